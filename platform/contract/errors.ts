@@ -1,0 +1,53 @@
+/** The stable codes of the errors that this package throws. */
+export type ErrorCode =
+  | 'invalid_config'
+  | 'invalid_plugin'
+  | 'invalid_tenant'
+  | 'invalid_data'
+  | 'invalid_option'
+  | 'invalid_schedule'
+  | 'invalid_time_zone'
+  | 'data_too_large'
+  | 'unknown_tenant'
+  | 'unknown_job_type'
+  | 'unknown_schedule'
+  | 'tenant_exists'
+  | 'database_unavailable'
+  | 'postgres_missing'
+  | 'platform_stopped'
+  | 'already_started'
+  | 'job_cancelled'
+  | 'job_timed_out'
+  | 'job_interrupted'
+  | 'job_crashed';
+
+/** An error with a stable `code`, and a message that names the cause and the way out. */
+export class StoreJobsError extends Error {
+  override readonly name = 'StoreJobsError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Tells this package's errors from others, also when a plugin has loaded its own copy of the package. */
+export function isStoreJobsError(error: unknown, code?: ErrorCode): error is StoreJobsError {
+  const candidate = error as Partial<StoreJobsError> | null | undefined;
+  return candidate?.name === 'StoreJobsError' && (code === undefined || candidate.code === code);
+}
+
+/** Throw this from a job to fail it at once. Any error with `retryable: false` has the same effect. */
+export class NonRetryableError extends Error {
+  override readonly name: string = 'NonRetryableError';
+  readonly retryable = false;
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  const message = (error as { message?: unknown } | null | undefined)?.message;
+  return typeof message === 'string' ? message : String(error);
+}

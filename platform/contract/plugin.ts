@@ -1,0 +1,84 @@
+import type { IEventLog } from './event-log.js';
+import type { JobSchedule } from './job-schedule.js';
+import type { JobService } from './job-service.js';
+
+/** A job's data: a dictionary of strings. */
+export type Dictionary = Record<string, string>;
+
+/** Holds for a type or interface whose values are all strings. */
+export type StringValues<Data> = { [Key in keyof Data]: string | undefined };
+
+/**
+ * The host's own services, as jobs see them. A host declares its members once:
+ *
+ * ```ts
+ * declare module 'storejobs' {
+ *   interface HostServices { mailer: Mailer }
+ * }
+ * ```
+ */
+export interface HostServices {}
+
+/** Where a recurring job runs. */
+export const JobContext = {
+  /** On one job server, through the shared queue. */
+  Service: 'Service',
+  /** On every web node, off the queue. */
+  InProcess: 'InProcess',
+} as const;
+export type JobContext = (typeof JobContext)[keyof typeof JobContext];
+
+/** What every plugin has. */
+export interface IPlugin {
+  readonly name: string;
+  readonly description: string;
+  /** Called once in each process, when the platform loads the plugin. */
+  initialize?(): void | Promise<void>;
+}
+
+/** How often a failing job is tried, and how long it waits in between. */
+export interface RetryPolicy {
+  /** Attempts in all, the first included. */
+  readonly maxAttempts?: number;
+  /** The wait after a failed attempt. A function gets that attempt's number, from 1, and its error. */
+  readonly delayMs?: number | ((attempt: number, error: unknown) => number);
+}
+
+/** What a job gets when it runs. Its services reach only the job's own store. */
+export interface JobData<Data = Dictionary> {
+  readonly data: Data;
+  readonly jobId: string;
+  readonly tenantId: string;
+  /** 1 on the first run. A run that a deploy or a crash cut short does not count. */
+  readonly attempt: number;
+  /** When this attempt became due. For a recurring job's first attempt, that is the occurrence. */
+  readonly scheduledAt: Date;
+  /** Aborts when the job is cancelled, times out or is taken from this process. Its reason says which. */
+  readonly signal: AbortSignal;
+  readonly jobs: JobService;
+  readonly eventLog: IEventLog;
+  readonly services: HostServices;
+}
+
+/** A kind of background work. */
+export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unknown> extends IPlugin {
+  /** A UUID. It is the stored identity, so it must stay the same when the class or the name changes. */
+  readonly jobTypeId: string;
+  /** A JSON Schema that the data must meet when a job is scheduled. */
+  readonly dataSchema?: object;
+  readonly retry?: RetryPolicy;
+  /** After this long the job's signal aborts and the attempt counts as failed. */
+  readonly timeoutMs?: number;
+  /** Does the work. What it returns is kept, as JSON, as the job's result. */
+  execute(jobData: JobData<Data>): Result | Promise<Result>;
+}
+
+/** A job that runs on a schedule. */
+export interface IRecurringJobPlugin<
+  Data extends StringValues<Data> = Dictionary,
+  Result = unknown,
+> extends IJob<Data, Result> {
+  /** Applies to each store that has not chosen its own schedule. */
+  readonly defaultSchedule: JobSchedule;
+  readonly supportedContext: JobContext;
+}
