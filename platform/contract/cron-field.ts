@@ -29,7 +29,7 @@ const OTHER_DIALECTS = /^(?:H(?![A-Z]).*|\d+W|L-\d+W?)$/;
 export function parseCronField(field: CronFieldName, text: string): CronValue[] {
   // Item by item, because cron-parser refuses lists that overlap (`*/15,30`, `0,7`), which Unix cron takes,
   // and because its errors do not say where the mistake is.
-  return text.split(',').flatMap((item) => {
+  return [...new Set(text.split(','))].flatMap((item) => {
     checkSupported(field, item);
     const parsed = parseItem(field, item);
     if (!parsed) throw refusal(field, item || text);
@@ -41,7 +41,8 @@ function parseItem(field: CronFieldName, item: string): CronFieldCollection | un
   if (item === '') return undefined;
   const expression = Object.keys(FIELDS).map((name) => (name === field ? item : '1'));
   try {
-    return CronExpressionParser.parse(expression.join(' '), { tz: 'UTC' }).fields;
+    // Without a date it reads the host's clock and zone, which takes several times as long as parsing.
+    return CronExpressionParser.parse(expression.join(' '), { tz: 'UTC', currentDate: 0 }).fields;
   } catch {
     return undefined;
   }

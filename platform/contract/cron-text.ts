@@ -67,10 +67,11 @@ function splitFields(input: unknown): string[] {
     const message = `A cron expression can have at most ${MAX_LENGTH} characters. Shorten its lists with ranges or steps.`;
     throw new ScheduleError('cron_too_long', { max: MAX_LENGTH }, message);
   }
-  // No field starts or ends with a comma or a dash, so a space beside one cannot be a separator.
+  // Spaces beside a comma or around a dash do not separate fields. `0 -1` stays apart, to be refused.
   const text = tidy(input)
     .replace(/ ?[,、] ?/g, ',')
-    .replace(/ ?[\p{Pd}−] ?/gu, '-');
+    .replace(/[\p{Pd}−]/gu, '-')
+    .replaceAll(' - ', '-');
   const fields = (text.startsWith('@') ? expandMacro(text) : text).split(' ');
 
   const count = fields.length;
