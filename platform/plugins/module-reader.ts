@@ -1,0 +1,121 @@
+import { existsSync } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { isBuiltin } from 'node:module';
+import { isAbsolute, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Jiti } from 'jiti';
+import { pluginsExportedBy } from './plugin-exports.js';
+import { indexFile, isCode, namesToLoad, packageEntry } from './plugin-files.js';
+import type { ProblemList } from './problem-list.js';
+
+/** A class or object that a file exports and that looks like a plugin. */
+export interface Exported {
+  readonly value: object;
+  readonly origin: string;
+}
+
+/** Imports files, folders and packages, and finds the plugins in them. What fails goes to the problem list. */
+export class ModuleReader {
+  readonly #jiti: Jiti;
+  readonly #baseFolder: string;
+  readonly #problems: ProblemList;
+
+  /** Loads jiti, which a host that names no path or package never needs. */
+  static async create(baseFolder: string, hostModule: object, problems: ProblemList): Promise<ModuleReader> {
+    const { createJiti } = await import('jiti');
+    const base = resolve(baseFolder);
+    // The file cache may land in the shared temporary folder, where another user could plant code.
+    const jiti = createJiti(join(base, 'index.js'), {
+      fsCache: false,
+      virtualModules: { storejobs: hostModule },
+    });
+    return new ModuleReader(jiti, base, problems);
+  }
+
+  private constructor(jiti: Jiti, baseFolder: string, problems: ProblemList) {
+    this.#jiti = jiti;
+    this.#baseFolder = baseFolder;
+    this.#problems = problems;
+  }
+
+  /** The plugins at a path or file URL, or else in the package of that name. */
+  read(source: string | URL): Promise<Exported[]> {
+    return this.#reporting(String(source), async () => {
+      const name = typeof source === 'string' && !source.startsWith('file:') ? source : fileURLToPath(source);
+      const path = resolve(this.#baseFolder, name);
+      if (existsSync(path)) {
+        return (await stat(path)).isDirectory() ? this.#readFolder(path) : this.#readNamedFile(path);
+      }
+
+      const isPath = name.startsWith('.') || isAbsolute(name);
+      const file = this.#resolve(isPath ? path : name);
+      if (file) return this.#readNamedFile(file);
+      const noPackage = `no such package can be imported from ${this.#baseFolder}. Install it, or correct the name`;
+      this.#problems.add(name, isPath ? `there is no file or folder at ${path}` : noPackage);
+      return [];
+    });
+  }
+
+  async #readFolder(folder: string): Promise<Exported[]> {
+    const entry = await packageEntry(folder);
+    if (entry) return this.#readNamedFile(this.#resolveEntry(entry));
+
+    const found: Exported[] = [];
+    for (const name of await namesToLoad(folder)) {
+      const path = join(folder, name);
+      found.push(...(await this.#reporting(path, () => this.#readFolderItem(path))));
+    }
+    return found;
+  }
+
+  async #readFolderItem(path: string): Promise<Exported[]> {
+    if (!(await stat(path)).isDirectory()) return isCode(path) ? this.#readFile(path) : [];
+    const entry = (await packageEntry(path)) ?? indexFile(path);
+    return entry ? this.#readFile(this.#resolveEntry(entry)) : [];
+  }
+
+  /** A file that the host asked for must hold a plugin, whereas one in a folder may be a helper. */
+  #readNamedFile(file: string): Promise<Exported[]> {
+    return this.#reporting(file, async () => {
+      const found = await this.#import(file);
+      if (found.length === 0) {
+        this.#problems.add(
+          file,
+          'it exports no plugin. Export a class or object with jobTypeId, name and execute',
+        );
+      }
+      return found;
+    });
+  }
+
+  #readFile(file: string): Promise<Exported[]> {
+    return this.#reporting(file, () => this.#import(file));
+  }
+
+  async #import(file: string): Promise<Exported[]> {
+    // By its real path, or a file that is also reached through a link would be run twice.
+    const module: object = Object(await this.#jiti.import(await realpath(file)));
+    return pluginsExportedBy(module).map((value) => ({ value, origin: file }));
+  }
+
+  #resolveEntry(entry: string): string {
+    const file = this.#resolve(entry);
+    if (!file) throw new Error(`its package.json names ${entry}, which does not exist. Build it first`);
+    return file;
+  }
+
+  #resolve(specifier: string): string | undefined {
+    if (isBuiltin(specifier)) return undefined;
+    const url = this.#jiti.esmResolve(specifier, { try: true });
+    return url && fileURLToPath(url);
+  }
+
+  async #reporting(subject: string, read: () => Promise<Exported[]>): Promise<Exported[]> {
+    try {
+      return await read();
+    } catch (error) {
+      this.#problems.addThrown(subject, 'it failed to load', error);
+      return [];
+    }
+  }
+}

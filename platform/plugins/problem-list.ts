@@ -1,0 +1,27 @@
+import { messageOf, StoreJobsError } from '../contract/errors.js';
+
+/** Collects what is wrong with the plugins, so that one start reports it all. */
+export class ProblemList {
+  readonly #lines = new Set<string>();
+  readonly #causes: unknown[] = [];
+
+  /** `subject` is the plugin and its file, or the file alone. */
+  add(subject: string, problem: string): void {
+    this.#lines.add(`- ${subject}: ${problem.replaceAll(/\s*\n\s*/g, ' ')}`);
+  }
+
+  /** Adds something that was thrown, and keeps it for its stack. */
+  addThrown(subject: string, what: string, error: unknown): void {
+    this.add(subject, `${what}: ${messageOf(error)}`);
+    this.#causes.push(error);
+  }
+
+  /** Throws `invalid_plugin`, with a line for each problem, if there is any. */
+  throwIfAny(): void {
+    if (this.#lines.size === 0) return;
+    const count = this.#lines.size === 1 ? 'this problem' : `these ${this.#lines.size} problems`;
+    const message = [`The plugins cannot be loaded. Fix ${count}:`, ...this.#lines].join('\n');
+    const cause = this.#causes.length > 1 ? new AggregateError(this.#causes) : this.#causes[0];
+    throw new StoreJobsError('invalid_plugin', message, cause === undefined ? undefined : { cause });
+  }
+}
