@@ -7,6 +7,8 @@ export async function mochaGlobalTeardown(): Promise<void> {
   await removeSharedCluster();
   setTimeout(() => {
     console.error(`The tests left something running: ${process.getActiveResourcesInfo().join(', ')}`);
-    process.exit(1);
+    // Mocha sets the exit code as the process exits, so this must come after it.
+    process.on('exit', () => (process.exitCode = 1));
+    process.exit();
   }, EXIT_TIMEOUT_MS).unref();
 }

@@ -1,8 +1,8 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
-import { chown, lstat, mkdir, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { chown, lstat, mkdir, realpath, stat } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { StoreJobsError } from '../../contract/errors.js';
 
@@ -29,8 +29,9 @@ export async function openSite(path: string): Promise<Site> {
   const account = process.getuid?.() === 0 ? await accountFor(dataFolder) : undefined;
 
   // By inode, not path: a folder stays itself when it is moved or linked to, and a copy is another.
+  // The name tells it from a deleted folder whose inode it has inherited.
   const { dev, ino } = await stat(folder, { bigint: true });
-  const identity = `${account?.uid ?? process.getuid?.()}:${dev}:${ino}`;
+  const identity = `${account?.uid ?? process.getuid?.()}:${dev}:${ino}:${basename(await realpath(folder))}`;
   const socketFolder =
     SOCKET_FOLDER_PREFIX + createHash('sha256').update(identity).digest('hex').slice(0, 16);
   return { folder, dataFolder, logFile: join(folder, 'postgres.log'), socketFolder, account };
