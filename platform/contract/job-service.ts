@@ -6,6 +6,9 @@ import type { Dictionary, IJob, StringValues } from './plugin.js';
 export type JobRef<Data extends StringValues<Data> = Dictionary, Result = unknown> =
   IJob<Data, Result> | (new () => IJob<Data, Result>) | string;
 
+/** Names a job type, whatever its data. */
+export type AnyJobRef = { readonly jobTypeId: string } | (new () => { readonly jobTypeId: string }) | string;
+
 /** Makes a call part of the caller's transaction: it takes effect if, and when, that commits. */
 export interface InTransaction {
   transaction?: Knex.Transaction | undefined;
@@ -55,4 +58,7 @@ export interface JobService {
    * False in any other state.
    */
   retry(id: string): Promise<boolean>;
+
+  /** Deletes a job that is not running. False if this store has no such job, or it has yet to return. */
+  delete(id: string): Promise<boolean>;
 }

@@ -1,6 +1,8 @@
 import type { IEventLog } from './event-log.js';
 import type { JobSchedule } from './job-schedule.js';
 import type { JobService } from './job-service.js';
+import type { Logger } from './logger.js';
+import type { ScheduleService } from './schedule-service.js';
 
 /** A job's data: a dictionary of strings. */
 export type Dictionary = Record<string, string>;
@@ -56,6 +58,7 @@ export interface JobData<Data = Dictionary> {
   /** Aborts when the job is cancelled, times out or is taken from this process. Its reason says which. */
   readonly signal: AbortSignal;
   readonly jobs: JobService;
+  readonly schedules: ScheduleService;
   readonly eventLog: IEventLog;
   readonly services: HostServices;
 }
@@ -66,12 +69,20 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   readonly jobTypeId: string;
   /** A JSON Schema that the data must meet when a job is scheduled. */
   readonly dataSchema?: object;
+  /** Fields of the data that are masked in pages, in the HTTP API and in errors. */
+  readonly secretFields?: readonly string[];
   readonly retry?: RetryPolicy;
   /** After this long the job's signal aborts and the attempt counts as failed. */
   readonly timeoutMs?: number;
   /** Does the work. What it returns is kept, as JSON, as the job's result. */
   execute(jobData: JobData<Data>): Result | Promise<Result>;
 }
+
+/**
+ * What becomes of occurrences that fell while nothing was running: one run makes up for them all, they are
+ * dropped, or each of the latest `all` gets its own run.
+ */
+export type MissedRuns = 'once' | 'skip' | { readonly all: number };
 
 /** A job that runs on a schedule. */
 export interface IRecurringJobPlugin<
@@ -81,4 +92,20 @@ export interface IRecurringJobPlugin<
   /** Applies to each store that has not chosen its own schedule. */
   readonly defaultSchedule: JobSchedule;
   readonly supportedContext: JobContext;
+  /** For each store, or once for the platform. The default is `tenant` for a service job, else `platform`. */
+  readonly scope?: 'tenant' | 'platform';
+  /** False keeps everyone from changing or pausing the schedule. */
+  readonly editable?: boolean;
+  /** The shortest time between two runs that a store may choose. */
+  readonly minIntervalMs?: number;
+  /** `once` by default. */
+  readonly missedRuns?: MissedRuns;
+}
+
+/** Something that lives as long as the node does. Services start in order and stop in reverse. */
+export interface IHostedService extends IPlugin {
+  /** Resolves once the service is up. The signal aborts when the platform begins to stop. */
+  start(signal: AbortSignal, host: { logger: Logger; services: HostServices }): void | Promise<void>;
+  /** The signal aborts when the shutdown timeout has passed. */
+  stop(signal: AbortSignal): void | Promise<void>;
 }

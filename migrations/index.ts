@@ -1,0 +1,9 @@
+import type { Knex } from 'knex';
+import * as jobs from './0001-jobs.js';
+import * as schedules from './0002-schedules.js';
+
+/** Every migration, by name, in the order that they run. */
+export const migrations: Readonly<Record<string, Knex.Migration>> = {
+  '0001-jobs': jobs,
+  '0002-schedules': schedules,
+};

@@ -1,0 +1,46 @@
+import type { Hint } from './hints.js';
+import { lines, numbers, type Session } from './session.js';
+
+/** The checked jobs of one call. They share everything but their data. */
+export interface NewJobs {
+  tenantId: string;
+  type: number;
+  priority: number;
+  /** Milliseconds since the epoch. If null, `delayMs` applies. */
+  runAt: number | null;
+  delayMs: number;
+  /** One JSON text for each job; never none. */
+  data: string[];
+}
+
+interface Added {
+  ids: number[];
+  tenants: (number | null)[];
+  dueInMs: number[];
+}
+
+/** Stores several calls in one statement. Gives each its jobs' ids, or `undefined` if its store is unknown. */
+export async function addJobs(session: Session, calls: NewJobs[]): Promise<(string[] | undefined)[]> {
+  const { ids, tenants, dueInMs } = await session.call<Added>(
+    'add_jobs',
+    calls.map((call) => call.tenantId),
+    numbers(calls.map((call) => call.type)),
+    numbers(calls.map((call) => call.priority)),
+    numbers(calls.map((call) => call.runAt)),
+    numbers(calls.map((call) => call.delayMs)),
+    calls.map((call) => lines(call.data)).join('\x1e'),
+  );
+
+  const hints: Hint[] = [];
+  let taken = 0;
+  const results = calls.map(({ type, priority, data }, index) => {
+    const tenant = tenants[index] ?? null;
+    if (tenant === null) return undefined;
+    const own = ids.slice(taken, (taken += data.length));
+    const inMs = dueInMs[index]!;
+    hints.push(inMs > 0 ? ['due', inMs] : ['ready', tenant, type, priority, own[0]!]);
+    return own.map(String);
+  });
+  session.announce(hints);
+  return results;
+}

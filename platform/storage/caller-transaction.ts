@@ -1,0 +1,49 @@
+import type { Knex } from 'knex';
+import { StoreJobsError } from '../contract/errors.js';
+import type { Hint } from './hints.js';
+import { type AtomicSession, callStatement, parseAnswer, type Session } from './session.js';
+
+/** A session on the connection of a caller's Knex transaction. It needs no other connection. */
+export class CallerTransaction implements AtomicSession {
+  constructor(
+    private readonly transaction: Knex.Transaction,
+    private readonly pool: Session,
+  ) {
+    if (transaction?.isTransaction !== true) {
+      throw new StoreJobsError('invalid_option', '"transaction" must be an open Knex transaction.');
+    }
+    if (transaction.isCompleted()) {
+      throw new StoreJobsError('invalid_option', '"transaction" has already been committed or rolled back.');
+    }
+  }
+
+  async call<Result>(routine: string, ...args: unknown[]): Promise<Result> {
+    const statement = callStatement(
+      routine,
+      args.map(() => '?'),
+    );
+    const bindings = args.map((arg) => arg ?? null) as Knex.RawBinding[];
+    const { rows } = await this.transaction.raw<{ rows: { answer: string }[] }>(statement, bindings);
+    return parseAnswer(rows);
+  }
+
+  /** A NOTIFY inside the transaction would make the host's commits queue for one server-wide lock. */
+  announce(hints: readonly Hint[]): void {
+    let outermost = this.transaction;
+    while (outermost.parentTransaction) outermost = outermost.parentTransaction;
+    outermost.executionPromise.then(
+      () => this.pool.announce(hints),
+      () => {},
+    );
+  }
+
+  /** Uses a savepoint, so that a caller who catches the error can still commit the rest. */
+  atomically<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+    return this.transaction.transaction((savepoint) => work(new CallerTransaction(savepoint, this.pool)));
+  }
+}
+
+/** The caller's transaction if there is one, or else the pool. */
+export function sessionFor(pool: AtomicSession, transaction: Knex.Transaction | undefined): AtomicSession {
+  return transaction === undefined ? pool : new CallerTransaction(transaction, pool);
+}

@@ -1,0 +1,28 @@
+import { messageOf, StoreJobsError } from '../contract/errors.js';
+
+/** Connection faults, refused logins, a missing database, exhausted resources, and shutdowns. */
+const UNAVAILABLE_STATES = /^(08|28|3D|53|57P|25006)/;
+
+/** The SQLSTATE of an error that the server reported, as opposed to one from the network or the driver. */
+export function sqlState(error: unknown): string | undefined {
+  const { code, severity } = error as { code?: string; severity?: string };
+  return severity === undefined ? undefined : code;
+}
+
+/** Whether the connection that gave this error should be thrown away. */
+export function isConnectionFault(error: unknown): boolean {
+  const state = sqlState(error);
+  return state === undefined || UNAVAILABLE_STATES.test(state);
+}
+
+/** Gives a failure to reach the database its stable code. Other errors pass through. */
+export function explain(error: unknown): unknown {
+  if (!isConnectionFault(error)) return error;
+  // A name with several addresses fails with an AggregateError, which has a code but no message.
+  const cause = messageOf(error) || (error as { code?: string }).code;
+  return new StoreJobsError(
+    'database_unavailable',
+    `PostgreSQL is unavailable (${cause}). A write that was under way may or may not have been stored.`,
+    { cause: error },
+  );
+}

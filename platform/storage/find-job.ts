@@ -1,0 +1,61 @@
+import type { AttemptError, Job, JobState } from '../contract/job.js';
+import type { Dictionary } from '../contract/plugin.js';
+import type { JobMeta } from './job-meta.js';
+import type { Session } from './session.js';
+import type { StoredError } from './settle.js';
+
+interface JobRow {
+  jobTypeId: string;
+  name: string;
+  state: JobState;
+  data: string;
+  meta: JobMeta | null;
+  priority: number;
+  attempts: number;
+  result: string | null;
+  error: string | null;
+  createdAt: number;
+  scheduledAt: number;
+  startedAt: number | null;
+  finishedAt: number | null;
+  errors: { attempt: number; at: number; error: StoredError }[];
+}
+
+/** A time from a routine, which gives milliseconds since the epoch. */
+export function optionalDate(epochMs: number | null): Date | undefined {
+  return epochMs === null ? undefined : new Date(epochMs);
+}
+
+/** Reads one of a store's jobs, wherever it is. */
+export async function findJob(session: Session, tenantId: string, id: number): Promise<Job | undefined> {
+  const row = await session.call<JobRow | null>('find_job', tenantId, id);
+  if (row === null) return undefined;
+  const errors = row.errors
+    .toReversed()
+    .map(({ attempt, at, error: { name, message, code, stack } }): AttemptError => ({
+      attempt,
+      at: new Date(at),
+      name,
+      message,
+      code,
+      stack,
+    }));
+  return {
+    id: String(id),
+    tenantId,
+    jobTypeId: row.jobTypeId,
+    name: row.name,
+    state: row.state,
+    data: JSON.parse(row.data) as Dictionary,
+    priority: row.priority,
+    attempts: row.attempts,
+    createdAt: new Date(row.createdAt),
+    scheduledAt: new Date(row.scheduledAt),
+    startedAt: optionalDate(row.startedAt),
+    finishedAt: optionalDate(row.finishedAt),
+    result: row.result === null ? undefined : JSON.parse(row.result),
+    error: row.error ?? (row.state === 'succeeded' ? undefined : errors.at(-1)?.message),
+    errors,
+    scheduleId: row.meta?.schedule,
+  };
+}

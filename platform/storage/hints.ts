@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import type { Logger } from '../contract/logger.js';
+import { Loop } from '../support/loop.js';
+import type { Queryable } from './database.js';
+
+/** A lane has ready jobs, of which this is the first. */
+export type ReadyHint = [kind: 'ready', tenant: number, type: number, priority: number, firstId: number];
+
+/** News that saves a node from waiting for its next poll. Nothing depends on a hint arriving. */
+export type Hint =
+  ReadyHint | [kind: 'due', inMs: number] | [kind: 'sweep'] | [kind: 'cancel'] | [kind: 'schedules'];
+
+export const CHANNEL = 'storejobs';
+
+/** A payload must stay under 8,000 bytes. */
+const HINTS_PER_PAYLOAD = 100;
+/** Past this, it is cheaper for the other nodes to look for themselves. */
+const MOST_UNSENT = 2000;
+/** The first hint leaves at once. Those close behind it wait this long, to share a statement. */
+const SEND_GAP_MS = 2;
+
+type Listener = (hint: Hint) => void;
+
+/** Carries hints to this process at once, and to the others by NOTIFY. */
+export class Hints {
+  private readonly origin = randomUUID();
+  private readonly listeners = new Set<Listener>();
+  private readonly unsent = new Map<string, Hint>();
+  private readonly sender: Loop;
+  private sentAt = -Infinity;
+
+  constructor(
+    private readonly database: Queryable,
+    logger: Logger,
+  ) {
+    this.sender = new Loop('Notifying other nodes', logger, () => this.send());
+    this.sender.start(Infinity);
+  }
+
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: Listener): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  announce(hints: readonly Hint[]): void {
+    if (hints.length === 0) return;
+    for (const hint of hints) {
+      this.deliver(hint);
+      this.keep(hint[0] === 'ready' && this.unsent.size >= MOST_UNSENT ? ['sweep'] : hint);
+    }
+    this.sender.wake(this.sentAt + SEND_GAP_MS - performance.now());
+  }
+
+  /** Takes the payload of a notification. */
+  receive(payload: string): void {
+    const [origin, hints] = JSON.parse(payload) as [string, Hint[]];
+    if (origin !== this.origin) for (const hint of hints) this.deliver(hint);
+  }
+
+  /** Sends what is left. */
+  async stop(): Promise<void> {
+    await this.sender.stop();
+    await this.send();
+  }
+
+  private deliver(hint: Hint): void {
+    for (const listener of this.listeners) listener(hint);
+  }
+
+  /** Of two hints about one lane, or about due times, only the earlier matters. */
+  private keep(hint: Hint): void {
+    const ranked = hint[0] === 'ready' || hint[0] === 'due';
+    const subject = (ranked ? hint.slice(0, -1) : hint).join();
+    const known = this.unsent.get(subject);
+    if (known === undefined || hint.at(-1)! < known.at(-1)!) this.unsent.set(subject, hint);
+  }
+
+  private async send(): Promise<number> {
+    const hints = [...this.unsent.values()];
+    this.unsent.clear();
+    const payloads: string[] = [];
+    for (let from = 0; from < hints.length; from += HINTS_PER_PAYLOAD) {
+      payloads.push(JSON.stringify([this.origin, hints.slice(from, from + HINTS_PER_PAYLOAD)]));
+    }
+    if (payloads.length > 0) {
+      this.sentAt = performance.now();
+      // A lost hint costs one poll interval, so it is not worth a second try.
+      await this.database
+        .query('SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload', [CHANNEL, payloads])
+        .catch(() => {});
+    }
+    return Infinity;
+  }
+}

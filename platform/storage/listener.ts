@@ -1,0 +1,78 @@
+import pg from 'pg';
+import type { Logger } from '../contract/logger.js';
+import { Loop } from '../support/loop.js';
+import { clientConfig, sever } from './database.js';
+import { CHANNEL, type Hints } from './hints.js';
+
+const CHECK_EVERY_MS = 10_000;
+const ANSWER_WITHIN_MS = 5000;
+
+/** Keeps one connection listening for other nodes' hints, and replaces it if it drops or goes silent. */
+export class Listener {
+  private readonly loop: Loop;
+  private client: pg.Client | undefined;
+  private starting: Promise<void> | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly settings: pg.ClientConfig,
+    private readonly hints: Hints,
+    private readonly logger: Logger,
+  ) {
+    this.loop = new Loop('Listening for notifications', logger, () => this.listen());
+  }
+
+  /** Resolves after the first try, whether or not it worked: polling does without a listener. */
+  start(): Promise<void> {
+    this.starting ??= this.listen()
+      .catch(() => 0)
+      .then((restMs) => (this.stopped ? this.disconnect() : this.loop.start(restMs)));
+    return this.starting;
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    const stopped = this.loop.stop();
+    this.disconnect();
+    await stopped;
+  }
+
+  private async listen(): Promise<number> {
+    try {
+      const client = this.client ?? (await this.connect());
+      // Repeating LISTEN changes nothing, and proves that the connection still answers.
+      await client.query(`LISTEN ${CHANNEL}`);
+      return CHECK_EVERY_MS;
+    } catch (error) {
+      this.disconnect();
+      throw error;
+    }
+  }
+
+  private async connect(): Promise<pg.Client> {
+    const client = new pg.Client({ ...clientConfig(this.settings), query_timeout: ANSWER_WITHIN_MS });
+    this.client = client;
+    client.on('notification', ({ payload = '' }) => {
+      try {
+        this.hints.receive(payload);
+      } catch (error) {
+        this.logger.warn({ err: error }, `Ignored a notification on "${CHANNEL}" that is not ours`);
+      }
+    });
+    client.on('error', () => {
+      if (this.client !== client) return;
+      this.disconnect();
+      this.loop.wake();
+    });
+    await client.connect();
+    return client;
+  }
+
+  private disconnect(): void {
+    const client = this.client;
+    this.client = undefined;
+    if (client === undefined) return;
+    client.end().catch(() => {});
+    sever(client);
+  }
+}

@@ -1,0 +1,8 @@
+import type { Session } from './session.js';
+
+const DAYS_AHEAD = 2;
+
+/** Makes sure that history has partitions for today and the next days, if it can without waiting. */
+export async function addHistoryPartitions(session: Session): Promise<void> {
+  await session.call('add_history_partitions', DAYS_AHEAD);
+}

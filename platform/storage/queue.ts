@@ -1,0 +1,82 @@
+import type { Dictionary } from '../contract/plugin.js';
+import type { Hint } from './hints.js';
+import type { JobMeta } from './job-meta.js';
+import { numbers, type Session } from './session.js';
+
+/** The ready jobs of one store, type and priority. */
+export interface LaneKey {
+  readonly tenant: number;
+  readonly type: number;
+  readonly priority: number;
+}
+
+/** Asks for up to `count` jobs from a lane, starting at the id `from`. */
+export interface LaneRequest extends LaneKey {
+  readonly from: number;
+  readonly count: number;
+}
+
+/** `request` is the index of the request that it answers. Large data is null. */
+export type ClaimedRow = [
+  request: number,
+  id: number,
+  attempt: number,
+  runAt: number,
+  data: Dictionary | null,
+  meta?: JobMeta,
+];
+
+/** What a claim took. */
+export interface Claimed {
+  /** For each request, the store's id. */
+  tenantIds: (string | null)[];
+  jobs: ClaimedRow[];
+}
+
+/** Moves jobs from ready to running. Null if the node has been given up for dead. */
+export function claim(
+  session: Session,
+  node: number,
+  claimNo: number,
+  requests: readonly LaneRequest[],
+): Promise<Claimed | null> {
+  return session.call(
+    'claim',
+    node,
+    claimNo,
+    numbers(requests.map((lane) => lane.tenant)),
+    numbers(requests.map((lane) => lane.type)),
+    numbers(requests.map((lane) => lane.priority)),
+    numbers(requests.map((lane) => lane.from)),
+    numbers(requests.map((lane) => lane.count)),
+  );
+}
+
+/** Undoes a claim whose answer never arrived. */
+export async function voidClaim(session: Session, node: number, claimNo: number): Promise<void> {
+  session.announce(await session.call<Hint[]>('void_claim', node, claimNo));
+}
+
+/** The data that a claim left out. Null if the job is no longer running. */
+export function claimedData(session: Session, tenant: number, id: number): Promise<Dictionary | null> {
+  return session.call('claimed_data', tenant, id);
+}
+
+/** A lane and its first job. */
+export type LaneHead = [tenant: number, type: number, priority: number, firstId: number];
+
+/** One page of the lanes that have jobs, in index order. */
+export function sweep(session: Session, after: LaneHead | undefined, limit: number): Promise<LaneHead[]> {
+  const [tenant, type, priority] = after ?? [0, 0, 0];
+  return session.call('sweep', tenant, type, priority, limit);
+}
+
+/** Makes due jobs ready. Returns how long until the next is due, if any is waiting. */
+export async function promote(session: Session, limit: number): Promise<number> {
+  const { hints, nextInMs } = await session.call<{ hints: Hint[]; nextInMs: number | null }>(
+    'promote',
+    limit,
+  );
+  session.announce(hints);
+  return nextInMs ?? Infinity;
+}

@@ -1,0 +1,30 @@
+-- Stores the jobs of several calls. p_data has one JSON text a line, and a record separator between calls.
+-- A call for an unknown store stores nothing, and its entry in "tenants" is null.
+CREATE OR REPLACE FUNCTION add_jobs(
+  p_tenants text[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[], p_data text
+) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  answer json;
+BEGIN
+  WITH call AS MATERIALIZED (
+    SELECT (SELECT no FROM tenants WHERE id = c.tenant) AS tenant, c.type, c.priority, c.data,
+           coalesce(to_timestamp(c.run_at / 1000), statement_timestamp() + c.delay * interval '1 ms') AS run_at
+    FROM unnest(p_tenants, p_types, p_priorities, p_run_at, p_delays, string_to_array(p_data, E'\x1e'))
+      AS c(tenant, type, priority, run_at, delay, data)
+  ), job AS MATERIALIZED (
+    SELECT nextval('job_ids') AS id, statement_timestamp() AS created_at, run_at, tenant, type, 0 AS attempts,
+           priority, string_to_table(data, E'\n') AS data
+    FROM call
+    WHERE tenant IS NOT NULL
+  ), due AS (
+    INSERT INTO ready SELECT * FROM job WHERE run_at <= statement_timestamp()
+  ), later AS (
+    INSERT INTO scheduled SELECT * FROM job WHERE run_at > statement_timestamp()
+  )
+  SELECT json_build_object(
+    'ids', ARRAY(SELECT id FROM job),
+    'tenants', ARRAY(SELECT tenant FROM call),
+    'dueInMs', ARRAY(SELECT ms_until(run_at) FROM call)
+  ) INTO answer;
+  RETURN answer;
+END $$;

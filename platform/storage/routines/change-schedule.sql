@@ -1,0 +1,95 @@
+-- Applies the fields that p_change has: "override", and "pausedUntil" (a time, "infinity", or null to resume).
+-- False if the schedule is gone, or is no longer at p_revision.
+CREATE OR REPLACE FUNCTION change_schedule(p_tenant_id text, p_id text, p_revision int, p_change jsonb)
+RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_before schedules;
+  s schedules;
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  SELECT * INTO v_before FROM schedules WHERE tenant = tenant_no(p_tenant_id) AND id = p_id FOR UPDATE;
+  IF NOT FOUND OR v_before.revision <> p_revision THEN
+    RETURN 'false';
+  END IF;
+
+  s := v_before;
+  IF p_change ? 'override' THEN
+    s.override := nullif(p_change -> 'override', 'null');
+  END IF;
+  IF p_change ? 'pausedUntil' THEN
+    s.paused_until := p_change ->> 'pausedUntil';
+  END IF;
+
+  -- Saving what is already there must not drop an occurrence that is due.
+  IF s IS DISTINCT FROM v_before THEN
+    UPDATE schedules
+    SET override = s.override, paused_until = s.paused_until, revision = revision + 1, error = NULL,
+        (due_at, planned) = (SELECT * FROM replan(s, false))
+    WHERE tenant = s.tenant AND id = s.id;
+  END IF;
+  RETURN 'true';
+END $$;
+
+-- Adds or updates a named schedule. Its due time stays unless the schedule in effect has changed.
+-- Null for an unknown store.
+CREATE OR REPLACE FUNCTION put_schedule(p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text)
+RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+  v_before schedules;
+BEGIN
+  IF v_tenant IS NULL THEN
+    RETURN NULL;
+  END IF;
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  INSERT INTO schedules (tenant, type, id) VALUES (v_tenant, p_type, p_id) ON CONFLICT DO NOTHING;
+  SELECT * INTO v_before FROM schedules WHERE tenant = v_tenant AND id = p_id FOR UPDATE;
+
+  UPDATE schedules SET type = p_type, base = p_base, data = p_data, revision = revision + 1
+  WHERE tenant = v_tenant AND id = p_id AND (type, base, data) IS DISTINCT FROM (p_type, p_base, p_data);
+
+  IF v_before.type <> p_type OR (v_before.override IS NULL AND v_before.base IS DISTINCT FROM p_base) THEN
+    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false)), error = NULL
+    WHERE tenant = v_tenant AND id = p_id;
+  END IF;
+  RETURN 'true';
+END $$;
+
+CREATE OR REPLACE FUNCTION remove_schedule(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM schedules WHERE tenant = tenant_no(p_tenant_id) AND id = p_id AND base IS NOT NULL;
+  RETURN to_json(FOUND);
+END $$;
+
+-- Runs a schedule now, unless its last run is still going or has been triggered since p_triggers was read.
+-- Returns the job that stands for the request. An in-process job has none: its nodes see the count change.
+CREATE OR REPLACE FUNCTION trigger_schedule(p_tenant_id text, p_id text, p_triggers int, p_in_process boolean)
+RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  s schedules;
+  v_hints jsonb := '[]';
+BEGIN
+  SELECT * INTO s FROM schedules WHERE tenant = tenant_no(p_tenant_id) AND id = p_id FOR UPDATE;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+
+  IF s.triggers <> p_triggers THEN
+    NULL;
+  ELSIF p_in_process THEN
+    UPDATE schedules SET triggers = triggers + 1 WHERE tenant = s.tenant AND id = s.id;
+    v_hints := '[["schedules"]]';
+  ELSIF still_going(s.tenant, s.type, s.last_job) THEN
+    IF EXISTS (SELECT FROM scheduled WHERE tenant = s.tenant AND id = s.last_job) THEN
+      v_hints := retry_jobs(p_tenant_id, ARRAY[s.last_job]) -> 'hints';
+    END IF;
+  ELSE
+    UPDATE schedules SET triggers = triggers + 1, last_job = nextval('job_ids'), last_run_at = now()
+    WHERE tenant = s.tenant AND id = s.id
+    RETURNING * INTO s;
+    v_hints := place(ARRAY[
+      (s.last_job, now(), now(), s.tenant, s.type, 0, 0, s.data, jsonb_build_object('schedule', s.id))::job
+    ]);
+  END IF;
+  RETURN json_build_object('jobId', s.last_job::text, 'hints', v_hints);
+END $$;

@@ -1,0 +1,17 @@
+-- Returns, for each line, whether its store exists.
+CREATE OR REPLACE FUNCTION write_event_log(
+  p_tenants text[], p_jobs bigint[], p_event_types text[], p_categories text[], p_messages text[]
+) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_known json;
+BEGIN
+  WITH line AS MATERIALIZED (
+    SELECT (SELECT no FROM tenants WHERE id = l.tenant) AS tenant, job, event_type, category, message
+    FROM unnest(p_tenants, p_jobs, p_event_types, p_categories, p_messages)
+      AS l(tenant, job, event_type, category, message)
+  ), written AS (
+    INSERT INTO event_log (tenant, job, event_type, category, message) SELECT * FROM line WHERE tenant IS NOT NULL
+  )
+  SELECT json_agg(tenant IS NOT NULL) INTO v_known FROM line;
+  RETURN v_known;
+END $$;

@@ -1,0 +1,47 @@
+-- A store's unfinished jobs with these ids. Jobs move between tables, so all are read in one statement.
+CREATE OR REPLACE FUNCTION live_jobs(p_tenant int, p_ids bigint[])
+RETURNS TABLE (job job, state text, started_at timestamptz) LANGUAGE sql STABLE AS $$
+  SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job,
+         'processing', started_at
+  FROM storejobs.running WHERE tenant = p_tenant AND id = ANY (p_ids)
+  UNION ALL
+  SELECT ROW(s.*)::storejobs.job, 'scheduled', NULL
+  FROM storejobs.scheduled s WHERE tenant = p_tenant AND id = ANY (p_ids)
+  UNION ALL
+  SELECT ROW(r.*)::storejobs.job, 'enqueued', NULL
+  FROM storejobs.lanes_of(p_tenant) lane, LATERAL (
+    SELECT * FROM storejobs.ready
+    WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = ANY (p_ids)
+    OFFSET 0
+  ) r
+$$;
+
+-- "+ 0" keeps the planner from reading all of a store's history through the other index.
+CREATE OR REPLACE FUNCTION finished_jobs(p_tenant int, p_ids bigint[])
+RETURNS SETOF history LANGUAGE sql STABLE AS $$
+  SELECT * FROM storejobs.history WHERE id = ANY (p_ids) AND tenant + 0 = p_tenant
+$$;
+
+CREATE OR REPLACE FUNCTION find_job(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+BEGIN
+  RETURN (
+    SELECT json_build_object(
+      'jobTypeId', t.id, 'name', t.name, 'state', j.state, 'data', j.data, 'meta', j.meta,
+      'priority', j.priority, 'attempts', j.attempts, 'result', j.result, 'error', j.error,
+      'createdAt', epoch_ms(j.created_at), 'scheduledAt', epoch_ms(j.run_at),
+      'startedAt', epoch_ms(j.started_at), 'finishedAt', epoch_ms(j.finished_at),
+      'errors', ARRAY(
+        SELECT json_build_object('attempt', attempt, 'at', epoch_ms(at), 'error', error)
+        FROM attempt_errors WHERE tenant = v_tenant AND job = p_id ORDER BY no DESC LIMIT 1000
+      )
+    )
+    FROM (
+      SELECT * FROM finished_jobs(v_tenant, ARRAY[p_id])
+      UNION ALL
+      SELECT (job).*, state, started_at, NULL, NULL, NULL FROM live_jobs(v_tenant, ARRAY[p_id])
+      LIMIT 1
+    ) j, LATERAL (SELECT * FROM job_types WHERE no = j.type LIMIT 1) t
+  );
+END $$;

@@ -1,0 +1,57 @@
+CREATE OR REPLACE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object(
+    'no', t.no, 'id', t.id, 'name', t.name, 'description', t.description, 'dataSchema', t.data_schema,
+    'secretFields', t.secret_fields, 'recurring', t.recurring
+  )
+$$;
+
+CREATE OR REPLACE FUNCTION find_type(p_id uuid) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT describe_type(t) FROM job_types t WHERE id = p_id);
+END $$;
+
+-- Registering types holds this advisory lock alone, and changing a store holds it shared, so that every
+-- pair of store and type gets its schedule, in the right state.
+CREATE OR REPLACE FUNCTION catalogue_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT hashtext('storejobs.catalogue')
+$$;
+
+-- Stores what a process has loaded, and returns each type's number. Schedules are touched only if the
+-- type's recurrence has changed.
+CREATE OR REPLACE FUNCTION register_types(p_types json) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  t record;
+  v_before job_types;
+  v_no int;
+  v_numbers int[] := '{}';
+BEGIN
+  PERFORM pg_advisory_xact_lock(catalogue_lock(), 0);
+  FOR t IN
+    SELECT * FROM json_to_recordset(p_types) AS t(
+      id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb
+    )
+  LOOP
+    SELECT * INTO v_before FROM job_types WHERE id = t.id;
+    v_no := v_before.no;
+    IF v_no IS NULL THEN
+      INSERT INTO job_types (id, name, description, secret_fields) VALUES (t.id, '', '', '{}')
+      RETURNING no INTO v_no;
+    END IF;
+    UPDATE job_types
+    SET name = t.name, description = t.description, data_schema = t."dataSchema",
+        secret_fields = t."secretFields", recurring = t.recurring
+    WHERE no = v_no;
+
+    IF v_before.recurring IS DISTINCT FROM t.recurring THEN
+      PERFORM recurrence_changed(v_no, v_before.recurring);
+    END IF;
+    v_numbers := v_numbers || v_no;
+  END LOOP;
+  RETURN to_json(v_numbers);
+END $$;
+
+CREATE OR REPLACE FUNCTION is_served(p_type int) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (
+    SELECT FROM storejobs.nodes WHERE p_type = ANY (types) AND NOT gone AND beat_at + timeout >= now()
+  )
+$$;

@@ -1,0 +1,90 @@
+-- Whether a row is a schedule at all. A plugin's own row stays, dormant, if the plugin stops recurring or
+-- changes its scope, so that rolling the plugin back loses no store's override.
+CREATE OR REPLACE FUNCTION in_force(s schedules, p_recurring jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT s.base IS NOT NULL
+    OR coalesce(p_recurring ->> 'scope' = CASE s.tenant WHEN 0 THEN 'platform' ELSE 'tenant' END, false)
+$$;
+
+-- The due time of a schedule after a change: none if it is stopped, otherwise unplanned from now, or from the
+-- end of its pause. With p_keep_owed, an occurrence that is already due still runs.
+CREATE OR REPLACE FUNCTION replan(s schedules, p_keep_owed boolean)
+RETURNS TABLE (due_at timestamptz, planned boolean) LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN stopped THEN NULL WHEN owed THEN s.due_at ELSE greatest(now(), s.paused_until) END,
+         NOT stopped AND owed AND s.planned
+  FROM (
+    SELECT s.paused_until IS NOT DISTINCT FROM 'infinity'
+             OR NOT storejobs.in_force(s, (SELECT recurring FROM storejobs.job_types WHERE no = s.type))
+             OR (SELECT suspended FROM storejobs.tenants WHERE no = s.tenant)
+             OR EXISTS (SELECT FROM storejobs.disabled_plugins WHERE tenant = s.tenant AND type = s.type) AS stopped,
+           p_keep_owed AND coalesce(s.due_at <= now(), false) AS owed
+  ) state
+$$;
+
+-- Gives every store the type's schedule. If only the default has changed, stores with an override stay as they are.
+CREATE OR REPLACE FUNCTION recurrence_changed(p_type int, p_before jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  t job_types := (SELECT t FROM job_types t WHERE no = p_type);
+  v_only_default boolean := coalesce(p_before - 'schedule' = t.recurring - 'schedule', false);
+BEGIN
+  INSERT INTO schedules (tenant, type, id)
+  SELECT no, p_type, t.id FROM tenants
+  WHERE id IS NOT NULL AND t.recurring ->> 'scope' = CASE no WHEN 0 THEN 'platform' ELSE 'tenant' END
+  ON CONFLICT DO NOTHING;
+
+  UPDATE schedules s
+  SET (due_at, planned) = (SELECT * FROM replan(s, true)), revision = revision + 1, error = NULL
+  WHERE type = p_type AND base IS NULL AND (override IS NULL OR NOT v_only_default);
+END $$;
+
+-- Everything that is known about a schedule, for lists and for nodes that run it in process.
+CREATE OR REPLACE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object(
+    'id', s.id, 'tenant', s.tenant, 'type', s.type, 'jobTypeId', t.id, 'name', t.name,
+    'description', t.description, 'recurring', t.recurring, 'base', s.base, 'override', s.override,
+    'data', s.data, 'revision', s.revision, 'triggers', s.triggers,
+    'paused', coalesce(s.paused_until > now(), false),
+    'pausedUntil', CASE WHEN s.paused_until > now() AND isfinite(s.paused_until)
+      THEN storejobs.epoch_ms(s.paused_until) END,
+    'dueAt', storejobs.epoch_ms(s.due_at), 'planned', s.planned,
+    'lastRunAt', storejobs.epoch_ms(s.last_run_at), 'lastJobId', s.last_job::text,
+    'skips', s.skips, 'lastSkippedAt', storejobs.epoch_ms(s.last_skipped_at), 'lastSkipCause', s.last_skip_cause,
+    'error', s.error, 'tenantId', store.id, 'timeZone', store.time_zone
+  )
+  FROM storejobs.tenants store
+  WHERE store.no = s.tenant
+$$;
+
+-- Null for an unknown store.
+CREATE OR REPLACE FUNCTION list_schedules(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+BEGIN
+  IF v_tenant IS NULL THEN
+    RETURN NULL;
+  END IF;
+  RETURN to_json(ARRAY(
+    SELECT json_build_object(
+      'row', describe_schedule(s, t.t),
+      'now', epoch_ms(now()),
+      'served', is_served(s.type),
+      'lastJob', CASE WHEN s.last_job IS NOT NULL THEN (
+        SELECT to_json(j) FROM (
+          SELECT state, error FROM finished_jobs(v_tenant, ARRAY[s.last_job])
+          UNION ALL
+          SELECT state, NULL FROM live_jobs(v_tenant, ARRAY[s.last_job])
+          LIMIT 1
+        ) j
+      ) END,
+      'nodeRuns', ARRAY(
+        SELECT json_build_object(
+          'node', (SELECT name FROM nodes WHERE id = r.node), 'startedAt', epoch_ms(r.started_at),
+          'finishedAt', epoch_ms(r.finished_at), 'skips', r.skips, 'error', r.error
+        )
+        FROM in_process_runs r WHERE r.tenant = v_tenant AND r.type = s.type ORDER BY r.node
+      )
+    )
+    FROM schedules s, LATERAL (SELECT t FROM job_types t WHERE no = s.type LIMIT 1) t
+    WHERE s.tenant = v_tenant AND s.id = coalesce(p_id, s.id) AND in_force(s, (t.t).recurring)
+    ORDER BY (t.t).name, s.id
+  ));
+END $$;

@@ -1,0 +1,80 @@
+-- Whether a job that a schedule made has yet to end. Such jobs always have priority 0.
+CREATE OR REPLACE FUNCTION still_going(p_tenant int, p_type int, p_job bigint)
+RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT p_job IS NOT NULL AND (
+    EXISTS (SELECT FROM storejobs.running WHERE tenant = p_tenant AND id = p_job)
+    OR EXISTS (SELECT FROM storejobs.scheduled WHERE tenant = p_tenant AND id = p_job)
+    OR EXISTS (SELECT FROM storejobs.ready WHERE tenant = p_tenant AND type = p_type AND priority = 0 AND id = p_job)
+  )
+$$;
+
+-- Due schedules of the types that a node serves, with an index probe for each type when there are none.
+-- It takes no locks. "version" is where the row is and who wrote it, for fire_schedules to check.
+CREATE OR REPLACE FUNCTION due_schedules(p_types int[], p_limit int) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN json_build_object(
+    'now', floor(date_part('epoch', now()) * 1000),
+    'recurring', (SELECT json_object_agg(no, recurring) FROM job_types WHERE no = ANY (p_types)),
+    'due', ARRAY(
+      SELECT json_build_array(
+        s.ctid, s.xmin, type.no, s.id, store.id, store.time_zone, s.base::text, s.override::text,
+        epoch_ms(s.due_at), s.planned
+      )
+      FROM unnest(p_types) AS type(no),
+        LATERAL (
+          SELECT ctid, xmin, * FROM schedules WHERE type = type.no AND due_at <= now() ORDER BY due_at LIMIT p_limit
+        ) s,
+        LATERAL (SELECT id, time_zone FROM tenants WHERE no = s.tenant LIMIT 1) store
+      LIMIT p_limit
+    ),
+    'nextInMs', (
+      SELECT ms_until(min(next.due_at))
+      FROM unnest(p_types) AS type(no),
+        LATERAL (SELECT due_at FROM schedules WHERE type = type.no AND due_at > now() ORDER BY due_at LIMIT 1) next
+    )
+  );
+END $$;
+
+-- Makes each schedule's jobs and moves it on, in one statement. A row that has changed since it was read, or
+-- that another scheduler is firing, is left alone, so each occurrence makes one job.
+-- p_runs holds an array of occurrences for each schedule. A schedule with an error is left unplanned.
+CREATE OR REPLACE FUNCTION fire_schedules(
+  p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[]
+) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_answer json;
+BEGIN
+  WITH checked AS MATERIALIZED (
+    SELECT s.*, plan.runs::float8[] AS runs, plan.next, plan.missed, plan.error,
+           plan.runs <> '{}' AND still_going(s.tenant, s.type, s.last_job) AS overlapping
+    FROM unnest(p_rows, p_writers, p_runs, p_next, p_missed, p_errors)
+           AS plan(at, writer, runs, next, missed, error),
+         LATERAL (
+           SELECT ctid AS at, tenant, type, id, data, last_job
+           FROM schedules WHERE ctid = plan.at AND xmin = plan.writer FOR UPDATE SKIP LOCKED
+         ) s
+  ), fired AS MATERIALIZED (
+    SELECT *, ARRAY(SELECT nextval('job_ids') FROM unnest(runs) WHERE NOT overlapping) AS ids FROM checked
+  ), moved AS (
+    UPDATE schedules s
+    SET due_at = to_timestamp(f.next / 1000), planned = f.error IS NULL, error = f.error,
+        last_job = coalesce(f.ids[cardinality(f.ids)], s.last_job),
+        last_run_at = coalesce(to_timestamp(f.runs[cardinality(f.ids)] / 1000), s.last_run_at),
+        skips = s.skips + (f.overlapping OR f.missed)::int,
+        last_skipped_at = CASE WHEN f.overlapping OR f.missed THEN now() ELSE s.last_skipped_at END,
+        last_skip_cause = CASE WHEN f.overlapping THEN 'overlap' WHEN f.missed THEN 'missed' ELSE s.last_skip_cause END
+    FROM fired f
+    WHERE s.ctid = f.at
+  ), enqueued AS (
+    INSERT INTO ready
+    SELECT run.id, now(), to_timestamp(run.at / 1000), tenant, type, 0, 0, data, jsonb_build_object('schedule', f.id)
+    FROM fired f, unnest(f.ids, f.runs) AS run(id, at)
+    WHERE NOT overlapping
+  )
+  SELECT json_build_object(
+    'fired', count(*),
+    'hints', coalesce(json_agg(json_build_array('ready', tenant, type, 0, ids[1])) FILTER (WHERE ids <> '{}'), '[]')
+  ) INTO v_answer
+  FROM fired;
+  RETURN v_answer;
+END $$;

@@ -1,0 +1,102 @@
+CREATE OR REPLACE FUNCTION describe_tenant(t tenants) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object('id', t.id, 'name', t.name, 'timeZone', t.time_zone, 'suspended', t.suspended)
+$$;
+
+-- Returns the store that has this id, whether it is new or not.
+CREATE OR REPLACE FUNCTION add_tenant(p_id text, p_name text, p_time_zone text) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_no int;
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  INSERT INTO tenants (id, name, time_zone) VALUES (p_id, p_name, p_time_zone)
+  ON CONFLICT (id) DO NOTHING
+  RETURNING no INTO v_no;
+  IF FOUND THEN
+    INSERT INTO schedules (tenant, type, id, due_at)
+    SELECT v_no, no, id, now() FROM job_types WHERE recurring ->> 'scope' = 'tenant';
+  END IF;
+  RETURN (SELECT describe_tenant(t) FROM tenants t WHERE id = p_id);
+END $$;
+
+-- Applies the fields that p_change has. Null for an unknown store.
+CREATE OR REPLACE FUNCTION change_tenant(p_id text, p_change jsonb) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_before tenants;
+  v_after tenants;
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  SELECT * INTO v_before FROM tenants WHERE id = p_id FOR NO KEY UPDATE;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  v_after := jsonb_populate_record(v_before, p_change);
+  UPDATE tenants SET name = v_after.name, time_zone = v_after.time_zone, suspended = v_after.suspended
+  WHERE no = v_before.no;
+
+  IF (v_before.time_zone, v_before.suspended) <> (v_after.time_zone, v_after.suspended) THEN
+    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, true)) WHERE tenant = v_before.no;
+  END IF;
+  RETURN describe_tenant(v_after);
+END $$;
+
+-- False for an unknown store.
+CREATE OR REPLACE FUNCTION enable_plugin(p_tenant_id text, p_type int, p_enabled boolean)
+RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_tenant int;
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR NO KEY UPDATE;
+  IF NOT FOUND THEN
+    RETURN 'false';
+  END IF;
+  IF p_enabled THEN
+    DELETE FROM disabled_plugins WHERE tenant = v_tenant AND type = p_type;
+  ELSE
+    INSERT INTO disabled_plugins VALUES (v_tenant, p_type) ON CONFLICT DO NOTHING;
+  END IF;
+  IF FOUND THEN
+    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false))
+    WHERE tenant = v_tenant AND type + 0 = p_type;
+  END IF;
+  RETURN 'true';
+END $$;
+
+-- Makes the store unknown at once, and returns its number for purge_tenant.
+CREATE OR REPLACE FUNCTION remove_tenant(p_id text) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_no int;
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  UPDATE tenants SET id = NULL, name = '', suspended = true, removed_at = now() WHERE id = p_id
+  RETURNING no INTO v_no;
+  DELETE FROM schedules WHERE tenant = v_no;
+  RETURN to_json(v_no);
+END $$;
+
+-- Deletes some of a removed store's rows from each table that has a "tenant" column, and says whether more may
+-- be left. Running jobs are cancelled instead, so that their signals abort; a later purge takes their remains.
+CREATE OR REPLACE FUNCTION purge_tenant(p_no int, p_limit int) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_table regclass;
+  v_count int;
+  v_more boolean := false;
+BEGIN
+  UPDATE running SET cancelling = true
+  WHERE tenant = p_no
+    AND id = ANY (ARRAY(SELECT id FROM running WHERE tenant = p_no AND NOT cancelling FOR UPDATE SKIP LOCKED));
+
+  FOR v_table IN
+    SELECT c.oid FROM pg_class c
+    WHERE c.relnamespace = 'storejobs'::regnamespace AND c.relkind = 'r' AND c.relname <> 'running'
+      AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'tenant')
+  LOOP
+    EXECUTE format(
+      'DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE tenant = $1 LIMIT $2 FOR UPDATE SKIP LOCKED))',
+      v_table
+    ) USING p_no, p_limit;
+    GET DIAGNOSTICS v_count = ROW_COUNT;
+    v_more := v_more OR v_count = p_limit;
+  END LOOP;
+  RETURN to_json(v_more);
+END $$;

@@ -1,0 +1,67 @@
+interface Waiting<Item, Result> {
+  item: Item;
+  resolve: (result: Result) => void;
+  reject: (error: unknown) => void;
+}
+
+/** How much one write may carry, in the unit that `sizeOf` gives. */
+export interface BatchLimit<Item> {
+  max: number;
+  sizeOf: (item: Item) => number;
+}
+
+/** How many items from the front fit in one write. Always at least one. */
+export function countThatFit<Item>(
+  items: readonly Item[],
+  { max, sizeOf }: BatchLimit<Item>,
+  from = 0,
+): number {
+  let end = from;
+  for (let size = 0; end < items.length && size < max; end += 1) size += sizeOf(items[end]!);
+  return end - from;
+}
+
+/**
+ * Lets calls share writes without a timer: whatever is added while one write is in flight goes in the
+ * next, in the order added.
+ */
+export class Batcher<Item, Result> {
+  private waiting: Waiting<Item, Result>[] = [];
+  private writing: Promise<void> | undefined;
+  private readonly limit: BatchLimit<Waiting<Item, Result>>;
+
+  /** `write` gives one result for each item, in order. */
+  constructor(
+    private readonly write: (items: Item[]) => Promise<Result[]>,
+    { max, sizeOf }: BatchLimit<Item>,
+  ) {
+    this.limit = { max, sizeOf: ({ item }) => sizeOf(item) };
+  }
+
+  add(item: Item): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ item, resolve, reject });
+      this.writing ??= this.writeAll();
+    });
+  }
+
+  /** Resolves when every item added so far has its answer. */
+  async flush(): Promise<void> {
+    await this.writing;
+  }
+
+  private async writeAll(): Promise<void> {
+    do {
+      // Callers whom the last write answered get their turn to add before the next one leaves.
+      await new Promise(setImmediate);
+      const batch = this.waiting.splice(0, countThatFit(this.waiting, this.limit));
+      try {
+        const results = await this.write(batch.map(({ item }) => item));
+        batch.forEach(({ resolve }, index) => resolve(results[index]!));
+      } catch (error) {
+        for (const { reject } of batch) reject(error);
+      }
+    } while (this.waiting.length > 0);
+    this.writing = undefined;
+  }
+}
