@@ -1,0 +1,60 @@
+import type { IPlugin } from '../contract/plugin.js';
+import { DataChecker } from '../jobs/data-checker.js';
+import { EventLogs } from '../jobs/event-log.js';
+import { JobWriter } from '../jobs/job-writer.js';
+import { isJob } from '../plugins/check-plugin.js';
+import { Registry } from '../plugins/registry.js';
+import { connectionSettings } from '../storage/connection-settings.js';
+import { Database } from '../storage/database.js';
+import { Hints } from '../storage/hints.js';
+import { Listener } from '../storage/listener.js';
+import { prepareSchema } from '../storage/migrate.js';
+import { endsWithin } from '../support/time.js';
+import type { Settings } from './settings.js';
+
+/** What every process has, whether or not it starts. */
+export interface Core {
+  readonly settings: Settings;
+  readonly database: Database;
+  readonly hints: Hints;
+  readonly listener: Listener;
+  readonly registry: Registry;
+  readonly dataChecker: DataChecker;
+  readonly writer: JobWriter;
+  readonly eventLogs: EventLogs;
+}
+
+/** Connects, prepares the schema and registers the job types. */
+export async function openCore(settings: Settings, plugins: readonly IPlugin[]): Promise<Core> {
+  const { logger } = settings;
+  const connection = await connectionSettings(settings.database);
+  const database: Database = new Database(connection, settings.maxConnections, (news) =>
+    hints.announce(news),
+  );
+  const hints = new Hints(database, logger);
+  try {
+    await prepareSchema(database, settings);
+    return {
+      settings,
+      database,
+      hints,
+      listener: new Listener(connection, hints, logger),
+      registry: await Registry.register(database, plugins.filter(isJob)),
+      dataChecker: new DataChecker(settings.maxDataBytes),
+      writer: new JobWriter(database),
+      eventLogs: new EventLogs(database),
+    };
+  } catch (error) {
+    await database.close(0);
+    throw error;
+  }
+}
+
+/** Lets writes that were already asked for finish, within the time, and closes every connection. */
+export async function closeCore(core: Core, timeoutMs: number): Promise<void> {
+  const endsAt = performance.now() + timeoutMs;
+  const written = Promise.all([core.writer.flush(), core.eventLogs.flush(), core.listener.stop()]);
+  await endsWithin(written, timeoutMs);
+  await endsWithin(core.hints.stop(), endsAt - performance.now());
+  await core.database.close(endsAt - performance.now());
+}

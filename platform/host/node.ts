@@ -1,0 +1,91 @@
+import { JobContext } from '../contract/plugin.js';
+import { runsInProcess } from '../plugins/registry.js';
+import { InProcessRunner } from '../recurring/in-process-runner.js';
+import { Scheduler } from '../recurring/scheduler.js';
+import { Database } from '../storage/database.js';
+import type { Hint } from '../storage/hints.js';
+import { addHistoryPartitions } from '../storage/partitions.js';
+import { endsWithin } from '../support/time.js';
+import type { JobSurroundings } from '../worker/job-data.js';
+import { JobServer } from '../worker/job-server.js';
+import { Membership } from '../worker/membership.js';
+import type { Core } from './core.js';
+import { createMaintenance } from './maintenance.js';
+import type { StartOptions } from './settings.js';
+
+/** Enough for the claim, the outcomes, the heartbeat and the other loops never to wait long for each other. */
+const ENGINE_CONNECTIONS = 8;
+/** The share of the shutdown timeout that is kept for leaving and closing. */
+const LEAVING_SHARE = 0.1;
+
+/** Something that works in the background while the node is up. */
+export interface BackgroundProcess {
+  start(): void;
+  hear?(hint: Hint): void;
+  stop(timeoutMs: number): Promise<void>;
+}
+
+/** A started process: a job server, a web node, or both. */
+export class Node {
+  private readonly engine: Database;
+  private readonly membership: Membership;
+  private readonly processes: BackgroundProcess[] = [];
+  private unsubscribe: (() => void) | undefined;
+
+  constructor(
+    private readonly core: Core,
+    surroundings: JobSurroundings,
+    { contexts, concurrency, name }: Required<StartOptions>,
+  ) {
+    const { database, registry } = core;
+    const settings = { ...core.settings, concurrency };
+    const isServer = contexts.includes(JobContext.Service);
+    const queued = isServer ? registry.loaded.filter((type) => !runsInProcess(type)) : [];
+    const inProcess = contexts.includes(JobContext.InProcess) ? registry.loaded.filter(runsInProcess) : [];
+    const types = [...queued, ...inProcess].map((type) => type.no);
+
+    const engine = new Database(database.settings, ENGINE_CONNECTIONS, database.announce);
+    const node = { name, contexts, types, concurrency: isServer ? concurrency : 0 };
+    const membership = new Membership(
+      engine,
+      { ...node, timeoutMs: settings.heartbeatTimeoutMs },
+      settings.logger,
+    );
+    this.engine = engine;
+    this.membership = membership;
+
+    if (isServer) {
+      this.processes.push(
+        new JobServer({ engine, database, membership, types: queued, surroundings }, settings),
+        new Scheduler(engine, types.slice(0, queued.length), settings),
+        createMaintenance(engine, settings.logger),
+      );
+    }
+    if (inProcess.length > 0) {
+      this.processes.push(
+        new InProcessRunner({ engine, membership, types: inProcess, surroundings }, settings),
+      );
+    }
+  }
+
+  /** Starts nothing if the signal aborts first. */
+  async start(signal: AbortSignal): Promise<void> {
+    await addHistoryPartitions(this.engine);
+    await Promise.all([this.membership.join(), this.core.listener.start()]);
+    if (signal.aborted) return;
+    this.unsubscribe = this.core.hints.subscribe((hint) => {
+      for (const process of this.processes) process.hear?.(hint);
+    });
+    this.membership.start();
+    for (const process of this.processes) process.start();
+  }
+
+  async stop(timeoutMs: number): Promise<void> {
+    const endsAt = performance.now() + timeoutMs;
+    const workMs = timeoutMs * (1 - LEAVING_SHARE);
+    await Promise.all(this.processes.map((process) => endsWithin(process.stop(workMs), timeoutMs)));
+    this.unsubscribe?.();
+    await endsWithin(this.membership.leave(), endsAt - performance.now());
+    await this.engine.close(endsAt - performance.now());
+  }
+}

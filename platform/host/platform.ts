@@ -1,0 +1,118 @@
+import type { Knex } from 'knex';
+import { StoreJobsError } from '../contract/errors.js';
+import type { IHostedService } from '../contract/plugin.js';
+import type { JobTypeService } from '../contract/plugin-service.js';
+import { PLATFORM_TENANT_ID, type TenantService } from '../contract/tenant.js';
+import { createJobTypeService } from '../plugins/plugin-service.js';
+import { createTenantService, isTenantId } from '../plugins/tenant-service.js';
+import { openKnex } from '../storage/knex.js';
+import { checkDuration, checkOptionNames, unknownTenant } from '../support/checks.js';
+import { endsWithin } from '../support/time.js';
+import type { JobSurroundings } from '../worker/job-data.js';
+import { closeCore, type Core } from './core.js';
+import { HostedServices, type StopReport } from './hosted-services.js';
+import { Node } from './node.js';
+import { checkStartOptions, type StartOptions } from './settings.js';
+import { createTenantServices, type TenantServices } from './tenant-services.js';
+
+/** However short the timeout, a database that answers gets this long to take jobs back and close. */
+const LEAST_STOP_MS = 200;
+
+/** The key under which the package's own admin and test kit reach a platform's parts. Not for hosts. */
+export const CORE: unique symbol = Symbol.for('storejobs.core');
+
+/** One process's handle on the job system. It is a client until it is started. */
+export class Platform {
+  readonly tenants: TenantService;
+  readonly jobTypes: JobTypeService;
+  /** The services of jobs and schedules that belong to the whole platform rather than to a store. */
+  readonly system: TenantServices;
+  /** The host's Knex instance, or one on the platform's database. Use it to open transactions. */
+  readonly knex: Knex;
+
+  readonly #core: Core;
+  readonly #hostedServices: HostedServices;
+  readonly #stopSignal = new AbortController();
+  #node: Node | undefined;
+  #starting: Promise<void> | undefined;
+  #stopping: Promise<StopReport> | undefined;
+
+  /** Use `createPlatform`. */
+  constructor(core: Core, hostedServices: readonly IHostedService[]) {
+    const { database, registry, settings } = core;
+    this.#core = core;
+    this.#hostedServices = new HostedServices(hostedServices, {
+      logger: settings.logger,
+      services: settings.services,
+    });
+    this.tenants = createTenantService(database);
+    this.jobTypes = createJobTypeService(database, registry);
+    this.system = createTenantServices(core, PLATFORM_TENANT_ID);
+    this.knex = typeof settings.database === 'string' ? openKnex(database.settings) : settings.database;
+  }
+
+  get [CORE](): Core {
+    return this.#core;
+  }
+
+  /** One store's services. If there is no such store, calls that would change it reject. */
+  forTenant(id: string): TenantServices {
+    if (!isTenantId(id)) throw unknownTenant(id);
+    return createTenantServices(this.#core, id);
+  }
+
+  /** Starts the hosted services, and then the work of the given contexts. If that fails, the platform stops. */
+  async start(options: StartOptions = {}): Promise<void> {
+    const checked = checkStartOptions(options);
+    if (this.#stopping)
+      throw new StoreJobsError('platform_stopped', 'A stopped platform cannot start again.');
+    if (this.#starting) throw new StoreJobsError('already_started', 'The platform has already been started.');
+    this.#starting = this.#start(checked);
+    try {
+      await this.#starting;
+    } catch (error) {
+      if (this.#stopping) return;
+      await this.stop();
+      throw error;
+    }
+  }
+
+  /**
+   * Hands back the jobs that do not finish within the timeout, stops the hosted services within another, and
+   * closes every connection. It can be called at any moment, and more than once.
+   */
+  async stop(options: { timeoutMs?: number } = {}): Promise<StopReport> {
+    checkOptionNames(options, ['timeoutMs']);
+    const timeoutMs = options.timeoutMs ?? this.#core.settings.shutdownTimeoutMs;
+    this.#stopping ??= this.#stop(checkDuration('timeoutMs', timeoutMs, 0, Infinity));
+    return this.#stopping;
+  }
+
+  async #start(options: Required<StartOptions>): Promise<void> {
+    const { signal } = this.#stopSignal;
+    await this.#hostedServices.start(signal);
+    if (signal.aborted) return;
+    const core = this.#core;
+    const surroundings: JobSurroundings = {
+      services: core.settings.services,
+      forTenant: (tenantId) => createTenantServices(core, tenantId),
+      eventLogFor: (tenantId, jobId) => core.eventLogs.of(tenantId, jobId),
+    };
+    this.#node = new Node(core, surroundings, options);
+    await this.#node.start(signal);
+  }
+
+  async #stop(timeoutMs: number): Promise<StopReport> {
+    const endsAt = performance.now() + timeoutMs;
+    const left = () => Math.max(endsAt - performance.now(), LEAST_STOP_MS);
+    this.#stopSignal.abort(new StoreJobsError('platform_stopped', 'The platform is stopping.'));
+    if (this.#node) {
+      await endsWithin(this.#starting!, timeoutMs / 2);
+      await this.#node.stop(left());
+    }
+    const report = await this.#hostedServices.stop(timeoutMs);
+    const ownsKnex = this.knex !== this.#core.settings.database;
+    await Promise.all([closeCore(this.#core, left()), ownsKnex && endsWithin(this.knex.destroy(), left())]);
+    return report;
+  }
+}

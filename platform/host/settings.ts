@@ -1,0 +1,110 @@
+import { hostname } from 'node:os';
+import { destination, pino } from 'pino';
+import { StoreJobsError } from '../contract/errors.js';
+import type { Logger } from '../contract/logger.js';
+import { type HostServices, JobContext, type RetryPolicy } from '../contract/plugin.js';
+import { retryProblem } from '../plugins/check-plugin.js';
+import type { PluginSource } from '../plugins/loader.js';
+import type { DatabaseSource } from '../storage/connection-settings.js';
+import { badOption, checkDuration, checkInteger, checkOptionNames } from '../support/checks.js';
+import { isLabel } from '../support/text.js';
+
+const DAY_MS = 24 * 3_600_000;
+
+interface Options {
+  /** A PostgreSQL URL, or the host's own Knex instance. */
+  database: DatabaseSource;
+  /** Classes, objects, paths of files or folders, and npm package names. */
+  plugins?: readonly PluginSource[];
+  /** Where relative paths and package names are resolved from. By default, the working folder. */
+  baseFolder?: string;
+  /** False only checks that the schema is up to date. */
+  migrate?: boolean;
+  /** By default, pino writes to standard error. */
+  logger?: Logger;
+  /** For jobs that have no policy of their own. */
+  retry?: RetryPolicy;
+  /** For jobs that have no timeout of their own. By default there is none. */
+  timeoutMs?: number;
+  /** How long a job may ignore its aborted signal before it is abandoned. 10 s by default. */
+  abortGraceMs?: number;
+  /** The most that a job's data or result may take as JSON. 256 KB by default. */
+  maxDataBytes?: number;
+  /** How often nodes look for work that no notification announced. 1 s by default. */
+  pollIntervalMs?: number;
+  /** How long a node may be silent before its jobs go to others. 15 s by default. */
+  heartbeatTimeoutMs?: number;
+  /** How long `stop` waits for jobs, and then for hosted services. 5 s by default. */
+  shutdownTimeoutMs?: number;
+  /** Connections for calls such as `schedule`. A started node opens a few more for itself. 10 by default. */
+  maxConnections?: number;
+}
+
+/** What `createPlatform` takes. `services` is required once the host has declared any. */
+export type PlatformOptions = Options &
+  ({} extends HostServices ? { services?: HostServices } : { services: HostServices });
+
+/** What `start` takes. */
+export interface StartOptions {
+  /** `Service` makes this process a job server, and `InProcess` a web node. By default it is both. */
+  contexts?: readonly JobContext[];
+  /** How many jobs run at once. 24 by default. */
+  concurrency?: number;
+  /** How the node is shown to operators. By default, its host name and process id. */
+  name?: string;
+}
+
+/** The platform's options, checked and with their defaults. */
+export type Settings = ReturnType<typeof checkSettings>;
+
+/** Throws `invalid_config` for anything that is not as documented. */
+export function checkSettings(options: PlatformOptions) {
+  const code = 'invalid_config';
+  const duration = (name: keyof Options, fallback: number, min: number, max = DAY_MS) =>
+    checkDuration(name, options[name] ?? fallback, min, max, code);
+  if (Object(options) !== options) throw badOption('options', 'an object with "database"', options, code);
+
+  const settings = {
+    database: options.database,
+    plugins: options.plugins ?? [],
+    baseFolder: options.baseFolder ?? process.cwd(),
+    migrate: options.migrate ?? true,
+    logger: options.logger ?? pino({ name: 'storejobs' }, destination({ dest: 2, sync: true })),
+    services: options.services ?? ({} as HostServices),
+    retry: options.retry ?? {},
+    timeoutMs: duration('timeoutMs', Infinity, 1, Infinity),
+    abortGraceMs: duration('abortGraceMs', 10_000, 0),
+    maxDataBytes: checkInteger('maxDataBytes', options.maxDataBytes ?? 256 * 1024, 2, 1024 * 1024, code),
+    pollIntervalMs: duration('pollIntervalMs', 1000, 10),
+    heartbeatTimeoutMs: duration('heartbeatTimeoutMs', 15_000, 300),
+    shutdownTimeoutMs: duration('shutdownTimeoutMs', 5000, 0),
+    maxConnections: checkInteger('maxConnections', options.maxConnections ?? 10, 1, 1000, code),
+  };
+  checkOptionNames(options, Object.keys(settings), code);
+  if (!Array.isArray(settings.plugins)) throw badOption('plugins', 'an array', settings.plugins, code);
+  if (typeof settings.migrate !== 'boolean')
+    throw badOption('migrate', 'true or false', settings.migrate, code);
+  if (
+    !(['debug', 'info', 'warn', 'error'] as const).every(
+      (level) => typeof settings.logger[level] === 'function',
+    )
+  ) {
+    throw badOption('logger', 'a logger with debug, info, warn and error', settings.logger, code);
+  }
+  const problem = retryProblem(settings.retry);
+  if (problem !== undefined) throw new StoreJobsError(code, `${problem}.`);
+  return settings;
+}
+
+/** Throws `invalid_config` for anything that is not as documented. */
+export function checkStartOptions(options: StartOptions): Required<StartOptions> {
+  const code = 'invalid_config';
+  checkOptionNames(options, ['contexts', 'concurrency', 'name'], code);
+  const all = Object.values(JobContext);
+  const { contexts = all, concurrency = 24, name = `${hostname()}:${process.pid}` } = options;
+  if (!Array.isArray(contexts) || !contexts.every((context: JobContext) => all.includes(context))) {
+    throw badOption('contexts', 'an array of JobContext.Service and JobContext.InProcess', contexts, code);
+  }
+  if (!isLabel(name, 200)) throw badOption('name', 'one line of at most 200 characters', name, code);
+  return { contexts, name, concurrency: checkInteger('concurrency', concurrency, 1, 10_000, code) };
+}

@@ -1,0 +1,28 @@
+import type { IEventLog } from '../contract/event-log.js';
+import type { JobService } from '../contract/job-service.js';
+import type { PluginService } from '../contract/plugin-service.js';
+import type { ScheduleService } from '../contract/schedule-service.js';
+import { createJobService } from '../jobs/job-service.js';
+import { createPluginService } from '../plugins/plugin-service.js';
+import { createScheduleService } from '../recurring/schedule-service.js';
+import type { Core } from './core.js';
+
+/** One store's services. Nothing reached through them can read or change another store's. */
+export interface TenantServices {
+  readonly tenantId: string;
+  readonly jobs: JobService;
+  readonly schedules: ScheduleService;
+  readonly plugins: PluginService;
+  readonly eventLog: IEventLog;
+}
+
+/** Cheap, and does no I/O: each call checks that the store exists. */
+export function createTenantServices(core: Core, tenantId: string): TenantServices {
+  return {
+    tenantId,
+    jobs: createJobService(core, tenantId),
+    schedules: createScheduleService(core, tenantId),
+    plugins: createPluginService(core.database, core.registry, tenantId),
+    eventLog: core.eventLogs.of(tenantId),
+  };
+}

@@ -1,0 +1,56 @@
+import { Ajv } from 'ajv';
+import { StoreJobsError } from '../contract/errors.js';
+import type { JobType } from '../plugins/registry.js';
+import { show } from '../support/text.js';
+
+/** UTF-8 takes at most this many bytes for one UTF-16 unit. */
+const MOST_BYTES_PER_UNIT = 3;
+
+/** What data is checked against, and whose name its errors carry. */
+export type DataRules = Pick<JobType, 'name' | 'dataProblem'>;
+
+function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice('[object '.length, -1).toLowerCase();
+}
+
+/** Checks a job's data, and turns it into the text that is stored. Errors name fields but never values. */
+export class DataChecker {
+  private readonly isDictionary = new Ajv({ validateSchema: false, ownProperties: true }).compile({
+    type: 'object',
+    additionalProperties: { type: 'string' },
+  });
+
+  constructor(private readonly maxBytes: number) {}
+
+  /** `index` is the item's place in a list, if it is in one. */
+  toJson(rules: DataRules, data: unknown, index?: number): string {
+    const problem = this.shapeProblem(data) ?? rules.dataProblem?.(data);
+    if (problem !== undefined) {
+      throw new StoreJobsError('invalid_data', `${subject(rules, index)} is not valid: ${problem}.`);
+    }
+    const json = JSON.stringify(data);
+    if (json.length * MOST_BYTES_PER_UNIT > this.maxBytes && Buffer.byteLength(json) > this.maxBytes) {
+      throw new StoreJobsError(
+        'data_too_large',
+        `${subject(rules, index)} takes ${Buffer.byteLength(json)} bytes as JSON, and the limit is ` +
+          `${this.maxBytes}. Store the content elsewhere and pass its id.`,
+      );
+    }
+    return json;
+  }
+
+  private shapeProblem(data: unknown): string | undefined {
+    // JSON would turn a Map or a Date into something else without a word.
+    const isObject = Object.prototype.toString.call(data) === '[object Object]';
+    if (!isObject || typeof (data as { toJSON?: unknown }).toJSON === 'function') {
+      return `it must be a plain object of strings, but its type is ${kindOf(data)}`;
+    }
+    if (this.isDictionary(data)) return undefined;
+    const [field, value] = Object.entries(data as object).find(([, each]) => typeof each !== 'string')!;
+    return `${show(field)} must be a string, but its type is ${kindOf(value)}`;
+  }
+}
+
+function subject({ name }: DataRules, index: number | undefined): string {
+  return `The data${index === undefined ? '' : ` at index ${index}`} for "${name}"`;
+}

@@ -1,0 +1,8 @@
+// The values that plugins import. The loader gives them to plugin files in place of a second copy of the package.
+export { isStoreJobsError, NonRetryableError, StoreJobsError } from './contract/errors.js';
+export { JOB_STATES } from './contract/job.js';
+export { JobSchedule } from './contract/job-schedule.js';
+export { JobContext } from './contract/plugin.js';
+export { isScheduleError, ScheduleError } from './contract/schedule-error.js';
+export { PLATFORM_TENANT_ID } from './contract/tenant.js';
+export { nextRuns } from './recurring/next-runs.js';

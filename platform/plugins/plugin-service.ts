@@ -1,0 +1,61 @@
+import { StoreJobsError } from '../contract/errors.js';
+import type { JobTypeInfo, JobTypeService, PluginService } from '../contract/plugin-service.js';
+import type { Database } from '../storage/database.js';
+import { listTypes, type StoredType } from '../storage/job-types.js';
+import { enablePlugin } from '../storage/tenants.js';
+import { countLeftovers, purgeType } from '../storage/unserved-types.js';
+import { unknownTenant } from '../support/checks.js';
+import type { Registry } from './registry.js';
+
+function describe({ type, served }: { type: StoredType; served: boolean }): JobTypeInfo {
+  const { id, name, description, recurring, secretFields } = type;
+  return { jobTypeId: id, name, description, recurring: recurring !== null, secretFields, served };
+}
+
+/** One store's `plugins`. */
+export function createPluginService(database: Database, registry: Registry, tenantId: string): PluginService {
+  async function setEnabled(job: unknown, enabled: boolean): Promise<void> {
+    const type = await registry.resolve(job, database);
+    if (!(await enablePlugin(database, tenantId, type.no, enabled))) throw unknownTenant(tenantId);
+  }
+
+  return {
+    async list() {
+      const rows = await listTypes(database, tenantId);
+      return rows.map((row) => ({ ...describe(row), enabled: row.enabled }));
+    },
+    disable: (job) => setEnabled(job, false),
+    enable: (job) => setEnabled(job, true),
+  };
+}
+
+/** The platform's `jobTypes`. */
+export function createJobTypeService(database: Database, registry: Registry): JobTypeService {
+  return {
+    list: async () => (await listTypes(database, null)).map(describe),
+
+    async unserved() {
+      const unserved = (await listTypes(database, null)).filter((row) => !row.served);
+      const counts = await countLeftovers(
+        database,
+        unserved.map((row) => row.type.no),
+      );
+      return unserved.flatMap((row) => {
+        const leftovers = counts.get(row.type.no);
+        return leftovers ? [{ ...describe(row), ...leftovers }] : [];
+      });
+    },
+
+    async purge(job) {
+      const type = await registry.resolve(job, database);
+      const rows = await listTypes(database, null);
+      if (rows.some((row) => row.type.no === type.no && row.served)) {
+        throw new StoreJobsError(
+          'job_type_served',
+          `A live node still runs "${type.name}". Remove the plugin from every node before purging it.`,
+        );
+      }
+      return purgeType(database, type.no);
+    },
+  };
+}

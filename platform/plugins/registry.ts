@@ -1,0 +1,107 @@
+import { checkSchedule } from '../contract/check-schedule.js';
+import { StoreJobsError } from '../contract/errors.js';
+import { type IJob, type IRecurringJobPlugin, JobContext } from '../contract/plugin.js';
+import { findType, type Recurrence, registerTypes, type StoredType } from '../storage/job-types.js';
+import type { Session } from '../storage/session.js';
+import { isUuid, show } from '../support/text.js';
+import { isRecurring } from './check-plugin.js';
+import { compileDataSchema } from './data-schema.js';
+import { jobTypeIdOf } from './loader.js';
+
+/** How long a description read from the database is trusted: another process may deploy a new one. */
+const STORED_TYPE_TTL_MS = 10_000;
+
+/** A job type that can be scheduled from this process. */
+export interface JobType extends StoredType {
+  /** Says what is wrong with some data by the type's own schema. */
+  readonly dataProblem: ((data: unknown) => string | undefined) | undefined;
+}
+
+/** A job type whose plugin this process has loaded, and so can run. */
+export interface LoadedType extends JobType {
+  readonly plugin: IJob;
+}
+
+/** Whether a type's jobs run on web nodes instead of going through the queue. */
+export function runsInProcess(type: Pick<StoredType, 'recurring'>): boolean {
+  return type.recurring?.context === JobContext.InProcess;
+}
+
+function recurrenceOf(plugin: IRecurringJobPlugin): Recurrence {
+  const context = plugin.supportedContext;
+  return {
+    schedule: checkSchedule(plugin.defaultSchedule),
+    context,
+    scope: plugin.scope ?? (context === JobContext.Service ? 'tenant' : 'platform'),
+    editable: plugin.editable ?? true,
+    minIntervalMs: plugin.minIntervalMs ?? 0,
+    missedRuns: plugin.missedRuns ?? 'once',
+  };
+}
+
+function withDataCheck(type: StoredType): JobType {
+  return { ...type, dataProblem: type.dataSchema ? compileDataSchema(type.dataSchema) : undefined };
+}
+
+/** Finds job types: those loaded here, and those that other processes have registered. */
+export class Registry {
+  private readonly loadedById: ReadonlyMap<string, LoadedType>;
+  private readonly stored = new Map<string, { type: JobType; readAt: number }>();
+  private readonly ids = new WeakMap<object, string | undefined>();
+
+  private constructor(readonly loaded: readonly LoadedType[]) {
+    this.loadedById = new Map(loaded.map((type) => [type.id, type]));
+  }
+
+  /** Stores the plugins' descriptions, so that every process can schedule and show their jobs. */
+  static async register(session: Session, plugins: readonly IJob[]): Promise<Registry> {
+    const descriptions = plugins.map((plugin) => ({
+      id: plugin.jobTypeId.toLowerCase(),
+      name: plugin.name,
+      description: plugin.description ?? '',
+      dataSchema: plugin.dataSchema ?? null,
+      secretFields: plugin.secretFields ?? [],
+      recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
+    }));
+    const numbers = await registerTypes(session, descriptions);
+    return new Registry(
+      descriptions.map((description, index) => ({
+        ...withDataCheck({ ...description, no: numbers[index]! }),
+        plugin: plugins[index]!,
+      })),
+    );
+  }
+
+  /** The lower-case type ID that a class, object or ID stands for. */
+  idOf(ref: unknown): string | undefined {
+    if (Object(ref) !== ref) return jobTypeIdOf(ref);
+    if (!this.ids.has(ref as object)) this.ids.set(ref as object, jobTypeIdOf(ref));
+    return this.ids.get(ref as object);
+  }
+
+  /** The type, if it is known without asking the database. */
+  known(ref: unknown): JobType | undefined {
+    const id = this.idOf(ref) ?? '';
+    const loaded = this.loadedById.get(id);
+    if (loaded) return loaded;
+    const stored = this.stored.get(id);
+    return stored && performance.now() - stored.readAt < STORED_TYPE_TTL_MS ? stored.type : undefined;
+  }
+
+  /** Throws `unknown_job_type` if no process has ever loaded it. */
+  async resolve(ref: unknown, session: Session): Promise<JobType> {
+    const known = this.known(ref);
+    if (known) return known;
+    const id = this.idOf(ref);
+    const found = isUuid(id) ? await findType(session, id) : null;
+    if (found === null) {
+      throw new StoreJobsError(
+        'unknown_job_type',
+        `No process has loaded the job type ${show(id ?? ref)}. Add its plugin to "plugins".`,
+      );
+    }
+    const type = withDataCheck(found);
+    this.stored.set(type.id, { type, readAt: performance.now() });
+    return type;
+  }
+}

@@ -1,0 +1,110 @@
+import { messageOf } from '../contract/errors.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
+import type { Logger } from '../contract/logger.js';
+import type { Hint } from '../storage/hints.js';
+import { type DuePage, type DueRow, dueSchedules, fireSchedules, type Plan } from '../storage/scheduler.js';
+import type { Session } from '../storage/session.js';
+import { Loop } from '../support/loop.js';
+import { storableText } from '../support/text.js';
+import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
+import { planRuns, runAfterOf } from './plan-runs.js';
+
+const PAGE_SIZE = 5000;
+/** A page is written in parts, so that the database works on one while the next is being planned. */
+const PART_SIZE = 1250;
+/** Due times that are this close share a pass. */
+const SHORTEST_REST_MS = 10;
+/** A schedule that cannot be evaluated is tried again this much later: a newer node may know how. */
+const ERROR_RETRY_MS = 60_000;
+
+function parse(json: string | null): JobSchedule | null {
+  return json === null ? null : (JSON.parse(json) as JobSchedule);
+}
+
+/** Plans one page's rows. Stores with the same schedule, zone and due time share the work. */
+function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueRow) => Plan {
+  const schedules = new Map<string, JobSchedule>();
+  const plans = new Map<string, Plan>();
+
+  function plan([, , type, id, tenantId, timeZone, base, override, dueAt, planned]: DueRow): Plan {
+    const recurring = recurrences[type] ?? null;
+    const scheduleKey = `${type} ${base} ${override}`;
+    const schedule =
+      schedules.get(scheduleKey) ??
+      effectiveSchedule({ recurring, base: parse(base), override: parse(override) });
+    schedules.set(scheduleKey, schedule);
+
+    const compute = () => {
+      const runAfter = runAfterOf(schedule, timeZone, spreadKeyOf(tenantId, id));
+      return planRuns(runAfter, { dueAt, planned }, recurring?.missedRuns ?? 'once', now);
+    };
+    if (schedule.kind === 'interval') return compute();
+    const planKey = `${scheduleKey} ${timeZone} ${dueAt} ${planned}`;
+    if (!plans.has(planKey)) plans.set(planKey, compute());
+    return plans.get(planKey)!;
+  }
+
+  return (row) => {
+    try {
+      return plan(row);
+    } catch (error) {
+      return {
+        runs: [],
+        next: now + ERROR_RETRY_MS,
+        missed: false,
+        error: storableText(messageOf(error), 1000),
+      };
+    }
+  };
+}
+
+/** Makes a job for each occurrence of the schedules whose types this node runs. Any number can run at once. */
+export class Scheduler {
+  private readonly loop: Loop;
+
+  constructor(
+    private readonly database: Session,
+    private readonly types: readonly number[],
+    private readonly settings: { readonly pollIntervalMs: number; readonly logger: Logger },
+  ) {
+    this.loop = new Loop('Running schedules', settings.logger, () => this.pass());
+  }
+
+  start(): void {
+    this.loop.start();
+  }
+
+  hear(hint: Hint): void {
+    if (hint[0] === 'schedules') this.loop.wake(SHORTEST_REST_MS);
+  }
+
+  stop(): Promise<void> {
+    return this.loop.stop();
+  }
+
+  private async pass(): Promise<number> {
+    const page = await dueSchedules(this.database, this.types, PAGE_SIZE);
+    const readAt = performance.now();
+    const plan = plannerFor(page);
+    let nextInMs = page.nextInMs ?? Infinity;
+
+    const writes: Promise<number>[] = [];
+    for (let from = 0; from < page.due.length; from += PART_SIZE) {
+      const rows = page.due.slice(from, from + PART_SIZE);
+      const plans = rows.map(plan);
+      for (const { next } of plans) nextInMs = Math.min(nextInMs, next - page.now);
+      const write = fireSchedules(this.database, rows, plans);
+      // Its failure is met below. Until then it must not count as unhandled.
+      write.catch(() => {});
+      writes.push(write);
+      await new Promise(setImmediate);
+    }
+    const fired = (await Promise.all(writes)).reduce((sum, count) => sum + count, 0);
+
+    if (fired === PAGE_SIZE) return 0;
+    // Rows that were left are locked or changed, most likely by another scheduler, which may yet fail.
+    if (fired < page.due.length) nextInMs = Math.min(nextInMs, 5 * SHORTEST_REST_MS);
+    const restMs = Math.max(nextInMs - (performance.now() - readAt), SHORTEST_REST_MS);
+    return Math.min(restMs, this.settings.pollIntervalMs);
+  }
+}

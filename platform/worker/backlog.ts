@@ -1,0 +1,65 @@
+import type { LoadedType } from '../plugins/registry.js';
+import type { LaneRequest } from '../storage/queue.js';
+import { shareOut } from './fair-share.js';
+import { insertByPriority, Lane, ServedType, TenantShare } from './lane.js';
+import { Rotation } from './rotation.js';
+
+/** A request that is on its way to the database. */
+export interface PlannedRequest extends LaneRequest {
+  readonly lane: Lane;
+}
+
+/**
+ * The lanes that this node believes to have jobs it can run, learnt from hints and sweeps. The belief only
+ * guides claims: a lane that turns out empty is dropped, and one that was missed is found by the next sweep.
+ */
+export class Backlog {
+  private readonly types: ReadonlyMap<number, ServedType>;
+  private readonly shares = new Map<number, TenantShare>();
+  private readonly withLanes = new Rotation<TenantShare>();
+
+  constructor(
+    types: readonly LoadedType[],
+    private readonly concurrency: number,
+  ) {
+    this.types = new Map(types.map((type) => [type.no, new ServedType(type)]));
+  }
+
+  /** Notes that a lane has a job with this id. False if this node does not run its type. */
+  note(tenant: number, type: number, priority: number, id: number): boolean {
+    const served = this.types.get(type);
+    if (served === undefined) return false;
+    let share = this.shares.get(tenant);
+    if (share === undefined) this.shares.set(tenant, (share = new TenantShare(tenant)));
+
+    let lane = share.lanes.find((each) => each.type === type && each.priority === priority);
+    if (lane === undefined) {
+      if (share.lanes.length === 0) this.withLanes.add(share);
+      insertByPriority(share.lanes, (lane = new Lane(share, served, priority)));
+    }
+    lane.from = Math.min(lane.from, id);
+    return true;
+  }
+
+  /** Chooses what to claim. Each request must be followed by {@link answered}. */
+  plan(freeLoad: number): PlannedRequest[] {
+    return Array.from(
+      shareOut<Lane, TenantShare>(this.withLanes, freeLoad, this.concurrency),
+      ([lane, count]) => {
+        const { tenant, type, priority, from } = lane;
+        // From here on the lane collects only what is noted while the claim is under way.
+        lane.from = Infinity;
+        return { tenant, type, priority, from, count, lane };
+      },
+    );
+  }
+
+  /** `resumeAt` is where the lane may have more jobs, or `Infinity` if it had no more. */
+  answered({ lane }: PlannedRequest, resumeAt: number): void {
+    lane.from = Math.min(lane.from, resumeAt);
+    if (lane.from < Infinity) return;
+    const { lanes } = lane.share;
+    lanes.splice(lanes.indexOf(lane), 1);
+    if (lanes.length === 0) this.withLanes.remove(lane.share);
+  }
+}

@@ -1,0 +1,32 @@
+import type { RetryPolicy } from '../contract/plugin.js';
+import { LONGEST_DELAY_MS } from '../support/time.js';
+
+/** Unless the host or the job says otherwise. */
+export const DEFAULT_MAX_ATTEMPTS = 10;
+
+const FIRST_DELAY_MS = 2000;
+const GROWTH = 3;
+const LONGEST_BACKOFF_MS = 3_600_000;
+
+/** The default wait after a failed attempt. `jitter`, from 0 to 1, picks from half of it to all of it. */
+export function backoffMs(attempt: number, jitter: number): number {
+  const full = Math.min(FIRST_DELAY_MS * GROWTH ** (attempt - 1), LONGEST_BACKOFF_MS);
+  return Math.round((full * (1 + jitter)) / 2);
+}
+
+/** A delay that the database can store, or `undefined` if the value is not a number. */
+export function clampDelay(delayMs: unknown): number | undefined {
+  if (typeof delayMs !== 'number' || Number.isNaN(delayMs)) return undefined;
+  return Math.min(Math.max(delayMs, 0), LONGEST_DELAY_MS);
+}
+
+/** The wait that a policy asks for. If its function throws or gives no number, the default applies. */
+export function retryDelayMs(delayMs: RetryPolicy['delayMs'], attempt: number, error: unknown): number {
+  let wanted: unknown;
+  try {
+    wanted = typeof delayMs === 'function' ? delayMs(attempt, error) : delayMs;
+  } catch {
+    wanted = undefined;
+  }
+  return clampDelay(wanted) ?? backoffMs(attempt, Math.random());
+}

@@ -1,0 +1,72 @@
+import type { Logger } from '../contract/logger.js';
+import { type Claimed, claim, voidClaim } from '../storage/queue.js';
+import type { Session } from '../storage/session.js';
+import { Loop } from '../support/loop.js';
+import type { Backlog, PlannedRequest } from './backlog.js';
+import { HeldJob } from './held-job.js';
+import type { Membership } from './membership.js';
+
+/** Whoever runs what is claimed. */
+export interface Taker {
+  freeLoad(): number;
+  take(jobs: HeldJob[]): void;
+}
+
+/** Claims as much as the node has room for, one claim at a time, whenever it is woken. */
+export class Claimer {
+  readonly loop: Loop;
+  private claims = 0;
+  /** A claim that failed here, and may still have been committed. */
+  private inDoubt: { node: number; claim: number } | undefined;
+
+  constructor(
+    private readonly database: Session,
+    private readonly membership: Membership,
+    private readonly backlog: Backlog,
+    private readonly taker: Taker,
+    logger: Logger,
+  ) {
+    this.loop = new Loop('Claiming jobs', logger, () => this.claimOnce());
+  }
+
+  private async claimOnce(): Promise<number> {
+    if (this.inDoubt) await voidClaim(this.database, this.inDoubt.node, this.inDoubt.claim);
+    this.inDoubt = undefined;
+
+    const node = this.membership.id;
+    const requests = node === undefined ? [] : this.backlog.plan(this.taker.freeLoad());
+    if (node === undefined || requests.length === 0) return Infinity;
+
+    const claimNo = (this.claims += 1);
+    let claimed: Claimed | null = null;
+    try {
+      claimed = await claim(this.database, node, claimNo, requests);
+    } catch (error) {
+      this.inDoubt = { node, claim: claimNo };
+      throw error;
+    } finally {
+      if (claimed === null) for (const request of requests) this.backlog.answered(request, request.from);
+    }
+
+    if (claimed === null) this.membership.presumedDead(node);
+    else this.taker.take(this.accept(requests, claimed, node, claimNo));
+    return 0;
+  }
+
+  private accept(requests: PlannedRequest[], claimed: Claimed, node: number, claimNo: number): HeldJob[] {
+    const taken = requests.map(() => ({ count: 0, lastId: 0 }));
+    const jobs = claimed.jobs.map((row) => {
+      const job = new HeldJob(requests[row[0]]!.lane, node, claimNo, row);
+      const tally = taken[row[0]]!;
+      tally.count += 1;
+      tally.lastId = Math.max(tally.lastId, job.id);
+      return job;
+    });
+    requests.forEach((request, index) => {
+      const { count, lastId } = taken[index]!;
+      request.lane.share.id = claimed.tenantIds[index] ?? request.lane.share.id;
+      this.backlog.answered(request, count === request.count ? lastId + 1 : Infinity);
+    });
+    return jobs;
+  }
+}

@@ -1,0 +1,40 @@
+import type { Dictionary } from '../contract/plugin.js';
+import type { JobMeta } from '../storage/job-meta.js';
+import type { ClaimedRow } from '../storage/queue.js';
+import type { Attempt } from '../storage/settle.js';
+import { Interruption } from './interruption.js';
+import type { Lane } from './lane.js';
+
+/** A job that this node has claimed. */
+export class HeldJob extends Interruption implements Attempt {
+  readonly tenant: number;
+  readonly priority: number;
+  readonly id: number;
+  readonly attempt: number;
+  readonly runAt: number;
+  readonly meta: JobMeta | undefined;
+  /** Null until large data has been read. */
+  data: Dictionary | null;
+  /** What it adds to its store's load. */
+  load = 0;
+  /** When it began to wait for a slot, and later when it started. */
+  since = 0;
+  /** Called when the node is done with it. */
+  onEnd: (() => void) | undefined = undefined;
+
+  constructor(
+    readonly lane: Lane,
+    readonly node: number,
+    readonly claim: number,
+    row: ClaimedRow,
+  ) {
+    super();
+    this.tenant = lane.tenant;
+    this.priority = lane.priority;
+    this.id = row[1];
+    this.attempt = row[2];
+    this.runAt = row[3];
+    this.data = row[4];
+    this.meta = row[5];
+  }
+}

@@ -1,0 +1,145 @@
+import type { LoadedType } from '../plugins/registry.js';
+import type { Database } from '../storage/database.js';
+import type { Hint } from '../storage/hints.js';
+import { promote } from '../storage/queue.js';
+import { Loop } from '../support/loop.js';
+import { endsWithin } from '../support/time.js';
+import { Backlog } from './backlog.js';
+import { Claimer } from './claimer.js';
+import type { HeldJob } from './held-job.js';
+import { abortReasons } from './interruption.js';
+import type { JobSurroundings } from './job-data.js';
+import { BEATS_PER_TIMEOUT, type Membership } from './membership.js';
+import { OutcomeWriter } from './outcome-writer.js';
+import { RELEASED } from './outcomes.js';
+import { Runner, type RunSettings } from './runner.js';
+import { StandIn } from './stand-in.js';
+import { Sweeper } from './sweeper.js';
+import { isSuspect, Trials } from './trials.js';
+
+const JOBS_PER_PROMOTION = 2000;
+
+/** The settings that a job server depends on. */
+export interface ServerSettings extends RunSettings {
+  readonly concurrency: number;
+  readonly pollIntervalMs: number;
+  readonly heartbeatTimeoutMs: number;
+}
+
+/** What a job server works with. */
+export interface ServerParts {
+  /** A pool for the server alone, so that nothing which jobs or callers do can hold it up. */
+  engine: Database;
+  /** The pool that jobs and callers share. */
+  database: Database;
+  membership: Membership;
+  types: readonly LoadedType[];
+  surroundings: JobSurroundings;
+}
+
+/** Takes jobs from the queue and runs them: sweeper and hints → backlog → claimer → runner → outcome writer. */
+export class JobServer {
+  private readonly membership: Membership;
+  private readonly backlog: Backlog;
+  private readonly sweeper: Sweeper;
+  private readonly promoter: Loop;
+  private readonly claimer: Claimer;
+  private readonly runner: Runner;
+  private readonly trials: Trials;
+  private readonly writer: OutcomeWriter;
+  private readonly standIn: StandIn;
+  private stopping = false;
+
+  constructor({ engine, database, membership, types, surroundings }: ServerParts, settings: ServerSettings) {
+    const { logger, pollIntervalMs } = settings;
+    this.membership = membership;
+    this.backlog = new Backlog(types, settings.concurrency);
+    this.sweeper = new Sweeper(engine, settings, (lanes) => {
+      for (const lane of lanes) this.backlog.note(...lane);
+      this.claimer.loop.wake();
+    });
+    this.promoter = new Loop('Enqueueing due jobs', logger, async () =>
+      Math.min(await promote(engine, JOBS_PER_PROMOTION), pollIntervalMs),
+    );
+    const taker = {
+      freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad),
+      take: (jobs: HeldJob[]) => this.take(jobs),
+    };
+    this.claimer = new Claimer(engine, membership, this.backlog, taker, logger);
+    this.runner = new Runner(database, surroundings, settings, (job, outcome) => {
+      this.writer.add(job, outcome);
+      this.claimer.loop.wake();
+    });
+    this.writer = new OutcomeWriter(engine, logger, () => this.claimer.loop.wake());
+    this.trials = new Trials(engine, this.runner, this.writer, logger);
+    this.standIn = new StandIn(settings.heartbeatTimeoutMs / BEATS_PER_TIMEOUT, logger);
+
+    membership.busySlots = () => this.runner.slots.running.size;
+    membership.on('alive', (node) => {
+      this.standIn.mainThreadBeat(node, engine.resolvedSettings());
+      this.claimer.loop.wake();
+    });
+    membership.on('beat', ({ cancelling }) => {
+      this.runner.cancel(cancelling);
+      this.trials.cancel(cancelling);
+    });
+    membership.on('presumedDead', () => {
+      this.trials.release();
+      this.runner.abortAll(abortReasons.presumedDead());
+    });
+  }
+
+  start(): void {
+    this.claimer.loop.start(Infinity);
+    this.sweeper.loop.start();
+    this.promoter.start();
+  }
+
+  hear(hint: Hint): void {
+    switch (hint[0]) {
+      case 'ready':
+        if (this.backlog.note(hint[1], hint[2], hint[3], hint[4])) this.claimer.loop.wake();
+        break;
+      case 'due':
+        this.promoter.wake(hint[1]);
+        break;
+      case 'sweep':
+        this.sweeper.loop.wake();
+        break;
+      case 'cancel':
+        if (!this.runner.slots.isEmpty) this.membership.beatNow();
+        break;
+    }
+  }
+
+  /**
+   * Running jobs get most of the time to finish. Then their signals abort, and those that have still not
+   * returned are handed back, which leaves the last of the time for writing outcomes.
+   */
+  async stop(timeoutMs: number): Promise<void> {
+    const began = performance.now();
+    const until = (share: number) => began + timeoutMs * share - performance.now();
+    this.stopping = true;
+    this.trials.stop();
+    const loops = [this.claimer.loop, this.sweeper.loop, this.promoter].map((loop) => loop.stop());
+    const quiet = Promise.all([...loops, this.runner.drain()]);
+
+    await endsWithin(quiet, until(0.7));
+    this.runner.abortAll(abortReasons.stopping());
+    await endsWithin(quiet, until(0.9));
+    await this.runner.stop();
+    await endsWithin(this.writer.flush(), until(1));
+    void this.writer.stop();
+    await this.standIn.stop();
+  }
+
+  private take(jobs: HeldJob[]): void {
+    const plain: HeldJob[] = [];
+    for (const job of jobs) {
+      if (this.stopping || job.node !== this.membership.id) this.writer.add(job, RELEASED);
+      else if (isSuspect(job)) this.trials.add(job);
+      else plain.push(job);
+    }
+    this.runner.add(plain);
+  }
+}

@@ -1,0 +1,85 @@
+import { NonRetryableError } from '../contract/errors.js';
+import type { Logger } from '../contract/logger.js';
+import type { RetryPolicy } from '../contract/plugin.js';
+import type { Outcome } from '../storage/settle.js';
+import { DEFAULT_MAX_ATTEMPTS, retryDelayMs } from './backoff.js';
+import type { HeldJob } from './held-job.js';
+import { storableError, storableResult } from './storable.js';
+
+/** The job goes back as it was, with the attempt unused. */
+export const RELEASED: Outcome = { kind: 'released', detail: '', delayMs: null };
+/** The job ends as cancelled. */
+export const CANCELLED: Outcome = { kind: 'cancelled', detail: '', delayMs: null };
+const SUCCEEDED: Outcome = { kind: 'succeeded', detail: '', delayMs: null };
+
+/** The settings that outcomes depend on. */
+export interface OutcomeSettings {
+  readonly retry: RetryPolicy;
+  readonly maxDataBytes: number;
+  readonly logger: Logger;
+}
+
+function forbidsRetry(error: unknown): boolean {
+  try {
+    return (error as { retryable?: unknown } | null | undefined)?.retryable === false;
+  } catch {
+    return false;
+  }
+}
+
+/** Decides what the end of a run means for its job. */
+export class Outcomes {
+  constructor(private readonly settings: OutcomeSettings) {}
+
+  /** A job that returns after its signal has aborted may have left its work half done, so that is no success. */
+  returned(job: HeldJob, result: unknown): Outcome {
+    if (job.abortReason) return this.aborted(job);
+    if (result === undefined) return SUCCEEDED;
+    return { ...SUCCEEDED, detail: storableResult(result, this.settings.maxDataBytes) };
+  }
+
+  threw(job: HeldJob, error: unknown): Outcome {
+    return job.abortReason ? this.aborted(job) : this.failure(job, error);
+  }
+
+  /** For a job that is still running long after its signal aborted. A retry could overlap it, so there is none. */
+  abandoned(job: HeldJob, graceMs: number): Outcome {
+    const { code, message } = job.abortReason!;
+    if (code !== 'job_timed_out') return this.aborted(job);
+    const error = new NonRetryableError(
+      `${message} It ignored its signal for ${graceMs} ms, and was abandoned.`,
+    );
+    return this.failure(job, Object.assign(error, { code }));
+  }
+
+  private aborted(job: HeldJob): Outcome {
+    const reason = job.abortReason!;
+    if (reason.code === 'job_timed_out') return this.failure(job, reason);
+    return reason.code === 'job_cancelled' ? CANCELLED : RELEASED;
+  }
+
+  private failure(job: HeldJob, thrown: unknown): Outcome {
+    const { plugin, secretFields, name } = job.lane.served.loaded;
+    const { retry, logger } = this.settings;
+    const attempt = job.attempt - (job.meta?.spent ?? 0);
+    const maxAttempts = plugin.retry?.maxAttempts ?? retry.maxAttempts ?? DEFAULT_MAX_ATTEMPTS;
+    const secrets = secretFields.map((field) => job.data?.[field]);
+    const error = storableError(thrown, secrets);
+    const detail = JSON.stringify(error);
+    const fields = {
+      tenantId: job.lane.share.id,
+      jobType: name,
+      jobId: `${job.id}`,
+      attempt: job.attempt,
+      error,
+    };
+
+    if (attempt >= maxAttempts || forbidsRetry(thrown)) {
+      logger.error(fields, 'A job failed');
+      return { kind: 'failed', detail, delayMs: null };
+    }
+    const delayMs = retryDelayMs(plugin.retry?.delayMs ?? retry.delayMs, attempt, thrown);
+    logger.warn({ ...fields, delayMs }, 'A job failed, and will be tried again');
+    return { kind: 'retry', detail, delayMs };
+  }
+}

@@ -1,0 +1,121 @@
+import type { StoreJobsError } from '../contract/errors.js';
+import { claimedData } from '../storage/queue.js';
+import type { Session } from '../storage/session.js';
+import type { Outcome } from '../storage/settle.js';
+import { Loop } from '../support/loop.js';
+import type { HeldJob } from './held-job.js';
+import { abortReasons } from './interruption.js';
+import { type JobSurroundings, LazyJobData } from './job-data.js';
+import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED } from './outcomes.js';
+import { Slots } from './slots.js';
+
+/** One timer looks over all jobs this often, so that no job needs its own. */
+const WATCH_EVERY_MS = 20;
+/** A prefetched job that has waited this long goes back, for a node that has room. */
+const LONGEST_WAIT_MS = 100;
+
+/** The settings that running depends on. */
+export interface RunSettings extends OutcomeSettings {
+  readonly timeoutMs: number;
+  readonly abortGraceMs: number;
+}
+
+/** Runs claimed jobs in the node's slots, and watches over them until they end. */
+export class Runner {
+  readonly slots: Slots;
+  private readonly outcomes: Outcomes;
+  private readonly watch: Loop;
+  private onEmpty: (() => void) | undefined;
+
+  constructor(
+    private readonly database: Session,
+    private readonly surroundings: JobSurroundings,
+    private readonly settings: RunSettings & { readonly concurrency: number },
+    onEnd: (job: HeldJob, outcome: Outcome) => void,
+  ) {
+    this.outcomes = new Outcomes(settings);
+    this.slots = new Slots(settings.concurrency, {
+      run: (job) => this.run(job),
+      ended: (job, outcome) => {
+        onEnd(job, outcome);
+        job.onEnd?.();
+        if (this.slots.isEmpty) this.onEmpty?.();
+      },
+    });
+    this.watch = new Loop('Watching jobs', settings.logger, () => Promise.resolve(this.lookOver()));
+    this.watch.start(Infinity);
+  }
+
+  add(jobs: readonly HeldJob[]): void {
+    this.slots.add(jobs);
+    this.watch.wake(WATCH_EVERY_MS);
+  }
+
+  cancel(ids: readonly number[]): void {
+    const cancelled = new Set(ids);
+    this.slots.dropWaiting((job) => cancelled.has(job.id), CANCELLED);
+    for (const job of this.slots.running) if (cancelled.has(job.id)) job.abort(abortReasons.cancelled());
+  }
+
+  /** Gives back the jobs that have not started, and resolves when the others have ended. */
+  drain(): Promise<void> {
+    this.slots.dropWaiting(() => true, RELEASED);
+    return new Promise((resolve) => {
+      this.onEmpty = resolve;
+      if (this.slots.isEmpty) resolve();
+    });
+  }
+
+  abortAll(reason: StoreJobsError): void {
+    this.slots.dropWaiting(() => true, RELEASED);
+    for (const job of this.slots.running) job.abort(reason);
+  }
+
+  /** Gives up on the jobs that are still running. Their signals must have been aborted. */
+  stop(): Promise<void> {
+    for (const job of this.slots.running) this.abandon(job);
+    return this.watch.stop();
+  }
+
+  private run(job: HeldJob): void {
+    if (job.data === null) {
+      void this.runWithLargeData(job);
+      return;
+    }
+    const { served, share } = job.lane;
+    let result: Promise<unknown>;
+    try {
+      const jobData = new LazyJobData(job.data, share.id, job, this.surroundings);
+      result = Promise.resolve(served.loaded.plugin.execute(jobData));
+    } catch (error) {
+      result = Promise.reject(error);
+    }
+    result.then(
+      (value) => this.slots.end(job, this.outcomes.returned(job, value)),
+      (error: unknown) => this.slots.end(job, this.outcomes.threw(job, error)),
+    );
+  }
+
+  private async runWithLargeData(job: HeldJob): Promise<void> {
+    job.data = await claimedData(this.database, job.tenant, job.id).catch(() => null);
+    if (job.data === null || job.abortReason) this.slots.end(job, RELEASED);
+    else this.run(job);
+  }
+
+  private abandon(job: HeldJob): void {
+    this.slots.end(job, this.outcomes.abandoned(job, Math.round(performance.now() - job.abortedAt)));
+  }
+
+  private lookOver(): number {
+    const now = performance.now();
+    for (const job of this.slots.running) {
+      this.slots.reweigh(job, now);
+      const timeoutMs = job.lane.served.loaded.plugin.timeoutMs ?? this.settings.timeoutMs;
+      if (job.abortReason === undefined && now - job.since >= timeoutMs)
+        job.abort(abortReasons.timedOut(timeoutMs));
+      if (now - job.abortedAt >= this.settings.abortGraceMs) this.abandon(job);
+    }
+    this.slots.dropWaiting((job) => now - job.since > LONGEST_WAIT_MS, RELEASED);
+    return this.slots.isEmpty ? Infinity : WATCH_EVERY_MS;
+  }
+}

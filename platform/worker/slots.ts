@@ -1,0 +1,118 @@
+import type { Outcome } from '../storage/settle.js';
+import { loadOf, SLOT, slotsForOneTenant, SLOW_MS } from './fair-share.js';
+import type { HeldJob } from './held-job.js';
+import { insertByPriority, type TenantShare } from './lane.js';
+import { Rotation } from './rotation.js';
+
+/** Quick jobs follow each other without a break for at most this long. Then timers and sockets get a turn. */
+const SLICE_MS = 10;
+
+/** What the slots need done. */
+export interface SlotWork {
+  /** Runs a job, and calls {@link Slots.end} when it is over, but not before returning. */
+  run(job: HeldJob): void;
+  /** Takes a job that has left, once. */
+  ended(job: HeldJob, outcome: Outcome): void;
+}
+
+/** The jobs that a node holds. A free slot goes to the store that has the fewest for its weight. */
+export class Slots {
+  readonly running = new Set<HeldJob>();
+  private readonly withWaiting = new Rotation<TenantShare>();
+  private readonly rank: (share: TenantShare) => number;
+  private load = 0;
+  private sliceEndsAt = Infinity;
+
+  constructor(
+    private readonly concurrency: number,
+    private readonly work: SlotWork,
+  ) {
+    const most = slotsForOneTenant(concurrency);
+    this.rank = ({ running, weight }) => (running >= most ? Infinity : Math.floor(running / weight));
+  }
+
+  /** How much more the node should claim. */
+  get freeLoad(): number {
+    return this.concurrency * SLOT - this.load;
+  }
+
+  get isEmpty(): boolean {
+    return this.load === 0;
+  }
+
+  /** Starts as many of the jobs as there is room for. The rest wait. */
+  add(jobs: readonly HeldJob[]): void {
+    const now = performance.now();
+    for (const job of jobs) {
+      const { share, runMs } = job.lane;
+      job.since = now;
+      this.setLoad(job, loadOf(runMs, this.concurrency));
+      if (share.waiting.length === 0) this.withWaiting.add(share);
+      insertByPriority(share.waiting, job);
+    }
+    this.fill();
+  }
+
+  /** Frees a running job's slot. A job that has already left is ignored. */
+  end(job: HeldJob, outcome: Outcome): void {
+    if (!this.running.delete(job)) return;
+    const now = performance.now();
+    job.lane.share.running -= 1;
+    job.lane.observe(now - job.since);
+    this.leave(job, outcome);
+    if (now < this.sliceEndsAt) this.fill();
+  }
+
+  /** Takes out the waiting jobs that are chosen, and ends them without running them. */
+  dropWaiting(isChosen: (job: HeldJob) => boolean, outcome: Outcome): void {
+    for (const share of this.withWaiting) {
+      const chosen = new Set(share.waiting.filter(isChosen));
+      if (chosen.size === 0) continue;
+      share.waiting = share.waiting.filter((job) => !chosen.has(job));
+      if (share.waiting.length === 0) this.withWaiting.remove(share);
+      for (const job of chosen) this.leave(job, outcome);
+    }
+  }
+
+  /** Counts a job that was expected to be quick, and is not, as the whole slot that it takes. */
+  reweigh(job: HeldJob, now: number): void {
+    if (job.load === SLOT || now - job.since < SLOW_MS) return;
+    job.lane.observe(now - job.since);
+    this.setLoad(job, SLOT);
+  }
+
+  private fill(): void {
+    while (this.running.size < this.concurrency) {
+      const share = this.withWaiting.turnTo(this.rank);
+      if (share === undefined) return;
+      const job = share.waiting.shift()!;
+      if (share.waiting.length === 0) this.withWaiting.remove(share);
+      else this.withWaiting.moveOn();
+
+      job.since = performance.now();
+      if (this.sliceEndsAt === Infinity) this.beginSlice(job.since);
+      share.running += 1;
+      this.running.add(job);
+      this.work.run(job);
+    }
+  }
+
+  private beginSlice(now: number): void {
+    this.sliceEndsAt = now + SLICE_MS;
+    setImmediate(() => {
+      this.sliceEndsAt = Infinity;
+      this.fill();
+    });
+  }
+
+  private leave(job: HeldJob, outcome: Outcome): void {
+    this.setLoad(job, 0);
+    this.work.ended(job, outcome);
+  }
+
+  private setLoad(job: HeldJob, load: number): void {
+    job.lane.share.load += load - job.load;
+    this.load += load - job.load;
+    job.load = load;
+  }
+}

@@ -1,0 +1,40 @@
+import type { Logger } from '../contract/logger.js';
+import { type LaneHead, sweep } from '../storage/queue.js';
+import type { Session } from '../storage/session.js';
+import { Loop } from '../support/loop.js';
+
+const LANES_PER_PAGE = 2000;
+/** A sweep that took long, over many lanes or dead rows, is followed by this many times as long a rest. */
+const REST_FACTOR = 20;
+const LONGEST_REST_MS = 10_000;
+
+/**
+ * Looks at the first job of every lane, now and then. This is the polling that makes hints optional: it finds
+ * jobs that nobody announced, and jobs that were committed after a claim had passed their place.
+ */
+export class Sweeper {
+  readonly loop: Loop;
+  private after: LaneHead | undefined;
+  private spentMs = 0;
+
+  constructor(
+    private readonly database: Session,
+    private readonly settings: { readonly pollIntervalMs: number; readonly logger: Logger },
+    private readonly onFound: (lanes: LaneHead[]) => void,
+  ) {
+    this.loop = new Loop('Looking for jobs', settings.logger, () => this.readPage());
+  }
+
+  private async readPage(): Promise<number> {
+    const began = performance.now();
+    const lanes = await sweep(this.database, this.after, LANES_PER_PAGE);
+    this.spentMs += performance.now() - began;
+    this.onFound(lanes);
+    this.after = lanes[LANES_PER_PAGE - 1];
+    if (this.after) return 0;
+
+    const restMs = Math.min(this.spentMs * REST_FACTOR, LONGEST_REST_MS);
+    this.spentMs = 0;
+    return Math.max(restMs, this.settings.pollIntervalMs);
+  }
+}
