@@ -48,7 +48,10 @@ export class Platform {
     this.tenants = createTenantService(database);
     this.jobTypes = createJobTypeService(database, registry);
     this.system = createTenantServices(core, PLATFORM_TENANT_ID);
-    this.knex = typeof settings.database === 'string' ? openKnex(database.settings) : settings.database;
+    this.knex =
+      typeof settings.database === 'string'
+        ? openKnex(database.settings, settings.logger)
+        : settings.database;
   }
 
   get [CORE](): Core {

@@ -3,6 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import type { Knex } from 'knex';
 import { migrations } from '../../migrations/index.js';
 import { StoreJobsError } from '../contract/errors.js';
+import type { Logger } from '../contract/logger.js';
 import { sqlState } from './database-errors.js';
 import type { Database } from './database.js';
 import { openKnex } from './knex.js';
@@ -88,7 +89,10 @@ async function install(transaction: Knex.Transaction, source: string, checksum: 
 }
 
 /** Makes sure that the database can be served: by bringing it up to date, or if told not to, by checking. */
-export async function prepareSchema(database: Database, { migrate }: { migrate: boolean }): Promise<void> {
+export async function prepareSchema(
+  database: Database,
+  { migrate, logger }: { migrate: boolean; logger: Logger },
+): Promise<void> {
   await checkServer(database);
   const [installed, { source, checksum }] = await Promise.all([readInstalled(database), readRoutines()]);
   const unknown = installed.names.filter((name) => !(name in migrations));
@@ -105,7 +109,7 @@ export async function prepareSchema(database: Database, { migrate }: { migrate: 
       'The storejobs schema is missing or out of date, and "migrate" is false. Start once with it on.',
     );
   }
-  const knex = openKnex(database.settings);
+  const knex = openKnex(database.settings, logger);
   try {
     await knex.transaction((transaction) => install(transaction, source, checksum));
   } finally {

@@ -10,7 +10,7 @@ const PREVIEW_LENGTH = 1000;
 /** Masking a value shorter than this would garble the text and hide nothing. */
 const SHORTEST_SECRET = 4;
 
-const stringify = configure({ deterministic: false });
+const stringify = configure({ deterministic: false, circularValue: '[Circular]' });
 
 /** Stands in for a result that could not be kept. */
 export interface UnstoredResult {

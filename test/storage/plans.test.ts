@@ -1,0 +1,61 @@
+import assert from 'node:assert/strict';
+import { defineJob, usePlatforms } from '../support/platform.js';
+
+const ROWS_READ = `
+  SELECT (sum(pg_stat_get_xact_tuples_returned(oid)) + sum(pg_stat_get_xact_tuples_fetched(oid)))::int AS n
+  FROM pg_class WHERE relnamespace = 'storejobs'::regnamespace`;
+
+describe('query plans', () => {
+  const open = usePlatforms();
+
+  for (const statistics of ['missing', 'stale']) {
+    it(`read only the rows that they need when statistics are ${statistics}`, async () => {
+      const job = defineJob();
+      const { jobs, globex, platform, sql } = await open({ plugins: [job] });
+      const [{ id: node }] = await sql(
+        "INSERT INTO storejobs.nodes (name, contexts, types, concurrency, timeout) VALUES ('', '{}', '{}', 1, '1 h') RETURNING id",
+      );
+      if (statistics === 'stale') await sql('VACUUM ANALYZE');
+
+      await platform.knex.transaction(async (transaction) => {
+        const call = async (routine) =>
+          (await transaction.raw(`SELECT storejobs.${routine}::text AS answer`)).rows[0].answer;
+        const claim = async (count, from = 0) =>
+          JSON.parse(await call(`claim(${node}, 1, '{1}', '{1}', '{0}', '{${from}}', '{${count}}')`)).jobs;
+        const settle = (ids) => {
+          const each = (value) => `array_fill(${value}, ARRAY[${ids.length}])`;
+          return call(
+            `settle(${node}, ${each(1)}, '{${ids}}', ${each('1::bigint')}, ${each("'succeeded'::text")}, NULL, '')`,
+          );
+        };
+        const round = async () => {
+          const ids = (await claim(10)).map(([, id]) => id);
+          await settle(ids);
+          for (const routine of ['sweep(0, 0, 0, 100)', 'promote(100)', `find_job('acme', ${ids[0] ?? 1})`])
+            await call(routine);
+          return ids;
+        };
+        const rowsRead = async () => (await transaction.raw(ROWS_READ)).rows[0].n;
+
+        // The connection makes its plans now, while every table is as good as empty.
+        await jobs.schedule(job);
+        await round();
+        const backlog = Array.from({ length: 6000 }, () => ({}));
+        await globex.jobs.scheduleMany(job, backlog);
+        await jobs.scheduleMany(job, backlog, { delayMs: 1e9 });
+        await jobs.scheduleMany(job, backlog);
+        await settle((await claim(2000)).map(([, id]) => id));
+        const from = (await claim(2000)).at(-1)[1] + 1;
+
+        const before = await rowsRead();
+        const taken = await claim(10, from);
+        await settle(taken.map(([, id]) => id));
+        await call('promote(100)');
+        await call(`find_job('acme', ${from})`);
+        const read = (await rowsRead()) - before;
+        assert.equal(taken.length, 10);
+        assert.ok(read >= 20 && read < 200, `${read} rows were read`);
+      });
+    });
+  }
+});
