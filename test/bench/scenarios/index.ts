@@ -1,0 +1,6 @@
+import { fairness } from './fairness.js';
+import { peers } from './peers.js';
+import { schedules } from './schedules.js';
+
+/** A scenario's `run(url, contender)` returns its figures by unit. Contenders are compared on the first. */
+export const groups = { peers, fairness, schedules };
