@@ -1,17 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { inspect } from 'node:util';
-import { checkSchedule } from '../contract/check-schedule.js';
-import { messageOf } from '../contract/errors.js';
-import { JobContext, type IJob, type IPlugin, type IRecurringJobPlugin } from '../contract/plugin.js';
+import type { IJob, IPlugin, IRecurringJobPlugin } from '../contract/plugin.js';
+import { isLabel, isUuid } from '../support/text.js';
+import { limitsProblem } from './check-limits.js';
+import { RECURRING_CHECKS } from './check-recurrence.js';
 import { compileDataSchema } from './data-schema.js';
-
-/** A plugin as it arrives: any member may be missing or hold anything. */
-type Unchecked = Readonly<Record<string, unknown>>;
-
-/** Says what is wrong with one member, if anything is. */
-type Check = (plugin: Unchecked) => string | undefined;
-
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+import {
+  type Check,
+  expect,
+  expectFunction,
+  isNumber,
+  isRecord,
+  joined,
+  thrownBy,
+  type Unchecked,
+  unknownSettings,
+} from './member-checks.js';
 
 const PLUGIN_CHECKS: readonly Check[] = [
   ({ name }) => expect('name', name, 'some text', typeof name === 'string' && name.trim() !== ''),
@@ -20,27 +23,33 @@ const PLUGIN_CHECKS: readonly Check[] = [
 ];
 
 const JOB_CHECKS: readonly Check[] = [
-  ({ jobTypeId }) => jobTypeIdProblem(jobTypeId),
+  ({ jobTypeId }) =>
+    expect('jobTypeId', jobTypeId, `a UUID of its own, such as '${randomUUID()}'`, isUuid(jobTypeId)),
   ({ execute }) => expectFunction('execute', execute),
   ({ retry }) => retryProblem(retry),
   ({ timeoutMs }) => timeoutProblem(timeoutMs),
   ({ dataSchema }) => dataSchemaProblem(dataSchema),
+  ({ secretFields = [] }) => secretFieldsProblem(secretFields),
+  ({ limits }) => limitsProblem(limits),
 ];
 
-const RECURRING_CHECKS: readonly Check[] = [
-  ({ defaultSchedule }) => defaultScheduleProblem(defaultSchedule),
-  ({ supportedContext }) => supportedContextProblem(supportedContext),
+const HOSTED_SERVICE_CHECKS: readonly Check[] = [
+  ({ start }) => expectFunction('start', start),
+  ({ stop }) => expectFunction('stop', stop),
 ];
 
 /** Everything that is wrong with one plugin, taken by itself. */
 export function pluginProblems(candidate: object): string[] {
   const plugin = candidate as Unchecked;
   const hasAny = (...members: string[]) => members.some((member) => plugin[member] !== undefined);
-  const meantToRecur = hasAny('defaultSchedule', 'supportedContext');
+  const meantToRecur = hasAny('defaultSchedule', 'supportedContext', 'missedRuns');
+  const meantAsJob = meantToRecur || hasAny('jobTypeId', 'execute');
   const checks = [
     ...PLUGIN_CHECKS,
-    ...(meantToRecur || hasAny('jobTypeId', 'execute') ? JOB_CHECKS : []),
+    ...(meantAsJob ? JOB_CHECKS : []),
     ...(meantToRecur ? RECURRING_CHECKS : []),
+    // A job may have a `start` or a `stop` for its own use.
+    ...(!meantAsJob && hasAny('start', 'stop') ? HOSTED_SERVICE_CHECKS : []),
   ];
   return checks.flatMap((check) => check(plugin) ?? []);
 }
@@ -60,20 +69,14 @@ export function retryProblem(value: unknown): string | undefined {
   if (value === undefined) return undefined;
   if (!isRecord(value)) return expect('retry', value, 'an object such as { maxAttempts: 5 }', false);
 
-  const { maxAttempts = 1, delayMs = 0, ...others } = value;
+  const { maxAttempts = 1, delayMs = 0 } = value;
   const isCount = isNumber(maxAttempts) && Number.isSafeInteger(maxAttempts) && maxAttempts >= 1;
   const isDelay = typeof delayMs === 'function' || (isNumber(delayMs) && delayMs >= 0);
-  const problems = [
+  return joined(
     expect('retry.maxAttempts', maxAttempts, 'a whole number from 1', isCount),
     expect('retry.delayMs', delayMs, 'milliseconds from 0, or a function that gives them', isDelay),
-    ...Object.keys(others).map((key) => `retry.${key} is unknown: the settings are maxAttempts and delayMs`),
-  ];
-  return problems.filter(Boolean).join('; ') || undefined;
-}
-
-function jobTypeIdProblem(value: unknown): string | undefined {
-  const isUuid = typeof value === 'string' && UUID.test(value);
-  return expect('jobTypeId', value, `a UUID of its own, such as '${randomUUID()}'`, isUuid);
+    ...unknownSettings('retry', value, ['maxAttempts', 'delayMs']),
+  );
 }
 
 function timeoutProblem(value: unknown): string | undefined {
@@ -87,39 +90,7 @@ function dataSchemaProblem(value: unknown): string | undefined {
   return thrownBy('dataSchema', () => compileDataSchema(value));
 }
 
-function defaultScheduleProblem(value: unknown): string | undefined {
-  if (value !== undefined) return thrownBy('defaultSchedule', () => checkSchedule(value));
-  return 'defaultSchedule is missing: a job with a supportedContext needs one, such as JobSchedule.everyMinutes(3)';
-}
-
-function supportedContextProblem(value: unknown): string | undefined {
-  const isContext = Object.values<unknown>(JobContext).includes(value);
-  return expect('supportedContext', value, 'JobContext.Service or JobContext.InProcess', isContext);
-}
-
-function expect(member: string, value: unknown, wanted: string, isRight: boolean): string | undefined {
-  if (isRight) return undefined;
-  const found = value === undefined ? 'missing' : inspect(value, { depth: 0, breakLength: Infinity });
-  return `${member} is ${found}: it must be ${wanted}`;
-}
-
-function expectFunction(member: string, value: unknown): string | undefined {
-  return expect(member, value, 'a function', typeof value === 'function');
-}
-
-function thrownBy(member: string, check: () => unknown): string | undefined {
-  try {
-    check();
-    return undefined;
-  } catch (error) {
-    return `${member} is not valid: ${messageOf(error)}`;
-  }
-}
-
-function isRecord(value: unknown): value is Unchecked {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-function isNumber(value: unknown): value is number {
-  return Number.isFinite(value);
+function secretFieldsProblem(value: unknown): string | undefined {
+  const isList = Array.isArray(value) && Array.from(value).every((field) => isLabel(field, Infinity));
+  return expect('secretFields', value, "a list of field names, such as ['apiKey']", isList);
 }
