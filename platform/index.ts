@@ -1,13 +1,18 @@
 export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
+export type * from './contract/batch.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
-export type { AttemptError, Job, JobState } from './contract/job.js';
+export type { AttemptError, Job, JobLogLine, JobProgress, JobState } from './contract/job.js';
 export type { ScheduleZone, Weekday } from './contract/job-schedule.js';
 export type * from './contract/job-service.js';
 export type { Logger } from './contract/logger.js';
+export type * from './contract/middleware.js';
 export type {
+  Checkpoint,
+  JobLimits,
+  ParentOutcome,
   Dictionary,
   HostServices,
   IHostedService,
@@ -21,7 +26,8 @@ export type {
 export type * from './contract/plugin-service.js';
 export type { ScheduleProblem, ScheduleProblemDetails } from './contract/schedule-error.js';
 export type * from './contract/schedule-service.js';
-export type { NewTenant, Tenant, TenantService } from './contract/tenant.js';
+export type { NewTenant, Tenant, TenantService, TenantUpdate } from './contract/tenant.js';
+export type * from './contract/wait-reason.js';
 export type { StopReport } from './host/hosted-services.js';
 export type { Platform } from './host/platform.js';
 export type { PlatformOptions, StartOptions } from './host/settings.js';

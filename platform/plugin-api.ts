@@ -1,5 +1,11 @@
 // The values that plugins import. The loader gives them to plugin files in place of a second copy of the package.
-export { isStoreJobsError, NonRetryableError, StoreJobsError } from './contract/errors.js';
+export {
+  isStoreJobsError,
+  NonRetryableError,
+  RequestError,
+  RetryLaterError,
+  StoreJobsError,
+} from './contract/errors.js';
 export { JOB_STATES } from './contract/job.js';
 export { JobSchedule } from './contract/job-schedule.js';
 export { JobContext } from './contract/plugin.js';

@@ -11,7 +11,15 @@ export type ErrorCode =
   | 'unknown_tenant'
   | 'unknown_job_type'
   | 'unknown_schedule'
+  | 'unknown_parent'
   | 'tenant_exists'
+  | 'batch_closed'
+  | 'order_passed'
+  | 'job_locked'
+  | 'job_lost'
+  | 'not_queued'
+  | 'request_failed'
+  | 'request_timed_out'
   | 'schedule_not_allowed'
   | 'schedule_changed'
   | 'job_type_served'
@@ -49,6 +57,35 @@ export function isStoreJobsError(error: unknown, code?: ErrorCode): error is Sto
 export class NonRetryableError extends Error {
   override readonly name: string = 'NonRetryableError';
   readonly retryable = false;
+}
+
+/** Throw this from a job to put it back until later, as after a 429 answer. The attempt is not counted. */
+export class RetryLaterError extends Error {
+  override readonly name: string = 'RetryLaterError';
+  readonly retryLaterMs: number;
+
+  /** Takes a number of milliseconds, or a time. */
+  constructor(when: number | Date) {
+    super('The job asked to be run again later.');
+    this.retryLaterMs = typeof when === 'number' ? when : when.getTime() - Date.now();
+    if (Number.isNaN(this.retryLaterMs)) {
+      throw new StoreJobsError(
+        'invalid_option',
+        'RetryLaterError takes a number of milliseconds or a valid Date.',
+      );
+    }
+  }
+}
+
+/** Why `jobs.request` gave no result. The job itself can be read by its id. */
+export class RequestError extends StoreJobsError {
+  constructor(
+    code: 'request_failed' | 'request_timed_out',
+    readonly jobId: string,
+    message: string,
+  ) {
+    super(code, message);
+  }
 }
 
 /** The message of anything that was thrown. */

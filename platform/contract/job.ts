@@ -22,7 +22,21 @@ export interface AttemptError {
   readonly stack: string | undefined;
 }
 
-/** A job as it is stored. */
+/** How far a job says that it has come. */
+export interface JobProgress {
+  readonly done: number;
+  readonly total: number;
+  readonly message?: string | undefined;
+}
+
+/** A line that a job wrote with `log`. */
+export interface JobLogLine {
+  readonly attempt: number;
+  readonly at: Date;
+  readonly message: string;
+}
+
+/** A job as it is stored. Each list holds at most 1,000 entries. */
 export interface Job {
   readonly id: string;
   readonly tenantId: string;
@@ -47,4 +61,17 @@ export interface Job {
   readonly errors: readonly AttemptError[];
   /** The schedule that made this job, if one did. */
   readonly scheduleId: string | undefined;
+  /** The job that it continues. */
+  readonly after: string | undefined;
+  /** The batch that it continues. */
+  readonly afterBatch: string | undefined;
+  /** The jobs that continue it. */
+  readonly childIds: readonly string[];
+  /** The batch that it is a member of. */
+  readonly batchId: string | undefined;
+  readonly key: string | undefined;
+  readonly orderKey: string | undefined;
+  readonly progress: JobProgress | undefined;
+  /** The latest lines, oldest first. */
+  readonly logs: readonly JobLogLine[];
 }

@@ -1,6 +1,7 @@
+import type { Knex } from 'knex';
 import type { IEventLog } from './event-log.js';
 import type { JobSchedule } from './job-schedule.js';
-import type { JobService } from './job-service.js';
+import type { InTransaction, JobService } from './job-service.js';
 import type { Logger } from './logger.js';
 import type { ScheduleService } from './schedule-service.js';
 
@@ -46,6 +47,35 @@ export interface RetryPolicy {
   readonly delayMs?: number | ((attempt: number, error: unknown) => number);
 }
 
+/** Limits that hold exactly, over all workers. */
+export interface JobLimits {
+  /** The most that run at once in one store. */
+  readonly concurrency?: number;
+  /** The most that start in one store within any period of this length. */
+  readonly rate?: { readonly max: number; readonly perMs: number };
+  /** The most that run at once over all stores. */
+  readonly globalConcurrency?: number;
+}
+
+/** How the job or batch that a job continues has ended. A batch's result is its counts. */
+export interface ParentOutcome {
+  readonly id: string;
+  readonly state: 'succeeded' | 'failed' | 'cancelled' | 'deleted';
+  readonly result: unknown;
+  readonly error: string | undefined;
+}
+
+/** Where a long job keeps its place, so that a later attempt need not start over. */
+export interface Checkpoint {
+  /** What was last saved, by this attempt or an earlier one. */
+  load<Value = unknown>(): Promise<Value | undefined>;
+  /**
+   * Stores a JSON value. As the last step of a transaction, it is saved if and only if the work is.
+   * Rejects with `job_lost` if the job has been given to another worker.
+   */
+  save(value: unknown, options?: InTransaction): Promise<void>;
+}
+
 /** What a job gets when it runs. Its services reach only the job's own store. */
 export interface JobData<Data = Dictionary> {
   readonly data: Data;
@@ -61,6 +91,20 @@ export interface JobData<Data = Dictionary> {
   readonly schedules: ScheduleService;
   readonly eventLog: IEventLog;
   readonly services: HostServices;
+  /** For a continuation. */
+  readonly parent: ParentOutcome | undefined;
+  /** What the host's middleware attached when the job was scheduled. */
+  readonly context: Readonly<Dictionary>;
+  readonly checkpoint: Checkpoint;
+  /** Shows how far the job has come, out of 100 unless a total is given. Call it as often as you like. */
+  readonly progress: (done: number, total?: number, message?: string) => void;
+  /** Keeps a line on the job. */
+  readonly log: (message: string) => void;
+  /**
+   * As the last step of the job's own transaction, makes the job succeed if and only if that commits.
+   * If the job has been cancelled or given to another worker, it rejects and the transaction cannot commit.
+   */
+  readonly complete: (transaction: Knex.Transaction, result?: unknown) => Promise<void>;
 }
 
 /** A kind of background work. */
@@ -74,6 +118,7 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   readonly retry?: RetryPolicy;
   /** After this long the job's signal aborts and the attempt counts as failed. */
   readonly timeoutMs?: number;
+  readonly limits?: JobLimits;
   /** Does the work. What it returns is kept, as JSON, as the job's result. */
   execute(jobData: JobData<Data>): Result | Promise<Result>;
 }

@@ -6,6 +6,10 @@ export interface Tenant {
   readonly timeZone: string;
   /** A suspended store's schedules stop and its jobs are held. */
   readonly suspended: boolean;
+  /** When stores compete for slots, each gets them in proportion to its weight. 1 by default. */
+  readonly weight: number;
+  /** The most of its jobs that run at once, over all workers. Null for no cap. */
+  readonly maxConcurrency: number | null;
 }
 
 /** What it takes to add a store. The name defaults to the id, and the zone to UTC. */
@@ -14,6 +18,9 @@ export interface NewTenant {
   name?: string;
   timeZone?: string;
 }
+
+/** What can be changed about a store. An absent field stays as it is. */
+export type TenantUpdate = Partial<Pick<Tenant, 'name' | 'timeZone' | 'weight' | 'maxConcurrency'>>;
 
 /** The `tenantId` of jobs that run once for the whole platform. No store can have it. */
 export const PLATFORM_TENANT_ID = '*';
@@ -26,7 +33,7 @@ export interface TenantService {
   /** In order of id. For the next page, pass the last id as `after`. */
   list(options?: { after?: string; limit?: number }): Promise<Tenant[]>;
   /** A new zone moves the due times of the store's schedules. */
-  update(id: string, change: Omit<NewTenant, 'id'>): Promise<Tenant>;
+  update(id: string, change: TenantUpdate): Promise<Tenant>;
   /** Stops the store's schedules and holds its jobs. Those already running finish. */
   suspend(id: string): Promise<Tenant>;
   resume(id: string): Promise<Tenant>;

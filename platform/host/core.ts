@@ -1,7 +1,10 @@
 import type { IPlugin } from '../contract/plugin.js';
 import { DataChecker } from '../jobs/data-checker.js';
 import { EventLogs } from '../jobs/event-log.js';
+import { FollowUps } from '../jobs/follow-ups.js';
+import { JobMaker } from '../jobs/job-maker.js';
 import { JobWriter } from '../jobs/job-writer.js';
+import { Replies } from '../jobs/replies.js';
 import { isJob } from '../plugins/check-plugin.js';
 import { Registry } from '../plugins/registry.js';
 import { connectionSettings } from '../storage/connection-settings.js';
@@ -20,7 +23,10 @@ export interface Core {
   readonly listener: Listener;
   readonly registry: Registry;
   readonly dataChecker: DataChecker;
+  readonly maker: JobMaker;
   readonly writer: JobWriter;
+  readonly followUps: FollowUps;
+  readonly replies: Replies;
   readonly eventLogs: EventLogs;
 }
 
@@ -34,14 +40,20 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
   const hints = new Hints(database, logger);
   try {
     await prepareSchema(database, settings);
+    const registry = await Registry.register(database, plugins.filter(isJob));
+    const dataChecker = new DataChecker(settings.maxDataBytes);
+    const listener = new Listener(connection, hints, logger);
     return {
       settings,
       database,
       hints,
-      listener: new Listener(connection, hints, logger),
-      registry: await Registry.register(database, plugins.filter(isJob)),
-      dataChecker: new DataChecker(settings.maxDataBytes),
+      listener,
+      registry,
+      dataChecker,
+      maker: new JobMaker(database, registry, dataChecker, settings.middleware),
       writer: new JobWriter(database),
+      followUps: new FollowUps(database, hints, logger),
+      replies: new Replies(database, hints, listener, settings),
       eventLogs: new EventLogs(database),
     };
   } catch (error) {
@@ -53,8 +65,10 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
 /** Lets writes that were already asked for finish, within the time, and closes every connection. */
 export async function closeCore(core: Core, timeoutMs: number): Promise<void> {
   const endsAt = performance.now() + timeoutMs;
+  core.replies.stop();
   const written = Promise.all([core.writer.flush(), core.eventLogs.flush(), core.listener.stop()]);
   await endsWithin(written, timeoutMs);
+  await endsWithin(core.followUps.stop(), endsAt - performance.now());
   await endsWithin(core.hints.stop(), endsAt - performance.now());
   await core.database.close(endsAt - performance.now());
 }

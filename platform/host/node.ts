@@ -53,6 +53,7 @@ export class Node {
     );
     this.engine = engine;
     this.membership = membership;
+    membership.on('beat', ({ hasFollowUps }) => hasFollowUps && core.followUps.wake());
 
     if (isServer) {
       this.processes.push(

@@ -98,7 +98,8 @@ export class Platform {
     const core = this.#core;
     const surroundings: JobSurroundings = {
       services: core.settings.services,
-      forTenant: (tenantId) => createTenantServices(core, tenantId),
+      middleware: core.settings.middleware.filter((each) => each.execute !== undefined),
+      forTenant: (tenantId, requester) => createTenantServices(core, tenantId, requester),
       eventLogFor: (tenantId, jobId) => core.eventLogs.of(tenantId, jobId),
     };
     this.#node = new Node(core, surroundings, options);

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { destination, pino } from 'pino';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
+import type { Middleware } from '../contract/middleware.js';
 import { type HostServices, JobContext, type RetryPolicy } from '../contract/plugin.js';
 import { retryProblem } from '../plugins/check-plugin.js';
 import type { PluginSource } from '../plugins/loader.js';
@@ -22,6 +23,8 @@ interface Options {
   migrate?: boolean;
   /** By default, pino writes to standard error. */
   logger?: Logger;
+  /** Wraps scheduling and running, outermost first. */
+  middleware?: readonly Middleware[];
   /** For jobs that have no policy of their own. */
   retry?: RetryPolicy;
   /** For jobs that have no timeout of their own. By default there is none. */
@@ -54,6 +57,21 @@ export interface StartOptions {
   name?: string;
 }
 
+function checkMiddleware(list: readonly Middleware[]): readonly Middleware[] {
+  const isMiddleware = (each: unknown) => {
+    const { schedule, execute } = Object(each) as Record<string, unknown>;
+    const hooks = [schedule, execute].filter((hook) => hook !== undefined);
+    return hooks.length > 0 && hooks.every((hook) => typeof hook === 'function');
+  };
+  if (Array.isArray(list) && list.every(isMiddleware)) return list;
+  throw badOption(
+    'middleware',
+    'an array of objects with a schedule or execute function',
+    list,
+    'invalid_config',
+  );
+}
+
 /** The platform's options, checked and with their defaults. */
 export type Settings = ReturnType<typeof checkSettings>;
 
@@ -71,6 +89,7 @@ export function checkSettings(options: PlatformOptions) {
     migrate: options.migrate ?? true,
     logger: options.logger ?? pino({ name: 'storejobs' }, destination({ dest: 2, sync: true })),
     services: options.services ?? ({} as HostServices),
+    middleware: checkMiddleware(options.middleware ?? []),
     retry: options.retry ?? {},
     timeoutMs: duration('timeoutMs', Infinity, 1, Infinity),
     abortGraceMs: duration('abortGraceMs', 10_000, 0),

@@ -3,6 +3,7 @@ import type { JobService } from '../contract/job-service.js';
 import type { PluginService } from '../contract/plugin-service.js';
 import type { ScheduleService } from '../contract/schedule-service.js';
 import { createJobService } from '../jobs/job-service.js';
+import type { Requester } from '../jobs/requests.js';
 import { createPluginService } from '../plugins/plugin-service.js';
 import { createScheduleService } from '../recurring/schedule-service.js';
 import type { Core } from './core.js';
@@ -17,10 +18,10 @@ export interface TenantServices {
 }
 
 /** Cheap, and does no I/O: each call checks that the store exists. */
-export function createTenantServices(core: Core, tenantId: string): TenantServices {
+export function createTenantServices(core: Core, tenantId: string, requester?: Requester): TenantServices {
   return {
     tenantId,
-    jobs: createJobService(core, tenantId),
+    jobs: createJobService(core, tenantId, requester),
     schedules: createScheduleService(core, tenantId),
     plugins: createPluginService(core.database, core.registry, tenantId),
     eventLog: core.eventLogs.of(tenantId),

@@ -1,79 +1,108 @@
 import { StoreJobsError } from '../contract/errors.js';
-import type { JobService, ScheduleOptions } from '../contract/job-service.js';
-import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
+import type { InTransaction, JobService, ScheduleOptions } from '../contract/job-service.js';
+import type { Registry } from '../plugins/registry.js';
 import { sessionFor } from '../storage/caller-transaction.js';
-import { cancelJobs, deleteJobs, retryJobs } from '../storage/change-jobs.js';
+import { cancelJobs, cancelJobsOnCommit, deleteJobs, retryOrRefuseJobs } from '../storage/change-jobs.js';
 import type { Database } from '../storage/database.js';
 import { findJob } from '../storage/find-job.js';
+import { keyHolder } from '../storage/keys.js';
+import { findWaitCause } from '../storage/why-waiting.js';
+import { checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
+import { createBatchService } from './batches.js';
 import type { DataChecker } from './data-checker.js';
+import type { Destination, JobMaker } from './job-maker.js';
 import type { JobWriter } from './job-writer.js';
-import { checkScheduleOptions } from './schedule-options.js';
+import type { Replies } from './replies.js';
+import { createRequest, type Requester } from './requests.js';
+import { checkKey, MANY_OPTIONS, SINGLE_OPTIONS } from './schedule-options.js';
+import { explainWait } from './why-waiting.js';
 
-const MOST_JOBS_PER_CALL = 1_000_000;
+export { checkQueued } from './job-maker.js';
 
 /** What every store's job service shares. */
 export interface JobServiceParts {
   database: Database;
   registry: Registry;
   dataChecker: DataChecker;
+  maker: JobMaker;
   writer: JobWriter;
+  replies: Replies;
 }
 
-/** Refuses a type whose jobs do not go through the queue. */
-export function checkQueued(type: JobType): JobType {
-  if (!runsInProcess(type)) return type;
-  throw new StoreJobsError(
-    'invalid_option',
-    `"${type.name}" runs in process on every web node, so it cannot be queued. Use schedules.trigger.`,
-  );
-}
+/** One store's `jobs`. A running job passes itself as the requester. */
+export function createJobService(
+  parts: JobServiceParts,
+  tenantId: string,
+  requester?: Requester,
+): JobService {
+  const { database, registry, maker, writer } = parts;
 
-/** One store's `jobs`. */
-export function createJobService(parts: JobServiceParts, tenantId: string): JobService {
-  const { database, registry, dataChecker, writer } = parts;
-
-  async function add(job: unknown, items: readonly unknown[], options: ScheduleOptions, many: boolean) {
-    const placement = checkScheduleOptions(options);
-    const { transaction } = options;
-    const type = checkQueued(
-      registry.known(job) ?? (await registry.resolve(job, sessionFor(database, transaction))),
-    );
-    const data = Array.from(items, (item, index) => dataChecker.toJson(type, item, many ? index : undefined));
-    if (data.length === 0) return [];
-    return writer.write({ tenantId, type: type.no, data, ...placement }, transaction);
+  function storeIn({ transaction }: InTransaction): Destination {
+    return { store: (call) => writer.write(call, transaction) };
   }
 
-  async function changeOne(change: typeof cancelJobs, id: string): Promise<boolean> {
-    const number = parseId(id);
-    return number !== undefined && (await change(database, tenantId, [number])).length > 0;
+  async function cancel(id: number | null | undefined, { transaction }: InTransaction): Promise<boolean> {
+    const session = sessionFor(database, transaction);
+    if (id === null || id === undefined) return false;
+    return (await (transaction ? cancelJobsOnCommit : cancelJobs)(session, tenantId, [id])).length > 0;
   }
 
   return {
     async schedule(job: unknown, data: unknown = {}, options: ScheduleOptions = {}) {
-      return (await add(job, [data], options, false))[0]!;
+      checkOptionNames(options, SINGLE_OPTIONS);
+      return (await maker.one(tenantId, job, data, options, storeIn(options)))[0]!;
     },
 
     async scheduleMany(job, items, options = {}) {
-      if (!Array.isArray(items)) {
-        throw new StoreJobsError('invalid_data', 'scheduleMany takes an array with the data of each job.');
-      }
-      if (items.length > MOST_JOBS_PER_CALL) {
-        throw new StoreJobsError(
-          'data_too_large',
-          `scheduleMany takes at most ${MOST_JOBS_PER_CALL} jobs in a call, not ${items.length}. Split the list.`,
-        );
-      }
-      return add(job, items, options, true);
+      checkOptionNames(options, MANY_OPTIONS);
+      return maker.many(tenantId, job, items, options, storeIn(options));
     },
 
-    async get(id) {
-      const number = parseId(id);
-      return number === undefined ? undefined : findJob(database, tenantId, number);
+    request: createRequest(parts, tenantId, requester) as JobService['request'],
+    ...createBatchService(parts, tenantId),
+
+    async get(text) {
+      const id = parseId(text);
+      return id === undefined ? undefined : findJob(database, tenantId, id);
     },
 
-    cancel: (id) => changeOne(cancelJobs, id),
-    retry: (id) => changeOne(retryJobs, id),
-    delete: (id) => changeOne(deleteJobs, id),
+    async whyWaiting(text) {
+      const id = parseId(text);
+      const cause = id === undefined ? undefined : await findWaitCause(database, tenantId, id);
+      return cause && explainWait(cause);
+    },
+
+    async cancel(id, options = {}) {
+      checkOptionNames(options, ['transaction']);
+      return cancel(parseId(id), options);
+    },
+
+    async cancelByKey(job, key, options = {}) {
+      checkOptionNames(options, ['transaction']);
+      const session = sessionFor(database, options.transaction);
+      const type = await registry.resolve(job, session);
+      const lock = options.transaction !== undefined;
+      return cancel(
+        await keyHolder(session, { tenantId, type: type.no, key: checkKey('key', key) }, lock),
+        options,
+      );
+    },
+
+    async retry(text) {
+      const id = parseId(text);
+      if (id === undefined) return false;
+      const { changed, refused } = await retryOrRefuseJobs(database, tenantId, [id]);
+      if (refused.length === 0) return changed.length > 0;
+      throw new StoreJobsError(
+        'order_passed',
+        `A later job with the same ordering key has started, so job ${id} would run out of order. Schedule a new one.`,
+      );
+    },
+
+    async delete(text) {
+      const id = parseId(text);
+      return id !== undefined && (await deleteJobs(database, tenantId, [id])).length > 0;
+    },
   };
 }

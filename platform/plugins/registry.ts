@@ -62,6 +62,7 @@ export class Registry {
       dataSchema: plugin.dataSchema ?? null,
       secretFields: plugin.secretFields ?? [],
       recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
+      limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
     }));
     const numbers = await registerTypes(session, descriptions);
     return new Registry(

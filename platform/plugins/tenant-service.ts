@@ -58,11 +58,16 @@ export function createTenantService(database: Database): TenantService {
     },
 
     async update(id, details) {
-      checkOptionNames(details, ['name', 'timeZone'], 'invalid_tenant');
-      const { name, timeZone } = details;
+      checkOptionNames(details, ['name', 'timeZone', 'weight', 'maxConcurrency'], 'invalid_tenant');
+      const { name, timeZone, weight, maxConcurrency: cap } = details;
       return change(id, {
         name: name === undefined ? undefined : checkName(name),
         time_zone: timeZone === undefined ? undefined : checkTimeZone(timeZone),
+        weight: weight === undefined ? undefined : checkInteger('weight', weight, 1, 100, 'invalid_tenant'),
+        max_concurrency:
+          cap === undefined || cap === null
+            ? cap
+            : checkInteger('maxConcurrency', cap, 1, 1_000_000, 'invalid_tenant'),
       });
     },
 

@@ -1,4 +1,5 @@
 import type { Hint } from './hints.js';
+import type { JobMeta } from './job-meta.js';
 import { lines, numbers, type Session } from './session.js';
 
 /** The checked jobs of one call. They share everything but their data. */
@@ -11,7 +12,15 @@ export interface NewJobs {
   delayMs: number;
   /** One JSON text for each job; never none. */
   data: string[];
+  meta: JobMeta | null;
+  /** For a job with a key: whether it replaces the one that is waiting. */
+  replace: boolean;
+  /** A batch's members have their ids before they are stored. */
+  ids?: number[] | undefined;
 }
+
+/** Stores several calls in one statement. Gives each its jobs' ids, or `undefined` if its store is unknown. */
+export type AddJobs = (session: Session, calls: NewJobs[]) => Promise<(string[] | undefined)[]>;
 
 interface Added {
   ids: number[];
@@ -19,7 +28,7 @@ interface Added {
   dueInMs: number[];
 }
 
-/** Stores several calls in one statement. Gives each its jobs' ids, or `undefined` if its store is unknown. */
+/** {@link AddJobs} for jobs that wait for nothing but their time. */
 export async function addJobs(session: Session, calls: NewJobs[]): Promise<(string[] | undefined)[]> {
   const { ids, tenants, dueInMs } = await session.call<Added>(
     'add_jobs',
@@ -28,6 +37,7 @@ export async function addJobs(session: Session, calls: NewJobs[]): Promise<(stri
     numbers(calls.map((call) => call.priority)),
     numbers(calls.map((call) => call.runAt)),
     numbers(calls.map((call) => call.delayMs)),
+    calls.some((call) => call.meta) ? calls.map((call) => call.meta && JSON.stringify(call.meta)) : null,
     calls.map((call) => lines(call.data)).join('\x1e'),
   );
 

@@ -1,4 +1,4 @@
-import type { AttemptError, Job, JobState } from '../contract/job.js';
+import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.js';
 import type { Dictionary } from '../contract/plugin.js';
 import type { JobMeta } from './job-meta.js';
 import type { Session } from './session.js';
@@ -19,11 +19,20 @@ interface JobRow {
   startedAt: number | null;
   finishedAt: number | null;
   errors: { attempt: number; at: number; error: StoredError }[];
+  logs: { attempt: number; at: number; message: string }[];
+  progress: JobProgress | null;
+  childIds: string[];
 }
 
 /** A time from a routine, which gives milliseconds since the epoch. */
 export function optionalDate(epochMs: number | null): Date | undefined {
   return epochMs === null ? undefined : new Date(epochMs);
+}
+
+/** The parent of a job or batch, as callers see it. */
+export function parentIds(meta: JobMeta | null): Pick<Job, 'after' | 'afterBatch'> {
+  const id = meta?.after?.toString();
+  return meta?.afterBatch ? { after: undefined, afterBatch: id } : { after: id, afterBatch: undefined };
 }
 
 /** Reads one of a store's jobs, wherever it is. */
@@ -57,5 +66,12 @@ export async function findJob(session: Session, tenantId: string, id: number): P
     error: row.error ?? (row.state === 'succeeded' ? undefined : errors.at(-1)?.message),
     errors,
     scheduleId: row.meta?.schedule,
+    ...parentIds(row.meta),
+    childIds: row.childIds,
+    batchId: row.meta?.batch?.toString(),
+    key: row.meta?.key,
+    orderKey: row.meta?.order,
+    progress: row.progress ?? undefined,
+    logs: row.logs.toReversed().map((line) => ({ ...line, at: new Date(line.at) })),
   };
 }

@@ -8,7 +8,13 @@ export type ReadyHint = [kind: 'ready', tenant: number, type: number, priority: 
 
 /** News that saves a node from waiting for its next poll. Nothing depends on a hint arriving. */
 export type Hint =
-  ReadyHint | [kind: 'due', inMs: number] | [kind: 'sweep'] | [kind: 'cancel'] | [kind: 'schedules'];
+  | ReadyHint
+  | [kind: 'due', inMs: number]
+  | [kind: 'sweep']
+  | [kind: 'cancel']
+  | [kind: 'schedules']
+  | [kind: 'follow-up', inMs: number]
+  | [kind: 'ended', id: number];
 
 export const CHANNEL = 'storejobs';
 
@@ -47,6 +53,8 @@ export class Hints {
     if (hints.length === 0) return;
     for (const hint of hints) {
       this.deliver(hint);
+      // Each process carries out the follow-ups that it has caused.
+      if (hint[0] === 'follow-up') continue;
       this.keep(hint[0] === 'ready' && this.unsent.size >= MOST_UNSENT ? ['sweep'] : hint);
     }
     this.sender.wake(this.sentAt + SEND_GAP_MS - performance.now());

@@ -1,5 +1,5 @@
 import type { JobSchedule } from '../contract/job-schedule.js';
-import type { JobContext, MissedRuns } from '../contract/plugin.js';
+import type { JobContext, JobLimits, MissedRuns } from '../contract/plugin.js';
 import type { Queryable } from './database.js';
 import type { Session } from './session.js';
 
@@ -21,6 +21,7 @@ export interface TypeDescription {
   dataSchema: object | null;
   secretFields: readonly string[];
   recurring: Recurrence | null;
+  limits?: JobLimits | null;
 }
 
 /** A description with the number that other tables use. */
@@ -32,6 +33,11 @@ export interface StoredType extends TypeDescription {
 export async function registerTypes(session: Session, types: readonly TypeDescription[]): Promise<number[]> {
   if (types.length === 0) return [];
   const numbers = await session.call<number[]>('register_types', JSON.stringify(types));
+  await session.call(
+    'set_limits',
+    numbers,
+    types.map(({ limits }) => limits && JSON.stringify(limits)),
+  );
   if (types.some((type) => type.recurring)) session.announce([['schedules']]);
   return numbers;
 }

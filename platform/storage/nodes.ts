@@ -17,6 +17,8 @@ export interface NewNode {
 export interface Beat {
   /** Its jobs that someone has cancelled. */
   cancelling: number[];
+  /** Whether any follow-up is waiting. The process that caused it may have died. */
+  hasFollowUps: boolean;
   /** Nodes that have stopped beating. */
   silent: number[];
 }

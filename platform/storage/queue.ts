@@ -1,4 +1,5 @@
 import type { Dictionary } from '../contract/plugin.js';
+import type { LimitName } from '../contract/wait-reason.js';
 import type { Hint } from './hints.js';
 import type { JobMeta } from './job-meta.js';
 import { numbers, type Session } from './session.js';
@@ -30,6 +31,10 @@ export type ClaimedRow = [
 export interface Claimed {
   /** For each request, the store's id. */
   tenantIds: (string | null)[];
+  /** For each request, the store's weight. */
+  weights: (number | null)[];
+  /** For each request that is subject to limits: the one that held it back, if any, and for how long. */
+  limits: [request: number, heldBy: LimitName | null, waitMs: number | null][];
   jobs: ClaimedRow[];
 }
 
@@ -57,8 +62,12 @@ export async function voidClaim(session: Session, node: number, claimNo: number)
   session.announce(await session.call<Hint[]>('void_claim', node, claimNo));
 }
 
-/** The data that a claim left out. Null if the job is no longer running. */
-export function claimedData(session: Session, tenant: number, id: number): Promise<Dictionary | null> {
+/** The data and meta that a claim left out. Null if the job is no longer running. */
+export function claimedData(
+  session: Session,
+  tenant: number,
+  id: number,
+): Promise<[Dictionary, JobMeta?] | null> {
   return session.call('claimed_data', tenant, id);
 }
 

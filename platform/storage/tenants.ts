@@ -9,6 +9,8 @@ export interface TenantChange {
   name?: string | undefined;
   time_zone?: string | undefined;
   suspended?: boolean | undefined;
+  weight?: number | undefined;
+  max_concurrency?: number | null | undefined;
 }
 
 /** Adds a store unless its id is taken, and returns the one that has the id. */

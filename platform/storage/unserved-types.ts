@@ -6,6 +6,7 @@ const JOBS_PER_ROUND = 20_000;
 /** No index leads with the type, so these read the tables through. Only operators ask, and rarely. */
 const WAITING = `(
   SELECT tenant, type, id FROM storejobs.scheduled
+  UNION ALL SELECT tenant, type, id FROM storejobs.awaiting
   UNION ALL SELECT tenant, type, id FROM storejobs.ready
 )`;
 

@@ -32,11 +32,9 @@ export class Backlog {
     let share = this.shares.get(tenant);
     if (share === undefined) this.shares.set(tenant, (share = new TenantShare(tenant)));
 
-    let lane = share.lanes.find((each) => each.type === type && each.priority === priority);
-    if (lane === undefined) {
-      if (share.lanes.length === 0) this.withLanes.add(share);
-      insertByPriority(share.lanes, (lane = new Lane(share, served, priority)));
-    }
+    const isIt = (each: Lane) => each.type === type && each.priority === priority;
+    let lane = share.lanes.find(isIt) ?? share.heldLanes.find(isIt);
+    if (lane === undefined) this.open((lane = new Lane(share, served, priority)));
     lane.from = Math.min(lane.from, id);
     return true;
   }
@@ -57,7 +55,27 @@ export class Backlog {
   /** `resumeAt` is where the lane may have more jobs, or `Infinity` if it had no more. */
   answered({ lane }: PlannedRequest, resumeAt: number): void {
     lane.from = Math.min(lane.from, resumeAt);
-    if (lane.from < Infinity) return;
+    if (lane.from === Infinity) this.close(lane);
+  }
+
+  /** Leaves a lane out of claims until it is released. */
+  hold(lane: Lane): void {
+    this.close(lane);
+    lane.share.heldLanes.push(lane);
+  }
+
+  release(lane: Lane): void {
+    const { heldLanes } = lane.share;
+    heldLanes.splice(heldLanes.indexOf(lane), 1);
+    this.open(lane);
+  }
+
+  private open(lane: Lane): void {
+    if (lane.share.lanes.length === 0) this.withLanes.add(lane.share);
+    insertByPriority(lane.share.lanes, lane);
+  }
+
+  private close(lane: Lane): void {
     const { lanes } = lane.share;
     lanes.splice(lanes.indexOf(lane), 1);
     if (lanes.length === 0) this.withLanes.remove(lane.share);

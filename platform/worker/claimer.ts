@@ -4,6 +4,7 @@ import type { Session } from '../storage/session.js';
 import { Loop } from '../support/loop.js';
 import type { Backlog, PlannedRequest } from './backlog.js';
 import { HeldJob } from './held-job.js';
+import { Holds } from './holds.js';
 import type { Membership } from './membership.js';
 
 /** Whoever runs what is claimed. */
@@ -15,6 +16,7 @@ export interface Taker {
 /** Claims as much as the node has room for, one claim at a time, whenever it is woken. */
 export class Claimer {
   readonly loop: Loop;
+  readonly holds: Holds;
   private claims = 0;
   /** A claim that failed here, and may still have been committed. */
   private inDoubt: { node: number; claim: number } | undefined;
@@ -24,8 +26,9 @@ export class Claimer {
     private readonly membership: Membership,
     private readonly backlog: Backlog,
     private readonly taker: Taker,
-    logger: Logger,
+    { logger, pollIntervalMs }: { readonly logger: Logger; readonly pollIntervalMs: number },
   ) {
+    this.holds = new Holds(backlog, pollIntervalMs);
     this.loop = new Loop('Claiming jobs', logger, () => this.claimOnce());
   }
 
@@ -33,9 +36,10 @@ export class Claimer {
     if (this.inDoubt) await voidClaim(this.database, this.inDoubt.node, this.inDoubt.claim);
     this.inDoubt = undefined;
 
+    const restMs = this.holds.releaseDue();
     const node = this.membership.id;
     const requests = node === undefined ? [] : this.backlog.plan(this.taker.freeLoad());
-    if (node === undefined || requests.length === 0) return Infinity;
+    if (node === undefined || requests.length === 0) return restMs;
 
     const claimNo = (this.claims += 1);
     let claimed: Claimed | null = null;
@@ -62,10 +66,18 @@ export class Claimer {
       tally.lastId = Math.max(tally.lastId, job.id);
       return job;
     });
+    const limits = new Map(claimed.limits.map((limit) => [limit[0], limit]));
     requests.forEach((request, index) => {
+      const { lane } = request;
       const { count, lastId } = taken[index]!;
-      request.lane.share.id = claimed.tenantIds[index] ?? request.lane.share.id;
-      this.backlog.answered(request, count === request.count ? lastId + 1 : Infinity);
+      const [, heldBy = null, waitMs = null] = limits.get(index) ?? [];
+      lane.share.id = claimed.tenantIds[index] ?? lane.share.id;
+      lane.share.weight = claimed.weights[index] ?? 1;
+      lane.isLimited ||= limits.has(index);
+
+      const mayHaveMore = count === request.count || heldBy !== null;
+      this.backlog.answered(request, mayHaveMore ? Math.max(lastId + 1, request.from) : Infinity);
+      if (lane.isLimited) this.holds.answered(lane, heldBy, waitMs);
     });
     return jobs;
   }

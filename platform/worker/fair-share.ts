@@ -30,6 +30,8 @@ export function slotsForOneTenant(concurrency: number): number {
 /** A store that has ready jobs. */
 export interface Claimant<Lane> {
   readonly weight: number;
+  /** False until a claim has brought its weight. */
+  readonly isKnown: boolean;
   /** The load of its jobs that this node holds. */
   load: number;
   /** How many turns in a row it has had. */
@@ -55,7 +57,8 @@ export function shareOut<Lane extends { readonly runMs: number }, Tenant extends
 
   while (free > 0) {
     const tenant = tenants.turnTo(rank);
-    if (tenant === undefined) break;
+    // A second turn would rest on a guess at the store's weight, so the rest is left to the next claim.
+    if (tenant === undefined || (!tenant.isKnown && loadsBefore.has(tenant))) break;
     const lane = tenant.nextLane();
     const jobLoad = loadOf(lane.runMs, concurrency);
     const count = Math.ceil(Math.min(TURN, free, ceiling - tenant.load) / jobLoad);

@@ -12,13 +12,17 @@ export class HeldJob extends Interruption implements Attempt {
   readonly id: number;
   readonly attempt: number;
   readonly runAt: number;
-  readonly meta: JobMeta | undefined;
+  meta: JobMeta | undefined;
   /** Null until large data has been read. */
   data: Dictionary | null;
   /** What it adds to its store's load. */
   load = 0;
   /** When it began to wait for a slot, and later when it started. */
   since = 0;
+  /** How many replies it is waiting for. Meanwhile it has no slot. */
+  repliesAwaited = 0;
+  /** Resolves when the progress and log lines that it has given so far are stored. */
+  notesWritten: Promise<unknown> | undefined = undefined;
   /** Called when the node is done with it. */
   onEnd: (() => void) | undefined = undefined;
 
@@ -36,5 +40,10 @@ export class HeldJob extends Interruption implements Attempt {
     this.runAt = row[3];
     this.data = row[4];
     this.meta = row[5];
+  }
+
+  /** The values that must not show in what is stored about it. */
+  get secrets(): (string | undefined)[] {
+    return this.lane.served.loaded.secretFields.map((field) => this.data?.[field]);
   }
 }

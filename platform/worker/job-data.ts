@@ -1,11 +1,21 @@
+import type { Knex } from 'knex';
+import { StoreJobsError } from '../contract/errors.js';
 import type { IEventLog } from '../contract/event-log.js';
-import type { Dictionary, HostServices, JobData } from '../contract/plugin.js';
+import type { Middleware } from '../contract/middleware.js';
+import type { Checkpoint, Dictionary, HostServices, JobData } from '../contract/plugin.js';
+import type { Requester } from '../jobs/requests.js';
+import type { LoadedType } from '../plugins/registry.js';
+import type { JobMeta } from '../storage/job-meta.js';
 import type { Interruption } from './interruption.js';
+
+type StoreServices = Pick<JobData, 'jobs' | 'schedules'>;
 
 /** Where a run gets the services that it asks for. */
 export interface JobSurroundings {
   readonly services: HostServices;
-  forTenant(tenantId: string): Pick<JobData, 'jobs' | 'schedules'>;
+  /** Those that have an `execute` hook. */
+  readonly middleware: readonly Middleware[];
+  forTenant(tenantId: string, requester: Requester | undefined): StoreServices;
   eventLogFor(tenantId: string, jobId: string | undefined): IEventLog;
 }
 
@@ -15,23 +25,72 @@ export interface Run extends Interruption {
   readonly id: number | undefined;
   readonly attempt: number;
   readonly runAt: number;
+  readonly meta?: JobMeta | undefined;
+}
+
+/** What a run can do to its own job. */
+export interface RunControls<Job extends Run = Run> {
+  progress(run: Job, done: number, total: number, message: string | undefined): void;
+  log(run: Job, message: string): void;
+  checkpoint(run: Job): Checkpoint;
+  complete(run: Job, transaction: Knex.Transaction, result: unknown): Promise<void>;
+  requester(run: Job): Requester | undefined;
+}
+
+function notQueued(): Promise<never> {
+  return Promise.reject(
+    new StoreJobsError('not_queued', 'An in-process run has no stored job to keep this on.'),
+  );
+}
+
+/** An in-process run has no stored job: its notes go nowhere, and what must be durable is refused. */
+const IN_PROCESS: RunControls = {
+  progress() {},
+  log() {},
+  checkpoint: () => ({ load: notQueued, save: notQueued }),
+  complete: notQueued,
+  requester: () => undefined,
+};
+
+/** Calls a plugin through the host's middleware. */
+export function execute(type: LoadedType, jobData: JobData, { middleware }: JobSurroundings): unknown {
+  if (middleware.length === 0) return type.plugin.execute(jobData);
+  const run = { jobTypeId: type.id, name: type.name, jobData };
+  let called = false;
+  const next = async (index: number): Promise<unknown> => {
+    const each = middleware[index];
+    if (each) return each.execute!(run, () => next(index + 1));
+    called = true;
+    return type.plugin.execute(jobData);
+  };
+  return next(0).then((result) => {
+    if (called) return result;
+    throw new StoreJobsError(
+      'invalid_config',
+      'A middleware returned without calling next, so the job did not run.',
+    );
+  });
 }
 
 /** What `execute` gets. Most jobs use little of it, so all but the data is made on request. */
-export class LazyJobData implements JobData {
-  readonly #run: Run;
+export class LazyJobData<Job extends Run = Run> implements JobData {
+  readonly #run: Job;
   readonly #tenantId: string;
   readonly #surroundings: JobSurroundings;
+  readonly #controls: RunControls<Job>;
+  #services: StoreServices | undefined;
 
   constructor(
     readonly data: Dictionary,
     tenantId: string,
-    run: Run,
+    run: Job,
     surroundings: JobSurroundings,
+    controls: RunControls<Job> = IN_PROCESS,
   ) {
     this.#run = run;
     this.#tenantId = tenantId;
     this.#surroundings = surroundings;
+    this.#controls = controls;
   }
 
   get jobId() {
@@ -55,11 +114,11 @@ export class LazyJobData implements JobData {
   }
 
   get jobs() {
-    return this.#surroundings.forTenant(this.#tenantId).jobs;
+    return this.#store.jobs;
   }
 
   get schedules() {
-    return this.#surroundings.forTenant(this.#tenantId).schedules;
+    return this.#store.schedules;
   }
 
   get eventLog() {
@@ -68,5 +127,39 @@ export class LazyJobData implements JobData {
 
   get services() {
     return this.#surroundings.services;
+  }
+
+  get parent(): JobData['parent'] {
+    const { after, parent } = this.#run.meta ?? {};
+    if (parent === undefined) return undefined;
+    const result: unknown = typeof parent.result === 'string' ? JSON.parse(parent.result) : undefined;
+    return { id: `${after}`, state: parent.state, result, error: parent.error ?? undefined };
+  }
+
+  get context() {
+    return JSON.parse(this.#run.meta?.context ?? '{}') as Dictionary;
+  }
+
+  get checkpoint() {
+    return this.#controls.checkpoint(this.#run);
+  }
+
+  get progress(): JobData['progress'] {
+    return (done, total = 100, message?) => this.#controls.progress(this.#run, done, total, message);
+  }
+
+  get log(): JobData['log'] {
+    return (message) => this.#controls.log(this.#run, message);
+  }
+
+  get complete(): JobData['complete'] {
+    return (transaction, result) => this.#controls.complete(this.#run, transaction, result);
+  }
+
+  get #store(): StoreServices {
+    return (this.#services ??= this.#surroundings.forTenant(
+      this.#tenantId,
+      this.#controls.requester(this.#run),
+    ));
   }
 }

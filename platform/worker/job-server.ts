@@ -65,16 +65,22 @@ export class JobServer {
       freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad),
       take: (jobs: HeldJob[]) => this.take(jobs),
     };
-    this.claimer = new Claimer(engine, membership, this.backlog, taker, logger);
-    this.runner = new Runner(database, surroundings, settings, (job, outcome) => {
-      this.writer.add(job, outcome);
+    this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);
+    this.runner = new Runner(database, surroundings, settings, {
+      ended: (job, outcome) => this.writer.add(job, outcome),
+      roomFreed: (lane) => {
+        if (lane?.isLimited) this.claimer.holds.jobEnded(lane);
+        this.claimer.loop.wake();
+      },
+    });
+    this.writer = new OutcomeWriter(engine, logger, (jobs) => {
+      for (const { lane } of jobs) if (lane.isLimited) this.claimer.holds.jobEnded(lane);
       this.claimer.loop.wake();
     });
-    this.writer = new OutcomeWriter(engine, logger, () => this.claimer.loop.wake());
     this.trials = new Trials(engine, this.runner, this.writer, logger);
     this.standIn = new StandIn(settings.heartbeatTimeoutMs / BEATS_PER_TIMEOUT, logger);
 
-    membership.busySlots = () => this.runner.slots.running.size;
+    membership.busySlots = () => this.runner.slots.busy;
     membership.on('alive', (node) => {
       this.standIn.mainThreadBeat(node, engine.resolvedSettings());
       this.claimer.loop.wake();

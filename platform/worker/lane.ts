@@ -10,9 +10,13 @@ const LONGEST_SAMPLE_MS = 20 * SLOW_MS;
 class RunTime {
   private measured = false;
 
-  constructor(public runMs: number) {}
+  constructor(
+    public runMs: number,
+    readonly isFixed: boolean,
+  ) {}
 
   observe(elapsedMs: number): void {
+    if (this.isFixed) return;
     const sample = Math.min(elapsedMs, LONGEST_SAMPLE_MS);
     this.runMs = this.measured ? this.runMs + (sample - this.runMs) / 8 : sample;
     this.measured = true;
@@ -22,7 +26,8 @@ class RunTime {
 /** A job type that this node runs. It counts as slow until it has been seen. */
 export class ServedType extends RunTime {
   constructor(readonly loaded: LoadedType) {
-    super(SLOW_MS);
+    // A rate is counted at the claim, so its jobs must start at once, as slow ones do.
+    super(SLOW_MS, loaded.limits?.rate !== undefined);
   }
 }
 
@@ -32,13 +37,15 @@ export class Lane extends RunTime implements LaneKey {
   readonly type: number;
   /** No job with a lower id is known to be ready. */
   from = Infinity;
+  /** Whether a claim has found a limit or a cap on it. */
+  isLimited = false;
 
   constructor(
     readonly share: TenantShare,
     readonly served: ServedType,
     readonly priority: number,
   ) {
-    super(served.runMs);
+    super(served.runMs, served.isFixed);
     this.tenant = share.no;
     this.type = served.loaded.no;
   }
@@ -61,9 +68,15 @@ export class TenantShare implements Claimant<Lane> {
   waiting: HeldJob[] = [];
   /** Its lanes that have jobs, highest priority first. */
   readonly lanes: Lane[] = [];
+  /** Its lanes that a limit is holding back. */
+  readonly heldLanes: Lane[] = [];
   private lastLane = -1;
 
   constructor(readonly no: number) {}
+
+  get isKnown(): boolean {
+    return this.id !== '';
+  }
 
   /** The lanes of the highest priority take turns, so one job type's backlog does not hold up another. */
   nextLane(): Lane {

@@ -1,8 +1,14 @@
 import type { Logger } from '../contract/logger.js';
 import type { Session } from '../storage/session.js';
-import { type Attempt, type Ending, type Outcome, settle } from '../storage/settle.js';
+import { type Outcome, settle } from '../storage/settle.js';
 import { type BatchLimit, countThatFit } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
+import type { HeldJob } from './held-job.js';
+
+interface Ending {
+  readonly attempt: HeldJob;
+  readonly outcome: Outcome;
+}
 
 const WRITE_LIMIT: BatchLimit<Ending> = {
   max: 4_000_000,
@@ -20,7 +26,7 @@ export class OutcomeWriter {
   constructor(
     private readonly database: Session,
     logger: Logger,
-    private readonly onWritten: (endings: readonly Ending[]) => void,
+    private readonly onWritten: (jobs: readonly HeldJob[]) => void,
   ) {
     this.loop = new Loop('Writing outcomes', logger, () => this.write());
     this.loop.start(Infinity);
@@ -31,7 +37,7 @@ export class OutcomeWriter {
     return this.unwrittenSize > WRITE_LIMIT.max;
   }
 
-  add(attempt: Attempt, outcome: Outcome): void {
+  add(attempt: HeldJob, outcome: Outcome): void {
     const ending = { attempt, outcome };
     this.unwritten.push(ending);
     this.unwrittenSize += WRITE_LIMIT.sizeOf(ending);
@@ -64,7 +70,7 @@ export class OutcomeWriter {
     this.written += endings.length;
     for (const ending of endings) this.unwrittenSize -= WRITE_LIMIT.sizeOf(ending);
     while (this.flushes[0] && this.flushes[0].upTo <= this.written) this.flushes.shift()!.resolve();
-    this.onWritten(endings);
+    this.onWritten(endings.map(({ attempt }) => attempt));
     return this.unwritten.length > 0 ? 0 : Infinity;
   }
 }

@@ -2,7 +2,7 @@ import { NonRetryableError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { RetryPolicy } from '../contract/plugin.js';
 import type { Outcome } from '../storage/settle.js';
-import { DEFAULT_MAX_ATTEMPTS, retryDelayMs } from './backoff.js';
+import { clampDelay, DEFAULT_MAX_ATTEMPTS, retryDelayMs } from './backoff.js';
 import type { HeldJob } from './held-job.js';
 import { storableError, storableResult } from './storable.js';
 
@@ -19,11 +19,13 @@ export interface OutcomeSettings {
   readonly logger: Logger;
 }
 
-function forbidsRetry(error: unknown): boolean {
+/** What an error asks for. It may come from a plugin's own copy of the package, or be anything at all. */
+function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown } {
   try {
-    return (error as { retryable?: unknown } | null | undefined)?.retryable === false;
+    const { retryable, retryLaterMs } = Object(error) as Record<string, unknown>;
+    return { retryable, retryLaterMs };
   } catch {
-    return false;
+    return {};
   }
 }
 
@@ -39,7 +41,9 @@ export class Outcomes {
   }
 
   threw(job: HeldJob, error: unknown): Outcome {
-    return job.abortReason ? this.aborted(job) : this.failure(job, error);
+    if (job.abortReason) return this.aborted(job);
+    const delayMs = clampDelay(wishesOf(error).retryLaterMs);
+    return delayMs === undefined ? this.failure(job, error) : { ...RELEASED, delayMs };
   }
 
   /** For a job that is still running long after its signal aborted. A retry could overlap it, so there is none. */
@@ -59,12 +63,11 @@ export class Outcomes {
   }
 
   private failure(job: HeldJob, thrown: unknown): Outcome {
-    const { plugin, secretFields, name } = job.lane.served.loaded;
+    const { plugin, name } = job.lane.served.loaded;
     const { retry, logger } = this.settings;
     const attempt = job.attempt - (job.meta?.spent ?? 0);
     const maxAttempts = plugin.retry?.maxAttempts ?? retry.maxAttempts ?? DEFAULT_MAX_ATTEMPTS;
-    const secrets = secretFields.map((field) => job.data?.[field]);
-    const error = storableError(thrown, secrets);
+    const error = storableError(thrown, job.secrets);
     const detail = JSON.stringify(error);
     const fields = {
       tenantId: job.lane.share.id,
@@ -74,7 +77,7 @@ export class Outcomes {
       error,
     };
 
-    if (attempt >= maxAttempts || forbidsRetry(thrown)) {
+    if (attempt >= maxAttempts || wishesOf(thrown).retryable === false) {
       logger.error(fields, 'A job failed');
       return { kind: 'failed', detail, delayMs: null };
     }

@@ -1,12 +1,15 @@
+import { AsyncResource } from 'node:async_hooks';
 import type { StoreJobsError } from '../contract/errors.js';
 import { claimedData } from '../storage/queue.js';
-import type { Session } from '../storage/session.js';
+import type { AtomicSession } from '../storage/session.js';
 import type { Outcome } from '../storage/settle.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';
 import { abortReasons } from './interruption.js';
-import { type JobSurroundings, LazyJobData } from './job-data.js';
+import { execute, type JobSurroundings, LazyJobData } from './job-data.js';
+import type { Lane } from './lane.js';
 import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED } from './outcomes.js';
+import { QueuedControls } from './queued-controls.js';
 import { Slots } from './slots.js';
 
 /** One timer looks over all jobs this often, so that no job needs its own. */
@@ -20,28 +23,40 @@ export interface RunSettings extends OutcomeSettings {
   readonly abortGraceMs: number;
 }
 
+/** What the runner tells the rest of the server. */
+export interface RunnerEvents {
+  ended(job: HeldJob, outcome: Outcome): void;
+  /** The node has room. A lane is named if the database already counts one job fewer for it. */
+  roomFreed(lane?: Lane): void;
+}
+
 /** Runs claimed jobs in the node's slots, and watches over them until they end. */
 export class Runner {
   readonly slots: Slots;
   private readonly outcomes: Outcomes;
+  private readonly controls: QueuedControls;
+  /** A job must not inherit the AsyncLocalStorage context of whichever caller or job woke the server. */
+  private readonly scope = new AsyncResource('storejobs');
   private readonly watch: Loop;
   private onEmpty: (() => void) | undefined;
 
   constructor(
-    private readonly database: Session,
+    private readonly database: AtomicSession,
     private readonly surroundings: JobSurroundings,
     private readonly settings: RunSettings & { readonly concurrency: number },
-    onEnd: (job: HeldJob, outcome: Outcome) => void,
+    events: RunnerEvents,
   ) {
     this.outcomes = new Outcomes(settings);
     this.slots = new Slots(settings.concurrency, {
-      run: (job) => this.run(job),
+      run: (job) => this.scope.runInAsyncScope(() => this.run(job)),
       ended: (job, outcome) => {
-        onEnd(job, outcome);
+        events.ended(job, outcome);
+        events.roomFreed();
         job.onEnd?.();
         if (this.slots.isEmpty) this.onEmpty?.();
       },
     });
+    this.controls = new QueuedControls(database, this.slots, settings, (lane) => events.roomFreed(lane));
     this.watch = new Loop('Watching jobs', settings.logger, () => Promise.resolve(this.lookOver()));
     this.watch.start(Infinity);
   }
@@ -85,21 +100,28 @@ export class Runner {
     const { served, share } = job.lane;
     let result: Promise<unknown>;
     try {
-      const jobData = new LazyJobData(job.data, share.id, job, this.surroundings);
-      result = Promise.resolve(served.loaded.plugin.execute(jobData));
+      const jobData = new LazyJobData(job.data, share.id, job, this.surroundings, this.controls);
+      result = Promise.resolve(execute(served.loaded, jobData, this.surroundings));
     } catch (error) {
       result = Promise.reject(error);
     }
     result.then(
-      (value) => this.slots.end(job, this.outcomes.returned(job, value)),
-      (error: unknown) => this.slots.end(job, this.outcomes.threw(job, error)),
+      (value) => this.end(job, this.outcomes.returned(job, value)),
+      (error: unknown) => this.end(job, this.outcomes.threw(job, error)),
     );
   }
 
+  private end(job: HeldJob, outcome: Outcome): void {
+    // Notes count only while the attempt is current, so they go first.
+    if (job.notesWritten) void job.notesWritten.then(() => this.slots.end(job, outcome));
+    else this.slots.end(job, outcome);
+  }
+
   private async runWithLargeData(job: HeldJob): Promise<void> {
-    job.data = await claimedData(this.database, job.tenant, job.id).catch(() => null);
-    if (job.data === null || job.abortReason) this.slots.end(job, RELEASED);
-    else this.run(job);
+    const loaded = await claimedData(this.database, job.tenant, job.id).catch(() => null);
+    if (loaded === null || job.abortReason) return this.slots.end(job, RELEASED);
+    [job.data, job.meta] = loaded;
+    this.run(job);
   }
 
   private abandon(job: HeldJob): void {

@@ -7,6 +7,9 @@ import { Rotation } from './rotation.js';
 /** Quick jobs follow each other without a break for at most this long. Then timers and sockets get a turn. */
 const SLICE_MS = 10;
 
+/** A job that has lent its slot still counts a little, which bounds how many of them can pile up. */
+const LENDER_LOAD = SLOT / 200;
+
 /** What the slots need done. */
 export interface SlotWork {
   /** Runs a job, and calls {@link Slots.end} when it is over, but not before returning. */
@@ -17,7 +20,13 @@ export interface SlotWork {
 
 /** The jobs that a node holds. A free slot goes to the store that has the fewest for its weight. */
 export class Slots {
+  /** The jobs that have started, including those that have lent their slots. */
   readonly running = new Set<HeldJob>();
+  /** How many slots are in use. */
+  busy = 0;
+  /** Jobs that have lent their slots. The value is set once the job wants one back. */
+  private readonly lenders = new Map<HeldJob, (() => void) | undefined>();
+  private readonly returning: HeldJob[] = [];
   private readonly withWaiting = new Rotation<TenantShare>();
   private readonly rank: (share: TenantShare) => number;
   private load = 0;
@@ -57,10 +66,32 @@ export class Slots {
   end(job: HeldJob, outcome: Outcome): void {
     if (!this.running.delete(job)) return;
     const now = performance.now();
-    job.lane.share.running -= 1;
+    if (this.lenders.has(job)) this.endLoan(job);
+    else this.occupy(job, -1);
     job.lane.observe(now - job.since);
     this.leave(job, outcome);
     if (now < this.sliceEndsAt) this.fill();
+  }
+
+  /** Lets other jobs use a running job's slot while it waits for one of them. */
+  lend(job: HeldJob): void {
+    if (!this.running.has(job)) return;
+    if (!this.lenders.has(job)) this.occupy(job, -1);
+    this.lenders.get(job)?.();
+    this.lenders.set(job, undefined);
+    this.setLoad(job, LENDER_LOAD);
+    this.fill();
+  }
+
+  /** Resolves when a job that has lent its slot has one again. */
+  reclaim(job: HeldJob): Promise<void> {
+    if (!this.lenders.has(job)) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.lenders.set(job, resolve);
+      this.returning.push(job);
+      this.setLoad(job, SLOT);
+      this.fill();
+    });
   }
 
   /** Takes out the waiting jobs that are chosen, and ends them without running them. */
@@ -76,13 +107,18 @@ export class Slots {
 
   /** Counts a job that was expected to be quick, and is not, as the whole slot that it takes. */
   reweigh(job: HeldJob, now: number): void {
-    if (job.load === SLOT || now - job.since < SLOW_MS) return;
+    if (job.load === SLOT || now - job.since < SLOW_MS || this.lenders.has(job)) return;
     job.lane.observe(now - job.since);
     this.setLoad(job, SLOT);
   }
 
   private fill(): void {
-    while (this.running.size < this.concurrency) {
+    while (this.busy < this.concurrency) {
+      const lender = this.returning.shift();
+      if (lender !== undefined) {
+        if (this.lenders.get(lender) !== undefined) this.occupy(this.endLoan(lender), 1);
+        continue;
+      }
       const share = this.withWaiting.turnTo(this.rank);
       if (share === undefined) return;
       const job = share.waiting.shift()!;
@@ -91,10 +127,21 @@ export class Slots {
 
       job.since = performance.now();
       if (this.sliceEndsAt === Infinity) this.beginSlice(job.since);
-      share.running += 1;
+      this.occupy(job, 1);
       this.running.add(job);
       this.work.run(job);
     }
+  }
+
+  private occupy(job: HeldJob, slots: 1 | -1): void {
+    this.busy += slots;
+    job.lane.share.running += slots;
+  }
+
+  private endLoan(job: HeldJob): HeldJob {
+    this.lenders.get(job)?.();
+    this.lenders.delete(job);
+    return job;
   }
 
   private beginSlice(now: number): void {

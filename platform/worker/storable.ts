@@ -34,14 +34,19 @@ export function storableResult(result: unknown, maxBytes: number): string {
   return JSON.stringify(unstored);
 }
 
+type Secrets = readonly (string | undefined)[];
+
+/** Text that can be stored and shown, with these values masked. */
+export function maskedText(text: string, maxLength: number, secrets: Secrets): string {
+  for (const secret of secrets) {
+    if (secret !== undefined && secret.length >= SHORTEST_SECRET) text = text.replaceAll(secret, '••••');
+  }
+  return storableText(text, maxLength);
+}
+
 /** Anything that was thrown, as an error that can be stored and shown, with these values masked. */
-export function storableError(thrown: unknown, secrets: readonly (string | undefined)[] = []): StoredError {
-  const clean = (text: string, maxLength: number) => {
-    for (const secret of secrets) {
-      if (secret !== undefined && secret.length >= SHORTEST_SECRET) text = text.replaceAll(secret, '••••');
-    }
-    return storableText(text, maxLength);
-  };
+export function storableError(thrown: unknown, secrets: Secrets = []): StoredError {
+  const clean = (text: string, maxLength: number) => maskedText(text, maxLength, secrets);
   try {
     const { name, message, code } = Object(thrown) as Record<string, unknown>;
     const shown = () => (typeof thrown === 'string' ? thrown : inspect(thrown, { breakLength: Infinity }));

@@ -37,7 +37,7 @@ export async function secondsFor(work) {
 export function countdown(count) {
   let resolve;
   const reached = new Promise((done) => (resolve = done));
-  return { reached, tick: () => void (--count === 0 && resolve()) };
+  return { reached, tick: () => (--count === 0 ? resolve() : undefined) };
 }
 
 export async function waitUntil(condition, everyMs = 2) {

@@ -22,9 +22,9 @@ describe("one store's services", () => {
     };
     for (const [state, id] of Object.entries(ids)) {
       const before = await inState(acme.jobs, id, state);
-      const { get, cancel, retry, delete: remove } = globex.jobs;
+      const { jobs } = globex;
       assert.deepEqual(
-        [await get(id), await cancel(id), await retry(id), await remove(id)],
+        [await jobs.get(id), await jobs.cancel(id), await jobs.retry(id), await jobs.delete(id)],
         [undefined, false, false, false],
       );
       assert.deepEqual(await acme.jobs.get(id), before);

@@ -12,12 +12,12 @@ export function memoryLogger() {
 }
 
 /** A job plugin with a fresh type ID. */
-export function defineJob(execute = (_jobData) => {}, more = {}) {
+export function defineJob(execute = (_jobData): unknown => undefined, more = {}) {
   return { jobTypeId: randomUUID(), name: 'Test job', description: 'For a test.', execute, ...more };
 }
 
 /** A recurring service job with a fresh type ID. */
-export function defineRecurring(defaultSchedule, execute = (_jobData) => {}, more = {}) {
+export function defineRecurring(defaultSchedule, execute = (_jobData): unknown => undefined, more = {}) {
   return defineJob(execute, { defaultSchedule, supportedContext: JobContext.Service, ...more });
 }
 
@@ -69,4 +69,23 @@ export function usePlatforms() {
     const acme = platform.forTenant('acme');
     return { platform, database: url, logger, sql, ...acme, acme, globex: platform.forTenant('globex') };
   };
+}
+
+/** Waits for a batch to be in a state, and returns it. */
+export function batchInState(jobs, id, state) {
+  const found = async () => {
+    const batch = await jobs.getBatch(id);
+    return batch?.state === state && batch;
+  };
+  return until(found, { what: `batch ${id} to be ${state}` });
+}
+
+/** Waits until every consequence of what has been committed so far has been carried out. */
+export function followedUp(sql) {
+  return until(async () => (await sql('SELECT 1 FROM storejobs.follow_ups LIMIT 1')).length === 0);
+}
+
+/** A list of this many items, each made from its index. */
+export function times(count, make = (_index): unknown => ({})) {
+  return Array.from({ length: count }, (_, index) => make(index));
 }

@@ -12,7 +12,7 @@ function storesOf(shapes) {
   const rotation = new Rotation();
   const stores = shapes.map(({ weight = 1, load = 0, runMs = SLOW }) => {
     const lane = { runMs };
-    return { weight, load, turns: 0, lane, nextLane: () => lane };
+    return { weight, load, isKnown: true, turns: 0, lane, nextLane: () => lane };
   });
   for (const store of stores) rotation.add(store);
   return { rotation, stores };

@@ -1,19 +1,20 @@
--- Stores the jobs of several calls. p_data has one JSON text a line, and a record separator between calls.
+-- Stores the plain jobs of several calls. p_data has one JSON text a line, and a record separator between calls.
 -- A call for an unknown store stores nothing, and its entry in "tenants" is null.
 CREATE OR REPLACE FUNCTION add_jobs(
-  p_tenants text[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[], p_data text
+  p_tenants text[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[], p_metas jsonb[],
+  p_data text
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   answer json;
 BEGIN
   WITH call AS MATERIALIZED (
-    SELECT (SELECT no FROM tenants WHERE id = c.tenant) AS tenant, c.type, c.priority, c.data,
-           coalesce(to_timestamp(c.run_at / 1000), statement_timestamp() + c.delay * interval '1 ms') AS run_at
-    FROM unnest(p_tenants, p_types, p_priorities, p_run_at, p_delays, string_to_array(p_data, E'\x1e'))
-      AS c(tenant, type, priority, run_at, delay, data)
+    SELECT (SELECT no FROM tenants WHERE id = c.tenant) AS tenant, c.type, c.priority, c.meta, c.data,
+           due_time(c.run_at, c.delay) AS run_at
+    FROM unnest(p_tenants, p_types, p_priorities, p_run_at, p_delays, p_metas, string_to_array(p_data, E'\x1e'))
+      AS c(tenant, type, priority, run_at, delay, meta, data)
   ), job AS MATERIALIZED (
     SELECT nextval('job_ids') AS id, statement_timestamp() AS created_at, run_at, tenant, type, 0 AS attempts,
-           priority, string_to_table(data, E'\n') AS data
+           priority, string_to_table(data, E'\n') AS data, meta
     FROM call
     WHERE tenant IS NOT NULL
   ), due AS (

@@ -8,6 +8,11 @@ CREATE OR REPLACE FUNCTION ms_until(p_time timestamptz) RETURNS bigint LANGUAGE 
   SELECT ceil(date_part('epoch', p_time - statement_timestamp()) * 1000)::bigint
 $$;
 
+-- When a new job is due: at a time in milliseconds since the epoch, or else after a delay.
+CREATE OR REPLACE FUNCTION due_time(p_run_at float8, p_delay float8) RETURNS timestamptz LANGUAGE sql STABLE AS $$
+  SELECT coalesce(to_timestamp(p_run_at / 1000), statement_timestamp() + p_delay * interval '1 ms')
+$$;
+
 -- Null for an unknown store, which then matches no row.
 CREATE OR REPLACE FUNCTION tenant_no(p_id text) RETURNS int LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -33,6 +38,9 @@ $$;
 -- Puts each job in ready or scheduled, as its time says. Returns the hints.
 CREATE OR REPLACE FUNCTION place(p_jobs job[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
+  IF coalesce(cardinality(p_jobs), 0) = 0 THEN
+    RETURN '[]';
+  END IF;
   INSERT INTO ready SELECT * FROM unnest(p_jobs) WHERE run_at <= statement_timestamp();
   INSERT INTO scheduled SELECT * FROM unnest(p_jobs) WHERE run_at > statement_timestamp();
   RETURN to_jsonb(ARRAY(

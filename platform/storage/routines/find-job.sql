@@ -8,6 +8,9 @@ RETURNS TABLE (job job, state text, started_at timestamptz) LANGUAGE sql STABLE 
   SELECT ROW(s.*)::storejobs.job, 'scheduled', NULL
   FROM storejobs.scheduled s WHERE tenant = p_tenant AND id = ANY (p_ids)
   UNION ALL
+  SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'awaiting', NULL
+  FROM storejobs.awaiting WHERE tenant = p_tenant AND id = ANY (p_ids)
+  UNION ALL
   SELECT ROW(r.*)::storejobs.job, 'enqueued', NULL
   FROM storejobs.lanes_of(p_tenant) lane, LATERAL (
     SELECT * FROM storejobs.ready
@@ -35,7 +38,13 @@ BEGIN
       'errors', ARRAY(
         SELECT json_build_object('attempt', attempt, 'at', epoch_ms(at), 'error', error)
         FROM attempt_errors WHERE tenant = v_tenant AND job = p_id ORDER BY no DESC LIMIT 1000
-      )
+      ),
+      'logs', ARRAY(
+        SELECT json_build_object('attempt', attempt, 'at', epoch_ms(at), 'message', message)
+        FROM job_logs WHERE tenant = v_tenant AND job = p_id ORDER BY no DESC LIMIT 1000
+      ),
+      'progress', (SELECT progress FROM job_progress WHERE tenant = v_tenant AND job = p_id),
+      'childIds', ARRAY(SELECT job::text FROM continuations WHERE tenant = v_tenant AND parent = p_id ORDER BY continuations.job LIMIT 1000)
     )
     FROM (
       SELECT * FROM finished_jobs(v_tenant, ARRAY[p_id])

@@ -12,6 +12,7 @@ BEGIN
   END IF;
   RETURN json_build_object(
     'cancelling', ARRAY(SELECT id FROM running WHERE node = p_node AND cancelling),
+    'hasFollowUps', EXISTS (SELECT FROM follow_ups WHERE tenant >= 0),
     -- While the server was down nobody could beat, so silence counts only from its start.
     'silent', ARRAY(
       SELECT id FROM nodes WHERE gone OR greatest(beat_at, pg_postmaster_start_time()) + timeout < now()

@@ -4,6 +4,7 @@ RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT p_job IS NOT NULL AND (
     EXISTS (SELECT FROM storejobs.running WHERE tenant = p_tenant AND id = p_job)
     OR EXISTS (SELECT FROM storejobs.scheduled WHERE tenant = p_tenant AND id = p_job)
+    OR EXISTS (SELECT FROM storejobs.awaiting WHERE tenant = p_tenant AND id = p_job)
     OR EXISTS (SELECT FROM storejobs.ready WHERE tenant = p_tenant AND type = p_type AND priority = 0 AND id = p_job)
   )
 $$;
@@ -42,7 +43,9 @@ CREATE OR REPLACE FUNCTION fire_schedules(
   p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[]
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_answer json;
+  v_fired int;
+  v_hints jsonb;
+  v_further job[];
 BEGIN
   WITH checked AS MATERIALIZED (
     SELECT s.*, plan.runs::float8[] AS runs, plan.next, plan.missed, plan.error,
@@ -67,14 +70,21 @@ BEGIN
     WHERE s.ctid = f.at
   ), enqueued AS (
     INSERT INTO ready
-    SELECT run.id, now(), to_timestamp(run.at / 1000), tenant, type, 0, 0, data, jsonb_build_object('schedule', f.id)
-    FROM fired f, unnest(f.ids, f.runs) AS run(id, at)
-    WHERE NOT overlapping
+    SELECT ids[1], now(), to_timestamp(runs[1] / 1000), tenant, type, 0, 0, data, jsonb_build_object('schedule', id)
+    FROM fired
+    WHERE ids <> '{}'
   )
-  SELECT json_build_object(
-    'fired', count(*),
-    'hints', coalesce(json_agg(json_build_array('ready', tenant, type, 0, ids[1])) FILTER (WHERE ids <> '{}'), '[]')
-  ) INTO v_answer
+  SELECT count(*),
+         coalesce(jsonb_agg(jsonb_build_array('ready', tenant, type, 0, ids[1])) FILTER (WHERE ids <> '{}'), '[]'),
+         -- Further runs that make up for an outage each follow the one before.
+         ARRAY(
+           SELECT (
+             ids[n], now(), to_timestamp(runs[n] / 1000), tenant, type, 0, 0, data,
+             jsonb_build_object('schedule', id, 'after', ids[n - 1], 'always', true)
+           )::job
+           FROM fired, generate_series(2, cardinality(ids)) n
+         )
+  INTO v_fired, v_hints, v_further
   FROM fired;
-  RETURN v_answer;
+  RETURN json_build_object('fired', v_fired, 'hints', v_hints || admit_new(v_further));
 END $$;

@@ -3,7 +3,7 @@
 --
 --   succeeded, failed   the job goes to history
 --   retry               it waits p_delays for another attempt
---   released            it never started, or was cut short: it goes back with the attempt unused
+--   released            it did not start, was cut short or put itself off: it goes back with the attempt unused
 --   lost, crashed       the same, because its node died; "crashed" if this job is to blame
 --
 -- p_details has a line for each job: the result's JSON for a success, otherwise the error's, or nothing.
@@ -14,6 +14,8 @@ CREATE OR REPLACE FUNCTION settle(
 ) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_hints jsonb;
+  v_keyed job[];
+  v_watched ending[];
 BEGIN
   WITH ended AS (
     DELETE FROM running r
@@ -42,16 +44,30 @@ BEGIN
     FROM ended
     WHERE outcome NOT IN ('succeeded', 'failed', 'cancelled')
   ), due AS (
-    INSERT INTO ready SELECT * FROM unfinished WHERE run_at <= statement_timestamp()
+    INSERT INTO ready SELECT * FROM unfinished WHERE run_at <= statement_timestamp() AND meta -> 'key' IS NULL
   ), later AS (
-    INSERT INTO scheduled SELECT * FROM unfinished WHERE run_at > statement_timestamp()
+    INSERT INTO scheduled SELECT * FROM unfinished WHERE run_at > statement_timestamp() AND meta -> 'key' IS NULL
   )
-  SELECT to_jsonb(ARRAY(
-    SELECT hint_for(tenant, type, priority, min(id), min(run_at))
-    FROM unfinished
-    GROUP BY tenant, type, priority, run_at <= statement_timestamp()
-  )) INTO v_hints;
-  RETURN v_hints;
+  SELECT
+    to_jsonb(ARRAY(
+      SELECT hint_for(tenant, type, priority, min(id), min(run_at))
+      FROM unfinished
+      GROUP BY tenant, type, priority, run_at <= statement_timestamp()
+    )),
+    ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'key'),
+    ARRAY(
+      SELECT (tenant, id, outcome, meta)::ending FROM ended
+      WHERE meta ?| '{batch,order,reply}' AND outcome IN ('succeeded', 'failed', 'cancelled')
+    )
+  INTO v_hints, v_keyed, v_watched;
+
+  IF v_keyed <> '{}' THEN
+    v_hints := v_hints || admit(v_keyed, 'return');
+  END IF;
+  IF v_watched <> '{}' THEN
+    v_hints := v_hints || jobs_ended(v_watched);
+  END IF;
+  RETURN v_hints || note_parents(p_tenants, p_ids);
 END $$;
 
 -- Being on a node that dies counts against a job only twice. From then on it is a suspect, and only a death

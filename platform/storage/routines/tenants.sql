@@ -1,5 +1,8 @@
 CREATE OR REPLACE FUNCTION describe_tenant(t tenants) RETURNS json LANGUAGE sql STABLE AS $$
-  SELECT json_build_object('id', t.id, 'name', t.name, 'timeZone', t.time_zone, 'suspended', t.suspended)
+  SELECT json_build_object(
+    'id', t.id, 'name', t.name, 'timeZone', t.time_zone, 'suspended', t.suspended, 'weight', t.weight,
+    'maxConcurrency', t.max_concurrency
+  )
 $$;
 
 -- Returns the store that has this id, whether it is new or not.
@@ -30,7 +33,9 @@ BEGIN
     RETURN NULL;
   END IF;
   v_after := jsonb_populate_record(v_before, p_change);
-  UPDATE tenants SET name = v_after.name, time_zone = v_after.time_zone, suspended = v_after.suspended
+  UPDATE tenants
+  SET name = v_after.name, time_zone = v_after.time_zone, suspended = v_after.suspended, weight = v_after.weight,
+      max_concurrency = v_after.max_concurrency
   WHERE no = v_before.no;
 
   IF (v_before.time_zone, v_before.suspended) <> (v_after.time_zone, v_after.suspended) THEN
@@ -84,7 +89,7 @@ DECLARE
 BEGIN
   UPDATE running SET cancelling = true
   WHERE tenant = p_no
-    AND id = ANY (ARRAY(SELECT id FROM running WHERE tenant = p_no AND NOT cancelling FOR UPDATE SKIP LOCKED));
+    AND id = ANY (ARRAY(SELECT id FROM running WHERE tenant = p_no AND NOT cancelling FOR NO KEY UPDATE SKIP LOCKED));
 
   FOR v_table IN
     SELECT c.oid FROM pg_class c

@@ -1,0 +1,27 @@
+import type { Dictionary, JobData } from './plugin.js';
+
+/** A call that is about to store jobs. */
+export interface ScheduleCall {
+  readonly tenantId: string;
+  readonly jobTypeId: string;
+  readonly name: string;
+  /** The data of each job. */
+  readonly data: readonly Readonly<Dictionary>[];
+  /** Whatever is put here before `next` is stored with the jobs, and is their `context` when they run. */
+  readonly context: Dictionary;
+}
+
+/** An attempt that is about to run. */
+export interface JobRun {
+  readonly jobTypeId: string;
+  readonly name: string;
+  readonly jobData: JobData;
+}
+
+/** The host's own code around scheduling and running. Each hook calls `next` once and returns what it gives. */
+export interface Middleware {
+  /** `next` resolves to the jobs' ids. Throwing before it refuses the call. */
+  schedule?(call: ScheduleCall, next: () => Promise<string[]>): Promise<string[]>;
+  /** `next` resolves to the job's result, or rejects with its error. */
+  execute?(run: JobRun, next: () => Promise<unknown>): unknown;
+}

@@ -1,0 +1,21 @@
+import type { JobState } from './job.js';
+
+/** One of a job type's `limits`, or the store's `maxConcurrency`. */
+export type LimitName = 'concurrency' | 'rate' | 'globalConcurrency' | 'storeCap';
+
+/** What a job is waiting for. */
+export type WaitCause =
+  | { readonly reason: 'time' | 'backoff'; readonly until: Date }
+  | {
+      readonly reason: 'parent' | 'batch';
+      readonly parentId: string;
+      readonly parentState: JobState | 'deleted';
+    }
+  | { readonly reason: 'order'; readonly orderKey: string; readonly behindJobId: string }
+  | { readonly reason: 'limit'; readonly limit: LimitName }
+  | { readonly reason: 'suspended' | 'disabled' | 'unserved' }
+  /** `ahead` is how many of the store's jobs will start before it, counted up to 10,000. */
+  | { readonly reason: 'queue'; readonly ahead: number };
+
+/** What a job is waiting for, and the same as an English sentence. */
+export type WaitReason = WaitCause & { readonly message: string };

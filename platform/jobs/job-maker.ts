@@ -1,0 +1,130 @@
+import { StoreJobsError } from '../contract/errors.js';
+import type { ScheduleOptions } from '../contract/job-service.js';
+import type { Middleware, ScheduleCall } from '../contract/middleware.js';
+import type { Dictionary } from '../contract/plugin.js';
+import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
+import type { NewJobs } from '../storage/add-jobs.js';
+import { parentKind } from '../storage/add-linked-jobs.js';
+import { sessionFor } from '../storage/caller-transaction.js';
+import type { JobMeta } from '../storage/job-meta.js';
+import type { AtomicSession, Session } from '../storage/session.js';
+import { DataChecker } from './data-checker.js';
+import { checkScheduleOptions, unknownParent } from './schedule-options.js';
+
+/** The most jobs that one call, or one batch, can make. */
+export const MOST_JOBS_PER_CALL = 1_000_000;
+const MAX_CONTEXT_BYTES = 4096;
+
+/** Where checked jobs go. */
+export interface Destination {
+  store(call: NewJobs): Promise<string[]>;
+  /** Whether this id is of a job that is not stored yet, but will be with these. */
+  isPending?(id: number): boolean;
+}
+
+/** Refuses a type whose jobs do not go through the queue. */
+export function checkQueued(type: JobType): JobType {
+  if (!runsInProcess(type)) return type;
+  throw new StoreJobsError(
+    'invalid_option',
+    `"${type.name}" runs in process on every web node, so it cannot be queued. Use schedules.trigger.`,
+  );
+}
+
+/** Throws `unknown_parent` unless the store has the job or batch that the meta names. */
+export async function checkParent(
+  session: Session,
+  tenantId: string,
+  { after, afterBatch }: JobMeta,
+): Promise<void> {
+  const kind = await parentKind(session, tenantId, after!);
+  if (kind === (afterBatch ? 'batch' : 'job')) return;
+  const hint = kind === null ? '' : ` It is a ${kind}: use "${afterBatch ? 'after' : 'afterBatch'}".`;
+  throw unknownParent(afterBatch ? 'afterBatch' : 'after', `${after}`, hint);
+}
+
+/** Turns a caller's arguments into checked jobs, and takes them through the middleware to their destination. */
+export class JobMaker {
+  private readonly middleware: readonly Middleware[];
+  private readonly contextChecker = new DataChecker(MAX_CONTEXT_BYTES);
+
+  constructor(
+    private readonly database: AtomicSession,
+    private readonly registry: Registry,
+    private readonly dataChecker: DataChecker,
+    middleware: readonly Middleware[],
+  ) {
+    this.middleware = middleware.filter((each) => each.schedule !== undefined);
+  }
+
+  one(
+    tenantId: string,
+    job: unknown,
+    data: unknown,
+    options: ScheduleOptions,
+    to: Destination,
+  ): Promise<string[]> {
+    return this.make(tenantId, job, [data], options, to, false);
+  }
+
+  async many(tenantId: string, job: unknown, items: unknown, options: ScheduleOptions, to: Destination) {
+    if (!Array.isArray(items)) {
+      throw new StoreJobsError('invalid_data', 'scheduleMany takes an array with the data of each job.');
+    }
+    if (items.length > MOST_JOBS_PER_CALL) {
+      throw new StoreJobsError(
+        'data_too_large',
+        `scheduleMany takes at most ${MOST_JOBS_PER_CALL} jobs in a call, not ${items.length}. Split the list.`,
+      );
+    }
+    return this.make(tenantId, job, items, options, to, true);
+  }
+
+  private async make(
+    tenantId: string,
+    job: unknown,
+    items: readonly unknown[],
+    options: ScheduleOptions,
+    to: Destination,
+    isList: boolean,
+  ): Promise<string[]> {
+    const placement = checkScheduleOptions(options);
+    const session = sessionFor(this.database, options.transaction);
+    const type = checkQueued(this.registry.known(job) ?? (await this.registry.resolve(job, session)));
+    const data = Array.from(items, (item, index) =>
+      this.dataChecker.toJson(type, item, isList ? index : undefined),
+    );
+    const { meta } = placement;
+    if (meta?.after !== undefined && (meta.afterBatch || !to.isPending?.(meta.after))) {
+      await checkParent(session, tenantId, meta);
+    }
+    if (data.length === 0) return [];
+
+    const call: NewJobs = { tenantId, type: type.no, data, ...placement };
+    if (this.middleware.length === 0) return to.store(call);
+    const seen = { tenantId, jobTypeId: type.id, name: type.name, data: items as Dictionary[], context: {} };
+    return this.throughMiddleware(seen, (context) =>
+      to.store({ ...call, meta: context ? { ...meta, context } : meta }),
+    );
+  }
+
+  /** The caller gets the ids that were stored, whatever the middleware returns. */
+  private async throughMiddleware(
+    call: ScheduleCall,
+    store: (context: string | undefined) => Promise<string[]>,
+  ) {
+    let stored: Promise<string[]> | undefined;
+    const next = async (index: number): Promise<string[]> => {
+      const each = this.middleware[index];
+      if (each) return each.schedule!(call, () => next(index + 1));
+      const json = this.contextChecker.toJson({ name: 'context', dataProblem: undefined }, call.context);
+      return (stored ??= store(json === '{}' ? undefined : json));
+    };
+    await next(0);
+    if (stored) return stored;
+    throw new StoreJobsError(
+      'invalid_config',
+      'A middleware returned without calling next, so nothing was stored.',
+    );
+  }
+}

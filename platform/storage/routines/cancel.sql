@@ -1,0 +1,90 @@
+-- Removes these jobs from awaiting, and returns them. Those that are locked stay.
+CREATE OR REPLACE FUNCTION take_awaiting(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN QUERY DELETE FROM awaiting
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM awaiting WHERE tenant = p_tenant AND id = ANY (p_ids) FOR UPDATE SKIP LOCKED))
+    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
+END $$;
+
+CREATE OR REPLACE FUNCTION take_scheduled(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN QUERY DELETE FROM scheduled
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM scheduled WHERE tenant = p_tenant AND id = ANY (p_ids) FOR UPDATE SKIP LOCKED))
+    RETURNING *;
+END $$;
+
+CREATE OR REPLACE FUNCTION take_ready(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN QUERY DELETE FROM ready
+    WHERE ctid = ANY (ARRAY(
+      SELECT r.ctid FROM lanes_of(p_tenant) lane, LATERAL (
+        SELECT ctid FROM ready
+        WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = ANY (p_ids)
+        FOR UPDATE SKIP LOCKED
+      ) r
+    ))
+    RETURNING *;
+END $$;
+
+-- Writes jobs that have been taken from where they waited to history, as cancelled. Their children are always
+-- looked at: one may be attaching right now, unseen.
+CREATE OR REPLACE FUNCTION end_cancelled(p_tenant int, p_jobs job[], p_reason text) RETURNS jsonb LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_jobs = '{}' THEN
+    RETURN '[]';
+  END IF;
+  INSERT INTO history SELECT *, 'cancelled', NULL, statement_timestamp(), NULL, p_reason FROM unnest(p_jobs);
+  RETURN jobs_ended(ARRAY(SELECT (tenant, id, 'cancelled', meta)::ending FROM unnest(p_jobs)))
+    || ask_follow_up(p_tenant, 'parent', ARRAY(SELECT id FROM unnest(p_jobs)), NULL, 0);
+END $$;
+
+-- Ends the waiting jobs as cancelled, and with p_running, marks the running ones for their nodes to abort.
+-- It waits for no row. "moving" is the jobs that it could not get hold of.
+CREATE OR REPLACE FUNCTION try_cancel(
+  p_tenant int, p_ids bigint[], p_running boolean, OUT changed bigint[], OUT moving bigint[], OUT hints jsonb
+) LANGUAGE plpgsql AS $$
+DECLARE
+  v_jobs job[];
+  v_marked bigint[] := '{}';
+BEGIN
+  v_jobs := ARRAY(SELECT j FROM take_awaiting(p_tenant, p_ids) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_scheduled(p_tenant, p_ids) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_ready(p_tenant, p_ids) j);
+  hints := end_cancelled(p_tenant, v_jobs, NULL);
+
+  IF p_running THEN
+    v_marked := ARRAY(SELECT id FROM running WHERE tenant = p_tenant AND id = ANY (p_ids) FOR NO KEY UPDATE SKIP LOCKED);
+  END IF;
+  IF v_marked <> '{}' THEN
+    UPDATE running SET cancelling = true WHERE tenant = p_tenant AND id = ANY (v_marked) AND NOT cancelling;
+    hints := hints || '[["cancel"]]';
+  END IF;
+
+  changed := ARRAY(SELECT id FROM unnest(v_jobs)) || v_marked;
+  moving := ARRAY(SELECT (job).id FROM live_jobs(p_tenant, p_ids) EXCEPT SELECT unnest(v_marked));
+END $$;
+
+CREATE OR REPLACE FUNCTION cancel_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN to_json(try_cancel(tenant_no(p_tenant_id), p_ids, true));
+END $$;
+
+-- A caller's transaction must not hold a running job's row, or outcomes would queue behind it. So such jobs are
+-- cancelled once it has committed.
+CREATE OR REPLACE FUNCTION cancel_jobs_on_commit(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+  v record := try_cancel(v_tenant, p_ids, false);
+BEGIN
+  RETURN json_build_object(
+    'changed', v.changed || v.moving,
+    'hints', v.hints || ask_follow_up(v_tenant, 'cancel', v.moving, NULL, 0)
+  );
+END $$;
+
+CREATE OR REPLACE FUNCTION cancel_committed(p_tenant int, p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  v record := try_cancel(p_tenant, p_ids, true);
+BEGIN
+  RETURN v.hints || ask_again(p_tenant, 'cancel', v.moving, NULL);
+END $$;

@@ -1,0 +1,41 @@
+-- Deletes finished jobs, with what was kept about them. Children first get to see how their parent ended.
+-- A batch counts a failed job that is deleted as cancelled, since it can no longer be retried.
+CREATE OR REPLACE FUNCTION delete_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+  v_owed bigint[];
+  v_endings ending[];
+  v_deleted bigint[];
+  v_hints jsonb;
+  b record;
+BEGIN
+  PERFORM pg_advisory_xact_lock(workflow_lock(), v_tenant);
+  v_hints := release_children(v_tenant, ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids)));
+  v_owed := ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids) WHERE state = 'succeeded' AND is_awaited(id, id));
+
+  WITH deleted AS (
+    DELETE FROM history WHERE id = ANY (p_ids) AND tenant + 0 = v_tenant AND id <> ALL (v_owed)
+    RETURNING tenant, id, state, meta
+  )
+  SELECT array_agg(d::ending), coalesce(array_agg(id), '{}') INTO v_endings, v_deleted FROM deleted d;
+  PERFORM forget_jobs(v_tenant, v_deleted);
+
+  FOR b IN SELECT * FROM count_by_batch(v_endings) WHERE failed > 0 LOOP
+    v_hints := v_hints || recount(v_tenant, b.id, 0, -b.failed, b.failed);
+  END LOOP;
+
+  RETURN json_build_object(
+    'changed', v_deleted,
+    'moving', v_owed,
+    'hints', v_hints || ask_follow_up(v_tenant, 'parent', v_deleted, NULL, 0)
+  );
+END $$;
+
+CREATE OR REPLACE FUNCTION forget_jobs(p_tenant int, p_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM attempt_errors WHERE tenant = p_tenant AND job = ANY (p_ids);
+  DELETE FROM job_progress WHERE tenant = p_tenant AND job = ANY (p_ids);
+  DELETE FROM job_checkpoints WHERE tenant = p_tenant AND job = ANY (p_ids);
+  DELETE FROM job_logs WHERE tenant = p_tenant AND job = ANY (p_ids);
+  DELETE FROM continuations WHERE tenant = p_tenant AND parent = ANY (p_ids);
+END $$;

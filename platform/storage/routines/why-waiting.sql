@@ -1,0 +1,67 @@
+-- What stands between a job and a slot, as a WaitReason without its message. Null unless the job is waiting.
+CREATE OR REPLACE FUNCTION why_waiting(p_tenant_id text, p_id bigint, p_most_ahead int)
+RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  t tenants := (SELECT t FROM tenants t WHERE id = p_tenant_id);
+  v_found record;
+  j job;
+  v_parent bigint;
+  v_allowed record;
+BEGIN
+  SELECT * INTO v_found FROM live_jobs(t.no, ARRAY[p_id]) WHERE state <> 'processing';
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  j := v_found.job;
+
+  IF v_found.state = 'awaiting' THEN
+    v_parent := (SELECT parent FROM awaiting WHERE tenant = t.no AND id = p_id);
+    IF v_parent IS NOT NULL THEN
+      RETURN json_build_object(
+        'reason', CASE WHEN j.meta ? 'afterBatch' THEN 'batch' ELSE 'parent' END,
+        'parentId', v_parent::text,
+        'parentState', coalesce((SELECT state FROM parent_states(t.no, ARRAY[v_parent]) LIMIT 1), 'deleted')
+      );
+    END IF;
+    v_parent := coalesce(
+      (SELECT (l.job).id FROM order_turns o, live_jobs(t.no, ARRAY[o.job]) l WHERE o.tenant = t.no AND o.key = j.meta ->> 'order'),
+      (SELECT id FROM first_in_line(t.no, j.meta ->> 'order'))
+    );
+    IF v_parent <> p_id THEN
+      RETURN json_build_object('reason', 'order', 'orderKey', j.meta ->> 'order', 'behindJobId', v_parent::text);
+    END IF;
+  END IF;
+
+  IF j.run_at > now() THEN
+    RETURN json_build_object(
+      'reason', CASE WHEN j.attempts > coalesce((j.meta ->> 'spent')::int, 0) THEN 'backoff' ELSE 'time' END,
+      'until', epoch_ms(j.run_at)
+    );
+  ELSIF t.suspended THEN
+    RETURN '{"reason": "suspended"}';
+  ELSIF EXISTS (SELECT FROM disabled_plugins WHERE tenant = t.no AND type = j.type) THEN
+    RETURN '{"reason": "disabled"}';
+  ELSIF NOT is_served(j.type) THEN
+    RETURN '{"reason": "unserved"}';
+  END IF;
+
+  SELECT * INTO v_allowed
+  FROM allowance(t.no, j.type, j.priority, t.max_concurrency, (SELECT limits FROM job_types WHERE no = j.type));
+  IF v_allowed.jobs <= 0 THEN
+    RETURN json_build_object('reason', 'limit', 'limit', v_allowed.name);
+  END IF;
+
+  -- Other types of the same priority take turns with this one, so they are not ahead of it.
+  RETURN json_build_object('reason', 'queue', 'ahead', (
+    SELECT count(*) FROM (
+      SELECT FROM lanes_of(t.no) lane, LATERAL (
+        SELECT FROM ready
+        WHERE tenant = t.no AND type = lane.type AND priority = lane.priority
+          AND id < CASE WHEN lane.priority = j.priority THEN p_id ELSE 9223372036854775807 END
+        OFFSET 0
+      ) r
+      WHERE lane.priority > j.priority OR (lane.priority = j.priority AND lane.type = j.type)
+      LIMIT p_most_ahead
+    ) ahead
+  ));
+END $$;

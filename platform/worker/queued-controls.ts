@@ -1,0 +1,93 @@
+import type { Knex } from 'knex';
+import { StoreJobsError } from '../contract/errors.js';
+import type { Checkpoint } from '../contract/plugin.js';
+import type { Requester } from '../jobs/requests.js';
+import { CallerTransaction, sessionFor } from '../storage/caller-transaction.js';
+import { completeJob, loadCheckpoint, markAwaitingReply, saveCheckpoint } from '../storage/long-jobs.js';
+import type { AtomicSession } from '../storage/session.js';
+import { badOption, checkOptionNames } from '../support/checks.js';
+import type { HeldJob } from './held-job.js';
+import type { RunControls } from './job-data.js';
+import { JobNotes } from './job-notes.js';
+import type { Lane } from './lane.js';
+import type { OutcomeSettings } from './outcomes.js';
+import type { Slots } from './slots.js';
+import { storableResult } from './storable.js';
+
+/** What a job from the queue can do to itself while it runs. Every write is fenced by its attempt. */
+export class QueuedControls implements RunControls<HeldJob> {
+  private readonly notes: JobNotes;
+
+  constructor(
+    private readonly database: AtomicSession,
+    private readonly slots: Slots,
+    private readonly settings: OutcomeSettings,
+    private readonly onRoomFreed: (lane: Lane) => void,
+  ) {
+    this.notes = new JobNotes(database, settings.logger);
+  }
+
+  progress(job: HeldJob, done: number, total: number, message: string | undefined): void {
+    this.notes.progress(job, done, total, message);
+  }
+
+  log(job: HeldJob, message: string): void {
+    this.notes.log(job, message);
+  }
+
+  checkpoint(job: HeldJob): Checkpoint {
+    return {
+      load: () => loadCheckpoint(this.database, job),
+      save: async (value, options = {}) => {
+        checkOptionNames(options, ['transaction']);
+        await saveCheckpoint(sessionFor(this.database, options.transaction), job, this.checkpointJson(value));
+      },
+    };
+  }
+
+  async complete(job: HeldJob, transaction: Knex.Transaction, result: unknown): Promise<void> {
+    const session = new CallerTransaction(transaction, this.database);
+    await job.notesWritten;
+    await completeJob(session, job, storableResult(result, this.settings.maxDataBytes));
+  }
+
+  requester(job: HeldJob): Requester {
+    return {
+      get signal() {
+        return job.signal;
+      },
+      whileWaiting: (wait) => this.lendWhile(job, wait),
+    };
+  }
+
+  private async lendWhile<Result>(job: HeldJob, wait: () => Promise<Result>): Promise<Result> {
+    try {
+      if ((job.repliesAwaited += 1) === 1) {
+        this.slots.lend(job);
+        await markAwaitingReply(this.database, job, true);
+        this.onRoomFreed(job.lane);
+      }
+      return await wait();
+    } finally {
+      if ((job.repliesAwaited -= 1) === 0) {
+        // If this fails, a limit counts the job as waiting until it ends. That is no reason to lose the reply.
+        await Promise.all([
+          this.slots.reclaim(job),
+          markAwaitingReply(this.database, job, false).catch(() => {}),
+        ]);
+      }
+    }
+  }
+
+  /** A checkpoint is refused rather than cut short: the job would resume from the wrong place. */
+  private checkpointJson(value: unknown): string {
+    const { maxDataBytes } = this.settings;
+    const json = JSON.stringify(value) as string | undefined;
+    if (json === undefined) throw badOption('checkpoint', 'a JSON value', value, 'invalid_data');
+    if (Buffer.byteLength(json) <= maxDataBytes) return json;
+    throw new StoreJobsError(
+      'data_too_large',
+      `A checkpoint may take at most ${maxDataBytes} bytes as JSON.`,
+    );
+  }
+}
