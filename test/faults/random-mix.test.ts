@@ -75,7 +75,7 @@ async function perform(platform, model, step) {
   const [jobId, batchId] = [recent(model.jobs), recent(model.batches)];
   const write = (call) =>
     step.inTransaction ? platform.knex.transaction((transaction) => call({ transaction })) : call({});
-  const note = (id) => void (model.jobs.has(id) || model.jobs.set(id, { store }));
+  const note = (id) => model.jobs.set(id, model.jobs.get(id) ?? { store });
   const type = model.types[step.type];
   const parent = flip ? jobId && { after: jobId, runIf } : batchId && { afterBatch: batchId, runIf };
   const data = { ms: `${step.ms}`, failures: `${step.failures}` };

@@ -139,7 +139,7 @@ describe('a job that completes in its own transaction', () => {
     const { opened: resumed, open: resume } = gate();
     let runs = 0;
     const { jobs, id, payouts, codes, sql } = await openPayouts({
-      before: async () => void ((runs += 1) === 1 && (await resumed)),
+      before: async () => ((runs += 1) === 1 ? resumed : undefined),
     });
     await until(() => runs === 1);
     await sql('SELECT storejobs.retire_node(id, false) FROM storejobs.nodes');

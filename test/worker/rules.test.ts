@@ -4,7 +4,7 @@ import { backoffMs, retryDelayMs } from '../../platform/worker/backoff.js';
 import { loadOf, shareOut, SLOT, slotsForOneTenant } from '../../platform/worker/fair-share.js';
 import { Rotation } from '../../platform/worker/rotation.js';
 
-const check = (property) => fc.assert(property, { seed: 20_270_102, numRuns: 300 });
+const check = (property: fc.IProperty<unknown>) => fc.assert(property, { seed: 20_270_102, numRuns: 300 });
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const SLOW = 1000;
 

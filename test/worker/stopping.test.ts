@@ -22,7 +22,7 @@ describe('stop', () => {
     await inState(jobs, id, 'processing');
 
     const stopped = platform.stop({ timeoutMs: 20_000 });
-    setTimeout(finish, 50);
+    setTimeout(() => finish(), 50);
     await stopped;
     const { state, result } = await jobs.get(id);
     assert.deepEqual([state, result[0], (await jobs.get(result[1])).state], ['succeeded', false, 'enqueued']);

@@ -1,6 +1,8 @@
 import { fairness } from './fairness.js';
 import { peers } from './peers.js';
+import { scale } from './scale.js';
 import { schedules } from './schedules.js';
+import { workflows } from './workflows.js';
 
 /** A scenario's `run(url, contender)` returns its figures by unit. Contenders are compared on the first. */
-export const groups = { peers, fairness, schedules };
+export const groups = { peers, fairness, schedules, workflows, scale };
