@@ -1,0 +1,19 @@
+-- The token of each hash, or null. A token points to its store's number, which no later store is given, and a
+-- removed store has no id. Use is noted once a minute, so that most calls write nothing.
+CREATE OR REPLACE FUNCTION use_api_tokens(p_hashes text[]) RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE api_tokens SET last_used_at = now()
+  WHERE id = ANY (ARRAY(
+    SELECT id FROM api_tokens
+    WHERE secret_hash = ANY (p_hashes) AND (last_used_at IS NULL OR last_used_at < now() - interval '1 minute')
+    FOR NO KEY UPDATE SKIP LOCKED
+  ));
+  RETURN to_json(ARRAY(
+    SELECT (
+      SELECT json_build_object('id', t.id, 'tenantId', store.id, 'name', t.name, 'readOnly', t.read_only)
+      FROM api_tokens t JOIN tenants store ON store.no = t.tenant
+      WHERE t.secret_hash = wanted.hash AND store.id IS NOT NULL
+    )
+    FROM unnest(p_hashes) AS wanted(hash)
+  ));
+END $$;
