@@ -15,6 +15,7 @@ export async function up(knex: Knex): Promise<void> {
       paused_until    timestamptz,
       revision        int NOT NULL DEFAULT 0,
       triggers        int NOT NULL DEFAULT 0,
+      triggered_at    timestamptz,
       due_at          timestamptz,
       planned         boolean NOT NULL DEFAULT false,
       last_job        bigint,
@@ -26,6 +27,12 @@ export async function up(knex: Knex): Promise<void> {
       PRIMARY KEY (tenant, id)
     ) WITH (autovacuum_vacuum_scale_factor = 0.05);
     CREATE INDEX schedules_due ON storejobs.schedules (type, due_at);
+
+    -- When a process last vouched for the version of a plugin that job_types holds.
+    CREATE TABLE storejobs.registrations (
+      type       int PRIMARY KEY,
+      renewed_at timestamptz NOT NULL
+    );
 
     CREATE TABLE storejobs.in_process_runs (
       node        int NOT NULL REFERENCES storejobs.nodes ON DELETE CASCADE,
@@ -41,5 +48,7 @@ export async function up(knex: Knex): Promise<void> {
 }
 
 export async function down(knex: Knex): Promise<void> {
-  await knex.raw('DROP TABLE storejobs.in_process_runs, storejobs.schedules CASCADE');
+  await knex.raw(
+    'DROP TABLE storejobs.in_process_runs, storejobs.registrations, storejobs.schedules CASCADE',
+  );
 }

@@ -1,4 +1,5 @@
 import type { AnyJobRef } from './job-service.js';
+import type { JobContext } from './plugin.js';
 
 /** A job type that some process has registered. */
 export interface JobTypeInfo {
@@ -6,6 +7,9 @@ export interface JobTypeInfo {
   readonly name: string;
   readonly description: string;
   readonly recurring: boolean;
+  readonly context: JobContext;
+  /** `platform` if it recurs once for the whole platform, rather than in each store. */
+  readonly scope: 'tenant' | 'platform';
   readonly secretFields: readonly string[];
   /** Whether any live node runs it. */
   readonly served: boolean;

@@ -6,12 +6,16 @@ import type { Dictionary, JobContext, StringValues } from './plugin.js';
 /** Why an occurrence made no job: the last run was still going, or nothing was up when it was due. */
 export type SkipCause = 'overlap' | 'missed';
 
+/** What stops a schedule apart from a pause: its store is suspended, or its plugin is disabled there. */
+export type StopCause = 'suspended' | 'disabled';
+
 /** The latest run of an in-process job on one node. */
 export interface NodeRun {
   readonly node: string;
   readonly startedAt: Date;
   readonly finishedAt: Date | undefined;
   readonly skips: number;
+  /** While a run is going, the error of the one before it. */
   readonly error: string | undefined;
 }
 
@@ -27,6 +31,8 @@ export interface ScheduleInfo {
   readonly schedule: JobSchedule;
   readonly defaultSchedule: JobSchedule;
   readonly isOverridden: boolean;
+  /** A store's choice that the plugin's bounds have since ruled out. The default applies instead. */
+  readonly ignoredOverride: JobSchedule | undefined;
   readonly editable: boolean;
   readonly minIntervalMs: number;
   /** The zone that the schedule is read in. */
@@ -34,15 +40,19 @@ export interface ScheduleInfo {
   /** Give this to `nextRuns` to preview an interval as the scheduler will run it. */
   readonly spreadKey: string;
   readonly data: Dictionary;
+  /** The fields of `data` to mask before showing it. */
+  readonly secretFields: readonly string[];
+  readonly stoppedBy: StopCause | undefined;
   readonly paused: boolean;
   readonly pausedUntil: Date | undefined;
   /** None while the schedule is paused for good, its plugin is disabled or its store is suspended. */
   readonly nextRunAt: Date | undefined;
   readonly lastRunAt: Date | undefined;
   readonly lastJobId: string | undefined;
+  /** For an in-process job, `failed` if the last run on any node failed. */
   readonly lastState: JobState | undefined;
   readonly lastError: string | undefined;
-  /** How many times an occurrence has been skipped. */
+  /** How many times occurrences have been skipped. An outage counts once. */
   readonly skips: number;
   readonly lastSkippedAt: Date | undefined;
   readonly lastSkipCause: SkipCause | undefined;
@@ -79,7 +89,8 @@ export interface ScheduleService {
   resume(schedule: AnyJobRef, options?: IfUnchanged): Promise<ScheduleInfo>;
   /**
    * Runs it now, and resolves to the job's id; an in-process job has none. If the last run is still going, or
-   * `ifTriggers` shows that someone has triggered it since, that run stands for this one.
+   * `ifTriggers` shows that someone has triggered it since, that run stands for this one. In a suspended store,
+   * or with the plugin disabled, the job is held; an in-process run cannot be, and is refused.
    */
   trigger(schedule: AnyJobRef, options?: { ifTriggers?: number | undefined }): Promise<string | undefined>;
   /** Adds a schedule of your own for any queued job, or changes it. Repeating a call changes nothing. */

@@ -5,6 +5,8 @@ import { endsWithin, startTimer } from '../support/time.js';
 
 /** How long a service has to return once its signal has aborted. */
 const AFTER_ABORT_MS = 50;
+/** A start has no time limit, but one that takes this long is named in the log. */
+const SLOW_START_MS = 10_000;
 
 /** The hosted services that did not stop cleanly, by name. */
 export interface StopReport {
@@ -30,19 +32,28 @@ export class HostedServices {
     private readonly host: { logger: Logger; services: HostServices },
   ) {}
 
-  /** Ends early if the signal aborts. After a failure, `stop` stops those that had started. */
+  /**
+   * Ends as soon as the signal aborts, even if a service ignores it. After that or a failure, `stop` stops those
+   * that have started.
+   */
   async start(signal: AbortSignal): Promise<void> {
+    const stopping = new Promise<void>((resolve) => signal.addEventListener('abort', () => resolve()));
     for (const service of this.services) {
       if (signal.aborted) return;
-      const starting = (async () => service.start(signal, { ...this.host }))();
+      // Called a moment later, so that it is on the list even if it stops the platform at once.
+      const starting = Promise.resolve().then(() => service.start(signal, { ...this.host }));
       const started = starting.then(
         () => true,
         () => false,
       );
       this.begun.push({ service, started });
-      await starting.catch((cause: unknown) => {
+      const ended = Promise.race([starting, stopping]);
+      if (!(await endsWithin(ended, SLOW_START_MS))) {
+        this.host.logger.warn({ service: service.name }, `${subject(service)} is still starting`);
+      }
+      await ended.catch((cause: unknown) => {
         if (signal.aborted) return;
-        const message = `The hosted service "${service.name}" failed to start: ${messageOf(cause)}`;
+        const message = `${subject(service)} failed to start: ${messageOf(cause)}`;
         throw new StoreJobsError('hosted_service_failed', message, { cause });
       });
     }
@@ -50,34 +61,41 @@ export class HostedServices {
 
   /** All share one timeout. Those whose turn comes after it are still asked, with the signal aborted. */
   async stop(timeoutMs: number): Promise<StopReport> {
-    const { logger } = this.host;
     const report = { overran: [] as string[], failed: [] as string[] };
     const endsAt = performance.now() + timeoutMs;
     const controller = new AbortController();
-    const reason = new StoreJobsError(
-      'platform_stopped',
-      `The shutdown timeout of ${timeoutMs} ms has passed.`,
-    );
-    const timer = startTimer(() => controller.abort(reason), timeoutMs);
+    const { signal } = controller;
+    const timeOut = () =>
+      controller.abort(
+        new StoreJobsError('platform_stopped', `The shutdown timeout of ${timeoutMs} ms has passed.`),
+      );
+    const timer = startTimer(timeOut, timeoutMs);
 
     for (const { service, started } of this.begun.splice(0).reverse()) {
-      const hadTime = !controller.signal.aborted;
-      const stopping = started
-        .then((isUp) => (isUp ? service.stop(controller.signal) : undefined))
-        .catch((err: unknown) => {
-          if (controller.signal.aborted) return;
-          report.failed.push(service.name);
-          logger.error({ service: service.name, err }, `The hosted service "${service.name}" failed to stop`);
-        });
+      const hadTime = !signal.aborted && performance.now() < endsAt;
+      const stopping = started.then((isUp) => (isUp ? service.stop(signal) : undefined));
       const ended = await endsWithin(stopping, Math.max(endsAt - performance.now(), 0) + AFTER_ABORT_MS);
-      if (ended && !(hadTime && controller.signal.aborted)) continue;
-      report.overran.push(service.name);
-      logger.error(
-        { service: service.name },
-        `The hosted service "${service.name}" did not stop in ${timeoutMs} ms`,
-      );
+      // A service that blocks the event loop keeps the timer from firing.
+      if (performance.now() >= endsAt) timeOut();
+
+      if (!ended || (hadTime && signal.aborted)) {
+        report.overran.push(service.name);
+        this.host.logger.error(
+          { service: service.name },
+          `${subject(service)} did not stop in ${timeoutMs} ms`,
+        );
+        continue;
+      }
+      await stopping.catch((err: unknown) => {
+        report.failed.push(service.name);
+        this.host.logger.error({ service: service.name, err }, `${subject(service)} failed to stop`);
+      });
     }
     clearTimeout(timer);
     return report;
   }
+}
+
+function subject({ name }: IHostedService): string {
+  return `The hosted service "${name}"`;
 }

@@ -8,9 +8,9 @@ export interface Bounds {
   readonly minIntervalMs: number;
 }
 
-/** A schedule that code added is always editable, but keeps to its plugin's shortest interval. */
-export function boundsOf(recurring: Recurrence | null, isNamed: boolean): Bounds {
-  return { editable: isNamed || (recurring?.editable ?? true), minIntervalMs: recurring?.minIntervalMs ?? 0 };
+/** A plugin's bounds hold for its own schedule, and for the named schedules that run it. */
+export function boundsOf(recurring: Recurrence | null): Bounds {
+  return { editable: recurring?.editable ?? true, minIntervalMs: recurring?.minIntervalMs ?? 0 };
 }
 
 /** Whether two runs of a schedule can come closer together than the plugin allows. */
@@ -25,7 +25,7 @@ export function effectiveSchedule(stored: {
   override: JobSchedule | null;
 }): JobSchedule {
   const { recurring, base, override } = stored;
-  const bounds = boundsOf(recurring, base !== null);
+  const bounds = boundsOf(recurring);
   if (override !== null && bounds.editable && !isTooFrequent(override, bounds)) return override;
   return base ?? recurring!.schedule;
 }

@@ -5,18 +5,30 @@ import type { InProcessRun } from '../storage/in-process.js';
 import type { ScheduleRow } from '../storage/schedules.js';
 import { startTimer } from '../support/time.js';
 import { abortReasons, Interruption } from '../worker/interruption.js';
-import { type JobSurroundings, LazyJobData, type Run } from '../worker/job-data.js';
+import { execute, type JobSurroundings, LazyJobData, type Run } from '../worker/job-data.js';
 import { storableError } from '../worker/storable.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import { type RunAfter, runAfterOf } from './plan-runs.js';
+import type { RunAfter } from './next-runs.js';
+import type { Timetables } from './timetables.js';
 
 /** The settings that in-process runs depend on. */
 export interface InProcessSettings {
   readonly concurrency: number;
   readonly pollIntervalMs: number;
   readonly timeoutMs: number;
+  readonly abortGraceMs: number;
   readonly logger: Logger;
 }
+
+/** What all of a node's in-process jobs share. */
+export interface InProcessHost {
+  readonly settings: InProcessSettings;
+  readonly surroundings: JobSurroundings;
+  /** Is told each time that a job's `last` has changed. */
+  changed(job: InProcessJob): void;
+}
+
+const never: RunAfter = () => Infinity;
 
 /** One in-process schedule on this node. It never overlaps itself. */
 export class InProcessJob {
@@ -24,31 +36,43 @@ export class InProcessJob {
   dueAt = Infinity;
   current: Run | undefined;
   last: InProcessRun | undefined;
-  private runAfter: RunAfter = () => Infinity;
-  private skips = 0;
+  private runAfter = never;
   private triggered = false;
+  /** All that `runAfter` and `dueAt` were made from. */
+  private plannedFrom = '';
 
   constructor(
-    private row: ScheduleRow,
-    private readonly type: LoadedType,
-    private readonly settings: InProcessSettings,
-  ) {
-    this.plan();
+    readonly type: LoadedType,
+    private readonly store: Pick<ScheduleRow, 'tenant' | 'tenantId'>,
+    private readonly host: InProcessHost,
+  ) {}
+
+  /** Follows the stored schedule. */
+  update(row: ScheduleRow, timetables: Timetables): void {
+    if (row.stoppedBy !== null) this.triggered = false;
+    const plannedFrom = JSON.stringify([row.recurring, row.override, row.timeZone, row.dueAt]);
+    if (plannedFrom === this.plannedFrom) return;
+    this.plannedFrom = plannedFrom;
+    this.runAfter = never;
+    this.dueAt = Infinity;
+    if (row.dueAt === null) return;
+    try {
+      this.runAfter = timetables.of(effectiveSchedule(row), row.timeZone, spreadKeyOf(row.tenantId, row.id));
+      this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1));
+    } catch (error) {
+      this.host.settings.logger.error(this.logFields, `A schedule cannot be evaluated: ${messageOf(error)}`);
+    }
   }
 
-  /** Follows an edit. */
-  update(row: ScheduleRow): void {
-    const before = this.row;
-    this.row = row;
-    if (row.revision !== before.revision || row.dueAt !== before.dueAt || row.timeZone !== before.timeZone) {
-      this.plan();
-    }
-    if (row.triggers !== before.triggers && !this.current) this.triggered = true;
+  /** Asks for a run now. One that is going stands for it. */
+  trigger(): void {
+    this.triggered = this.current === undefined;
   }
 
   /** For a schedule that no longer exists. */
   retire(): void {
     this.dueAt = Infinity;
+    this.triggered = false;
     this.current?.abort(abortReasons.cancelled());
   }
 
@@ -59,61 +83,70 @@ export class InProcessJob {
   /** Lets an occurrence pass because the last run is still going. */
   skip(now: number): void {
     this.dueAt = this.runAfter(now);
-    this.skips += 1;
-    if (this.last) this.last.skips = this.skips;
+    this.record({ skips: this.last!.skips + 1 });
   }
 
-  /** Never rejects: a failure is recorded, and the next occurrence is the retry. */
-  async run(now: number, surroundings: JobSurroundings): Promise<void> {
-    const { tenant, type, tenantId } = this.row;
-    const run = Object.assign(new Interruption(), {
-      id: undefined,
-      attempt: 1,
-      runAt: Math.min(this.dueAt, now),
-    });
-    const record: InProcessRun = {
-      tenant,
-      type,
-      startedAt: now,
-      finishedAt: null,
-      skips: this.skips,
-      error: null,
-    };
+  /**
+   * Resolves when the run has ended, or has been given up for ignoring its timeout. It never rejects: a failure
+   * is recorded, and the next occurrence is the retry.
+   */
+  run(now: number): Promise<void> {
+    const runAt = Math.min(this.dueAt, now);
+    const run = Object.assign(new Interruption(), { id: undefined, attempt: 1, runAt });
     this.current = run;
-    this.last = record;
     this.triggered = false;
     if (this.dueAt <= now) this.dueAt = this.runAfter(now);
+    this.record({ startedAt: now, finishedAt: null });
 
-    const { plugin, name } = this.type;
-    const timeoutMs = plugin.timeoutMs ?? this.settings.timeoutMs;
-    const timer = startTimer(() => run.abort(abortReasons.timedOut(timeoutMs)), timeoutMs).unref();
-    try {
-      await plugin.execute(new LazyJobData({}, tenantId, run, surroundings));
-      if (run.abortReason) throw run.abortReason;
-    } catch (thrown) {
-      const error = storableError(run.abortReason ?? thrown);
-      record.error = error.message;
-      if (error.code !== 'job_interrupted') {
-        this.settings.logger.error({ tenantId, jobType: name, error }, 'An in-process job failed');
-      }
-    }
-    clearTimeout(timer);
-    record.finishedAt = Date.now();
-    this.current = undefined;
+    const { abortGraceMs, timeoutMs: defaultTimeoutMs } = this.host.settings;
+    const timeoutMs = this.type.plugin.timeoutMs ?? defaultTimeoutMs;
+    return new Promise((resolve) => {
+      const giveUp = () => {
+        const stuck = `It has ignored its signal for ${abortGraceMs} ms, and will not run again until it returns.`;
+        this.fail(`${run.abortReason!.message} ${stuck}`);
+        resolve();
+      };
+      const timeOut = () => {
+        run.abort(abortReasons.timedOut(timeoutMs));
+        timer = startTimer(giveUp, abortGraceMs).unref();
+      };
+      let timer = timeoutMs === Infinity ? undefined : startTimer(timeOut, timeoutMs).unref();
+      void this.execute(run).then(() => {
+        clearTimeout(timer);
+        resolve();
+      });
+    });
   }
 
-  private plan(): void {
-    const { row } = this;
-    this.runAfter = () => Infinity;
-    this.dueAt = Infinity;
-    if (row.dueAt === null) return;
+  private async execute(run: Run): Promise<void> {
     try {
-      const runAfter = runAfterOf(effectiveSchedule(row), row.timeZone, spreadKeyOf(row.tenantId, row.id));
-      this.dueAt = runAfter(Math.max(Date.now(), row.pausedUntil ?? 0));
-      this.runAfter = runAfter;
-    } catch (error) {
-      const fields = { tenantId: row.tenantId, jobType: row.name };
-      this.settings.logger.error(fields, `A schedule cannot be evaluated: ${messageOf(error)}`);
+      const { surroundings } = this.host;
+      await execute(this.type, new LazyJobData({}, this.store.tenantId, run, surroundings), surroundings);
+      if (run.abortReason) throw run.abortReason;
+      this.record({ error: null });
+    } catch (thrown) {
+      // A node that stops, or a store that is removed, is no fault of the job's.
+      const isFailure = run.abortReason === undefined || run.abortReason.code === 'job_timed_out';
+      if (isFailure) this.fail(run.abortReason ?? thrown);
     }
+    this.current = undefined;
+    this.record({ finishedAt: Date.now() });
+  }
+
+  private fail(thrown: unknown): void {
+    const error = storableError(thrown);
+    this.record({ error: error.message });
+    this.host.settings.logger.error({ ...this.logFields, error }, 'An in-process job failed');
+  }
+
+  private record(change: Partial<InProcessRun>): void {
+    const { tenant } = this.store;
+    this.last ??= { tenant, type: this.type.no, startedAt: 0, finishedAt: null, skips: 0, error: null };
+    Object.assign(this.last, change);
+    this.host.changed(this);
+  }
+
+  private get logFields() {
+    return { tenantId: this.store.tenantId, jobType: this.type.name };
   }
 }

@@ -22,6 +22,9 @@ export interface NextRunsOptions {
   readonly spreadKey?: string;
 }
 
+/** The first occurrence after an instant, both in milliseconds since the epoch. */
+export type RunAfter = (instant: number) => number;
+
 const MAX_COUNT = 10_000;
 const START_OF_TIME = Date.UTC(1000, 0, 1);
 const END_OF_TIME = Date.UTC(10_000, 0, 1);
@@ -30,7 +33,7 @@ const END_OF_TIME = Date.UTC(10_000, 0, 1);
 export function nextRuns(schedule: JobSchedule, options: NextRunsOptions = {}): Date[] {
   const { timeZone = 'UTC', after = new Date(), count = 1, spreadKey } = options;
   checkOptions(after, count, spreadKey);
-  const runAfter = runFinder(checkSchedule(schedule), checkTimeZone(timeZone), spreadKey);
+  const runAfter = runAfterOf(schedule, timeZone, spreadKey);
 
   const runs: Date[] = [];
   let instant = after.getTime();
@@ -42,7 +45,10 @@ export function nextRuns(schedule: JobSchedule, options: NextRunsOptions = {}): 
   return runs;
 }
 
-function runFinder(schedule: JobSchedule, storeZone: string, spreadKey?: string): (after: number) => number {
+/** `nextRuns` for those who ask often: the schedule and the zone are checked and prepared once. */
+export function runAfterOf(stored: JobSchedule, timeZone: string, spreadKey?: string): RunAfter {
+  const schedule = checkSchedule(stored);
+  const storeZone = checkTimeZone(timeZone);
   if (schedule.kind === 'interval') {
     const length = intervalMs(schedule);
     const shift = spreadKey === undefined ? 0 : spreadOf(spreadKey) % length;

@@ -1,18 +1,9 @@
-import type { JobSchedule } from '../contract/job-schedule.js';
 import type { MissedRuns } from '../contract/plugin.js';
 import type { Plan } from '../storage/scheduler.js';
-import { nextRuns } from './next-runs.js';
+import type { RunAfter } from './next-runs.js';
 
 /** An occurrence that is noticed later than this counts as missed. */
 const ON_TIME_MS = 60_000;
-
-/** The first occurrence after an instant. */
-export type RunAfter = (instant: number) => number;
-
-/** `nextRuns` for one schedule in one store, in milliseconds since the epoch. */
-export function runAfterOf(schedule: JobSchedule, timeZone: string, spreadKey: string): RunAfter {
-  return (instant) => nextRuns(schedule, { timeZone, spreadKey, after: new Date(instant) })[0]!.getTime();
-}
 
 /** The last occurrence up to `end`, given one that is no later. Bisects, as an outage may hold millions. */
 function lastRunUpTo(runAfter: RunAfter, known: number, end: number): number {
@@ -25,23 +16,25 @@ function lastRunUpTo(runAfter: RunAfter, known: number, end: number): number {
   return known;
 }
 
-/** Decides which occurrences of a due schedule get a job now, and when it is due next. */
-export function planRuns(
-  runAfter: RunAfter,
-  due: { dueAt: number; planned: boolean },
-  missedRuns: MissedRuns,
-  now: number,
-): Plan {
-  const first = due.planned ? due.dueAt : runAfter(due.dueAt);
+/** The occurrence before `run`. Most schedules are even, so it first looks one `gapMs` back. */
+function runBefore(runAfter: RunAfter, first: number, run: number, gapMs: number): number {
+  const guess = runAfter(run - gapMs - 1);
+  return lastRunUpTo(runAfter, guess > first && guess < run ? guess : first, run - 1);
+}
+
+/** Decides which occurrences from `first` on get a job now, and when the schedule is due next. */
+export function planRuns(runAfter: RunAfter, first: number, missedRuns: MissedRuns, now: number): Plan {
   if (first > now) return { runs: [], next: first, missed: false };
 
   const next = runAfter(now);
-  const runs = [lastRunUpTo(runAfter, first, now)];
-  if (missedRuns === 'skip') {
-    const onTime = now - runs[0]! <= ON_TIME_MS;
-    return { runs: onTime ? runs : [], next, missed: !onTime || runs[0]! > first };
+  let oldest = lastRunUpTo(runAfter, first, now);
+  if (missedRuns === 'skip' && now - oldest > ON_TIME_MS) return { runs: [], next, missed: true };
+
+  const runs = [oldest];
+  const most = typeof missedRuns === 'object' ? missedRuns.all : 1;
+  while (runs.length < most && oldest > first) {
+    oldest = runBefore(runAfter, first, oldest, (runs[1] ?? next) - oldest);
+    runs.unshift(oldest);
   }
-  const most = missedRuns === 'once' ? 1 : missedRuns.all;
-  while (runs.length < most && runs[0]! > first) runs.unshift(lastRunUpTo(runAfter, first, runs[0]! - 1));
-  return { runs, next, missed: runs[0]! > first };
+  return { runs, next, missed: oldest > first };
 }

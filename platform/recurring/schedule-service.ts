@@ -4,12 +4,11 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { IfUnchanged, ScheduleService } from '../contract/schedule-service.js';
 import { checkQueued, type JobServiceParts } from '../jobs/job-service.js';
-import { runsInProcess } from '../plugins/registry.js';
 import * as stored from '../storage/schedules.js';
 import { badOption, checkInstant, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, isUuid, show } from '../support/text.js';
 import { type Bounds, boundsOf, isTooFrequent } from './effective-schedule.js';
-import { scheduleInfo } from './schedule-info.js';
+import { isInProcess, scheduleInfo } from './schedule-info.js';
 
 const MAX_ID_LENGTH = 200;
 const MAX_INT = 2 ** 31 - 1;
@@ -18,13 +17,27 @@ function checkAllowed(name: string, value: unknown, bounds: Bounds): JobSchedule
   const schedule = checkSchedule(value);
   if (!isTooFrequent(schedule, bounds)) return schedule;
   const least = Duration.fromMillis(bounds.minIntervalMs, { locale: 'en' }).rescale().toHuman();
-  throw new StoreJobsError('schedule_not_allowed', `"${name}" needs at least ${least} between runs.`);
+  throw new StoreJobsError(
+    'schedule_not_allowed',
+    `"${name}" needs at least ${least} between runs. Choose a less frequent schedule.`,
+  );
 }
 
 function editableBounds(row: stored.ScheduleRow): Bounds {
-  const bounds = boundsOf(row.recurring, row.base !== null);
+  const bounds = boundsOf(row.recurring);
   if (bounds.editable) return bounds;
-  throw new StoreJobsError('schedule_not_allowed', `The schedule of "${row.name}" is fixed by its plugin.`);
+  throw new StoreJobsError(
+    'schedule_not_allowed',
+    `The schedule of "${row.name}" is fixed by its plugin, so it cannot be changed or paused.`,
+  );
+}
+
+/** A queued job can be held until its store or plugin is back. An in-process run has nowhere to wait. */
+function checkCanRunInProcess({ name, stoppedBy }: stored.ScheduleRow): void {
+  if (stoppedBy === null) return;
+  const cause =
+    stoppedBy === 'suspended' ? 'the store is suspended. Resume it first' : 'it is disabled. Enable it first';
+  throw new StoreJobsError('schedule_not_allowed', `"${name}" cannot run while ${cause}.`);
 }
 
 function optionalCount(name: string, value: unknown): number | undefined {
@@ -119,7 +132,9 @@ export function createScheduleService(
       checkOptionNames(options, ['ifTriggers']);
       const triggers = optionalCount('ifTriggers', options.ifTriggers);
       const { row } = await mustFind(ref);
-      const run = await stored.triggerSchedule(database, row, { triggers, inProcess: runsInProcess(row) });
+      const inProcess = isInProcess(row);
+      if (inProcess) checkCanRunInProcess(row);
+      const run = await stored.triggerSchedule(database, row, { triggers, inProcess });
       if (run === null) throw unknownSchedule(ref);
       return run.jobId ?? undefined;
     },
@@ -130,7 +145,7 @@ export function createScheduleService(
         throw badOption('id', `a name of at most ${MAX_ID_LENGTH} characters that is not a bare UUID`, id);
       }
       const type = checkQueued(await registry.resolve(job, database));
-      const base = checkAllowed(type.name, schedule, boundsOf(type.recurring, true));
+      const base = checkAllowed(type.name, schedule, boundsOf(type.recurring));
       const named = { tenantId, id, type: type.no, base, data: dataChecker.toJson(type, data) };
       if (!(await stored.putSchedule(database, named))) throw unknownTenant(tenantId);
     },

@@ -7,7 +7,8 @@ import type { Session } from '../storage/session.js';
 import { Loop } from '../support/loop.js';
 import { storableText } from '../support/text.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import { planRuns, runAfterOf } from './plan-runs.js';
+import { planRuns } from './plan-runs.js';
+import { Timetables } from './timetables.js';
 
 const PAGE_SIZE = 5000;
 /** A page is written in parts, so that the database works on one while the next is being planned. */
@@ -24,6 +25,7 @@ function parse(json: string | null): JobSchedule | null {
 /** Plans one page's rows. Stores with the same schedule, zone and due time share the work. */
 function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueRow) => Plan {
   const schedules = new Map<string, JobSchedule>();
+  const timetables = new Timetables();
   const plans = new Map<string, Plan>();
 
   function plan([, , type, id, tenantId, timeZone, base, override, dueAt, planned]: DueRow): Plan {
@@ -34,12 +36,11 @@ function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueRow) => 
       effectiveSchedule({ recurring, base: parse(base), override: parse(override) });
     schedules.set(scheduleKey, schedule);
 
-    const compute = () => {
-      const runAfter = runAfterOf(schedule, timeZone, spreadKeyOf(tenantId, id));
-      return planRuns(runAfter, { dueAt, planned }, recurring?.missedRuns ?? 'once', now);
-    };
+    const runAfter = timetables.of(schedule, timeZone, spreadKeyOf(tenantId, id));
+    const first = planned ? dueAt : runAfter(dueAt);
+    const compute = () => planRuns(runAfter, first, recurring?.missedRuns ?? 'once', now);
     if (schedule.kind === 'interval') return compute();
-    const planKey = `${scheduleKey} ${timeZone} ${dueAt} ${planned}`;
+    const planKey = `${scheduleKey} ${timeZone} ${first}`;
     if (!plans.has(planKey)) plans.set(planKey, compute());
     return plans.get(planKey)!;
   }
@@ -64,7 +65,7 @@ export class Scheduler {
 
   constructor(
     private readonly database: Session,
-    private readonly types: readonly number[],
+    private types: readonly number[],
     private readonly settings: { readonly pollIntervalMs: number; readonly logger: Logger },
   ) {
     this.loop = new Loop('Running schedules', settings.logger, () => this.pass());
@@ -85,6 +86,8 @@ export class Scheduler {
   private async pass(): Promise<number> {
     const page = await dueSchedules(this.database, this.types, PAGE_SIZE);
     const readAt = performance.now();
+    // A page is filled type by type, so they take turns at being first.
+    this.types = [...this.types.slice(1), ...this.types.slice(0, 1)];
     const plan = plannerFor(page);
     let nextInMs = page.nextInMs ?? Infinity;
 

@@ -11,13 +11,25 @@ export interface InProcessRun {
   error: string | null;
 }
 
-/** Null if nothing has changed since `stamp` was given out. */
-export function inProcessSchedules(
+/** Names one version of a plugin's own schedule in a store. */
+export type ScheduleVersion = [tenant: number, type: number, version: string];
+
+/** The versions of these types' schedules. Null if nothing has changed since `stamp` was given out. */
+export function inProcessVersions(
   session: Session,
   types: readonly number[],
   stamp: string | undefined,
-): Promise<{ stamp: string; rows: ScheduleRow[] } | null> {
-  return session.call('in_process_schedules', numbers(types), stamp);
+): Promise<{ stamp: string; versions: ScheduleVersion[] } | null> {
+  return session.call('in_process_versions', numbers(types), stamp);
+}
+
+/** These schedules as they are now, without those that are gone. */
+export function inProcessSchedules(
+  session: Session,
+  wanted: readonly ScheduleVersion[],
+): Promise<{ version: string; row: ScheduleRow }[]> {
+  const tenants = numbers(wanted.map(([tenant]) => tenant));
+  return session.call('in_process_schedules', tenants, numbers(wanted.map(([, type]) => type)));
 }
 
 /** Replaces what the node had recorded for the same stores and types. */

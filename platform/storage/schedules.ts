@@ -1,6 +1,6 @@
 import type { JobState } from '../contract/job.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
-import type { SkipCause } from '../contract/schedule-service.js';
+import type { SkipCause, StopCause } from '../contract/schedule-service.js';
 import type { Hint } from './hints.js';
 import type { Recurrence } from './job-types.js';
 import type { Session } from './session.js';
@@ -20,8 +20,12 @@ export interface ScheduleRow {
   base: JobSchedule | null;
   override: JobSchedule | null;
   data: string;
+  secretFields: string[];
   revision: number;
   triggers: number;
+  /** Only for an in-process job. An age, so that the node's clock need not agree with the database's. */
+  triggeredMsAgo: number | null;
+  stoppedBy: StopCause | null;
   paused: boolean;
   pausedUntil: number | null;
   /** Null while the schedule is stopped. Unless `planned`, the next run is the first one after this. */

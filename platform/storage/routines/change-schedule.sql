@@ -12,6 +12,9 @@ BEGIN
     RETURN 'false';
   END IF;
 
+  IF v_before.paused_until <= now() THEN
+    v_before.paused_until := NULL;
+  END IF;
   s := v_before;
   IF p_change ? 'override' THEN
     s.override := nullif(p_change -> 'override', 'null');
@@ -30,26 +33,28 @@ BEGIN
   RETURN 'true';
 END $$;
 
--- Adds or updates a named schedule. Its due time stays unless the schedule in effect has changed.
+-- Adds or updates a named schedule. Its due time stays unless its job or its default has changed.
 -- Null for an unknown store.
 CREATE OR REPLACE FUNCTION put_schedule(p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+  v_tenant int;
   v_before schedules;
 BEGIN
-  IF v_tenant IS NULL THEN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  -- Without this lock, resuming the store or enabling the plugin could miss the new row, and leave it stopped.
+  SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR SHARE;
+  IF NOT FOUND THEN
     RETURN NULL;
   END IF;
-  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
   INSERT INTO schedules (tenant, type, id) VALUES (v_tenant, p_type, p_id) ON CONFLICT DO NOTHING;
   SELECT * INTO v_before FROM schedules WHERE tenant = v_tenant AND id = p_id FOR UPDATE;
 
   UPDATE schedules SET type = p_type, base = p_base, data = p_data, revision = revision + 1
   WHERE tenant = v_tenant AND id = p_id AND (type, base, data) IS DISTINCT FROM (p_type, p_base, p_data);
 
-  IF v_before.type <> p_type OR (v_before.override IS NULL AND v_before.base IS DISTINCT FROM p_base) THEN
-    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false)), error = NULL
+  IF (v_before.type, v_before.base) IS DISTINCT FROM (p_type, p_base) THEN
+    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, override IS NOT NULL)), error = NULL
     WHERE tenant = v_tenant AND id = p_id;
   END IF;
   RETURN 'true';
@@ -77,7 +82,7 @@ BEGIN
   IF s.triggers <> p_triggers THEN
     NULL;
   ELSIF p_in_process THEN
-    UPDATE schedules SET triggers = triggers + 1 WHERE tenant = s.tenant AND id = s.id;
+    UPDATE schedules SET triggers = triggers + 1, triggered_at = now() WHERE tenant = s.tenant AND id = s.id;
     v_hints := '[["schedules"]]';
   ELSIF still_going(s.tenant, s.type, s.last_job) THEN
     IF EXISTS (SELECT FROM scheduled WHERE tenant = s.tenant AND id = s.last_job) THEN

@@ -41,6 +41,7 @@ BEGIN
     SET name = t.name, description = t.description, data_schema = t."dataSchema",
         secret_fields = t."secretFields", recurring = t.recurring
     WHERE no = v_no;
+    INSERT INTO registrations VALUES (v_no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
 
     IF v_before.recurring IS DISTINCT FROM t.recurring THEN
       PERFORM recurrence_changed(v_no, v_before.recurring);
@@ -48,6 +49,28 @@ BEGIN
     v_numbers := v_numbers || v_no;
   END LOOP;
   RETURN to_json(v_numbers);
+END $$;
+
+-- Vouches for the types whose stored recurrence is the caller's. Returns the numbers of those that differ and
+-- that nobody has vouched for in p_lapse_ms.
+CREATE OR REPLACE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_same int[];
+  v_different int[];
+BEGIN
+  SELECT array_agg(no) FILTER (WHERE t.recurring IS NOT DISTINCT FROM mine.recurring),
+         array_agg(no) FILTER (WHERE t.recurring IS DISTINCT FROM mine.recurring)
+  INTO v_same, v_different
+  FROM json_to_recordset(p_types) AS mine(no int, recurring jsonb) JOIN job_types t USING (no);
+
+  -- A locked row is being renewed by someone else, and waiting for it could deadlock.
+  UPDATE registrations SET renewed_at = now()
+  WHERE type = ANY (ARRAY(SELECT type FROM registrations WHERE type = ANY (v_same) FOR UPDATE SKIP LOCKED));
+
+  RETURN to_json(ARRAY(
+    SELECT type FROM registrations
+    WHERE type = ANY (v_different) AND renewed_at < now() - p_lapse_ms * interval '1 ms'
+  ));
 END $$;
 
 CREATE OR REPLACE FUNCTION is_served(p_type int) RETURNS boolean LANGUAGE sql STABLE AS $$

@@ -5,35 +5,52 @@ CREATE OR REPLACE FUNCTION in_force(s schedules, p_recurring jsonb) RETURNS bool
     OR coalesce(p_recurring ->> 'scope' = CASE s.tenant WHEN 0 THEN 'platform' ELSE 'tenant' END, false)
 $$;
 
--- The due time of a schedule after a change: none if it is stopped, otherwise unplanned from now, or from the
--- end of its pause. With p_keep_owed, an occurrence that is already due still runs.
-CREATE OR REPLACE FUNCTION replan(s schedules, p_keep_owed boolean)
-RETURNS TABLE (due_at timestamptz, planned boolean) LANGUAGE sql STABLE AS $$
-  SELECT CASE WHEN stopped THEN NULL WHEN owed THEN s.due_at ELSE greatest(now(), s.paused_until) END,
-         NOT stopped AND owed AND s.planned
-  FROM (
-    SELECT s.paused_until IS NOT DISTINCT FROM 'infinity'
-             OR NOT storejobs.in_force(s, (SELECT recurring FROM storejobs.job_types WHERE no = s.type))
-             OR (SELECT suspended FROM storejobs.tenants WHERE no = s.tenant)
-             OR EXISTS (SELECT FROM storejobs.disabled_plugins WHERE tenant = s.tenant AND type = s.type) AS stopped,
-           p_keep_owed AND coalesce(s.due_at <= now(), false) AS owed
-  ) state
-$$;
+-- What stops a store's schedules of a type, apart from a pause.
+CREATE OR REPLACE FUNCTION stopped_by(p_tenant int, p_type int) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN CASE
+    WHEN (SELECT suspended FROM tenants WHERE no = p_tenant) THEN 'suspended'
+    WHEN EXISTS (SELECT FROM disabled_plugins WHERE tenant = p_tenant AND type = p_type) THEN 'disabled'
+  END;
+END $$;
 
--- Gives every store the type's schedule. If only the default has changed, stores with an override stay as they are.
+-- The due time of a schedule after a change: none if it is stopped, otherwise unplanned from this moment, or
+-- from just before the end of its pause. With p_keep_owed, an occurrence that is already due still runs.
+CREATE OR REPLACE FUNCTION replan(s schedules, p_keep_owed boolean)
+RETURNS TABLE (due_at timestamptz, planned boolean) LANGUAGE plpgsql AS $$
+DECLARE
+  -- Not now(): an occurrence that has fired since the transaction began would be planned a second time.
+  v_moment timestamptz := date_trunc('milliseconds', clock_timestamp());
+BEGIN
+  planned := false;
+  IF s.paused_until = 'infinity' OR stopped_by(s.tenant, s.type) IS NOT NULL
+    OR NOT in_force(s, (SELECT recurring FROM job_types WHERE no = s.type))
+  THEN
+    due_at := NULL;
+  ELSIF p_keep_owed AND s.due_at <= v_moment THEN
+    due_at := s.due_at;
+    planned := s.planned;
+  ELSE
+    due_at := greatest(v_moment, s.paused_until - interval '1 ms');
+  END IF;
+  RETURN NEXT;
+END $$;
+
+-- Gives every store the type's schedule, and plans them all again. That leaves the next run of an override
+-- where it was, unless the plugin now rules the override out.
 CREATE OR REPLACE FUNCTION recurrence_changed(p_type int, p_before jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   t job_types := (SELECT t FROM job_types t WHERE no = p_type);
-  v_only_default boolean := coalesce(p_before - 'schedule' = t.recurring - 'schedule', false);
+  -- In-process runs leave no mark on the row, so nothing is owed from before a change of context.
+  v_keep_owed boolean := coalesce(p_before -> 'context' = t.recurring -> 'context', true);
 BEGIN
   INSERT INTO schedules (tenant, type, id)
   SELECT no, p_type, t.id FROM tenants
   WHERE id IS NOT NULL AND t.recurring ->> 'scope' = CASE no WHEN 0 THEN 'platform' ELSE 'tenant' END
   ON CONFLICT DO NOTHING;
 
-  UPDATE schedules s
-  SET (due_at, planned) = (SELECT * FROM replan(s, true)), revision = revision + 1, error = NULL
-  WHERE type = p_type AND base IS NULL AND (override IS NULL OR NOT v_only_default);
+  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, v_keep_owed)), error = NULL
+  WHERE type = p_type;
 END $$;
 
 -- Everything that is known about a schedule, for lists and for nodes that run it in process.
@@ -41,7 +58,8 @@ CREATE OR REPLACE FUNCTION describe_schedule(s schedules, t job_types) RETURNS j
   SELECT json_build_object(
     'id', s.id, 'tenant', s.tenant, 'type', s.type, 'jobTypeId', t.id, 'name', t.name,
     'description', t.description, 'recurring', t.recurring, 'base', s.base, 'override', s.override,
-    'data', s.data, 'revision', s.revision, 'triggers', s.triggers,
+    'data', s.data, 'secretFields', t.secret_fields, 'revision', s.revision, 'triggers', s.triggers,
+    'triggeredMsAgo', -storejobs.ms_until(s.triggered_at), 'stoppedBy', storejobs.stopped_by(s.tenant, s.type),
     'paused', coalesce(s.paused_until > now(), false),
     'pausedUntil', CASE WHEN s.paused_until > now() AND isfinite(s.paused_until)
       THEN storejobs.epoch_ms(s.paused_until) END,
@@ -58,6 +76,8 @@ $$;
 CREATE OR REPLACE FUNCTION list_schedules(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
+  v_ids text[] := CASE WHEN p_id IS NULL THEN ARRAY(SELECT id FROM schedules WHERE tenant = v_tenant)
+                       ELSE ARRAY[p_id] END;
 BEGIN
   IF v_tenant IS NULL THEN
     RETURN NULL;
@@ -84,7 +104,7 @@ BEGIN
       )
     )
     FROM schedules s, LATERAL (SELECT t FROM job_types t WHERE no = s.type LIMIT 1) t
-    WHERE s.tenant = v_tenant AND s.id = coalesce(p_id, s.id) AND in_force(s, (t.t).recurring)
+    WHERE s.tenant = v_tenant AND s.id = ANY (v_ids) AND in_force(s, (t.t).recurring)
     ORDER BY (t.t).name, s.id
   ));
 END $$;

@@ -1,0 +1,32 @@
+import type { Logger } from '../contract/logger.js';
+import type { LoadedType } from '../plugins/registry.js';
+import { registerTypes } from '../storage/job-types.js';
+import { renewRegistrations } from '../storage/registrations.js';
+import type { Session } from '../storage/session.js';
+import { Loop } from '../support/loop.js';
+
+const RENEW_EVERY_MS = 15_000;
+/** Also the time that a new version has between registering and starting. */
+const LAPSE_MS = 60_000;
+
+/**
+ * The last process to load a plugin sets its default schedule and bounds. In a rolling deploy that may be an old
+ * one which then goes away, so a node puts its own back once no node has had the stored ones for a while.
+ */
+export function createRegistrationKeeper(
+  database: Session,
+  types: readonly LoadedType[],
+  logger: Logger,
+): Loop {
+  return new Loop('Renewing plugin registrations', logger, async () => {
+    const lapsed = await renewRegistrations(database, types, LAPSE_MS);
+    for (const { plugin, ...description } of types.filter((type) => lapsed.includes(type.no))) {
+      await registerTypes(database, [description]);
+      logger.info(
+        { jobType: plugin.name },
+        "No node has the plugin's stored default, so this node's now applies",
+      );
+    }
+    return RENEW_EVERY_MS;
+  });
+}
