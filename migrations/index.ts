@@ -2,6 +2,7 @@ import type { Knex } from 'knex';
 import * as jobs from './0001-jobs.js';
 import * as schedules from './0002-schedules.js';
 import * as workflows from './0003-workflows.js';
+import * as events from './0004-events.js';
 import * as admin from './0005-admin.js';
 
 /** Every migration, by name, in the order that they run. */
@@ -9,5 +10,6 @@ export const migrations: Readonly<Record<string, Knex.Migration>> = {
   '0001-jobs': jobs,
   '0002-schedules': schedules,
   '0003-workflows': workflows,
+  '0004-events': events,
   '0005-admin': admin,
 };

@@ -4,6 +4,16 @@ export { createPlatform } from './host/create-platform.js';
 export type * from './contract/batch.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
+export type {
+  EventEnvelope,
+  EventService,
+  ExchangeInfo,
+  ExchangeKind,
+  ExchangeService,
+  PublishedEvent,
+  PublishOptions,
+  Subscription,
+} from './contract/events.js';
 export type { AttemptError, Job, JobLogLine, JobProgress, JobState } from './contract/job.js';
 export type { ScheduleZone, Weekday } from './contract/job-schedule.js';
 export type * from './contract/job-service.js';

@@ -61,6 +61,10 @@ export interface Job {
   readonly errors: readonly AttemptError[];
   /** The schedule that made this job, if one did. */
   readonly scheduleId: string | undefined;
+  /** The event that made this job, if one did. */
+  readonly eventId: string | undefined;
+  /** The fields that any subscriber of that event calls secret. Mask them along with the job type's own. */
+  readonly eventSecretFields: readonly string[];
   /** The job that it continues. */
   readonly after: string | undefined;
   /** The batch that it continues. */

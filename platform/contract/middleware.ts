@@ -1,11 +1,16 @@
+import type { EventEnvelope } from './events.js';
 import type { Dictionary, JobData } from './plugin.js';
 
-/** A call that is about to store jobs. */
+/** A call that is about to store jobs. A `publish` is one call, whatever jobs it will make. */
 export interface ScheduleCall {
   readonly tenantId: string;
-  readonly jobTypeId: string;
+  /** `undefined` for a `publish`. */
+  readonly jobTypeId: string | undefined;
+  /** The job's name, or the event's routing key. */
   readonly name: string;
-  /** The data of each job. */
+  /** Only for a `publish`. */
+  readonly event?: Omit<EventEnvelope, 'id'>;
+  /** The data of each job, or of the one event. */
   readonly data: readonly Readonly<Dictionary>[];
   /** Whatever is put here before `next` is stored with the jobs, and is their `context` when they run. */
   readonly context: Dictionary;

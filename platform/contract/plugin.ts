@@ -1,5 +1,6 @@
 import type { Knex } from 'knex';
 import type { IEventLog } from './event-log.js';
+import type { EventEnvelope, EventService, Subscription } from './events.js';
 import type { JobSchedule } from './job-schedule.js';
 import type { InTransaction, JobService } from './job-service.js';
 import type { Logger } from './logger.js';
@@ -89,8 +90,11 @@ export interface JobData<Data = Dictionary> {
   readonly signal: AbortSignal;
   readonly jobs: JobService;
   readonly schedules: ScheduleService;
+  readonly events: EventService;
   readonly eventLog: IEventLog;
   readonly services: HostServices;
+  /** For a job that an event has made. */
+  readonly event: EventEnvelope | undefined;
   /** For a continuation. */
   readonly parent: ParentOutcome | undefined;
   /** What the host's middleware attached when the job was scheduled. */
@@ -111,7 +115,7 @@ export interface JobData<Data = Dictionary> {
 export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unknown> extends IPlugin {
   /** A UUID. It is the stored identity, so it must stay the same when the class or the name changes. */
   readonly jobTypeId: string;
-  /** A JSON Schema that the data must meet when a job is scheduled. */
+  /** A JSON Schema that the data must meet when a job is scheduled or, for an event's job, when it starts. */
   readonly dataSchema?: object;
   /** Fields of the data that are masked in pages, in the HTTP API and in errors. */
   readonly secretFields?: readonly string[];
@@ -119,6 +123,8 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   /** After this long the job's signal aborts and the attempt counts as failed. */
   readonly timeoutMs?: number;
   readonly limits?: JobLimits;
+  /** An event that matches one or more of these makes one job, with the event's data. */
+  readonly subscriptions?: readonly Subscription[];
   /** Does the work. What it returns is kept, as JSON, as the job's result. */
   execute(jobData: JobData<Data>): Result | Promise<Result>;
 }

@@ -1,4 +1,6 @@
 import type { IPlugin } from '../contract/plugin.js';
+import { Publisher } from '../events/publisher.js';
+import { Subscriptions } from '../events/subscriptions.js';
 import { DataChecker } from '../jobs/data-checker.js';
 import { EventLogs } from '../jobs/event-log.js';
 import { FollowUps } from '../jobs/follow-ups.js';
@@ -25,6 +27,8 @@ export interface Core {
   readonly dataChecker: DataChecker;
   readonly maker: JobMaker;
   readonly writer: JobWriter;
+  readonly publisher: Publisher;
+  readonly subscriptions: Subscriptions;
   readonly followUps: FollowUps;
   readonly replies: Replies;
   readonly eventLogs: EventLogs;
@@ -41,7 +45,11 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
   try {
     await prepareSchema(database, settings);
     const registry = await Registry.register(database, plugins.filter(isJob));
+    const subscriptions = new Subscriptions(registry.loaded);
+    await subscriptions.store(database);
     const dataChecker = new DataChecker(settings.maxDataBytes);
+    const maker = new JobMaker(database, registry, dataChecker, settings.middleware);
+    const writer = new JobWriter(database);
     const listener = new Listener(connection, hints, logger);
     return {
       settings,
@@ -50,8 +58,10 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       listener,
       registry,
       dataChecker,
-      maker: new JobMaker(database, registry, dataChecker, settings.middleware),
-      writer: new JobWriter(database),
+      maker,
+      writer,
+      publisher: new Publisher(database, dataChecker, maker, writer),
+      subscriptions,
       followUps: new FollowUps(database, hints, logger),
       replies: new Replies(database, hints, listener, settings),
       eventLogs: new EventLogs(database),

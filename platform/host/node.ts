@@ -30,6 +30,7 @@ export class Node {
   private readonly engine: Database;
   private readonly membership: Membership;
   private readonly processes: BackgroundProcess[] = [];
+  private readonly isServer: boolean;
   private unsubscribe: (() => void) | undefined;
 
   constructor(
@@ -52,6 +53,7 @@ export class Node {
       settings.logger,
     );
     this.engine = engine;
+    this.isServer = isServer;
     this.membership = membership;
     membership.on('beat', ({ hasFollowUps }) => hasFollowUps && core.followUps.wake());
 
@@ -59,6 +61,7 @@ export class Node {
       this.processes.push(
         new JobServer({ engine, database, membership, types: queued, surroundings }, settings),
         new Scheduler(engine, types.slice(0, queued.length), settings),
+        core.subscriptions.createKeeper(engine, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(engine, settings.logger),
       );
     }
@@ -72,6 +75,8 @@ export class Node {
   /** Starts nothing if the signal aborts first. */
   async start(signal: AbortSignal): Promise<void> {
     await addHistoryPartitions(this.engine);
+    const { subscriptions, settings } = this.core;
+    if (this.isServer) await subscriptions.store(this.engine, settings.heartbeatTimeoutMs);
     await Promise.all([this.membership.join(), this.core.listener.start()]);
     if (signal.aborted) return;
     this.unsubscribe = this.core.hints.subscribe((hint) => {

@@ -1,8 +1,10 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
+import type { ExchangeService } from '../contract/events.js';
 import type { IHostedService } from '../contract/plugin.js';
 import type { JobTypeService } from '../contract/plugin-service.js';
 import { PLATFORM_TENANT_ID, type TenantService } from '../contract/tenant.js';
+import { createExchangeService } from '../events/exchange-service.js';
 import { createJobTypeService } from '../plugins/plugin-service.js';
 import { createTenantService, isTenantId } from '../plugins/tenant-service.js';
 import { openKnex } from '../storage/knex.js';
@@ -25,6 +27,7 @@ export const CORE: unique symbol = Symbol.for('storejobs.core');
 export class Platform {
   readonly tenants: TenantService;
   readonly jobTypes: JobTypeService;
+  readonly exchanges: ExchangeService;
   /** The services of jobs and schedules that belong to the whole platform rather than to a store. */
   readonly system: TenantServices;
   /** The host's Knex instance, or one on the platform's database. Use it to open transactions. */
@@ -47,6 +50,7 @@ export class Platform {
     });
     this.tenants = createTenantService(database);
     this.jobTypes = createJobTypeService(database, registry);
+    this.exchanges = createExchangeService(database, registry);
     this.system = createTenantServices(core, PLATFORM_TENANT_ID);
     this.knex =
       typeof settings.database === 'string'

@@ -1,7 +1,9 @@
 import type { IEventLog } from '../contract/event-log.js';
+import type { EventService } from '../contract/events.js';
 import type { JobService } from '../contract/job-service.js';
 import type { PluginService } from '../contract/plugin-service.js';
 import type { ScheduleService } from '../contract/schedule-service.js';
+import { createEventService } from '../events/event-service.js';
 import { createJobService } from '../jobs/job-service.js';
 import type { Requester } from '../jobs/requests.js';
 import { createPluginService } from '../plugins/plugin-service.js';
@@ -13,6 +15,7 @@ export interface TenantServices {
   readonly tenantId: string;
   readonly jobs: JobService;
   readonly schedules: ScheduleService;
+  readonly events: EventService;
   readonly plugins: PluginService;
   readonly eventLog: IEventLog;
 }
@@ -23,6 +26,7 @@ export function createTenantServices(core: Core, tenantId: string, requester?: R
     tenantId,
     jobs: createJobService(core, tenantId, requester),
     schedules: createScheduleService(core, tenantId),
+    events: createEventService(core.database, core.publisher, tenantId),
     plugins: createPluginService(core.database, core.registry, tenantId),
     eventLog: core.eventLogs.of(tenantId),
   };

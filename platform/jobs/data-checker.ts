@@ -20,19 +20,26 @@ export class DataChecker {
     additionalProperties: { type: 'string' },
   });
 
-  constructor(private readonly maxBytes: number) {}
+  /** `noun` is what errors call the thing that is checked. */
+  constructor(
+    private readonly maxBytes: number,
+    private readonly noun = 'data',
+  ) {}
 
   /** `index` is the item's place in a list, if it is in one. */
   toJson(rules: DataRules, data: unknown, index?: number): string {
     const problem = this.shapeProblem(data) ?? rules.dataProblem?.(data);
     if (problem !== undefined) {
-      throw new StoreJobsError('invalid_data', `${subject(rules, index)} is not valid: ${problem}.`);
+      throw new StoreJobsError(
+        'invalid_data',
+        `${subject(this.noun, rules, index)} is not valid: ${problem}.`,
+      );
     }
     const json = JSON.stringify(data);
     if (json.length * MOST_BYTES_PER_UNIT > this.maxBytes && Buffer.byteLength(json) > this.maxBytes) {
       throw new StoreJobsError(
         'data_too_large',
-        `${subject(rules, index)} takes ${Buffer.byteLength(json)} bytes as JSON, and the limit is ` +
+        `${subject(this.noun, rules, index)} takes ${Buffer.byteLength(json)} bytes as JSON, and the limit is ` +
           `${this.maxBytes}. Store the content elsewhere and pass its id.`,
       );
     }
@@ -51,6 +58,6 @@ export class DataChecker {
   }
 }
 
-function subject({ name }: DataRules, index: number | undefined): string {
-  return `The data${index === undefined ? '' : ` at index ${index}`} for "${name}"`;
+function subject(noun: string, { name }: DataRules, index: number | undefined): string {
+  return `The ${noun}${index === undefined ? '' : ` at index ${index}`} for "${name}"`;
 }

@@ -109,10 +109,11 @@ export class JobMaker {
   }
 
   /** The caller gets the ids that were stored, whatever the middleware returns. */
-  private async throughMiddleware(
+  async throughMiddleware(
     call: ScheduleCall,
     store: (context: string | undefined) => Promise<string[]>,
-  ) {
+  ): Promise<string[]> {
+    if (this.middleware.length === 0) return store(undefined);
     let stored: Promise<string[]> | undefined;
     const next = async (index: number): Promise<string[]> => {
       const each = this.middleware[index];

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { IJob, IPlugin, IRecurringJobPlugin } from '../contract/plugin.js';
+import { type IJob, type IPlugin, type IRecurringJobPlugin, JobContext } from '../contract/plugin.js';
+import { subscriptionsProblem } from '../events/check-subscriptions.js';
 import { isLabel, isUuid } from '../support/text.js';
 import { limitsProblem } from './check-limits.js';
 import { RECURRING_CHECKS } from './check-recurrence.js';
@@ -31,6 +32,8 @@ const JOB_CHECKS: readonly Check[] = [
   ({ dataSchema }) => dataSchemaProblem(dataSchema),
   ({ secretFields = [] }) => secretFieldsProblem(secretFields),
   ({ limits }) => limitsProblem(limits),
+  ({ subscriptions, supportedContext }) =>
+    subscriptionsProblem(subscriptions, supportedContext === JobContext.InProcess),
 ];
 
 const HOSTED_SERVICE_CHECKS: readonly Check[] = [
@@ -43,7 +46,7 @@ export function pluginProblems(candidate: object): string[] {
   const plugin = candidate as Unchecked;
   const hasAny = (...members: string[]) => members.some((member) => plugin[member] !== undefined);
   const meantToRecur = hasAny('defaultSchedule', 'supportedContext', 'missedRuns');
-  const meantAsJob = meantToRecur || hasAny('jobTypeId', 'execute');
+  const meantAsJob = meantToRecur || hasAny('jobTypeId', 'execute', 'subscriptions');
   const checks = [
     ...PLUGIN_CHECKS,
     ...(meantAsJob ? JOB_CHECKS : []),

@@ -66,6 +66,8 @@ export async function findJob(session: Session, tenantId: string, id: number): P
     error: row.error ?? (row.state === 'succeeded' ? undefined : errors.at(-1)?.message),
     errors,
     scheduleId: row.meta?.schedule,
+    eventId: row.meta?.event?.toString(),
+    eventSecretFields: row.meta?.secretFields ?? [],
     ...parentIds(row.meta),
     childIds: row.childIds,
     batchId: row.meta?.batch?.toString(),

@@ -1,4 +1,5 @@
-import type { ParentOutcome } from '../contract/plugin.js';
+import { DEFAULT_EXCHANGE, type EventEnvelope } from '../contract/events.js';
+import type { Dictionary, ParentOutcome } from '../contract/plugin.js';
 
 /** What a job carries besides its data. A plain job has none of it. */
 export interface JobMeta {
@@ -25,4 +26,24 @@ export interface JobMeta {
   reply?: true;
   /** What middleware attached, as JSON. */
   context?: string;
+  /** The id of the event that made it. The members below are that event's. */
+  event?: number;
+  /** Left out for the default exchange. */
+  exchange?: string;
+  routingKey?: string;
+  /** As JSON. */
+  headers?: string;
+  /** The fields that any of the subscribers calls secret. */
+  secretFields?: readonly string[];
+}
+
+/** The event that made a job, if one did. */
+export function envelopeOf(meta: JobMeta | undefined): EventEnvelope | undefined {
+  if (meta?.event === undefined) return undefined;
+  return {
+    id: String(meta.event),
+    exchange: meta.exchange ?? DEFAULT_EXCHANGE,
+    routingKey: meta.routingKey!,
+    headers: JSON.parse(meta.headers ?? '{}') as Dictionary,
+  };
 }

@@ -5,10 +5,10 @@ import type { Middleware } from '../contract/middleware.js';
 import type { Checkpoint, Dictionary, HostServices, JobData } from '../contract/plugin.js';
 import type { Requester } from '../jobs/requests.js';
 import type { LoadedType } from '../plugins/registry.js';
-import type { JobMeta } from '../storage/job-meta.js';
+import { envelopeOf, type JobMeta } from '../storage/job-meta.js';
 import type { Interruption } from './interruption.js';
 
-type StoreServices = Pick<JobData, 'jobs' | 'schedules'>;
+type StoreServices = Pick<JobData, 'jobs' | 'schedules' | 'events'>;
 
 /** Where a run gets the services that it asks for. */
 export interface JobSurroundings {
@@ -52,8 +52,17 @@ const IN_PROCESS: RunControls = {
   requester: () => undefined,
 };
 
+/** A publisher answers to no subscriber's schema, so an event's data is checked here, and fails this job alone. */
+function checkEventData({ name, dataProblem }: LoadedType, jobData: JobData): void {
+  const problem = dataProblem && jobData.event && dataProblem(jobData.data);
+  if (problem === undefined) return;
+  const message = `The event's data is not valid for "${name}": ${problem}.`;
+  throw Object.assign(new StoreJobsError('invalid_data', message), { retryable: false });
+}
+
 /** Calls a plugin through the host's middleware. */
 export function execute(type: LoadedType, jobData: JobData, { middleware }: JobSurroundings): unknown {
+  checkEventData(type, jobData);
   if (middleware.length === 0) return type.plugin.execute(jobData);
   const run = { jobTypeId: type.id, name: type.name, jobData };
   let called = false;
@@ -119,6 +128,14 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
 
   get schedules() {
     return this.#store.schedules;
+  }
+
+  get events() {
+    return this.#store.events;
+  }
+
+  get event() {
+    return envelopeOf(this.#run.meta);
   }
 
   get eventLog() {

@@ -1,0 +1,31 @@
+import type { EventService } from '../contract/events.js';
+import { listEvents } from '../storage/events.js';
+import type { Session } from '../storage/session.js';
+import { badOption, checkInteger, checkOptionNames } from '../support/checks.js';
+import { parseId } from '../support/text.js';
+import type { Publisher } from './publisher.js';
+
+/** Events come with their data, which may be large. */
+const MOST_LISTED = 200;
+
+/** One store's `events`. */
+export function createEventService(database: Session, publisher: Publisher, tenantId: string): EventService {
+  return {
+    publish: (routingKey, data: unknown = {}, options = {}) =>
+      publisher.publish(tenantId, routingKey, data, options),
+
+    async get(text) {
+      const id = parseId(text);
+      if (id === undefined) return undefined;
+      return (await listEvents(database, tenantId, { from: id, before: id + 1, limit: 1 }))[0];
+    },
+
+    async list(options = {}) {
+      checkOptionNames(options, ['before', 'limit']);
+      const limit = checkInteger('limit', options.limit ?? 50, 1, MOST_LISTED);
+      const before = options.before === undefined ? Number.MAX_SAFE_INTEGER : parseId(options.before);
+      if (before === undefined) throw badOption('before', "an event's id", options.before);
+      return listEvents(database, tenantId, { from: 0, before, limit });
+    },
+  };
+}

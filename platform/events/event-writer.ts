@@ -1,0 +1,118 @@
+import type { Knex } from 'knex';
+import { DEFAULT_EXCHANGE } from '../contract/events.js';
+import { sessionFor } from '../storage/caller-transaction.js';
+import { untilUnlocked } from '../storage/change-jobs.js';
+import { sqlState } from '../storage/database-errors.js';
+import { addEvents, type EventOutcome, type NewEvent } from '../storage/events.js';
+import type { AtomicSession, Session } from '../storage/session.js';
+import { Batcher } from '../support/batcher.js';
+import { type Address, type Route, Router } from './router.js';
+
+/** One statement writes a few megabytes, counting each row as its text and a little more. */
+const MOST_BYTES = 4_000_000;
+const ROW_BYTES = 250;
+/** A lock timeout and a deadlock. */
+const LOCK_STATES = ['55P03', '40P01'];
+
+/** A checked event that has yet to be routed. */
+export interface Publication extends Address {
+  readonly tenantId: string;
+  /** The data, the headers and the middleware's context, as JSON. */
+  readonly json: { data: string; headers: string | undefined; context: string | undefined };
+  readonly mandatory: boolean;
+  readonly idempotencyKey: string | undefined;
+}
+
+/** What became of a publication. */
+export type Outcome = Exclude<EventOutcome, { kind: 'again' }> | { kind: 'unknown-exchange' };
+
+type Try = Outcome | undefined;
+
+/** A publication, with its route by the router that the writer had when it last looked. */
+interface Routed {
+  readonly publication: Publication;
+  router: Router;
+  route: Route | undefined;
+}
+
+function toNewEvent({ publication, route }: Routed): NewEvent {
+  const { tenantId, exchange, routingKey, json, mandatory, idempotencyKey } = publication;
+  const { types, secretFields } = route!;
+  const meta: NewEvent['meta'] = { routingKey };
+  if (exchange !== DEFAULT_EXCHANGE) meta.exchange = exchange;
+  if (json.headers !== undefined) meta.headers = json.headers;
+  if (json.context !== undefined) meta.context = json.context;
+  if (secretFields.length > 0) meta.secretFields = secretFields;
+  return { tenantId, data: json.data, meta, types, mandatory, idempotencyKey };
+}
+
+function sizeOf({ publication: { json }, route }: Routed): number {
+  const row = json.data.length + (json.headers?.length ?? 0) + (json.context?.length ?? 0) + ROW_BYTES;
+  return row * (1 + (route?.types.length ?? 0));
+}
+
+/**
+ * Routes events and stores them. Routing is done here, from a copy of the bindings, and the statement that
+ * stores the result first checks that the copy is current.
+ */
+export class EventWriter {
+  private router = new Router({ version: 0, exchanges: [], subscribers: [] });
+  /** Events with keys go apart, since only they can meet a lock. */
+  private readonly shared: Record<'plain' | 'keyed', Batcher<Routed, Try>>;
+
+  constructor(private readonly pool: AtomicSession) {
+    const batcher = () =>
+      new Batcher((events: Routed[]) => this.writeTogether(events), { max: MOST_BYTES, sizeOf });
+    this.shared = { plain: batcher(), keyed: batcher() };
+  }
+
+  /** Stores the event with all its jobs, or nothing. */
+  async write(publication: Publication, transaction: Knex.Transaction | undefined): Promise<Outcome> {
+    const event = { publication, router: this.router, route: this.router.route(publication) };
+    if (transaction !== undefined) {
+      const session = sessionFor(this.pool, transaction);
+      return untilUnlocked(async () => (await this.store(session, [event], true))[0]);
+    }
+    const batcher = publication.idempotencyKey === undefined ? this.shared.plain : this.shared.keyed;
+    return (await batcher.add(event)) ?? untilUnlocked(() => this.writeAlone(event));
+  }
+
+  /** A statement that the server refused has stored nothing, so each event can go on by itself. */
+  private async writeTogether(events: Routed[]): Promise<Try[]> {
+    try {
+      return await this.store(this.pool, events, false);
+    } catch (error) {
+      if (sqlState(error) === undefined) throw error;
+      return events.map(() => undefined);
+    }
+  }
+
+  private async writeAlone(event: Routed): Promise<Try> {
+    try {
+      return (await this.store(this.pool, [event], false))[0];
+    } catch (error) {
+      if (!LOCK_STATES.includes(sqlState(error) ?? '')) throw error;
+      return undefined;
+    }
+  }
+
+  /** Asks the database even if no event has a route, since an exchange may be newer than the router. */
+  private async store(session: Session, events: Routed[], patient: boolean): Promise<Try[]> {
+    const { router } = this;
+    for (const event of events.filter((each) => each.router !== router)) {
+      event.router = router;
+      event.route = router.route(event.publication);
+    }
+    const routed = events.filter(({ route }) => route !== undefined).map(toNewEvent);
+    const answer = await addEvents(session, routed, { version: router.version, patient });
+    if (!Array.isArray(answer)) {
+      if (answer.version > this.router.version) this.router = new Router(answer);
+      return this.store(session, events, patient);
+    }
+    let taken = 0;
+    return events.map(({ route }) => {
+      const outcome = route === undefined ? ({ kind: 'unknown-exchange' } as const) : answer[taken++]!;
+      return outcome.kind === 'again' ? undefined : outcome;
+    });
+  }
+}

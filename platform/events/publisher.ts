@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from 'node:util';
+import { StoreJobsError } from '../contract/errors.js';
+import { DEFAULT_EXCHANGE, type PublishedEvent, type PublishOptions } from '../contract/events.js';
+import type { Dictionary } from '../contract/plugin.js';
+import { DataChecker } from '../jobs/data-checker.js';
+import type { JobMaker } from '../jobs/job-maker.js';
+import type { JobWriter } from '../jobs/job-writer.js';
+import { checkKey } from '../jobs/schedule-options.js';
+import type { AtomicSession } from '../storage/session.js';
+import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
+import { show } from '../support/text.js';
+import { EventWriter, type Outcome, type Publication } from './event-writer.js';
+import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from './names.js';
+
+const OPTIONS = ['exchange', 'headers', 'mandatory', 'idempotencyKey', 'transaction'];
+const MAX_HEADERS_BYTES = 8192;
+
+function isSameEvent(earlier: PublishedEvent, { exchange, routingKey, headers, json }: Publication): boolean {
+  return isDeepStrictEqual(
+    [earlier.exchange, earlier.routingKey, earlier.headers, earlier.data],
+    [exchange, routingKey, headers, JSON.parse(json.data)],
+  );
+}
+
+function unroutable({ exchange, routingKey }: Publication): StoreJobsError {
+  return new StoreJobsError(
+    'unroutable',
+    `No plugin that is enabled in this store subscribes to ${show(routingKey)} on the exchange ` +
+      `${show(exchange)}. Add a subscription, or publish without "mandatory".`,
+  );
+}
+
+function jobIdsOrThrow(publication: Publication, outcome: Outcome): string[] {
+  switch (outcome.kind) {
+    case 'stored':
+      return outcome.jobIds;
+    case 'repeated':
+      if (!isSameEvent(outcome.earlier, publication)) {
+        throw new StoreJobsError(
+          'idempotency_conflict',
+          `The idempotency key ${show(publication.idempotencyKey)} belongs to event ${outcome.earlier.id}, ` +
+            'which is not the same as this one. Give each event a key of its own.',
+        );
+      }
+      if (publication.mandatory && outcome.earlier.jobs.length === 0) throw unroutable(publication);
+      return outcome.earlier.jobs.map(({ id }) => id);
+    case 'unroutable':
+      throw unroutable(publication);
+    case 'unknown-tenant':
+      throw unknownTenant(publication.tenantId);
+    case 'unknown-exchange':
+      throw new StoreJobsError(
+        'unknown_exchange',
+        `Nobody has declared the exchange ${show(publication.exchange)}. Name it in a job's ` +
+          '"subscriptions", or call exchanges.declare.',
+      );
+  }
+}
+
+/** Checks a caller's event, takes it through the middleware to the writer, and says what came of it. */
+export class Publisher {
+  private readonly writer: EventWriter;
+  private readonly headersChecker = new DataChecker(MAX_HEADERS_BYTES, 'set of headers');
+
+  constructor(
+    database: AtomicSession,
+    private readonly dataChecker: DataChecker,
+    private readonly maker: Pick<JobMaker, 'throughMiddleware'>,
+    private readonly pending: Pick<JobWriter, 'track'>,
+  ) {
+    this.writer = new EventWriter(database);
+  }
+
+  async publish(tenantId: string, key: unknown, data: unknown, options: PublishOptions): Promise<string[]> {
+    const checked = this.check(tenantId, key, data, options);
+    const { exchange, routingKey, headers } = checked;
+    const call = {
+      tenantId,
+      jobTypeId: undefined,
+      name: routingKey,
+      event: { exchange, routingKey, headers },
+      data: [data as Dictionary],
+      context: {},
+    };
+    return this.maker.throughMiddleware(call, async (context) => {
+      const publication =
+        context === undefined ? checked : { ...checked, json: { ...checked.json, context } };
+      const outcome = await this.pending.track(this.writer.write(publication, options.transaction));
+      return jobIdsOrThrow(publication, outcome);
+    });
+  }
+
+  private check(tenantId: string, routingKey: unknown, data: unknown, options: PublishOptions): Publication {
+    checkOptionNames(options, OPTIONS);
+    const { exchange = DEFAULT_EXCHANGE, mandatory = false, idempotencyKey } = options;
+    if (!isRoutingKey(routingKey)) throw badOption('routingKey', ROUTING_KEY_RULE, routingKey);
+    if (!isName(exchange)) throw badOption('exchange', NAME_RULE, exchange);
+    if (typeof mandatory !== 'boolean') throw badOption('mandatory', 'true or false', mandatory);
+    if (idempotencyKey !== undefined) checkKey('idempotencyKey', idempotencyKey);
+
+    const rules = { name: routingKey, dataProblem: undefined };
+    const json = {
+      data: this.dataChecker.toJson(rules, data),
+      headers: options.headers === undefined ? undefined : this.headersChecker.toJson(rules, options.headers),
+      context: undefined,
+    };
+    // A copy, since the event may be routed again after the caller has changed the object.
+    const headers = Object.freeze(json.headers === undefined ? {} : (JSON.parse(json.headers) as Dictionary));
+    const badName = Object.keys(headers).find((name) => !isName(name));
+    if (badName !== undefined) {
+      throw new StoreJobsError('invalid_data', `A header must have ${NAME_RULE}, not ${show(badName)}.`);
+    }
+    return { tenantId, exchange, routingKey, headers, json, mandatory, idempotencyKey };
+  }
+}

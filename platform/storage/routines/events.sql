@@ -1,0 +1,93 @@
+CREATE OR REPLACE FUNCTION describe_event(e events) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN json_build_object(
+    'publishedAt', epoch_ms(e.created_at), 'data', e.data, 'meta', e.meta,
+    'jobs', ARRAY(
+      SELECT json_build_object('id', job.id::text, 'jobTypeId', t.id, 'name', t.name, 'secretFields', t.secret_fields)
+      FROM unnest(e.jobs, e.types) AS job(id, type), LATERAL (SELECT * FROM job_types WHERE no = job.type LIMIT 1) t
+    )
+  );
+END $$;
+
+-- A store's events with ids in a range, newest first.
+CREATE OR REPLACE FUNCTION list_events(p_tenant_id text, p_from bigint, p_before bigint, p_limit int)
+RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+BEGIN
+  RETURN to_json(ARRAY(
+    SELECT describe_event(e) FROM events e
+    WHERE tenant = v_tenant AND id >= p_from AND id < p_before
+    ORDER BY id DESC
+    LIMIT p_limit
+  ));
+END $$;
+
+-- Stores events with their jobs. The caller has routed them by the table of p_version; if there is a later
+-- table, nothing is stored and that table is the answer.
+--
+-- p_types, p_data and p_metas have a line for each event. In the answer, "calls" has [store, event id, job ids,
+-- job types] for each, and "stored" has the ids of those that were stored. One is not if its store is unknown,
+-- if it is mandatory and has no jobs, or if its key is taken: "earlier" then has the event that took it.
+-- Unless it is in a caller's transaction, it gives up quickly on a key that such a transaction holds.
+CREATE OR REPLACE FUNCTION add_events(
+  p_version bigint, p_tenants text[], p_types text, p_data text, p_metas text, p_mandatory boolean[],
+  p_keys text[], p_patient boolean
+) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_calls json[];
+  v_stored bigint[];
+  v_earlier json;
+BEGIN
+  IF (SELECT version FROM routing WHERE one) > p_version THEN
+    RETURN json_build_object('routing', read_routing());
+  END IF;
+  IF p_keys IS NOT NULL AND NOT p_patient THEN
+    SET LOCAL lock_timeout = '50ms';
+  END IF;
+
+  WITH call AS MATERIALIZED (
+    SELECT nextval('event_ids') AS id, store.no AS tenant, delivery.jobs, delivery.types,
+           c.data, c.meta, c.mandatory, c.key
+    FROM unnest(
+           p_tenants, string_to_array(p_types, E'\n'), string_to_array(p_data, E'\n'),
+           string_to_array(p_metas, E'\n'), p_mandatory, p_keys
+         ) AS c(tenant, types, data, meta, mandatory, key)
+    LEFT JOIN LATERAL (
+      SELECT no, ARRAY(SELECT type FROM disabled_plugins WHERE tenant = no) AS disabled
+      FROM tenants WHERE id = c.tenant LIMIT 1
+    ) store ON true
+    CROSS JOIN LATERAL (
+      SELECT coalesce(array_agg(nextval('job_ids')), '{}') AS jobs, coalesce(array_agg(type), '{}') AS types
+      FROM unnest(c.types::int[]) AS type
+      WHERE type <> ALL (store.disabled)
+    ) delivery
+  ), event AS (
+    -- Every process takes keys in the same order.
+    INSERT INTO events
+    SELECT id, statement_timestamp(), tenant, jobs, types, data, meta::jsonb || jsonb_build_object('event', id), key
+    FROM call
+    WHERE tenant IS NOT NULL AND (mandatory IS NOT TRUE OR jobs <> '{}')
+    ORDER BY key COLLATE "C", tenant, id
+    ON CONFLICT (idempotency_key, tenant) WHERE idempotency_key IS NOT NULL DO NOTHING
+    RETURNING *
+  ), job AS (
+    INSERT INTO ready
+    SELECT unnest(jobs), created_at, created_at, tenant, unnest(types), 0, 0, data, meta FROM event
+  )
+  SELECT ARRAY(SELECT json_build_array(tenant, id, jobs, types) FROM call), ARRAY(SELECT id FROM event)
+  INTO v_calls, v_stored;
+
+  -- A statement of its own, so that it sees an event whose commit the insert has waited for.
+  -- "+ 0" keeps the planner from reading all of a store's events through the other index.
+  IF p_keys IS NOT NULL AND cardinality(v_stored) < cardinality(p_tenants) THEN
+    v_earlier := to_json(ARRAY(
+      SELECT (
+        SELECT describe_event(e) FROM events e
+        WHERE idempotency_key = c.key AND tenant + 0 = (c.call ->> 0)::int AND id <> (c.call ->> 1)::bigint
+      )
+      FROM unnest(p_keys, v_calls) AS c(key, call)
+    ));
+  END IF;
+  RETURN json_build_object('calls', v_calls, 'stored', v_stored, 'earlier', v_earlier);
+END $$;
