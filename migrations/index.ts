@@ -4,6 +4,7 @@ import * as schedules from './0002-schedules.js';
 import * as workflows from './0003-workflows.js';
 import * as events from './0004-events.js';
 import * as admin from './0005-admin.js';
+import * as api from './0006-api.js';
 
 /** Every migration, by name, in the order that they run. */
 export const migrations: Readonly<Record<string, Knex.Migration>> = {
@@ -12,4 +13,5 @@ export const migrations: Readonly<Record<string, Knex.Migration>> = {
   '0003-workflows': workflows,
   '0004-events': events,
   '0005-admin': admin,
+  '0006-api': api,
 };
