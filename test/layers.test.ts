@@ -12,8 +12,9 @@ const LAYERS = [
   /^platform\/support\//,
   /^(platform\/storage|migrations)\//,
   /^platform\/(plugins|jobs|worker|recurring|events|monitor)\//,
-  /^platform\/(host\/|testing\/|[^/]+$)/,
+  /^platform\/(host\/(?!cli\/)|testing\/|[^/]+$)/,
   /^admin\//,
+  /^platform\/host\/cli\//,
 ];
 
 /** What the contract may not load, beside Node's own modules. Their types are harmless. */
@@ -48,7 +49,7 @@ function assertNone(imports) {
 const layerOf = (path) => LAYERS.findIndex((layer) => layer.test(path));
 
 describe('imports', () => {
-  it('run one way: admin, host, features, storage, contract', () => {
+  it('run one way: command line, admin, host, features, storage, contract', () => {
     const own = importsIn('platform', 'migrations', 'admin').filter(({ target }) => target);
     assert.ok(own.length > 0);
     assertNone(own.filter(({ file, target }) => layerOf(target) < 0 || layerOf(target) > layerOf(file)));

@@ -1,4 +1,5 @@
 import type { Logger } from '../contract/logger.js';
+import { keepUpSummaries } from '../monitor/upkeep.js';
 import type { Database } from '../storage/database.js';
 import { addHistoryPartitions } from '../storage/partitions.js';
 import { purgeRemovedTenants } from '../storage/tenants.js';
@@ -11,6 +12,7 @@ export function createMaintenance(database: Database, logger: Logger): Loop {
   return new Loop('Maintenance', logger, async () => {
     await addHistoryPartitions(database);
     await purgeRemovedTenants(database);
-    return EVERY_MS;
+    const isBehind = await keepUpSummaries(database);
+    return isBehind ? 0 : EVERY_MS;
   });
 }

@@ -1,0 +1,36 @@
+import type { Route } from '../web/route.js';
+import { accountRoutes } from './account.js';
+import { batchRoutes } from './batches.js';
+import { jobRoutes } from './job.js';
+import { jobActionRoutes } from './job-actions.js';
+import { jobListRoutes } from './job-list.js';
+import { logRoutes } from './logs.js';
+import { operatorRoutes } from './operator.js';
+import { overviewRoutes } from './overview.js';
+import { pluginRoutes } from './plugins.js';
+import { scheduleActionRoutes } from './schedule-actions.js';
+import { scheduleRoutes } from './schedules.js';
+import { siteRoutes } from './site.js';
+import { storeSettingsRoutes } from './store-settings.js';
+import { tokenRoutes } from './tokens.js';
+import { userRoutes } from './users.js';
+
+/** Every route. Mounted in a host, the admin has no users of its own. */
+export function routesFor(standalone: boolean): Route[] {
+  return [
+    ...siteRoutes,
+    ...operatorRoutes,
+    ...overviewRoutes,
+    ...scheduleRoutes,
+    ...scheduleActionRoutes,
+    ...jobListRoutes,
+    ...jobActionRoutes,
+    ...jobRoutes,
+    ...batchRoutes,
+    ...logRoutes,
+    ...pluginRoutes,
+    ...storeSettingsRoutes,
+    ...tokenRoutes,
+    ...(standalone ? [...accountRoutes, ...userRoutes] : []),
+  ];
+}

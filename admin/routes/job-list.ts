@@ -1,0 +1,104 @@
+import { actionsFor } from '../../platform/monitor/job-actions.js';
+import { findJobs, type JobPage, type JobSummary, SearchTimeout } from '../../platform/monitor/job-finder.js';
+import { failureGroups, MOST_GROUPED } from '../../platform/storage/monitor/store-state.js';
+import type { Page } from '../web/page.js';
+import { PAGE_SIZE } from '../web/paging.js';
+import { type Scope, storeRoute } from '../web/route.js';
+import { type JobSearch, PERIODS, readJobSearch } from './job-search.js';
+import { stateCounts } from './overview.js';
+import { typesOf } from './plugins.js';
+
+const FIELDS_SHOWN = 3;
+const LONGEST_SHOWN = 60;
+const MOST_GROUPS = 100;
+
+/** The first few fields of some data. Those that a search has found come first. */
+export function glimpse(data: Readonly<Record<string, string>> = {}, search: readonly string[] = []) {
+  const isFound = (value: string) => search.some((text) => value.toLowerCase().includes(text.toLowerCase()));
+  return Object.entries(data)
+    .sort(([, a], [, b]) => Number(isFound(b)) - Number(isFound(a)))
+    .slice(0, FIELDS_SHOWN)
+    .map(([name, value]) => ({
+      name,
+      value: value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN)}…` : value,
+    }));
+}
+
+/** Jobs as the `job-table` partial takes them. */
+export function jobRows(jobs: readonly JobSummary[], search?: readonly string[]) {
+  return jobs.map((job) => ({
+    ...job,
+    fields: glimpse(job.data, search),
+    isDueLater: job.state === 'scheduled',
+  }));
+}
+
+async function runSearch(
+  page: Page,
+  scope: Scope,
+  search: JobSearch,
+): Promise<Partial<JobPage> & { error?: string }> {
+  const { filter, cursor, error } = search;
+  if (error) return { error };
+  try {
+    return await findJobs(scope.database, scope.store.id, filter, { cursor, limit: PAGE_SIZE });
+  } catch (cause) {
+    if (!(cause instanceof SearchTimeout)) throw cause;
+    return { error: page.words.t('refusal.too_slow.text') };
+  }
+}
+
+async function listJobs(page: Page, scope: Scope): Promise<void> {
+  const search = readJobSearch(page.query, page.words);
+  const { typed, filter, cursor } = search;
+  const [{ jobs = [], next, error }, counts, types] = await Promise.all([
+    runSearch(page, scope, search),
+    stateCounts(page, scope),
+    typesOf(scope),
+  ]);
+  const urlWith = (change: object) => page.storeUrl(['jobs'], { ...typed, ...change });
+  const isFiltered = Object.entries(typed).some(([name, value]) => name !== 'state' && value);
+  const model = {
+    section: 'jobs',
+    typed,
+    error,
+    isFiltered,
+    hasDates: Boolean(typed.from || typed.to),
+    // Only a list that an index serves is cheap enough to fetch again every few seconds.
+    isLive: !isFiltered && cursor === undefined,
+    tabs: [{ state: undefined }, ...counts].map((tab) => ({
+      ...tab,
+      url: urlWith({ state: tab.state, cause: undefined }),
+      isCurrent: tab.state === typed.state,
+    })),
+    types: types.map(({ id, name }) => ({ id, name, chosen: id === typed.type })),
+    periods: PERIODS.map((name) => ({ name, chosen: name === typed.period })),
+    narrowings: (['cause', 'batch', 'parent'] as const)
+      .filter((name) => typed[name])
+      .map((name) => ({ name, value: typed[name], url: urlWith({ [name]: undefined }) })),
+    jobs: jobRows(jobs, filter.search),
+    actions: actionsFor(jobs.map((job) => job.state)).map((name) => ({
+      name,
+      allUrl: page.storeUrl(['matching-jobs', name], typed),
+    })),
+    pager: { first: cursor && urlWith({}), next: next && urlWith({ cursor: next }) },
+  };
+  page.render('jobs', model, error ? 422 : 200);
+}
+
+async function listFailures(page: Page, { database, store }: Scope): Promise<void> {
+  const groups = await failureGroups(database, store.id);
+  const isSample = groups.reduce((sum, group) => sum + group.count, 0) === MOST_GROUPED;
+  page.render('failures', {
+    section: 'failures',
+    groups: groups.slice(0, MOST_GROUPS),
+    unshown: Math.max(groups.length - MOST_GROUPS, 0),
+    sampled: isSample && MOST_GROUPED,
+  });
+}
+
+/** A store's jobs, and its failures by cause. */
+export const jobListRoutes = [
+  storeRoute('GET /jobs', 'viewer', listJobs),
+  storeRoute('GET /failures', 'viewer', listFailures),
+];

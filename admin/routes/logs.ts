@@ -1,0 +1,45 @@
+import { EVENT_TYPES } from '../../platform/contract/event-log.js';
+import { AuditTrail } from '../../platform/monitor/audit-trail.js';
+import { listLogLines } from '../../platform/storage/monitor/event-log.js';
+import type { Page } from '../web/page.js';
+import { pageById } from '../web/paging.js';
+import { type Scope, storeRoute } from '../web/route.js';
+import { auditValueInWords } from '../wording/audit-words.js';
+
+async function showEventLog(page: Page, { database, store }: Scope): Promise<void> {
+  const level = page.query.choice('level', EVENT_TYPES);
+  const { rows, pager } = await pageById(
+    page.query.id('before'),
+    (range) => listLogLines(database, store.id, { ...range, eventType: level }),
+    (query) => page.storeUrl(['log'], { level, ...query }),
+  );
+  page.render('log', {
+    section: 'log',
+    lines: rows,
+    pager,
+    level,
+    levels: EVENT_TYPES,
+    isLive: !level && !pager.first,
+  });
+}
+
+async function showAuditTrail(page: Page, { database, store }: Scope): Promise<void> {
+  const { words } = page;
+  const { rows, pager } = await pageById(
+    page.query.id('before'),
+    (range) => new AuditTrail(database, store.id).list(range),
+    (query) => page.storeUrl(['audit'], query),
+  );
+  const entries = rows.map((entry) => ({
+    ...entry,
+    before: auditValueInWords(words, entry.before),
+    after: auditValueInWords(words, entry.after),
+  }));
+  page.render('audit', { section: 'audit', entries, pager });
+}
+
+/** What jobs have written, and what people have changed. */
+export const logRoutes = [
+  storeRoute('GET /log', 'viewer', showEventLog),
+  storeRoute('GET /audit', 'viewer', showAuditTrail),
+];

@@ -1,0 +1,21 @@
+import type { AuditValue } from '../../platform/monitor/audit-trail.js';
+import { scheduleInWords } from './schedule-words.js';
+import type { Words } from './words.js';
+
+/** What something was, or became, in the reader's language. */
+export function auditValueInWords(words: Words, value: AuditValue = {}): string {
+  const { schedule, status, until, state, jobs, schedules, role, maxConcurrency, weight } = value;
+  const parts = [
+    schedule && scheduleInWords(words, schedule),
+    status && !until && words.t(`status.${status}`),
+    until && words.t('schedule.pausedUntil', { time: words.format(new Date(until), 'full') }),
+    state && words.t(`state.${state}`),
+    jobs !== undefined && words.t('count.jobs', { count: jobs }),
+    schedules !== undefined && words.t('count.schedules', { count: schedules }),
+    role && words.t(`role.${role}`),
+    maxConcurrency === null && words.t('settings.noCap'),
+    typeof maxConcurrency === 'number' && words.t('audit.cap', { count: maxConcurrency }),
+    weight !== undefined && words.t('audit.weight', { count: weight }),
+  ];
+  return parts.filter(Boolean).join(' · ');
+}

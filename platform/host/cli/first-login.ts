@@ -1,0 +1,55 @@
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PLATFORM_TENANT_ID } from '../../contract/tenant.js';
+import { AuditTrail } from '../../monitor/audit-trail.js';
+import { generatePassword } from '../../monitor/passwords.js';
+import { UserError, Users } from '../../monitor/users.js';
+import { CORE, type Platform } from '../platform.js';
+
+const NAME = 'operator';
+const ACTOR = 'storejobs start';
+
+/** The generated password, or `undefined` if a node that is starting beside this one has just added the user. */
+async function issuePassword(platform: Platform, users: Users): Promise<string | undefined> {
+  const password = generatePassword();
+  const audit = new AuditTrail(platform[CORE].database, PLATFORM_TENANT_ID);
+  const existing = await users.find(NAME);
+  if (existing?.role === 'operator') {
+    await users.setPassword(existing, password);
+    await audit.record(ACTOR, { action: 'user.password', subject: NAME });
+    return password;
+  }
+  try {
+    await users.add({ tenantId: PLATFORM_TENANT_ID, name: NAME, role: 'operator', password });
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+  await audit.record(ACTOR, { action: 'user.add', subject: NAME, after: { role: 'operator' } });
+  return password;
+}
+
+/**
+ * Makes sure that there is an operator, and gives the lines that say how to log in. A generated password is
+ * kept in the data folder, for its owner's eyes only, and shown at each start until someone changes it.
+ */
+export async function prepareLogin(
+  platform: Platform,
+  folder: string,
+  { reset }: { reset: boolean },
+): Promise<string[]> {
+  const users = new Users(platform[CORE].database);
+  const file = join(folder, 'first-password');
+  const hasOperator = (await users.list(PLATFORM_TENANT_ID)).length > 0;
+  const issued = reset || !hasOperator ? await issuePassword(platform, users) : undefined;
+  if (issued !== undefined) {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await writeFile(file, issued, { mode: 0o600 });
+  }
+
+  const password = issued ?? (await readFile(file, 'utf8').catch(() => ''));
+  if (issued !== undefined || (await users.hasPassword(NAME, password))) {
+    return [`  User name: ${NAME}`, `  Password:  ${password}`];
+  }
+  return ['  Log in with your own password. If it is lost, start once with --reset-password.'];
+}

@@ -1,0 +1,94 @@
+import type { JobState } from '../contract/job.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
+import type { Queryable } from '../storage/database.js';
+import { addAuditRow, listAuditRows } from '../storage/monitor/audit.js';
+import type { Role } from '../storage/monitor/users.js';
+import { storableText } from '../support/text.js';
+
+const LONGEST_NAME = 300;
+
+/** Everything that the trail records. */
+export const AUDIT_ACTIONS = [
+  'schedule.set',
+  'schedule.reset',
+  'schedule.pause',
+  'schedule.resume',
+  'schedule.trigger',
+  'job.retry',
+  'job.run',
+  'job.cancel',
+  'job.delete',
+  'batch.cancel',
+  'batch.retry',
+  'plugin.enable',
+  'plugin.disable',
+  'store.limits',
+  'store.suspend',
+  'store.resume',
+  'type.purge',
+  'user.add',
+  'user.role',
+  'user.password',
+  'user.remove',
+  'token.create',
+  'token.revoke',
+] as const;
+export type AuditAction = (typeof AUDIT_ACTIONS)[number];
+
+/** What something was or became, as data, so that each reader sees it in their own language. */
+export interface AuditValue {
+  schedule?: JobSchedule;
+  status?: 'active' | 'paused' | 'enabled' | 'disabled' | 'suspended';
+  /** The end of a pause, in ISO 8601. */
+  until?: string | undefined;
+  state?: JobState;
+  jobs?: number;
+  schedules?: number;
+  role?: Role;
+  /** Null for no cap. */
+  maxConcurrency?: number | null;
+  weight?: number;
+}
+
+/** One change that someone made. */
+export interface AuditChange {
+  action: AuditAction;
+  /** The name of what was changed. */
+  subject: string;
+  before?: AuditValue | undefined;
+  after?: AuditValue | undefined;
+}
+
+/** A change, with who made it and when. */
+export interface AuditEntry extends AuditChange {
+  id: string;
+  at: Date;
+  actor: string;
+}
+
+/** Who changed what in one store. Changes to the whole platform are in the trail of the tenant `*`. */
+export class AuditTrail {
+  constructor(
+    private readonly database: Queryable,
+    private readonly tenantId: string,
+  ) {}
+
+  /** Call it once the change has been made. */
+  record(actor: string, { action, subject, before, after }: AuditChange): Promise<void> {
+    return addAuditRow(this.database, this.tenantId, {
+      actor: storableText(actor, LONGEST_NAME),
+      action,
+      subject: storableText(subject, LONGEST_NAME),
+      before,
+      after,
+    });
+  }
+
+  /** Newest first. For the next page, pass the last entry's id as `before`. */
+  async list(options: { before?: number | undefined; limit: number }): Promise<AuditEntry[]> {
+    const rows = await listAuditRows(this.database, this.tenantId, options);
+    return rows.map(
+      (row) => ({ ...row, before: row.before ?? undefined, after: row.after ?? undefined }) as AuditEntry,
+    );
+  }
+}

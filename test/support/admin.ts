@@ -1,0 +1,88 @@
+import assert from 'node:assert/strict';
+import Koa from 'koa';
+import supertest from 'supertest';
+import { createAdmin, createAdminApp, DEFAULT_PATH } from '../../admin/index.js';
+import { CORE } from '../../platform/host/platform.js';
+import { Users } from '../../platform/monitor/users.js';
+
+/** The password of every user that `addUser` adds. */
+export const PASSWORD = 'correct horse battery';
+
+export const OPERATOR = { role: 'operator', name: 'ops' };
+export const ACME_ADMIN = { role: 'admin', name: 'owner', tenantId: 'acme' };
+export const ACME_VIEWER = { role: 'viewer', name: 'clerk', tenantId: 'acme' };
+
+/** Undoes what Handlebars does to text. */
+export function unescapeHtml(html) {
+  const named = { amp: '&', lt: '<', gt: '>', quot: '"' };
+  return html.replace(/&(?:#x(\w+)|(\w+));/g, (_, hex, name) =>
+    hex ? String.fromCodePoint(parseInt(hex, 16)) : named[name],
+  );
+}
+
+/** A response with its page's main text as `says`, and the hidden fields of its main part as `hidden`. */
+function read(response) {
+  const main = /<main[^]*<\/main>/.exec(response.text)?.[0] ?? response.text ?? '';
+  const says = unescapeHtml(main.replace(/<[^>]*>/g, ' ').replace(/\s+/g, ' '));
+  const hidden = {};
+  for (const [, name, value] of main.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)) {
+    (hidden[name] ??= []).push(unescapeHtml(value));
+  }
+  return Object.assign(response, { says, hidden });
+}
+
+/** Someone with a cookie jar and no script, who asks for paths under the admin's own. */
+export function visitorOf(app, base = DEFAULT_PATH) {
+  const agent = supertest.agent(app.callback());
+  const follow = async (response) =>
+    response.status === 303 ? follow(await agent.get(response.headers.location)) : read(response);
+  let csrf;
+
+  /** Posts a form as its page would, and stops at the answer. */
+  async function send(path, fields = {}) {
+    csrf ??= /name="csrf" value="([^"]+)"/.exec((await follow(await agent.get(`${base}/login`))).text)[1];
+    const pairs = Object.entries({ csrf, ...fields }).flatMap(([name, value]) =>
+      [value].flat().map((item) => [name, item]),
+    );
+    return read(
+      await agent
+        .post(base + path)
+        .type('form')
+        .send(new URLSearchParams(pairs).toString()),
+    );
+  }
+  return {
+    agent,
+    send,
+    get: async (path) => follow(await agent.get(base + path)),
+    post: async (path, fields?) => follow(await send(path, fields)),
+  };
+}
+
+/** A visitor whom a host's app has let in as `access`. */
+export function visitAs(platform, access) {
+  return visitorOf(new Koa().use(createAdmin(platform, { authorize: () => access })));
+}
+
+/** Adds one of the standalone admin's users. */
+export function addUser(platform, { name, role, tenantId = '*' }) {
+  return new Users(platform[CORE].database).add({ tenantId, name, role, password: PASSWORD });
+}
+
+/** A visitor who has logged in to the standalone admin. */
+export async function logIn(platform, name, password = PASSWORD) {
+  const visitor = visitorOf(createAdminApp(platform));
+  assert.equal((await visitor.send('/login', { name, password })).status, 303);
+  return visitor;
+}
+
+/** The ids of the jobs that a page lists, in its order. */
+export function listedJobs(page) {
+  return [...page.text.matchAll(/<td class="main">\s*<a href="[^"]*\/jobs\/(\d+)"/g)].map(([, id]) => id);
+}
+
+/** Where a page's "Next page" leads, under the admin's path. */
+export function nextPage(page) {
+  const href = /rel="next" href="([^"]+)"/.exec(page.text)?.[1];
+  return href && unescapeHtml(href).slice(DEFAULT_PATH.length);
+}
