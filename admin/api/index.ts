@@ -1,0 +1,82 @@
+import { STATUS_CODES } from 'node:http';
+import Router from '@koa/router';
+import type { Context, Middleware } from 'koa';
+import { CORE, type Platform } from '../../platform/host/platform.js';
+import { openApiDocument } from './openapi.js';
+import { operationsFor } from './operations/index.js';
+import { type ApiOptions, checkApiOptions } from './options.js';
+import { Problem, problemOf, STATUSES } from './problem.js';
+import { createServing } from './serve.js';
+
+export { type ApiOptions, DEFAULT_API_PATH, type RateLimit } from './options.js';
+
+function send(ctx: Context, status: number, body: object): void {
+  ctx.status = status;
+  ctx.set({
+    'Content-Type': status < 400 ? 'application/json; charset=utf-8' : 'application/problem+json',
+    'Cache-Control': 'no-store',
+    'X-Content-Type-Options': 'nosniff',
+  });
+  ctx.body = JSON.stringify(body);
+}
+
+function sendProblem(ctx: Context, { code, message, extras: { headers = {}, errors = [] } }: Problem): void {
+  const status = STATUSES[code];
+  ctx.set(headers);
+  send(ctx, status, { title: STATUS_CODES[status], status, code, detail: message, errors });
+}
+
+function noRoute(router: Router, path: string, method: string): Problem {
+  const allowed = [...new Set(router.match(path, method).path.flatMap((layer) => layer.methods))].join(', ');
+  if (allowed === '')
+    return new Problem('unknown_route', 'There is no such route. GET /openapi.json lists them.');
+  return new Problem('method_not_allowed', `This route does not take ${method}. It takes ${allowed}.`, {
+    headers: { Allow: allowed },
+  });
+}
+
+/** The HTTP API as middleware for a Koa app. Requests outside its path pass through untouched. */
+export function createApi(platform: Platform, options: ApiOptions = {}): Middleware {
+  const settings = checkApiOptions(options);
+  const { path } = settings;
+  const core = platform[CORE];
+  const operations = operationsFor(settings);
+  const document = openApiDocument(operations, settings);
+  const serving = createServing(core, settings);
+
+  /** The API's own path as the caller sees it, with whatever `koa-mount` has taken off the front. */
+  function baseOf(ctx: Context): string {
+    return ctx.originalUrl.split('?', 1)[0]!.slice(0, path.length - ctx.path.length);
+  }
+
+  const router = new Router({ sensitive: true });
+  router.get('/openapi.json', (ctx) =>
+    send(ctx, 200, { ...document, servers: [{ url: baseOf(ctx) || '/' }] }),
+  );
+  for (const operation of operations) {
+    const serve = serving(operation);
+    router.register(operation.path.replace('{id}', ':id'), [operation.method], async (ctx) => {
+      const answer = await serve(ctx, ctx.params['id'] ?? '');
+      if (operation.location) ctx.set('Location', baseOf(ctx) + operation.location(answer));
+      send(ctx, operation.status, answer);
+    });
+  }
+  const dispatch = router.routes() as Middleware;
+
+  return async (ctx, next) => {
+    if (!`${ctx.path}/`.startsWith(`${path}/`)) return next();
+    const ownPath = ctx.path.slice(path.length) || '/';
+    ctx['newRouterPath'] = ownPath;
+    // A host's router may have left its own here.
+    ctx['params'] = {};
+    try {
+      await dispatch(ctx, () => Promise.reject(noRoute(router, ownPath, ctx.method)));
+    } catch (err) {
+      const problem = problemOf(err);
+      if (STATUSES[problem.code] >= 500) {
+        core.settings.logger.error({ err, method: ctx.method, path: ownPath }, 'An API request failed');
+      }
+      sendProblem(ctx, problem);
+    }
+  };
+}

@@ -1,0 +1,45 @@
+import type { Core } from '../../platform/host/core.js';
+import type { TenantServices } from '../../platform/host/tenant-services.js';
+import type { TokenHolder } from '../../platform/monitor/api-tokens.js';
+import type { KeyedRequest } from '../../platform/storage/idempotency-keys.js';
+import type { Changes } from './changes.js';
+import type { Schema } from './json-schema.js';
+import type { ProblemCode } from './problem.js';
+import type { Turns } from './turns.js';
+
+/** One request, authenticated and checked. */
+export interface Call<Input = unknown> {
+  core: Core;
+  changes: Changes;
+  /** A store's searches take turns. */
+  searches: Turns;
+  token: TokenHolder;
+  services: TenantServices;
+  /** The `{id}` in the path, if it has one. */
+  id: string;
+  /** The body or, for GET, the query. Fields that were null are left out. */
+  input: Input;
+  /** Set if the request has an idempotency key. */
+  keyed: KeyedRequest | undefined;
+}
+
+/** One thing that the API does. Its route, its checks and its part of the OpenAPI document all come from this. */
+export interface Operation {
+  name: string;
+  method: 'GET' | 'POST' | 'PUT';
+  /** In OpenAPI's form, such as `/jobs/{id}`. */
+  path: string;
+  summary: string;
+  description?: string;
+  query?: Record<string, Schema>;
+  /** A body with no required field may be left out. */
+  body?: Schema;
+  status: 200 | 201;
+  answer: Schema;
+  /** Its own errors, beside those that any request can meet. */
+  problems: readonly ProblemCode[];
+  /** Where the thing that it has made can be read. */
+  location?(answer: object): string;
+  /** Anything but a GET must write through `changes`, which is what honours an idempotency key. */
+  handle(call: Call): Promise<object>;
+}

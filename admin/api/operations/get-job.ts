@@ -1,0 +1,121 @@
+import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
+import type { JobService } from '../../../platform/contract/job-service.js';
+import { show } from '../../../platform/contract/typed-text.js';
+import { MASK, maskData, maskText } from '../../../platform/monitor/secrets.js';
+import { choice, dictionary, flag, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
+import type { Call, Operation } from '../operation.js';
+import { Problem } from '../problem.js';
+import { JOB_TYPE_ID } from './job-types.js';
+
+/** The state of a job. */
+export const STATE = choice(JOB_STATES);
+/** A job's or a schedule's data in an answer. */
+export const MASKED_DATA = dictionary(`The values of secret fields are \`${MASK}\`.`);
+
+const ERROR = output({ attempt: integer(), at: time(), name: text(), message: text(), code: orNull(text()) });
+const PROGRESS = output({ done: { type: 'number' }, total: { type: 'number' }, message: orNull(text()) });
+const WAITING = output({
+  reason: text('A stable word, such as `time`, `parent` or `queue`.'),
+  message: text(),
+});
+
+const JOB = output(
+  {
+    id: text(),
+    jobTypeId: JOB_TYPE_ID,
+    name: text(),
+    state: STATE,
+    data: MASKED_DATA,
+    priority: integer(),
+    attempts: integer('How many attempts have started.'),
+    createdAt: time(),
+    scheduledAt: time('When the next or latest attempt is, or was, due.'),
+    startedAt: orNull(time()),
+    finishedAt: orNull(time()),
+    result: {
+      type: ['object', 'array', 'string', 'number', 'boolean', 'null'],
+      description: 'What the job returned.',
+    },
+    error: orNull(text('The latest error, unless the job has since succeeded.')),
+    errors: list(ERROR, 'Failed and interrupted attempts, oldest first.'),
+    progress: orNull(PROGRESS),
+    logs: list(
+      output({ attempt: integer(), at: time(), message: text() }),
+      'The latest lines, oldest first.',
+    ),
+    waiting: orNull({ ...WAITING, description: 'With `explain`, why the job has not started.' }),
+    scheduleId: orNull(text('The schedule that made it.')),
+    eventId: orNull(text('The event that made it.')),
+    batchId: orNull(text('The batch that it is a member of.')),
+    after: orNull(text('The job that it continues.')),
+    afterBatch: orNull(text('The batch that it continues.')),
+    childIds: list(text(), 'The jobs that continue it.'),
+    key: orNull(text()),
+    orderKey: orNull(text()),
+  },
+  'Job',
+);
+
+/** Another store's job gets the same answer as one that never was. */
+export async function jobOf(jobs: JobService, id: string): Promise<Job> {
+  const job = await jobs.get(id);
+  if (job === undefined) throw new Problem('unknown_job', `This store has no job "${show(id)}".`);
+  return job;
+}
+
+/** Masks value by value: masking the JSON text could leave something that is no longer JSON. */
+function maskResult(
+  value: unknown,
+  secretFields: readonly string[],
+  mask: (text: string) => string,
+): unknown {
+  if (typeof value === 'string') return mask(value);
+  if (typeof value === 'number') return mask(String(value)).includes(MASK) ? MASK : value;
+  if (typeof value !== 'object' || value === null) return value;
+  const inner = (each: unknown) => maskResult(each, secretFields, mask);
+  if (Array.isArray(value)) return value.map(inner);
+  return Object.fromEntries(
+    Object.entries(value).map(([name, each]) => [
+      mask(name),
+      secretFields.includes(name) ? MASK : inner(each),
+    ]),
+  );
+}
+
+/** The job without its secrets, wherever it has repeated them, and without stack traces. */
+function shown(job: Job, secretFields: readonly string[]): object {
+  const mask = <Text extends string | undefined>(text: Text) =>
+    text && maskText(text, job.data, secretFields);
+  return {
+    ...job,
+    data: maskData(job.data, secretFields),
+    result: secretFields.length === 0 ? job.result : maskResult(job.result, secretFields, mask),
+    error: mask(job.error),
+    errors: job.errors.map((error) =>
+      pick(ERROR, { ...error, message: mask(error.message), code: mask(error.code) }),
+    ),
+    progress: job.progress && pick(PROGRESS, { ...job.progress, message: mask(job.progress.message) }),
+    logs: job.logs.map((line) => ({ ...line, message: mask(line.message) })),
+    key: mask(job.key),
+    orderKey: mask(job.orderKey),
+  };
+}
+
+/** `GET /jobs/{id}`. */
+export const getJob: Operation = {
+  name: 'getJob',
+  method: 'GET',
+  path: '/jobs/{id}',
+  summary: 'Read a job',
+  query: { explain: flag('Also find out why a job is waiting, which takes longer.', { default: false }) },
+  status: 200,
+  answer: JOB,
+  problems: ['unknown_job'],
+  async handle({ core, services: { jobs }, id, input }: Call<{ explain: boolean }>) {
+    const job = await jobOf(jobs, id);
+    const type = await core.registry.resolve(job.jobTypeId, core.database);
+    const secretFields = [...type.secretFields, ...job.eventSecretFields];
+    const reason = input.explain ? await jobs.whyWaiting(id) : undefined;
+    return pick(JOB, { ...shown(job, secretFields), waiting: reason && pick(WAITING, reason) });
+  },
+};

@@ -1,0 +1,24 @@
+import type { Operation } from '../operation.js';
+import type { ApiSettings } from '../options.js';
+import { cancelJob, retryJob } from './change-job.js';
+import { getJob } from './get-job.js';
+import { listJobTypes } from './job-types.js';
+import { listJobs } from './list-jobs.js';
+import { publishEvent } from './publish.js';
+import { scheduleJob, scheduleJobs } from './schedule-jobs.js';
+import { scheduleOperations } from './schedules.js';
+
+/** Everything that the API does. */
+export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
+  return [
+    listJobTypes,
+    scheduleJob,
+    scheduleJobs(maxBatchSize),
+    listJobs,
+    getJob,
+    cancelJob,
+    retryJob,
+    publishEvent,
+    ...scheduleOperations,
+  ];
+}

@@ -1,0 +1,49 @@
+import { isStoreJobsError } from '../../../platform/contract/errors.js';
+import type { PublishOptions } from '../../../platform/contract/events.js';
+import type { Dictionary } from '../../../platform/contract/plugin.js';
+import { keyReused } from '../idempotency.js';
+import { dictionary, flag, input, list, output, text } from '../json-schema.js';
+import type { Call, Operation } from '../operation.js';
+
+/** `POST /events`. */
+export const publishEvent: Operation = {
+  name: 'publishEvent',
+  method: 'POST',
+  path: '/events',
+  summary: 'Publish an event',
+  description:
+    'Makes one job for each job type that subscribes to it, all or none, and answers once they are committed.',
+  body: input(
+    { routingKey: text('At most 255 bytes.', { examples: ['order.web.paid'] }) },
+    {
+      data: dictionary('The data of each job that it makes. Every value is a string.'),
+      exchange: text('By default, the topic exchange `default`.'),
+      headers: dictionary('What a headers exchange routes by.'),
+      mandatory: flag('Refuse the event, with `unroutable`, if it would make no job.'),
+    },
+    'NewEvent',
+  ),
+  status: 201,
+  answer: output({ jobIds: list(text(), 'The jobs that it made.') }),
+  problems: ['data_too_large', 'invalid_data', 'invalid_option', 'unknown_exchange', 'unroutable'],
+  async handle({
+    services,
+    changes,
+    input,
+    keyed,
+  }: Call<PublishOptions & { routingKey: string; data?: Dictionary }>) {
+    const { routingKey, data, ...options } = input;
+    // An event is stored with a key of its own, and that is what survives a crash. The prefix keeps a caller
+    // from taking a key that the host's code is going to use.
+    const idempotencyKey = keyed && `api:${keyed.key}`;
+    try {
+      const answer = {
+        jobIds: await services.events.publish(routingKey, data, { ...options, idempotencyKey }),
+      };
+      if (keyed) await changes.remember(keyed, answer);
+      return answer;
+    } catch (error) {
+      throw isStoreJobsError(error, 'idempotency_conflict') ? keyReused() : error;
+    }
+  },
+};

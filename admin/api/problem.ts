@@ -1,0 +1,81 @@
+import { isStoreJobsError } from '../../platform/contract/errors.js';
+
+/** The status of every error that the API gives, by its stable code. */
+export const STATUSES = {
+  malformed_body: 400,
+  unauthorized: 401,
+  read_only_token: 403,
+  unknown_route: 404,
+  unknown_job: 404,
+  unknown_schedule: 404,
+  method_not_allowed: 405,
+  wrong_state: 409,
+  order_passed: 409,
+  schedule_changed: 409,
+  busy: 409,
+  body_too_large: 413,
+  batch_too_large: 413,
+  data_too_large: 413,
+  unsupported_media_type: 415,
+  invalid_request: 422,
+  invalid_data: 422,
+  invalid_option: 422,
+  invalid_schedule: 422,
+  invalid_time_zone: 422,
+  schedule_not_allowed: 422,
+  unknown_job_type: 422,
+  unknown_parent: 422,
+  unknown_exchange: 422,
+  unroutable: 422,
+  idempotency_key_reused: 422,
+  rate_limited: 429,
+  internal_error: 500,
+  database_unavailable: 503,
+  platform_stopped: 503,
+} as const;
+export type ProblemCode = keyof typeof STATUSES;
+
+/** One thing that is wrong with a request. `field` is a parameter's name, or a JSON pointer into the body. */
+export interface FieldError {
+  field: string;
+  detail: string;
+}
+
+/** An answer other than success, with what it adds to the response. */
+export class Problem extends Error {
+  constructor(
+    readonly code: ProblemCode,
+    detail: string,
+    readonly extras: { headers?: Record<string, string>; errors?: FieldError[] } = {},
+  ) {
+    super(detail);
+  }
+}
+
+/** A problem that may have passed after this many seconds. */
+export function tryLater(code: ProblemCode, detail: string, seconds = 1): Problem {
+  return new Problem(code, detail, { headers: { 'Retry-After': String(seconds) } });
+}
+
+/** The same answer whether a token never existed, is revoked or has lost its store. */
+export function invalidToken(): Problem {
+  return new Problem('unauthorized', 'The token is not valid. It may have been revoked: create another.', {
+    headers: { 'WWW-Authenticate': 'Bearer error="invalid_token"' },
+  });
+}
+
+const REPEAT = 'A change may or may not have been stored. Repeat the request with the same Idempotency-Key.';
+
+/** What a caller is told of an error. Messages that speak of the host's own setup are left to the log. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (isStoreJobsError(error)) {
+    const { code } = error;
+    if (code === 'unknown_tenant') return invalidToken();
+    if (code === 'job_locked') return tryLater('busy', 'Another change holds the job or the key. Try again.');
+    if (code === 'database_unavailable') return tryLater(code, `The database is unavailable. ${REPEAT}`, 5);
+    if (code === 'platform_stopped') return tryLater(code, `The server is stopping. ${REPEAT}`, 5);
+    if (code in STATUSES) return new Problem(code as ProblemCode, error.message);
+  }
+  return new Problem('internal_error', `The request failed, and the server has logged why. ${REPEAT}`);
+}
