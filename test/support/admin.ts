@@ -23,7 +23,12 @@ export function unescapeHtml(html) {
 /** A response with its page's main text as `says`, and the hidden fields of its main part as `hidden`. */
 function read(response) {
   const main = /<main[^]*<\/main>/.exec(response.text)?.[0] ?? response.text ?? '';
-  const says = unescapeHtml(main.replace(/<[^>]*>/g, ' ').replace(/\s+/g, ' '));
+  const says = unescapeHtml(
+    main
+      .replace(/<p[^>]* hidden>.*?<\/p>/, '')
+      .replace(/<[^>]*>/g, ' ')
+      .replace(/\s+/g, ' '),
+  );
   const hidden = {};
   for (const [, name, value] of main.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)) {
     (hidden[name] ??= []).push(unescapeHtml(value));
