@@ -36,6 +36,8 @@ export type ErrorCode =
   | 'job_cancelled'
   | 'job_timed_out'
   | 'job_interrupted'
+  | 'needs_database'
+  | 'not_settled'
   | 'job_crashed';
 
 /** An error with a stable `code`, and a message that names the cause and the way out. */

@@ -5,6 +5,7 @@ import type { JobSchedule } from './job-schedule.js';
 import type { InTransaction, JobService } from './job-service.js';
 import type { Logger } from './logger.js';
 import type { ScheduleService } from './schedule-service.js';
+import type { Tenant } from './tenant.js';
 
 /** A job's data: a dictionary of strings. */
 export type Dictionary = Record<string, string>;
@@ -82,6 +83,8 @@ export interface JobData<Data = Dictionary> {
   readonly data: Data;
   readonly jobId: string;
   readonly tenantId: string;
+  /** Reads the job's store as it is now, for its name or time zone. */
+  readonly getTenant: () => Promise<Tenant>;
   /** 1 on the first run. A run that a deploy or a crash cut short does not count. */
   readonly attempt: number;
   /** When this attempt became due. For a recurring job's first attempt, that is the occurrence. */

@@ -57,40 +57,14 @@ function jobIdsOrThrow(publication: Publication, outcome: Outcome): string[] {
   }
 }
 
-/** Checks a caller's event, takes it through the middleware to the writer, and says what came of it. */
-export class Publisher {
-  private readonly writer: EventWriter;
+/** Checks the arguments of `publish`. */
+export class EventChecker {
   private readonly headersChecker = new DataChecker(MAX_HEADERS_BYTES, 'set of headers');
 
-  constructor(
-    database: AtomicSession,
-    private readonly dataChecker: DataChecker,
-    private readonly maker: Pick<JobMaker, 'throughMiddleware'>,
-    private readonly pending: Pick<JobWriter, 'track'>,
-  ) {
-    this.writer = new EventWriter(database);
-  }
+  constructor(private readonly dataChecker: DataChecker) {}
 
-  async publish(tenantId: string, key: unknown, data: unknown, options: PublishOptions): Promise<string[]> {
-    const checked = this.check(tenantId, key, data, options);
-    const { exchange, routingKey, headers } = checked;
-    const call = {
-      tenantId,
-      jobTypeId: undefined,
-      name: routingKey,
-      event: { exchange, routingKey, headers },
-      data: [data as Dictionary],
-      context: {},
-    };
-    return this.maker.throughMiddleware(call, async (context) => {
-      const publication =
-        context === undefined ? checked : { ...checked, json: { ...checked.json, context } };
-      const outcome = await this.pending.track(this.writer.write(publication, options.transaction));
-      return jobIdsOrThrow(publication, outcome);
-    });
-  }
-
-  private check(tenantId: string, routingKey: unknown, data: unknown, options: PublishOptions): Publication {
+  /** Throws for anything that is not as documented. */
+  check(tenantId: string, routingKey: unknown, data: unknown, options: PublishOptions): Publication {
     checkOptionNames(options, OPTIONS);
     const { exchange = DEFAULT_EXCHANGE, mandatory = false, idempotencyKey } = options;
     if (!isRoutingKey(routingKey)) throw badOption('routingKey', ROUTING_KEY_RULE, routingKey);
@@ -111,5 +85,40 @@ export class Publisher {
       throw new StoreJobsError('invalid_data', `A header must have ${NAME_RULE}, not ${show(badName)}.`);
     }
     return { tenantId, exchange, routingKey, headers, json, mandatory, idempotencyKey };
+  }
+}
+
+/** Checks a caller's event, takes it through the middleware to the writer, and says what came of it. */
+export class Publisher {
+  private readonly writer: EventWriter;
+  private readonly checker: EventChecker;
+
+  constructor(
+    database: AtomicSession,
+    dataChecker: DataChecker,
+    private readonly maker: Pick<JobMaker, 'throughMiddleware'>,
+    private readonly pending: Pick<JobWriter, 'track'>,
+  ) {
+    this.writer = new EventWriter(database);
+    this.checker = new EventChecker(dataChecker);
+  }
+
+  async publish(tenantId: string, key: unknown, data: unknown, options: PublishOptions): Promise<string[]> {
+    const checked = this.checker.check(tenantId, key, data, options);
+    const { exchange, routingKey, headers } = checked;
+    const call = {
+      tenantId,
+      jobTypeId: undefined,
+      name: routingKey,
+      event: { exchange, routingKey, headers },
+      data: [data as Dictionary],
+      context: {},
+    };
+    return this.maker.throughMiddleware(call, async (context) => {
+      const publication =
+        context === undefined ? checked : { ...checked, json: { ...checked.json, context } };
+      const outcome = await this.pending.track(this.writer.write(publication, options.transaction));
+      return jobIdsOrThrow(publication, outcome);
+    });
   }
 }

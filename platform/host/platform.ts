@@ -10,12 +10,11 @@ import { createTenantService, isTenantId } from '../plugins/tenant-service.js';
 import { openKnex } from '../storage/knex.js';
 import { checkDuration, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { endsWithin } from '../support/time.js';
-import type { JobSurroundings } from '../worker/job-data.js';
 import { closeCore, type Core } from './core.js';
 import { HostedServices, type StopReport } from './hosted-services.js';
 import { Node } from './node.js';
 import { checkStartOptions, type StartOptions } from './settings.js';
-import { createTenantServices, type TenantServices } from './tenant-services.js';
+import { createSurroundings, createTenantServices, type TenantServices } from './tenant-services.js';
 
 /** However short the timeout, a database that answers gets this long to take jobs back and close. */
 const LEAST_STOP_MS = 200;
@@ -99,14 +98,7 @@ export class Platform {
     const { signal } = this.#stopSignal;
     await this.#hostedServices.start(signal);
     if (signal.aborted) return;
-    const core = this.#core;
-    const surroundings: JobSurroundings = {
-      services: core.settings.services,
-      middleware: core.settings.middleware.filter((each) => each.execute !== undefined),
-      forTenant: (tenantId, requester) => createTenantServices(core, tenantId, requester),
-      eventLogFor: (tenantId, jobId) => core.eventLogs.of(tenantId, jobId),
-    };
-    this.#node = new Node(core, surroundings, options);
+    this.#node = new Node(this.#core, createSurroundings(this.#core), options);
     await this.#node.start(signal);
   }
 

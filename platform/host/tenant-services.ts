@@ -8,6 +8,9 @@ import { createJobService } from '../jobs/job-service.js';
 import type { Requester } from '../jobs/requests.js';
 import { createPluginService } from '../plugins/plugin-service.js';
 import { createScheduleService } from '../recurring/schedule-service.js';
+import { findTenant } from '../storage/tenants.js';
+import { unknownTenant } from '../support/checks.js';
+import type { JobSurroundings } from '../worker/job-data.js';
 import type { Core } from './core.js';
 
 /** One store's services. Nothing reached through them can read or change another store's. */
@@ -29,5 +32,20 @@ export function createTenantServices(core: Core, tenantId: string, requester?: R
     events: createEventService(core.database, core.publisher, tenantId),
     plugins: createPluginService(core.database, core.registry, tenantId),
     eventLog: core.eventLogs.of(tenantId),
+  };
+}
+
+/** What this process's jobs run in. */
+export function createSurroundings(core: Core): JobSurroundings {
+  return {
+    services: core.settings.services,
+    middleware: core.settings.middleware.filter((each) => each.execute !== undefined),
+    forTenant: (tenantId, requester) => createTenantServices(core, tenantId, requester),
+    eventLogFor: (tenantId, jobId) => core.eventLogs.of(tenantId, jobId),
+    async getTenant(tenantId) {
+      const tenant = await findTenant(core.database, tenantId);
+      if (tenant === undefined) throw unknownTenant(tenantId);
+      return tenant;
+    },
   };
 }

@@ -1,7 +1,9 @@
+import type { BatchOptions } from '../contract/batch.js';
 import type { JobService } from '../contract/job-service.js';
 import { addBatch, findBatch, markBatchCancelled, membersOf, reserveIds } from '../storage/batches.js';
 import { sessionFor } from '../storage/caller-transaction.js';
 import { cancelJobs, retryJobs } from '../storage/change-jobs.js';
+import type { JobMeta } from '../storage/job-meta.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, parseId } from '../support/text.js';
 import { Members } from './batch-builder.js';
@@ -14,6 +16,17 @@ const MAX_NAME_LENGTH = 200;
 
 type BatchService = Pick<JobService, 'batch' | 'getBatch' | 'cancelBatch' | 'retryBatch'>;
 
+/** Checks the arguments of `batch`, and returns the meta that names its parent. */
+export function checkBatch(fill: unknown, options: BatchOptions): JobMeta | null {
+  checkOptionNames(options, ['name', 'after', 'afterBatch', 'runIf', 'transaction']);
+  if (typeof fill !== 'function') throw badOption('fill', 'a function that schedules the members', fill);
+  const { name } = options;
+  if (name !== undefined && !isLabel(name, MAX_NAME_LENGTH)) {
+    throw badOption('name', `one line of at most ${MAX_NAME_LENGTH} characters`, name);
+  }
+  return checkContinuation(options);
+}
+
 /** The batch calls of one store's `jobs`. */
 export function createBatchService(
   { database, maker, writer }: JobServiceParts,
@@ -21,13 +34,7 @@ export function createBatchService(
 ): BatchService {
   return {
     async batch(fill, options = {}) {
-      checkOptionNames(options, ['name', 'after', 'afterBatch', 'runIf', 'transaction']);
-      if (typeof fill !== 'function') throw badOption('fill', 'a function that schedules the members', fill);
-      const { name } = options;
-      if (name !== undefined && !isLabel(name, MAX_NAME_LENGTH)) {
-        throw badOption('name', `one line of at most ${MAX_NAME_LENGTH} characters`, name);
-      }
-      const parent = checkContinuation(options);
+      const parent = checkBatch(fill, options);
       const session = sessionFor(database, options.transaction);
       if (parent) await checkParent(session, tenantId, parent);
 
@@ -45,7 +52,7 @@ export function createBatchService(
         const known = await addBatch(inside, {
           tenantId,
           id,
-          name,
+          name: options.name,
           total: members.total,
           meta: parent ?? {},
         });

@@ -8,6 +8,21 @@ import { isLabel, parseId, storableText } from '../support/text.js';
 const MAX_MESSAGE_LENGTH = 16_000;
 const MAX_CATEGORY_LENGTH = 100;
 
+/** The arguments of `write`, checked and with their defaults. */
+export function checkLine(text: string, options: Parameters<IEventLog['write']>[1] = {}) {
+  checkOptionNames(options, ['category', 'eventType']);
+  const { category = 'General', eventType = 'Information' } = options;
+  if (typeof text !== 'string') throw badOption('message', 'a string', text, 'invalid_data');
+  if (!isLabel(category, MAX_CATEGORY_LENGTH)) {
+    throw badOption('category', `one line of at most ${MAX_CATEGORY_LENGTH} characters`, category);
+  }
+  if (!EVENT_TYPES.includes(eventType)) {
+    throw badOption('eventType', `one of ${EVENT_TYPES.join(', ')}`, eventType);
+  }
+  const message = storableText(text, MAX_MESSAGE_LENGTH);
+  return { message, category, eventType };
+}
+
 /** Every store's event log. Lines written at about the same time share a statement. */
 export class EventLogs {
   private readonly batcher: Batcher<NewLine, boolean>;
@@ -22,18 +37,8 @@ export class EventLogs {
   /** One store's log. Lines written through it name the job, if one is given. */
   of(tenantId: string, jobId?: string): IEventLog {
     return {
-      write: async (text, options = {}) => {
-        checkOptionNames(options, ['category', 'eventType']);
-        const { category = 'General', eventType = 'Information' } = options;
-        if (typeof text !== 'string') throw badOption('message', 'a string', text, 'invalid_data');
-        if (!isLabel(category, MAX_CATEGORY_LENGTH)) {
-          throw badOption('category', `one line of at most ${MAX_CATEGORY_LENGTH} characters`, category);
-        }
-        if (!EVENT_TYPES.includes(eventType)) {
-          throw badOption('eventType', `one of ${EVENT_TYPES.join(', ')}`, eventType);
-        }
-        const message = storableText(text, MAX_MESSAGE_LENGTH);
-        const known = await this.batcher.add({ tenantId, jobId, eventType, category, message });
+      write: async (text, options) => {
+        const known = await this.batcher.add({ tenantId, jobId, ...checkLine(text, options) });
         if (!known) throw unknownTenant(tenantId);
       },
 

@@ -31,6 +31,20 @@ export function checkQueued(type: JobType): JobType {
   );
 }
 
+/** Returns the value if `scheduleMany` can take it as its list. */
+export function checkList(items: unknown): readonly unknown[] {
+  if (!Array.isArray(items)) {
+    throw new StoreJobsError('invalid_data', 'scheduleMany takes an array with the data of each job.');
+  }
+  if (items.length > MOST_JOBS_PER_CALL) {
+    throw new StoreJobsError(
+      'data_too_large',
+      `scheduleMany takes at most ${MOST_JOBS_PER_CALL} jobs in a call, not ${items.length}. Split the list.`,
+    );
+  }
+  return items;
+}
+
 /** Throws `unknown_parent` unless the store has the job or batch that the meta names. */
 export async function checkParent(
   session: Session,
@@ -68,16 +82,7 @@ export class JobMaker {
   }
 
   async many(tenantId: string, job: unknown, items: unknown, options: ScheduleOptions, to: Destination) {
-    if (!Array.isArray(items)) {
-      throw new StoreJobsError('invalid_data', 'scheduleMany takes an array with the data of each job.');
-    }
-    if (items.length > MOST_JOBS_PER_CALL) {
-      throw new StoreJobsError(
-        'data_too_large',
-        `scheduleMany takes at most ${MOST_JOBS_PER_CALL} jobs in a call, not ${items.length}. Split the list.`,
-      );
-    }
-    return this.make(tenantId, job, items, options, to, true);
+    return this.make(tenantId, job, checkList(items), options, to, true);
   }
 
   private async make(

@@ -43,6 +43,23 @@ function withDataCheck(type: StoredType): JobType {
   return { ...type, dataProblem: type.dataSchema ? compileDataSchema(type.dataSchema) : undefined };
 }
 
+function descriptionOf(plugin: IJob): Omit<StoredType, 'no'> {
+  return {
+    id: plugin.jobTypeId.toLowerCase(),
+    name: plugin.name,
+    description: plugin.description ?? '',
+    dataSchema: plugin.dataSchema ?? null,
+    secretFields: plugin.secretFields ?? [],
+    recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
+    limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
+  };
+}
+
+/** A checked plugin as the job type with this number. */
+export function loadedType(plugin: IJob, no: number): LoadedType {
+  return { ...withDataCheck({ ...descriptionOf(plugin), no }), plugin };
+}
+
 /** Finds job types: those loaded here, and those that other processes have registered. */
 export class Registry {
   private readonly loadedById: ReadonlyMap<string, LoadedType>;
@@ -55,22 +72,9 @@ export class Registry {
 
   /** Stores the plugins' descriptions, so that every process can schedule and show their jobs. */
   static async register(session: Session, plugins: readonly IJob[]): Promise<Registry> {
-    const descriptions = plugins.map((plugin) => ({
-      id: plugin.jobTypeId.toLowerCase(),
-      name: plugin.name,
-      description: plugin.description ?? '',
-      dataSchema: plugin.dataSchema ?? null,
-      secretFields: plugin.secretFields ?? [],
-      recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
-      limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
-    }));
+    const descriptions = plugins.map(descriptionOf);
     const numbers = await registerTypes(session, descriptions);
-    return new Registry(
-      descriptions.map((description, index) => ({
-        ...withDataCheck({ ...description, no: numbers[index]! }),
-        plugin: plugins[index]!,
-      })),
-    );
+    return new Registry(plugins.map((plugin, index) => loadedType(plugin, numbers[index]!)));
   }
 
   /** The lower-case type ID that a class, object or ID stands for. */

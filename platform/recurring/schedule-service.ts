@@ -4,6 +4,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { IfUnchanged, ScheduleService } from '../contract/schedule-service.js';
 import { checkQueued, type JobServiceParts } from '../jobs/job-service.js';
+import type { JobType } from '../plugins/registry.js';
 import * as stored from '../storage/schedules.js';
 import { badOption, checkInstant, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, isUuid, show } from '../support/text.js';
@@ -21,6 +22,15 @@ function checkAllowed(name: string, value: unknown, bounds: Bounds): JobSchedule
     'schedule_not_allowed',
     `"${name}" needs at least ${least} between runs. Choose a less frequent schedule.`,
   );
+}
+
+/** Checks the id and the schedule given to `addOrUpdate`, and returns the schedule in its clean form. */
+export function checkNamedSchedule(id: string, type: JobType, schedule: unknown): JobSchedule {
+  // A plugin's own schedule goes by its type ID.
+  if (!isLabel(id, MAX_ID_LENGTH) || isUuid(id)) {
+    throw badOption('id', `a name of at most ${MAX_ID_LENGTH} characters that is not a bare UUID`, id);
+  }
+  return checkAllowed(type.name, schedule, boundsOf(type.recurring));
 }
 
 function editableBounds(row: stored.ScheduleRow): Bounds {
@@ -78,14 +88,14 @@ export function createScheduleService(
   async function edit(
     ref: unknown,
     { ifRevision }: IfUnchanged,
-    changeOf: (row: stored.ScheduleRow) => stored.ScheduleChange,
+    changeOf: (row: stored.ScheduleRow, now: number) => stored.ScheduleChange,
   ) {
-    const { row } = await mustFind(ref);
+    const { row, now } = await mustFind(ref);
     const done = await stored.changeSchedule(
       database,
       row,
       optionalCount('ifRevision', ifRevision),
-      changeOf(row),
+      changeOf(row, now),
     );
     const edited = scheduleInfo(await mustFind(ref));
     if (done) return edited;
@@ -116,8 +126,8 @@ export function createScheduleService(
     async pause(ref, options = {}) {
       checkOptionNames(options, ['ifRevision', 'until']);
       const until = options.until === undefined ? undefined : new Date(checkInstant('until', options.until));
-      if (until && until.getTime() <= Date.now()) throw badOption('until', 'in the future', options.until);
-      return edit(ref, options, (row) => {
+      return edit(ref, options, (row, now) => {
+        if (until && until.getTime() <= now) throw badOption('until', 'in the future', options.until);
         editableBounds(row);
         return { pausedUntil: until?.toISOString() ?? 'infinity' };
       });
@@ -140,12 +150,8 @@ export function createScheduleService(
     },
 
     async addOrUpdate(id: string, job: unknown, schedule: JobSchedule, data: unknown = {}) {
-      // A plugin's own schedule goes by its type ID.
-      if (!isLabel(id, MAX_ID_LENGTH) || isUuid(id)) {
-        throw badOption('id', `a name of at most ${MAX_ID_LENGTH} characters that is not a bare UUID`, id);
-      }
       const type = checkQueued(await registry.resolve(job, database));
-      const base = checkAllowed(type.name, schedule, boundsOf(type.recurring));
+      const base = checkNamedSchedule(id, type, schedule);
       const named = { tenantId, id, type: type.no, base, data: dataChecker.toJson(type, data) };
       if (!(await stored.putSchedule(database, named))) throw unknownTenant(tenantId);
     },

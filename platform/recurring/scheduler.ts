@@ -83,7 +83,8 @@ export class Scheduler {
     return this.loop.stop();
   }
 
-  private async pass(): Promise<number> {
+  /** Fires one page of due schedules, and says how long to rest. */
+  async pass(): Promise<number> {
     const page = await dueSchedules(this.database, this.types, PAGE_SIZE);
     const readAt = performance.now();
     // A page is filled type by type, so they take turns at being first.

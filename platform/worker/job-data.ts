@@ -3,6 +3,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { IEventLog } from '../contract/event-log.js';
 import type { Middleware } from '../contract/middleware.js';
 import type { Checkpoint, Dictionary, HostServices, JobData } from '../contract/plugin.js';
+import type { Tenant } from '../contract/tenant.js';
 import type { Requester } from '../jobs/requests.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { envelopeOf, type JobMeta } from '../storage/job-meta.js';
@@ -17,6 +18,7 @@ export interface JobSurroundings {
   readonly middleware: readonly Middleware[];
   forTenant(tenantId: string, requester: Requester | undefined): StoreServices;
   eventLogFor(tenantId: string, jobId: string | undefined): IEventLog;
+  getTenant(tenantId: string): Promise<Tenant>;
 }
 
 /** One run of a job, from the queue or in process. */
@@ -108,6 +110,10 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
 
   get tenantId() {
     return this.#tenantId;
+  }
+
+  get getTenant(): JobData['getTenant'] {
+    return () => this.#surroundings.getTenant(this.#tenantId);
   }
 
   get attempt() {

@@ -15,6 +15,14 @@ interface Notes {
   unsent?: { done: number; total: number; message: string | undefined } | undefined;
 }
 
+/** A progress report as it is kept. */
+export function checkProgress(done: number, total: number, message: string | undefined) {
+  if (!Number.isFinite(done) || done < 0) throw badOption('done', 'a number from 0', done);
+  if (!Number.isFinite(total) || total < 0) throw badOption('total', 'a number from 0', total);
+  if (message !== undefined && typeof message !== 'string') throw badOption('message', 'a string', message);
+  return { done: Math.min(done, total), total, message };
+}
+
 /** Stores jobs' progress and log lines behind their backs. They only inform, so a failed write fails no job. */
 export class JobNotes {
   private readonly notes = new WeakMap<HeldJob, Notes>();
@@ -35,12 +43,9 @@ export class JobNotes {
 
   /** Reports that come faster than they can be written replace each other. */
   progress(job: HeldJob, done: number, total: number, message: string | undefined): void {
-    if (!Number.isFinite(done) || done < 0) throw badOption('done', 'a number from 0', done);
-    if (!Number.isFinite(total) || total < 0) throw badOption('total', 'a number from 0', total);
-    if (message !== undefined && typeof message !== 'string') throw badOption('message', 'a string', message);
     const notes = this.notesOf(job);
     const isQueued = notes.unsent !== undefined;
-    notes.unsent = { done: Math.min(done, total), total, message };
+    notes.unsent = checkProgress(done, total, message);
     if (isQueued) return;
 
     const read = () => {

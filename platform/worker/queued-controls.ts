@@ -14,6 +14,14 @@ import type { OutcomeSettings } from './outcomes.js';
 import type { Slots } from './slots.js';
 import { storableResult } from './storable.js';
 
+/** A checkpoint is refused rather than cut short: the job would resume from the wrong place. */
+export function checkpointJson(value: unknown, maxDataBytes: number): string {
+  const json = JSON.stringify(value) as string | undefined;
+  if (json === undefined) throw badOption('checkpoint', 'a JSON value', value, 'invalid_data');
+  if (Buffer.byteLength(json) <= maxDataBytes) return json;
+  throw new StoreJobsError('data_too_large', `A checkpoint may take at most ${maxDataBytes} bytes as JSON.`);
+}
+
 /** What a job from the queue can do to itself while it runs. Every write is fenced by its attempt. */
 export class QueuedControls implements RunControls<HeldJob> {
   private readonly notes: JobNotes;
@@ -40,7 +48,8 @@ export class QueuedControls implements RunControls<HeldJob> {
       load: () => loadCheckpoint(this.database, job),
       save: async (value, options = {}) => {
         checkOptionNames(options, ['transaction']);
-        await saveCheckpoint(sessionFor(this.database, options.transaction), job, this.checkpointJson(value));
+        const json = checkpointJson(value, this.settings.maxDataBytes);
+        await saveCheckpoint(sessionFor(this.database, options.transaction), job, json);
       },
     };
   }
@@ -77,17 +86,5 @@ export class QueuedControls implements RunControls<HeldJob> {
         ]);
       }
     }
-  }
-
-  /** A checkpoint is refused rather than cut short: the job would resume from the wrong place. */
-  private checkpointJson(value: unknown): string {
-    const { maxDataBytes } = this.settings;
-    const json = JSON.stringify(value) as string | undefined;
-    if (json === undefined) throw badOption('checkpoint', 'a JSON value', value, 'invalid_data');
-    if (Buffer.byteLength(json) <= maxDataBytes) return json;
-    throw new StoreJobsError(
-      'data_too_large',
-      `A checkpoint may take at most ${maxDataBytes} bytes as JSON.`,
-    );
   }
 }
