@@ -38,6 +38,7 @@ export type { ScheduleProblem, ScheduleProblemDetails } from './contract/schedul
 export type * from './contract/schedule-service.js';
 export type { NewTenant, Tenant, TenantService, TenantUpdate } from './contract/tenant.js';
 export type * from './contract/wait-reason.js';
+export type { RabbitMqForward, RabbitMqOptions, RabbitMqSource } from './events/rabbitmq/options.js';
 export type { StopReport } from './host/hosted-services.js';
 export type { Platform } from './host/platform.js';
 export type { PlatformOptions, StartOptions } from './host/settings.js';

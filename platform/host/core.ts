@@ -1,5 +1,6 @@
 import type { IPlugin } from '../contract/plugin.js';
 import { Publisher } from '../events/publisher.js';
+import { type Bridge, loadBridge } from '../events/rabbitmq/bridge.js';
 import { Subscriptions } from '../events/subscriptions.js';
 import { DataChecker } from '../jobs/data-checker.js';
 import { EventLogs } from '../jobs/event-log.js';
@@ -29,6 +30,7 @@ export interface Core {
   readonly writer: JobWriter;
   readonly publisher: Publisher;
   readonly subscriptions: Subscriptions;
+  readonly bridge: Bridge | undefined;
   readonly followUps: FollowUps;
   readonly replies: Replies;
   readonly eventLogs: EventLogs;
@@ -37,6 +39,7 @@ export interface Core {
 /** Connects, prepares the schema and registers the job types. */
 export async function openCore(settings: Settings, plugins: readonly IPlugin[]): Promise<Core> {
   const { logger } = settings;
+  const bridge = settings.rabbitmq && (await loadBridge(settings.rabbitmq, logger));
   const connection = await connectionSettings(settings.database);
   const database: Database = new Database(connection, settings.maxConnections, (news) =>
     hints.announce(news),
@@ -44,7 +47,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
   const hints = new Hints(database, logger);
   try {
     await prepareSchema(database, settings);
-    const registry = await Registry.register(database, plugins.filter(isJob));
+    const registry = await Registry.register(database, [...plugins.filter(isJob), ...(bridge?.jobs ?? [])]);
     const subscriptions = new Subscriptions(registry.loaded);
     await subscriptions.store(database);
     const dataChecker = new DataChecker(settings.maxDataBytes);
@@ -62,6 +65,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       writer,
       publisher: new Publisher(database, dataChecker, maker, writer),
       subscriptions,
+      bridge,
       followUps: new FollowUps(database, hints, logger),
       replies: new Replies(database, hints, listener, settings),
       eventLogs: new EventLogs(database),
@@ -77,7 +81,7 @@ export async function closeCore(core: Core, timeoutMs: number): Promise<void> {
   const endsAt = performance.now() + timeoutMs;
   core.replies.stop();
   const written = Promise.all([core.writer.flush(), core.eventLogs.flush(), core.listener.stop()]);
-  await endsWithin(written, timeoutMs);
+  await Promise.all([endsWithin(written, timeoutMs), core.bridge?.close(timeoutMs)]);
   await endsWithin(core.followUps.stop(), endsAt - performance.now());
   await endsWithin(core.hints.stop(), endsAt - performance.now());
   await core.database.close(endsAt - performance.now());

@@ -65,6 +65,7 @@ export class Node {
         createMaintenance(engine, settings.logger),
       );
     }
+    if (isServer && core.bridge) this.processes.push(core.bridge.createProcess(core.publisher));
     if (inProcess.length > 0) {
       this.processes.push(
         new InProcessRunner({ engine, membership, types: inProcess, surroundings }, settings),

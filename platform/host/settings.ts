@@ -4,6 +4,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { Middleware } from '../contract/middleware.js';
 import { type HostServices, JobContext, type RetryPolicy } from '../contract/plugin.js';
+import { checkRabbitMqOptions, type RabbitMqOptions } from '../events/rabbitmq/options.js';
 import { retryProblem } from '../plugins/check-plugin.js';
 import type { PluginSource } from '../plugins/loader.js';
 import type { DatabaseSource } from '../storage/connection-settings.js';
@@ -41,6 +42,8 @@ interface Options {
   shutdownTimeoutMs?: number;
   /** Connections for calls such as `schedule`. A started node opens a few more for itself. 10 by default. */
   maxConnections?: number;
+  /** Makes events of a broker's messages, and forwards events to it. */
+  rabbitmq?: RabbitMqOptions | undefined;
 }
 
 /** What `createPlatform` takes. `services` is required once the host has declared any. */
@@ -98,6 +101,7 @@ export function checkSettings(options: PlatformOptions) {
     heartbeatTimeoutMs: duration('heartbeatTimeoutMs', 15_000, 300),
     shutdownTimeoutMs: duration('shutdownTimeoutMs', 5000, 0),
     maxConnections: checkInteger('maxConnections', options.maxConnections ?? 10, 1, 1000, code),
+    rabbitmq: checkRabbitMqOptions(options.rabbitmq),
   };
   checkOptionNames(options, Object.keys(settings), code);
   if (!Array.isArray(settings.plugins)) throw badOption('plugins', 'an array', settings.plugins, code);

@@ -31,6 +31,20 @@ describe("one store's services", () => {
     }
   });
 
+  it("cannot read another store's events, or meet its idempotency keys", async () => {
+    const { acme, globex } = await open({
+      plugins: [defineJob(undefined, { subscriptions: [{ topic: '#' }] })],
+    });
+    const [id] = await acme.events.publish('order.paid', { orderId: '1' }, { idempotencyKey: 'k' });
+    const { eventId } = await acme.jobs.get(id);
+    assert.deepEqual(
+      [await globex.jobs.get(id), await globex.events.get(eventId), await globex.events.list()],
+      [undefined, undefined, []],
+    );
+    const [own] = await globex.events.publish('cart.left', {}, { idempotencyKey: 'k' });
+    assert.equal((await globex.jobs.get(own)).tenantId, 'globex');
+  });
+
   it('treat anything that cannot be an id as no such job', async () => {
     const { jobs } = await open();
     for (const id of ['', 'abc', '-1', '1.5', '1 OR 1=1', '9'.repeat(30), '\0', undefined]) {
@@ -45,7 +59,7 @@ describe("one store's services", () => {
     const child = defineJob();
     const job = defineJob(async (jobData) => {
       await jobData.eventLog.write('From the job', { category: 'Jobs', eventType: 'Warning' });
-      const shown = inspect([jobData, jobData.jobs, jobData.eventLog, jobData.schedules], {
+      const shown = inspect([jobData, jobData.jobs, jobData.eventLog, jobData.schedules, jobData.events], {
         depth: 9,
         getters: true,
       });

@@ -1,0 +1,148 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Channel, Message } from 'amqplib';
+import { type ErrorCode, isStoreJobsError, messageOf } from '../../contract/errors.js';
+import type { Logger } from '../../contract/logger.js';
+import { Loop } from '../../support/loop.js';
+import type { Publisher } from '../publisher.js';
+import { sendDeadLetter } from './dead-letters.js';
+import type { Link } from './link.js';
+import { type Incoming, readMessage } from './messages.js';
+import { deadLetterQueueOf, type RabbitMqSource } from './options.js';
+import type { Sender } from './sender.js';
+
+const DEFAULT_PREFETCH = 250;
+const REOPEN_MS = 200;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
+const REPORT_EVERY_MS = 60_000;
+/** These are no fault of the message, so it waits for as long as they last. */
+const PASSING: readonly ErrorCode[] = [
+  'database_unavailable',
+  'job_locked',
+  'platform_stopped',
+  'unknown_exchange',
+];
+/** For an error that is not ours, such as a middleware's, and so may or may not pass. */
+const MOST_TRIES = 5;
+
+/** What a consumer works with. */
+export interface ConsumerParts {
+  link: Link;
+  /** On the broker's nameless exchange, which routes by the queue's name. */
+  deadLetters: Sender;
+  publisher: Pick<Publisher, 'publish'>;
+  logger: Logger;
+}
+
+function mayPass(error: unknown, tries: number): boolean {
+  return isStoreJobsError(error) ? PASSING.includes(error.code) : tries < MOST_TRIES;
+}
+
+/**
+ * Turns one queue's messages into events. A message is acknowledged only when its event or its dead letter is
+ * safe. One that must wait is held here, never sent back to come round again.
+ */
+export class Consumer {
+  private readonly loop: Loop;
+  private readonly inHand = new Set<Promise<void>>();
+  private current: { channel: Channel; ended: AbortController } | undefined;
+  private isStopping = false;
+  private reportedAt = -Infinity;
+
+  constructor(
+    private readonly source: RabbitMqSource,
+    private readonly parts: ConsumerParts,
+  ) {
+    this.loop = new Loop(`Consuming the RabbitMQ queue "${source.queue}"`, parts.logger, () =>
+      this.consume(),
+    );
+  }
+
+  start(): void {
+    this.loop.start();
+  }
+
+  /** Finishes the messages that need no further try. The broker takes back the rest. */
+  async stop(): Promise<void> {
+    this.isStopping = true;
+    // Its step may be waiting for the broker, and then ends only when the link is closed.
+    void this.loop.stop();
+    this.current?.ended.abort();
+    await Promise.all(this.inHand);
+    await this.current?.channel.close();
+  }
+
+  private async consume(): Promise<number> {
+    const { queue, prefetch = DEFAULT_PREFETCH } = this.source;
+    const channel = await this.parts.link.channel();
+    const ended = new AbortController();
+    setMaxListeners(prefetch, ended.signal);
+    this.current = { channel, ended };
+    // A call that the broker refuses rejects with the same error.
+    channel.on('error', (err) => this.parts.logger.debug({ queue, err }, 'RabbitMQ closed a channel'));
+    channel.on('close', () => {
+      ended.abort();
+      this.loop.wake(REOPEN_MS);
+    });
+
+    await channel.prefetch(prefetch);
+    await channel.consume(queue, (message) => {
+      if (this.isStopping) return;
+      // No message means that the queue has been deleted or has moved.
+      const work = message ? this.take(message, channel, ended.signal) : channel.close();
+      // These fail only when the channel has ended, and then the broker delivers the message again.
+      const done = work.catch(() => {}).finally(() => this.inHand.delete(done));
+      this.inHand.add(done);
+    });
+    return Infinity;
+  }
+
+  private async take(message: Message, channel: Channel, signal: AbortSignal): Promise<void> {
+    const { publisher, deadLetters, logger } = this.parts;
+    const publish = ({ tenantId, routingKey, data, options }: Incoming) =>
+      publisher.publish(tenantId, routingKey, data, options);
+    try {
+      const event = readMessage(this.source, message);
+      await this.persist(() => publish(event), mayPass, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      const { queue } = this.source;
+      const reason = messageOf(error);
+      const { messageId } = message.properties;
+      const fields = { queue, messageId, routingKey: message.fields.routingKey, reason };
+      logger.warn(fields, 'A RabbitMQ message cannot become an event, and is dead-lettered');
+      const deadLetterQueue = deadLetterQueueOf(this.source);
+      if (deadLetterQueue === false) return channel.reject(message, false);
+      const letter = { message, reason, queue: deadLetterQueue };
+      const send = (tries: number) => sendDeadLetter(deadLetters, letter, tries);
+      await this.persist(send, () => true, signal);
+    }
+    channel.ack(message);
+  }
+
+  private async persist(
+    work: (tries: number) => Promise<unknown>,
+    tryAgain: typeof mayPass,
+    signal: AbortSignal,
+  ) {
+    for (let tries = 1; ; tries += 1) {
+      try {
+        return await work(tries);
+      } catch (error) {
+        if (signal.aborted || !tryAgain(error, tries)) throw error;
+        this.reportWaiting(error);
+        await sleep(Math.min(FIRST_PAUSE_MS * 2 ** (tries - 1), LONGEST_PAUSE_MS), undefined, { signal });
+      }
+    }
+  }
+
+  private reportWaiting(err: unknown): void {
+    if (performance.now() - this.reportedAt < REPORT_EVERY_MS) return;
+    this.reportedAt = performance.now();
+    this.parts.logger.error(
+      { queue: this.source.queue, err },
+      'RabbitMQ messages are held, and will be tried again',
+    );
+  }
+}

@@ -1,0 +1,94 @@
+import { createHash, randomUUID } from 'node:crypto';
+import type { Message } from 'amqplib';
+import { StoreJobsError } from '../../contract/errors.js';
+import type { EventEnvelope, PublishOptions } from '../../contract/events.js';
+import type { Dictionary } from '../../contract/plugin.js';
+import { isTenantId } from '../../plugins/tenant-service.js';
+import { unknownTenant } from '../../support/checks.js';
+import type { RabbitMqSource } from './options.js';
+import type { Outgoing } from './sender.js';
+
+/** The header of a message that names its store. */
+const TENANT_HEADER = 'tenant-id';
+/** The header of an event that came from the broker. It names the queue. */
+export const SOURCE_HEADER = 'x-rabbitmq-queue';
+
+/** The arguments of `publish` for one message. */
+export interface Incoming {
+  tenantId: string;
+  routingKey: string;
+  data: unknown;
+  options: PublishOptions;
+}
+
+/** JSON's own errors quote the text, which may hold a secret. */
+function parseJson(body: Buffer): unknown {
+  if (body.length === 0) return {};
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(body));
+  } catch {
+    throw new StoreJobsError(
+      'invalid_data',
+      'The body is not JSON in UTF-8. Mend the sender, or give "parse".',
+    );
+  }
+}
+
+/** The broker's own "x-" headers are left out, as some change from one delivery to the next. */
+export function textHeaders({ properties }: Message): Dictionary {
+  const isScalar = (value: unknown) => Object(value) !== value || Buffer.isBuffer(value);
+  return Object.fromEntries(
+    Object.entries(properties.headers ?? {})
+      .filter(([name, value]) => !name.startsWith('x-') && value !== null && isScalar(value))
+      .map(([name, value]) => [name, String(value)]),
+  );
+}
+
+/** A message without an id still gets a key, so that trying to store it again is harmless. */
+function keyOf(queue: string, { properties }: Message): string {
+  const id = (properties.messageId as string | undefined) || randomUUID();
+  return `rabbitmq:${createHash('sha256').update(`${queue}\n${id}`).digest('base64url')}`;
+}
+
+/** Throws if the message cannot be an event. `publish` checks the rest. */
+export function readMessage(source: RabbitMqSource, message: Message): Incoming {
+  const { queue, exchange, parse = parseJson } = source;
+  const { [TENANT_HEADER]: named, ...headers } = textHeaders(message);
+  const tenantId = source.tenantId ?? named;
+  if (tenantId === undefined) {
+    throw new StoreJobsError(
+      'unknown_tenant',
+      `The message names no store. Send a "${TENANT_HEADER}" header, or give the queue a "tenantId".`,
+    );
+  }
+  if (!isTenantId(tenantId)) throw unknownTenant(tenantId);
+  return {
+    tenantId,
+    routingKey: message.fields.routingKey,
+    data: parse(message.content),
+    options: {
+      exchange,
+      headers: { ...headers, [SOURCE_HEADER]: queue },
+      idempotencyKey: keyOf(queue, message),
+    },
+  };
+}
+
+/** The message for an event. Each try has the same id, so that a consumer can drop a repeat. */
+export function writeMessage(
+  appId: string,
+  tenantId: string,
+  event: EventEnvelope,
+  data: Dictionary,
+): Outgoing {
+  return {
+    routingKey: event.routingKey,
+    body: Buffer.from(JSON.stringify(data)),
+    properties: {
+      appId,
+      messageId: `${appId}:${tenantId}:${event.id}`,
+      contentType: 'application/json',
+      headers: { ...event.headers, [TENANT_HEADER]: tenantId },
+    },
+  };
+}

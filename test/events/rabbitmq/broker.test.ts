@@ -1,0 +1,14 @@
+import { useRabbitMq } from '../../support/rabbitmq.js';
+import { describeConsuming } from './consuming.js';
+import { describeForwarding } from './forwarding.js';
+import { describeOutages } from './outages.js';
+import { describeSameRouting } from './same-routing.js';
+
+// A broker takes seconds to start, so these share one.
+describe('with a RabbitMQ broker', () => {
+  const broker = useRabbitMq();
+  describeSameRouting(broker);
+  describeConsuming(broker);
+  describeForwarding(broker);
+  describeOutages(broker);
+});
