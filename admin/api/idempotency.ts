@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { stringify } from 'safe-stable-stringify';
 import { untilUnlocked } from '../../platform/storage/change-jobs.js';
 import {
   findAnswers,
@@ -29,9 +28,20 @@ export function keyReused(): Problem {
   );
 }
 
+/** One spelling for each JSON value. A string is given by its length, as escaping it would take far longer. */
+function canonical(value: unknown): string {
+  if (typeof value === 'string') return `${value.length}"${value}`;
+  if (typeof value !== 'object' || value === null) return `${JSON.stringify(value)};`;
+  if (Array.isArray(value)) return `[${value.map(canonical).join('')}]`;
+  const fields = value as Record<string, unknown>;
+  const names = Object.keys(fields).sort();
+  return `{${names.map((name) => canonical(name) + canonical(fields[name])).join('')}}`;
+}
+
 /** The order of fields and the white space between them make no difference to it. */
 export function fingerprintOf(operation: string, id: string, input: unknown): string {
-  return hash('sha256', stringify([operation, id, input]), 'base64url');
+  // UTF-8 would make all halves of surrogate pairs alike.
+  return hash('sha256', Buffer.from(canonical([operation, id, input]), 'utf16le'), 'base64url');
 }
 
 /** Gives a repeated request the answer that the first one got. Only successes are remembered. */

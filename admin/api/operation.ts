@@ -2,6 +2,7 @@ import type { Core } from '../../platform/host/core.js';
 import type { TenantServices } from '../../platform/host/tenant-services.js';
 import type { TokenHolder } from '../../platform/monitor/api-tokens.js';
 import type { KeyedRequest } from '../../platform/storage/idempotency-keys.js';
+import type { JobReader } from '../../platform/storage/job-reader.js';
 import type { Changes } from './changes.js';
 import type { Schema } from './json-schema.js';
 import type { ProblemCode } from './problem.js';
@@ -11,6 +12,7 @@ import type { Turns } from './turns.js';
 export interface Call<Input = unknown> {
   core: Core;
   changes: Changes;
+  reader: JobReader;
   /** A store's searches take turns. */
   searches: Turns;
   token: TokenHolder;

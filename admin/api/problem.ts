@@ -29,6 +29,7 @@ export const STATUSES = {
   unroutable: 422,
   idempotency_key_reused: 422,
   rate_limited: 429,
+  backlog_full: 429,
   internal_error: 500,
   database_unavailable: 503,
   platform_stopped: 503,
@@ -70,9 +71,11 @@ const REPEAT = 'A change may or may not have been stored. Repeat the request wit
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (isStoreJobsError(error)) {
-    const { code } = error;
+    const code: string = error.code;
     if (code === 'unknown_tenant') return invalidToken();
     if (code === 'job_locked') return tryLater('busy', 'Another change holds the job or the key. Try again.');
+    if (code === 'backlog_full')
+      return tryLater(code, 'The store has too many jobs waiting. Let them run.', 10);
     if (code === 'database_unavailable') return tryLater(code, `The database is unavailable. ${REPEAT}`, 5);
     if (code === 'platform_stopped') return tryLater(code, `The server is stopping. ${REPEAT}`, 5);
     if (code in STATUSES) return new Problem(code as ProblemCode, error.message);

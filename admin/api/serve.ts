@@ -1,6 +1,7 @@
 import type { Context } from 'koa';
 import type { Core } from '../../platform/host/core.js';
 import { createTenantServices } from '../../platform/host/tenant-services.js';
+import { JobReader } from '../../platform/storage/job-reader.js';
 import { Changes } from './changes.js';
 import { RequestChecker } from './check-request.js';
 import { Gate } from './gate.js';
@@ -15,8 +16,12 @@ export function createServing(core: Core, settings: ApiSettings) {
   const gate = new Gate(core.database, settings.rateLimit);
   const checker = new RequestChecker();
   const idempotency = new Idempotency(core.database);
-  const changes = new Changes(core);
-  const searches = new Turns();
+  const shared = {
+    core,
+    changes: new Changes(core),
+    reader: new JobReader(core.database),
+    searches: new Turns(),
+  };
 
   async function receive(ctx: Context): Promise<unknown> {
     const isStillSending = !ctx.req.complete;
@@ -40,7 +45,7 @@ export function createServing(core: Core, settings: ApiSettings) {
         : undefined;
 
       const services = createTenantServices(core, tenantId);
-      const handle = () => operation.handle({ core, changes, searches, token, services, id, input, keyed });
+      const handle = () => operation.handle({ ...shared, token, services, id, input, keyed });
       if (keyed === undefined) return handle();
       const { answer, isReplay } = await idempotency.once(keyed, handle);
       if (isReplay) ctx.set('Idempotent-Replayed', 'true');

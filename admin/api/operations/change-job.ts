@@ -4,7 +4,7 @@ import type { ChangeScope } from '../changes.js';
 import { input, output, text } from '../json-schema.js';
 import type { Operation } from '../operation.js';
 import { Problem } from '../problem.js';
-import { jobOf, STATE } from './get-job.js';
+import { found, STATE } from './get-job.js';
 
 const CHANGE = {
   method: 'POST',
@@ -12,6 +12,10 @@ const CHANGE = {
   status: 200,
   answer: output({ id: text(), state: STATE }, 'ChangedJob'),
 } as const;
+
+async function jobOf({ jobs }: ChangeScope, id: string): Promise<Job> {
+  return found(id, await jobs.get(id));
+}
 
 function record(scope: ChangeScope, action: JobAction, { id, name, state }: Job): Promise<void> {
   return scope.record({
@@ -33,9 +37,9 @@ export const cancelJob: Operation = {
   problems: ['unknown_job', 'wrong_state'],
   handle: (call) =>
     call.changes.make(call, async (scope) => {
-      const before = await jobOf(scope.jobs, call.id);
+      const before = await jobOf(scope, call.id);
       const isChanged = await scope.jobs.cancel(before.id);
-      const { id, state } = await jobOf(scope.jobs, before.id);
+      const { id, state } = await jobOf(scope, before.id);
       if (isChanged) await record(scope, 'cancel', before);
       if (isChanged || state === 'cancelled') return { id, state };
       throw new Problem('wrong_state', `Job ${id} has already ${state}, so it cannot be cancelled.`);
@@ -53,9 +57,9 @@ export const retryJob: Operation = {
   problems: ['unknown_job', 'wrong_state', 'order_passed'],
   handle: (call) =>
     call.changes.make(call, async (scope) => {
-      const before = await jobOf(scope.jobs, call.id);
+      const before = await jobOf(scope, call.id);
       const isChanged = await scope.jobs.retry(before.id);
-      const { id, state } = await jobOf(scope.jobs, before.id);
+      const { id, state } = await jobOf(scope, before.id);
       if (!isChanged) {
         const rule = 'Only a failed, cancelled or scheduled job can be retried.';
         throw new Problem('wrong_state', `The state of job ${id} is "${state}". ${rule}`);

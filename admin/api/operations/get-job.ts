@@ -1,7 +1,7 @@
 import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
-import type { JobService } from '../../../platform/contract/job-service.js';
 import { show } from '../../../platform/contract/typed-text.js';
 import { MASK, maskData, maskText } from '../../../platform/monitor/secrets.js';
+import { parseId } from '../../../platform/support/text.js';
 import { choice, dictionary, flag, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';
@@ -57,8 +57,7 @@ const JOB = output(
 );
 
 /** Another store's job gets the same answer as one that never was. */
-export async function jobOf(jobs: JobService, id: string): Promise<Job> {
-  const job = await jobs.get(id);
+export function found(id: string, job: Job | undefined): Job {
   if (job === undefined) throw new Problem('unknown_job', `This store has no job "${show(id)}".`);
   return job;
 }
@@ -111,8 +110,9 @@ export const getJob: Operation = {
   status: 200,
   answer: JOB,
   problems: ['unknown_job'],
-  async handle({ core, services: { jobs }, id, input }: Call<{ explain: boolean }>) {
-    const job = await jobOf(jobs, id);
+  async handle({ core, reader, services: { jobs, tenantId }, id, input }: Call<{ explain: boolean }>) {
+    const number = parseId(id);
+    const job = found(id, number === undefined ? undefined : await reader.find(tenantId, number));
     const type = await core.registry.resolve(job.jobTypeId, core.database);
     const secretFields = [...type.secretFields, ...job.eventSecretFields];
     const reason = input.explain ? await jobs.whyWaiting(id) : undefined;

@@ -25,7 +25,14 @@ export const publishEvent: Operation = {
   ),
   status: 201,
   answer: output({ jobIds: list(text(), 'The jobs that it made.') }),
-  problems: ['data_too_large', 'invalid_data', 'invalid_option', 'unknown_exchange', 'unroutable'],
+  problems: [
+    'backlog_full',
+    'data_too_large',
+    'invalid_data',
+    'invalid_option',
+    'unknown_exchange',
+    'unroutable',
+  ],
   async handle({
     services,
     changes,

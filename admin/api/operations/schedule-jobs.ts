@@ -27,6 +27,7 @@ const KEY_OPTIONS = {
 };
 
 const PROBLEMS = [
+  'backlog_full',
   'data_too_large',
   'invalid_data',
   'invalid_option',
