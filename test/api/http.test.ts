@@ -138,6 +138,15 @@ describe('the HTTP API', () => {
     await answers(201, other.post('/jobs', aReceipt()));
   });
 
+  it("refuses new jobs while the store's backlog is full, but still answers a repeat", async () => {
+    const { store } = await serve({ maxBacklog: 1 });
+    const post = (key) => store.post('/jobs', aReceipt(), { 'Idempotency-Key': key });
+    const first = await answers(201, post('a'));
+    assert.equal((await refuses(429, 'backlog_full', post('b'))).headers['retry-after'], '10');
+    await refuses(429, 'backlog_full', store.post('/events', { routingKey: 'order.web.paid' }));
+    assert.deepEqual(await answers(201, post('a')), first);
+  });
+
   it("lets one store's requests wait in a line of limited length, while another's go ahead", async () => {
     const turns = new Turns();
     const { opened, open } = gate();
