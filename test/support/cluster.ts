@@ -1,88 +1,21 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtemp } from 'node:fs/promises';
-import type { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import pg from 'pg';
 import {
-  startPrivateCluster,
-  type ServerSettings,
-  type StopMode,
-} from '../../platform/host/private-database/private-cluster.js';
-import { openSite } from '../../platform/host/private-database/site.js';
+  QUICK_SETTINGS,
+  startThrowAwayCluster,
+  type ThrowAwayCluster,
+} from '../../platform/testing/throw-away-cluster.js';
 
-/** A real cluster in a temporary folder. */
-export interface ThrowAwayCluster {
-  /** The url of its `postgres` database. Urls stay the same over `stop` and `start`. */
-  readonly url: string;
-  /** Creates an empty database and returns its url. */
-  newDatabase(): Promise<string>;
-  /** Stops the server and keeps the data. */
-  stop(mode?: StopMode): Promise<void>;
-  /** Starts the server again after `stop`. */
-  start(): Promise<void>;
-  /** Stops the server and deletes the data. */
-  remove(): Promise<void>;
-}
-
-/** Waits for its input to end, which it does however the parent process ends. */
-const CLEAN_UP = `
-  read -r _
-  pid=$(head -n 1 "$1/data/postmaster.pid") && kill -QUIT "$pid"
-  for try in 1 2 3 4 5; do rm -rf "$1" "$2" && break; sleep 1; done
-`;
-
-/**
- * A temporary folder for a cluster. The folder and its server go on `remove`, or when this process ends,
- * also by Ctrl-C or `kill -9`.
- */
-export async function newClusterFolder(parent = tmpdir()) {
-  const { folder, socketFolder } = await openSite(await mkdtemp(join(parent, 'storejobs-test-')));
-  const cleaner = spawn('sh', ['-c', CLEAN_UP, 'sh', folder, socketFolder], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  const cleaned = once(cleaner, 'exit');
-  cleaner.unref();
-  (cleaner.stdin as Socket).unref();
-
-  async function remove() {
-    cleaner.ref();
-    cleaner.stdin.end();
-    await cleaned;
-  }
-  return { folder, remove };
-}
-
-/** Starts a cluster of the caller's own, with durable commits unless `settings` say otherwise. */
-export async function startThrowAwayCluster(settings: ServerSettings = {}): Promise<ThrowAwayCluster> {
-  const { folder, remove } = await newClusterFolder();
-  const options = { folder, settings: { max_connections: 200, ...settings } };
-  let cluster = await startPrivateCluster(options);
-  let databases = 0;
-
-  return {
-    url: cluster.url,
-    newDatabase: () => createDatabase(cluster.url, `test_${++databases}`),
-    stop: (mode) => cluster.stop(mode),
-    async start() {
-      await cluster.stop();
-      cluster = await startPrivateCluster(options);
-    },
-    async remove() {
-      await cluster.stop('immediate');
-      await remove();
-    },
-  };
-}
+export { newClusterFolder, startThrowAwayCluster } from '../../platform/testing/throw-away-cluster.js';
 
 let shared: Promise<ThrowAwayCluster> | undefined;
 
-/** The url of a fresh, empty database on the cluster that this run's tests share. */
+/** The cluster that this run's tests share. */
+export function sharedCluster(): Promise<ThrowAwayCluster> {
+  return (shared ??= startThrowAwayCluster(QUICK_SETTINGS));
+}
+
+/** The url of a fresh, empty database on the shared cluster. */
 export async function newDatabase(): Promise<string> {
-  shared ??= startThrowAwayCluster({ fsync: false, full_page_writes: false, max_wal_size: '256MB' });
-  return (await shared).newDatabase();
+  return (await sharedCluster()).newDatabase();
 }
 
 /** Removes the shared cluster, if a test used it. */
@@ -90,17 +23,4 @@ export async function removeSharedCluster(): Promise<void> {
   const cluster = await shared?.catch(() => undefined);
   shared = undefined;
   await cluster?.remove();
-}
-
-async function createDatabase(clusterUrl: string, name: string): Promise<string> {
-  const client = new pg.Client(clusterUrl);
-  await client.connect();
-  try {
-    await client.query(`CREATE DATABASE ${name} TEMPLATE template0`);
-  } finally {
-    await client.end();
-  }
-  const url = new URL(clusterUrl);
-  url.pathname = name;
-  return url.href;
 }

@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StoreJobsError } from '../contract/errors.js';
+import type { Core } from '../host/core.js';
+import { runsInProcess } from '../plugins/registry.js';
+import { Scheduler } from '../recurring/scheduler.js';
+import { promote } from '../storage/queue.js';
+import { endsWithin } from '../support/time.js';
+import { openGate, setClock, shutGate } from './controls.js';
+import { InProcessRuns } from './in-process-runs.js';
+import { busiestTypes, readOutlook } from './outlook.js';
+
+const JOBS_PER_PROMOTION = 2000;
+const LONGEST_PAUSE_MS = 20;
+const MOST_TYPES_NAMED = 3;
+
+/** Where one call takes the clock, and how. */
+export interface Journey {
+  readonly to: number;
+  /** Whether to leap there, with nothing run on the way. */
+  readonly outage: boolean;
+  readonly timeoutMs: number;
+}
+
+/** Lets a started platform's jobs run, and moves its clock on from one due time to the next. */
+export class Driver {
+  private readonly types: readonly number[];
+  /** The node's own is woken by a timer. This one spares each step that wait. */
+  private readonly scheduler: Scheduler;
+  private readonly inProcess: InProcessRuns;
+  private givesUpAt = Infinity;
+
+  /** `isExecuting` covers the moment after `complete`, when a job is still at work but no longer in the queue. */
+  constructor(
+    private readonly core: Core,
+    private readonly clock: { now: number },
+    private readonly isExecuting: () => boolean,
+  ) {
+    this.types = core.registry.loaded.filter((type) => !runsInProcess(type)).map((type) => type.no);
+    this.scheduler = new Scheduler(core.database, this.types, core.settings);
+    this.inProcess = new InProcessRuns(core);
+  }
+
+  async travel({ to, outage, timeoutMs }: Journey): Promise<void> {
+    const { database, writer } = this.core;
+    this.givesUpAt = performance.now() + timeoutMs;
+    await writer.flush();
+    if (outage) await this.moveClock(to);
+    await openGate(database);
+    try {
+      for (;;) {
+        const nextAt = await this.settle();
+        if (nextAt === undefined) throw await this.notSettled(timeoutMs, to);
+        if (this.clock.now === to) return;
+        await this.moveClock(Math.min(nextAt, to));
+      }
+    } finally {
+      await shutGate(database);
+    }
+  }
+
+  private async moveClock(to: number): Promise<void> {
+    await setClock(this.core.database, to);
+    this.clock.now = to;
+  }
+
+  /** Waits until nothing is due, and says when something next will be. `undefined` if time runs out first. */
+  private async settle(): Promise<number | undefined> {
+    const { database, hints, followUps, writer, eventLogs } = this.core;
+    for (let pauseMs = 1; performance.now() < this.givesUpAt;) {
+      const wasExecuting = this.isExecuting();
+      await Promise.all([writer.flush(), eventLogs.flush()]);
+      const outlook = await readOutlook(database, this.types);
+
+      if (outlook.hasDueJobs || outlook.hasDueSchedules) {
+        if (outlook.hasDueJobs) await promote(database, JOBS_PER_PROMOTION);
+        if (outlook.hasDueSchedules) await this.scheduler.pass();
+      } else if (outlook.hasReadyJobs || outlook.isWorking || wasExecuting || this.isExecuting()) {
+        if (outlook.hasReadyJobs) hints.announce([['sweep']]);
+        followUps.wake();
+        await sleep(pauseMs);
+        pauseMs = Math.min(pauseMs * 1.25, LONGEST_PAUSE_MS);
+      } else {
+        const runs = this.inProcess.runDue(this.clock.now);
+        if (!(await endsWithin(runs, this.givesUpAt - performance.now()))) break;
+        if (!(await runs)) return Math.min(outlook.nextAt ?? Infinity, this.inProcess.nextAt);
+      }
+    }
+    return undefined;
+  }
+
+  private async notSettled(timeoutMs: number, to: number): Promise<StoreJobsError> {
+    const types = await busiestTypes(this.core.database);
+    const time = (epochMs: number) => new Date(epochMs).toISOString();
+    const starts = types
+      .filter((type) => type.starts > 1)
+      .slice(0, MOST_TYPES_NAMED)
+      .map(({ name, starts }) => `"${name}" has started ${starts} times.`);
+    const running = types
+      .filter((type) => type.running.length > 0)
+      .map(({ name, running }) => `"${name}" is still running (job ${running.join(', ')}).`);
+    return new StoreJobsError(
+      'not_settled',
+      [
+        `The jobs had not settled after ${timeoutMs} ms of real time.`,
+        ...(this.clock.now < to
+          ? [`The clock is at ${time(this.clock.now)}, on its way to ${time(to)}.`]
+          : []),
+        ...starts,
+        ...running,
+        'Look for a job that never returns, one that keeps scheduling itself, a frequent schedule to pause, ' +
+          'or a transaction left open. If there is just much to do, raise "timeoutMs".',
+      ].join(' '),
+    );
+  }
+}

@@ -1,0 +1,39 @@
+import { StoreJobsError } from '../contract/errors.js';
+import type { Dictionary } from '../contract/plugin.js';
+import { kindOf, toBindings } from '../events/bindings.js';
+import { EventChecker } from '../events/publisher.js';
+import { Router } from '../events/router.js';
+import type { DataChecker } from '../jobs/data-checker.js';
+import type { LoadedType } from '../plugins/registry.js';
+import type { JobMeta } from '../storage/job-meta.js';
+import { show } from '../support/text.js';
+
+/** An event, as it would be published. */
+export interface TestEvent {
+  routingKey: string;
+  exchange?: string;
+  headers?: Dictionary;
+}
+
+/** What a job made by this event would carry. Throws `unroutable` if the job would not get it. */
+export function eventMeta(
+  type: LoadedType,
+  { routingKey: key, ...options }: TestEvent,
+  checker: DataChecker,
+): JobMeta {
+  const event = new EventChecker(checker).check('', key, {}, options);
+  const { exchange, routingKey } = event;
+  const bindings = toBindings(type.plugin.subscriptions ?? []);
+  const router = new Router({
+    version: 1,
+    exchanges: bindings.map((binding) => ({ name: binding.exchange, kind: kindOf(binding) })),
+    subscribers: [{ type: type.no, bindings, secretFields: [] }],
+  });
+  if (router.route(event)?.types.length)
+    return { event: 1, exchange, routingKey, headers: event.json.headers };
+  throw new StoreJobsError(
+    'unroutable',
+    `"${type.name}" would not get the event ${show(routingKey)} on the exchange ${show(exchange)}. ` +
+      'Correct the event, or the job\'s "subscriptions".',
+  );
+}

@@ -1,0 +1,70 @@
+import type { Knex } from 'knex';
+import { StoreJobsError } from '../contract/errors.js';
+import type { Checkpoint } from '../contract/plugin.js';
+import type { Outcome } from '../storage/settle.js';
+import { badOption, checkOptionNames } from '../support/checks.js';
+import type { Run, RunControls } from '../worker/job-data.js';
+import { checkProgress } from '../worker/job-notes.js';
+import { checkpointJson } from '../worker/queued-controls.js';
+import { storableResult } from '../worker/storable.js';
+import { keep, type RunRecord } from './run-record.js';
+
+/** What a run can do to its own job, written down in place of being stored. */
+export class RecordingControls implements RunControls {
+  private readonly completions: Outcome[] = [];
+
+  /** `earlier` is the checkpoint of an earlier attempt. */
+  constructor(
+    private readonly record: RunRecord,
+    private readonly earlier: unknown,
+    private readonly maxDataBytes: number,
+  ) {}
+
+  /** The success that `complete` recorded. It stands whatever the job does afterwards. */
+  get completion(): Outcome | undefined {
+    return this.completions[0];
+  }
+
+  progress(_run: Run, done: number, total: number, message: string | undefined): void {
+    this.record.progress.push(checkProgress(done, total, message));
+  }
+
+  log(_run: Run, message: string): void {
+    if (typeof message !== 'string') throw badOption('message', 'a string', message);
+    this.record.logs.push(message);
+  }
+
+  checkpoint(): Checkpoint {
+    const { checkpoints } = this.record;
+    return {
+      load: async <Value>() => {
+        const latest = checkpoints.length > 0 ? checkpoints.at(-1) : this.earlier;
+        return latest === undefined ? undefined : (this.copy(latest) as Value);
+      },
+      save: async (value, options = {}) => {
+        checkOptionNames(options, ['transaction']);
+        keep(checkpoints, this.copy(value), options);
+      },
+    };
+  }
+
+  async complete(run: Run, transaction: Knex.Transaction, result: unknown): Promise<void> {
+    if (Object(transaction) !== transaction) throw badOption('transaction', 'a transaction', transaction);
+    if (run.abortReason?.code === 'job_cancelled' || this.completion) {
+      throw new StoreJobsError(
+        'job_lost',
+        'The job has ended or been cancelled, so this attempt cannot commit.',
+      );
+    }
+    const detail = storableResult(result, this.maxDataBytes);
+    keep(this.completions, { kind: 'succeeded', detail, delayMs: null }, { transaction });
+  }
+
+  requester(): undefined {
+    return undefined;
+  }
+
+  private copy(checkpoint: unknown): unknown {
+    return JSON.parse(checkpointJson(checkpoint, this.maxDataBytes));
+  }
+}

@@ -1,0 +1,180 @@
+import type { Dictionary, HostServices, IJob, ParentOutcome, StringValues } from '../contract/plugin.js';
+import type { DataAndOptions } from '../contract/job-service.js';
+import type { NewTenant } from '../contract/tenant.js';
+import { checkTimeZone } from '../contract/time-zone.js';
+import { checkSettings, type PlatformOptions, type Settings } from '../host/settings.js';
+import { DataChecker } from '../jobs/data-checker.js';
+import { type LoadedType, runsInProcess } from '../plugins/registry.js';
+import type { JobMeta } from '../storage/job-meta.js';
+import type { Outcome } from '../storage/settle.js';
+import { checkInstant, checkInteger, checkOptionNames } from '../support/checks.js';
+import { startTimer } from '../support/time.js';
+import { HeldJob } from '../worker/held-job.js';
+import { abortReasons } from '../worker/interruption.js';
+import { execute, type JobSurroundings, LazyJobData } from '../worker/job-data.js';
+import type { Lane } from '../worker/lane.js';
+import { Outcomes } from '../worker/outcomes.js';
+import { eventMeta, type TestEvent } from './event-meta.js';
+import { loadJob, typeFinder } from './job-types.js';
+import { memoryLogger } from './memory-logger.js';
+import { RecordingControls } from './recording-controls.js';
+import { RecordingServices, type Stubs } from './recording-services.js';
+import { emptyRecord, type RunRecord } from './run-record.js';
+import { TEST_TENANT } from './test-tenant.js';
+
+const SETTINGS = ['retry', 'timeoutMs', 'abortGraceMs', 'maxDataBytes'] as const;
+const SITUATION = [
+  'services',
+  'tenant',
+  'attempt',
+  'scheduledAt',
+  'event',
+  'parent',
+  'context',
+  'checkpoint',
+];
+const OPTIONS = [...SITUATION, 'signal', 'stubs', ...SETTINGS];
+
+/** The situation that the job runs in, and the host's settings that bear on one run. */
+export interface RunJobOptions extends Pick<PlatformOptions, (typeof SETTINGS)[number]> {
+  /** Only those that the job needs. */
+  services?: Partial<HostServices>;
+  /** By default `test-store`, in UTC. */
+  tenant?: Partial<NewTenant>;
+  /** 1 by default. */
+  attempt?: number;
+  /** Now by default. */
+  scheduledAt?: Date | string;
+  /** The event that made the job. The job must subscribe to it. */
+  event?: TestEvent;
+  /** Makes the job a continuation. By default the parent has succeeded. */
+  parent?: Partial<ParentOutcome>;
+  /** What middleware would have attached. */
+  context?: Dictionary;
+  /** What an earlier attempt saved. */
+  checkpoint?: unknown;
+  /** Aborting it cancels the job. */
+  signal?: AbortSignal;
+  stubs?: Stubs;
+}
+
+/** How one attempt ended, and what it did. */
+export interface RunJobResult<Result = unknown> extends RunRecord {
+  /** The state that the platform would now give the job. It is `scheduled` if it would run again. */
+  readonly state: 'succeeded' | 'failed' | 'cancelled' | 'scheduled';
+  /** What it returned, after a trip through JSON, as the platform keeps it. */
+  readonly result: Result | undefined;
+  /** What it threw, or why its signal aborted. */
+  readonly error: Error | undefined;
+  /** How long it would wait to run again. */
+  readonly retryInMs: number | undefined;
+}
+
+type Ending = { outcome: Outcome; error?: unknown };
+
+function heldJob(type: LoadedType, data: unknown, options: RunJobOptions, checker: DataChecker): HeldJob {
+  const { event, parent, context, scheduledAt = new Date() } = options;
+  // An event's data meets the job's schema only when the job starts.
+  const json = checker.toJson(event ? { name: event.routingKey, dataProblem: undefined } : type, data);
+  const meta: JobMeta = event ? eventMeta(type, event, checker) : {};
+  if (context) meta.context = checker.toJson({ name: 'context', dataProblem: undefined }, context);
+  if (parent) {
+    const { id = '1', state = 'succeeded', result, error } = parent;
+    Object.assign(meta, { after: id, parent: { state, result: JSON.stringify(result), error } });
+  }
+  const attempt = checkInteger('attempt', options.attempt ?? 1, 1, Number.MAX_SAFE_INTEGER);
+  const runAt = checkInstant('scheduledAt', scheduledAt);
+  // Of its lane, a job's outcome depends only on its type.
+  const lane = { served: { loaded: type }, share: {} } as Lane;
+  return new HeldJob(lane, 1, 1, [0, 1000, attempt, runAt, JSON.parse(json) as Dictionary, meta]);
+}
+
+/** Runs the job under its timeout, and gives it up if it ignores its signal, as a job server does. */
+async function attempt(job: HeldJob, run: () => unknown, settings: Settings): Promise<Ending> {
+  const outcomes = new Outcomes(settings);
+  const timeoutMs = job.lane.served.loaded.plugin.timeoutMs ?? settings.timeoutMs;
+  const timers: NodeJS.Timeout[] = [];
+  if (timeoutMs !== Infinity)
+    timers.push(startTimer(() => job.abort(abortReasons.timedOut(timeoutMs)), timeoutMs));
+
+  const abandoned = new Promise<Ending>((resolve) => {
+    const giveUp = () => resolve({ outcome: outcomes.abandoned(job, settings.abortGraceMs) });
+    const wait = () => timers.push(startTimer(giveUp, settings.abortGraceMs));
+    if (job.signal.aborted) wait();
+    else job.signal.addEventListener('abort', wait);
+  });
+  const ended = (async () => run())().then(
+    (result): Ending => ({ outcome: outcomes.returned(job, result) }),
+    (error: unknown): Ending => ({ outcome: outcomes.threw(job, error), error }),
+  );
+  return Promise.race([ended, abandoned]).finally(() => timers.forEach(clearTimeout));
+}
+
+/**
+ * Runs one attempt of a job, with no database. It rejects if the platform would refuse the plugin or the data.
+ * A job that throws is a result, not a rejection.
+ */
+export async function runJob<Data extends StringValues<Data> = Dictionary, Result = unknown>(
+  plugin: IJob<Data, Result> | (new () => IJob<Data, Result>),
+  ...rest: DataAndOptions<Data, RunJobOptions>
+): Promise<RunJobResult<Result>> {
+  const [data = {}, options = {}] = rest as [unknown?, RunJobOptions?];
+  checkOptionNames(options, OPTIONS);
+  checkOptionNames(options.stubs ?? {}, ['jobs', 'schedules', 'events', 'eventLog']);
+  const services = (options.services ?? {}) as HostServices;
+  const given = Object.fromEntries(SETTINGS.map((name) => [name, options[name]]));
+  const settings = checkSettings({ ...given, database: '', logger: memoryLogger(), services });
+  const checker = new DataChecker(settings.maxDataBytes);
+  const type = await loadJob(plugin);
+  const job = heldJob(type, data, options, checker);
+
+  const { id, name, timeZone } = { ...TEST_TENANT, ...options.tenant };
+  const tenant = {
+    id,
+    name,
+    timeZone: checkTimeZone(timeZone),
+    suspended: false,
+    weight: 1,
+    maxConcurrency: null,
+  };
+  const record = emptyRecord();
+  const recording = new RecordingServices(record, typeFinder(type), checker, options.stubs ?? {});
+  const controls = new RecordingControls(record, options.checkpoint, settings.maxDataBytes);
+  const surroundings: JobSurroundings = {
+    services,
+    middleware: [],
+    forTenant: () => ({
+      jobs: recording.jobs(),
+      schedules: recording.schedules(),
+      events: recording.events(id),
+    }),
+    eventLogFor: () => recording.eventLog(),
+    getTenant: () => Promise.resolve(tenant),
+  };
+  const jobData = new LazyJobData(
+    job.data!,
+    id,
+    job,
+    surroundings,
+    runsInProcess(type) ? undefined : controls,
+  );
+
+  const cancel = () => job.abort(abortReasons.cancelled());
+  if (options.signal?.aborted) cancel();
+  options.signal?.addEventListener('abort', cancel);
+  const ending = await attempt(job, () => execute(type, jobData, surroundings), settings);
+  options.signal?.removeEventListener('abort', cancel);
+  if (recording.unanswered) throw recording.unanswered;
+
+  const { kind, detail, delayMs } = controls.completion ?? ending.outcome;
+  // The next occurrence is an in-process job's only retry.
+  const again = runsInProcess(type) ? 'failed' : 'scheduled';
+  const state = kind === 'retry' || kind === 'released' ? again : kind;
+  return {
+    ...record,
+    state,
+    result: state === 'succeeded' && detail !== '' ? (JSON.parse(detail) as Result) : undefined,
+    error: (job.abortReason ?? ending.error) as Error | undefined,
+    retryInMs: state === 'scheduled' ? (delayMs ?? 0) : undefined,
+  };
+}

@@ -1,0 +1,67 @@
+import type { BatchOptions } from '../contract/batch.js';
+import type { EventLogEntry } from '../contract/event-log.js';
+import type { EventEnvelope } from '../contract/events.js';
+import type { JobProgress } from '../contract/job.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
+import type { InTransaction, ScheduleOptions } from '../contract/job-service.js';
+import type { Dictionary } from '../contract/plugin.js';
+
+/** A job that the run scheduled. */
+export interface ScheduledJob {
+  readonly id: string;
+  readonly jobTypeId: string;
+  /** The type ID, if the type is known by nothing else. */
+  readonly name: string;
+  readonly data: Dictionary;
+  /** As they were given, without the transaction. */
+  readonly options: Omit<ScheduleOptions, 'transaction'>;
+  readonly batchId: string | undefined;
+}
+
+/** What one run did, in order. Work in a Knex transaction that rolled back is left out. */
+export interface RunRecord {
+  readonly scheduled: ScheduledJob[];
+  readonly batches: { readonly id: string; readonly options: Omit<BatchOptions, 'transaction'> }[];
+  readonly cancelled: ({ readonly id: string } | { readonly jobTypeId: string; readonly key: string })[];
+  /** From `schedules.addOrUpdate`. */
+  readonly schedules: {
+    readonly id: string;
+    readonly jobTypeId: string;
+    readonly schedule: JobSchedule;
+    readonly data: Dictionary;
+  }[];
+  readonly published: (Omit<EventEnvelope, 'id'> & { readonly data: Dictionary })[];
+  readonly eventLog: Pick<EventLogEntry, 'message' | 'category' | 'eventType'>[];
+  /** From `log`. */
+  readonly logs: string[];
+  readonly progress: JobProgress[];
+  readonly checkpoints: unknown[];
+}
+
+/** The record of a run that has done nothing yet. */
+export function emptyRecord(): RunRecord {
+  return {
+    scheduled: [],
+    batches: [],
+    cancelled: [],
+    schedules: [],
+    published: [],
+    eventLog: [],
+    logs: [],
+    progress: [],
+    checkpoints: [],
+  };
+}
+
+/** Adds to a list, and takes back if the transaction is Knex's and it, or one around it, rolls back. */
+export function keep<Item>(list: Item[], item: Item, { transaction }: InTransaction = {}): void {
+  list.push(item);
+  let isKept = true;
+  const takeBack = () => {
+    if (isKept) list.splice(list.lastIndexOf(item), 1);
+    isKept = false;
+  };
+  for (let each = transaction; each?.executionPromise; each = each.parentTransaction) {
+    each.executionPromise.catch(takeBack);
+  }
+}
