@@ -13,7 +13,7 @@ const LAYERS = [
   /^(platform\/storage|migrations)\//,
   /^platform\/(plugins|jobs|worker|recurring|events|monitor)\//,
   /^platform\/(host\/(?!cli\/)|testing\/|[^/]+$)/,
-  /^admin\//,
+  /^(admin|plugins)\//,
   /^platform\/host\/cli\//,
 ];
 
@@ -61,10 +61,11 @@ describe('imports', () => {
     );
   });
 
-  it('in a plugin reach only the public API, its own files and npm packages', () => {
+  it('in a plugin reach only the public API, its own files, the demo store and npm packages', () => {
     const folderOf = (path) => path.split('/', 2).join('/');
+    const mayReach = (file) => [folderOf(file), 'plugins/demo-store'];
     assertNone(
-      importsIn('plugins').filter(({ file, target }) => target && folderOf(target) !== folderOf(file)),
+      importsIn('plugins').filter(({ file, target }) => target && !mayReach(file).includes(folderOf(target))),
     );
   });
 

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { createAdminApp, DEFAULT_PATH } from '../../../admin/index.js';
 import { messageOf, StoreJobsError } from '../../contract/errors.js';
+import type { HostServices } from '../../contract/plugin.js';
 import type { PluginSource } from '../../plugins/loader.js';
 import { endsWithin } from '../../support/time.js';
 import { createPlatform } from '../create-platform.js';
@@ -29,8 +30,9 @@ export interface StartSetup {
   /** Where plugins are resolved from, and the data folder is by default. */
   baseFolder: string;
   plugins: readonly PluginSource[];
-  /** Runs once the schema is ready, before any job does. */
-  prepare?: (platform: Platform) => Promise<void>;
+  services?: HostServices;
+  /** Runs once the schema is ready, before any job does. It also gets the data folder. */
+  prepare?: (platform: Platform, folder: string) => Promise<void>;
 }
 
 /** Under npm, one Ctrl-C arrives twice, so later signals are not taken as impatience. */
@@ -77,16 +79,22 @@ async function stop(platform: Platform): Promise<void> {
 }
 
 /** Runs the admin, a web node and a job server in this process, until SIGINT or SIGTERM. */
-export async function start(flags: StartFlags, { baseFolder, plugins, prepare }: StartSetup): Promise<void> {
+export async function start(flags: StartFlags, setup: StartSetup): Promise<void> {
+  const { baseFolder, plugins, services, prepare } = setup;
   const stopping = stopRequested();
   const folder = flags.data === undefined ? join(baseFolder, '.storejobs') : resolve(flags.data);
   const cluster = flags.databaseUrl === undefined ? await startPrivateCluster({ folder }) : undefined;
   let platform: Platform | undefined;
   let server: Server | undefined;
   try {
-    platform = await createPlatform({ database: flags.databaseUrl ?? cluster!.url, plugins, baseFolder });
+    platform = await createPlatform({
+      database: flags.databaseUrl ?? cluster!.url,
+      plugins,
+      services,
+      baseFolder,
+    });
     server = await serveAdmin(platform, flags);
-    await prepare?.(platform);
+    await prepare?.(platform, folder);
     const login = await prepareLogin(platform, folder, { reset: flags.resetPassword ?? false });
     const hasStarted = await Promise.race([platform.start().then(() => true), stopping]);
     if (hasStarted)

@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { bigCatalogue, eachOnce, tallyOf } from '../../worked-plugins/big-catalogue.js';
+import { openPlatform } from '../product.js';
+import { secondsFor, waitUntil } from '../tools.js';
+
+const built = (path) => import(new URL(`../../../dist/plugins/${path}`, import.meta.url).href);
+
+/** Imports in one process, kills that halfway, and lets a second finish. */
+async function importWithKill(url, rows) {
+  const { ImportCatalogue } = await built('catalogue-import/index.js');
+  const { openDemoServices } = await built('demo-store/open.js');
+  const folder = await mkdtemp(join(tmpdir(), 'storejobs-bench-'));
+  const { platform, stores } = await openPlatform(url, [ImportCatalogue], 1);
+  const [{ tenantId, jobs }] = stores;
+  const servers = [];
+  const megabytes = [];
+
+  async function startServer() {
+    const server = fork(new URL('../import-server.js', import.meta.url), [url, folder], { execArgv: [] });
+    servers.push(server.on('message', (peak) => megabytes.push(peak)));
+    await once(server, 'message');
+  }
+
+  try {
+    const { shop, uploads } = await openDemoServices(platform.knex, { folder });
+    await shop.saveSettings(tenantId, { email: 'store@example.com', currency: 'USD' });
+    const id = await jobs.schedule(ImportCatalogue, {
+      uploadId: await uploads.save(tenantId, bigCatalogue(rows)),
+    });
+    const secondsUntil = (condition) =>
+      secondsFor(() =>
+        waitUntil(async () => {
+          const job = await jobs.get(id);
+          if (job.state === 'failed') throw new Error(job.error);
+          return condition(job);
+        }, 20),
+      );
+
+    await startServer();
+    const firstHalf = await secondsUntil(({ progress }) => progress?.done >= rows / 2);
+    servers[0].kill('SIGKILL');
+    await startServer();
+    const recovery = await secondsUntil(({ logs }) => logs.length > 0);
+    const secondHalf = await secondsUntil(({ state }) => state === 'succeeded');
+
+    assert.deepEqual(await tallyOf(shop, tenantId), eachOnce(rows));
+    return {
+      's of work': firstHalf + secondHalf,
+      's until it resumes': recovery,
+      'MB resident at the peak': megabytes.reduce((most, each) => Math.max(most, each)),
+      'MB before the job': megabytes[0],
+    };
+  } finally {
+    for (const server of servers) server.kill('SIGKILL');
+    await platform.stop();
+    await rm(folder, { recursive: true });
+  }
+}
+
+export const plugins = [50_000, 500_000, 2_000_000].map((rows) => ({
+  name: `import-${rows}`,
+  title: `a catalogue of ${rows.toLocaleString('en')} rows, with kill -9 halfway; each row must be imported once`,
+  run: (url) => importWithKill(url, rows),
+}));

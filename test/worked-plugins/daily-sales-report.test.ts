@@ -1,0 +1,92 @@
+import assert from 'node:assert/strict';
+import { parse } from 'csv-parse/sync';
+import { CountSales, DailySalesReport, SendSalesReport } from '../../plugins/daily-sales-report/index.js';
+import { DAY, HOUR } from '../support/test-kit.js';
+import { CUSTOMER, useShops } from './shop.js';
+
+const plugins = [DailySalesReport, CountSales, SendSalesReport];
+const subjectsTo = (store, mails) =>
+  mails
+    .filter(({ to }) => to[0] === `${store}@example.com`)
+    .map(({ source }) => /^Subject: (.*)/m.exec(source)[1]);
+
+function attachedRows({ source }) {
+  const [, base64] = /filename=sales-.*\r\n\r\n([^-]+)/.exec(source);
+  return parse(Buffer.from(base64, 'base64'), {
+    bom: true,
+    relax_column_count: true,
+    skip_empty_lines: true,
+  });
+}
+
+describe('the daily sales report', () => {
+  const open = useShops();
+
+  it("goes out at 07:00 store time, and counts the store's own day, also one of 25 hours", async () => {
+    const { kit, mails, buy, rugs } = await open({ plugins, now: '2024-11-02T23:59:59.999-04:00' });
+    await buy('the day before');
+    await kit.advance(1);
+    await buy('first');
+    await buy('elsewhere', { store: rugs });
+    await kit.advance(25 * HOUR - 1);
+    await buy('last', { sku: 'B' });
+    await kit.advance(1);
+    await buy('the day after');
+
+    await kit.advanceTo('2024-11-04T06:59:59.999-05:00');
+    assert.deepEqual(subjectsTo('tea', mails), ['Sales of 2024-11-02: 1 order, $12.50']);
+    await kit.advance(1);
+    assert.equal(subjectsTo('tea', mails)[1], 'Sales of 2024-11-03: 2 orders, $52.50');
+    assert.deepEqual(subjectsTo('rugs', mails), [
+      'Sales of 2024-11-02: 0 orders, $0.00',
+      'Sales of 2024-11-03: 1 order, $12.50',
+    ]);
+  });
+
+  it('attaches a sheet in which what looks like a formula stays text', async () => {
+    const { kit, shop, mails, buy } = await open({ plugins, now: '2024-06-01T12:00-04:00' });
+    await shop.saveProducts('tea', [{ sku: '-C', name: '@SUM(A1)', cents: 199 }]);
+    await buy('a', { quantity: 3 });
+    await buy('b', { sku: '-C', customer: { ...CUSTOMER, name: '=1+1', address: '+b@example.com' } });
+    await kit.advance(DAY);
+    assert.deepEqual(attachedRows(mails.find(({ to }) => to[0] === 'tea@example.com')), [
+      ['Tea Shop', '2024-06-01', 'USD'],
+      ['Orders', 'Sales'],
+      ['2', '39.49'],
+      ['SKU', 'Best-selling products', 'Quantity', 'Sales'],
+      ['A', 'Green tea', '3', '37.5'],
+      ["'-C", "'@SUM(A1)", '1', '1.99'],
+      ['E-mail', 'Best customers', 'Orders', 'Sales'],
+      ['customer-1@example.com', 'Customer 1', '1', '37.5'],
+      ["'+b@example.com", "'=1+1", '1', '1.99'],
+    ]);
+  });
+
+  it('waits for a section that has failed, and goes out when that is retried', async () => {
+    let isDown = true;
+    const execute = ({ jobData }, next) =>
+      isDown && jobData.data.section === 'products' ? assert.fail('Down') : next();
+    const options = { middleware: [{ execute }], retry: { maxAttempts: 1 }, now: '2024-06-01T06:00-04:00' };
+    const { kit, mails } = await open({ plugins, ...options });
+    await kit.advance(2 * HOUR);
+    assert.equal(mails.length, 0);
+
+    isDown = false;
+    const [failed] = await kit.findJobs({ state: 'failed' });
+    await kit.store.jobs.retryBatch(failed.batchId);
+    assert.deepEqual(
+      (await kit.drain()).map(({ name }) => name),
+      ['Count sales', 'Send sales report'],
+    );
+    assert.equal(mails.length, 1);
+  });
+
+  it('makes up each day of an outage', async () => {
+    const { kit, mails } = await open({ plugins, now: '2024-06-01T12:00-04:00' });
+    await kit.advance(3 * DAY, { outage: true });
+    assert.deepEqual(
+      subjectsTo('tea', mails).sort(),
+      [1, 2, 3].map((day) => `Sales of 2024-06-0${day}: 0 orders, $0.00`),
+    );
+  });
+});
