@@ -69,6 +69,8 @@ export async function up(knex: Knex): Promise<void> {
       busy        int NOT NULL DEFAULT 0,
       started_at  timestamptz NOT NULL DEFAULT now(),
       beat_at     timestamptz NOT NULL DEFAULT now(),
+      -- Since when it has beaten without a long gap.
+      steady_at   timestamptz NOT NULL DEFAULT now(),
       timeout     interval NOT NULL,
       gone        boolean NOT NULL DEFAULT false,
       void_claim  bigint NOT NULL DEFAULT 0,

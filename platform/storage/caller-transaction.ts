@@ -1,7 +1,11 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
+import { explain, sqlState } from './database-errors.js';
 import type { Hint } from './hints.js';
 import { type AtomicSession, callStatement, parseAnswer, type Session } from './session.js';
+
+/** On the platform's own connections this means a demoted server. Here the caller may have asked for it. */
+const READ_ONLY = '25006';
 
 /** A session on the connection of a caller's Knex transaction. It needs no other connection. */
 export class CallerTransaction implements AtomicSession {
@@ -23,7 +27,11 @@ export class CallerTransaction implements AtomicSession {
       args.map(() => '?'),
     );
     const bindings = args.map((arg) => arg ?? null) as Knex.RawBinding[];
-    const { rows } = await this.transaction.raw<{ rows: { answer: string }[] }>(statement, bindings);
+    const { rows } = await this.transaction
+      .raw<{ rows: { answer: string }[] }>(statement, bindings)
+      .catch((error: unknown) => {
+        throw this.transaction.isCompleted() || sqlState(error) === READ_ONLY ? error : explain(error);
+      });
     return parseAnswer(rows);
   }
 

@@ -12,14 +12,17 @@ interface KnexClient {
   config: { connection?: KnexConnection; connectionPool?: { options?: pg.ClientConfig } };
 }
 
+/** Whether a value is a URL that pg can connect to. */
+export function isDatabaseUrl(value: unknown): value is string {
+  return typeof value === 'string' && /^(postgres(ql)?|socket):/i.test(value.trim());
+}
+
 /**
  * How to open connections to the same database. The platform borrows a host's settings but never its
  * pool, so that neither can starve the other.
  */
 export async function connectionSettings(source: DatabaseSource): Promise<pg.ClientConfig> {
-  if (typeof source === 'string' && /^(postgres(ql)?|socket):/i.test(source.trim())) {
-    return { connectionString: source.trim() };
-  }
+  if (isDatabaseUrl(source)) return { connectionString: source.trim() };
   const client = (source as { client?: KnexClient } | undefined)?.client;
   const connection = client?.config.connection ?? client?.config.connectionPool?.options;
   if (client?.dialect !== 'postgresql' || connection === undefined) {

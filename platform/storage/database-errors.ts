@@ -9,10 +9,20 @@ export function sqlState(error: unknown): string | undefined {
   return severity === undefined ? undefined : code;
 }
 
+/** Whether a statement gave up waiting for a lock, or was chosen to end a deadlock. It can be repeated. */
+export function isLockTimeout(error: unknown): boolean {
+  return ['55P03', '40P01'].includes(sqlState(error) ?? '');
+}
+
 /** Whether the connection that gave this error should be thrown away. */
 export function isConnectionFault(error: unknown): boolean {
   const state = sqlState(error);
   return state === undefined || UNAVAILABLE_STATES.test(state);
+}
+
+/** Whether a statement got no answer in time, as opposed to being refused or cut off. */
+export function isSilence(error: unknown): boolean {
+  return (error as { cause?: { code?: string } }).cause?.code === 'ETIMEDOUT';
 }
 
 /** Gives a failure to reach the database its stable code. Other errors pass through. */

@@ -1,13 +1,17 @@
 import pg from 'pg';
 import { StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
-import { explain, isConnectionFault } from './database-errors.js';
+import { explain, isConnectionFault, isSilence } from './database-errors.js';
 import type { Hint } from './hints.js';
 import { type AtomicSession, callStatement, parseAnswer, type Session } from './session.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** No statement of ours takes this long, so by then the connection has gone silent. */
 const STATEMENT_TIMEOUT_MS = 30_000;
+/** When a blocked process wakes, its timers fire before it has read the answers that arrived meanwhile. */
+const LAST_CHANCE_MS = 100;
+/** Without this, the system's default applies, which is usually two hours. */
+export const KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelayMillis: 10_000 } as const;
 
 /** A host may have changed pg's process-wide parsers, so the types that we rely on are pinned. */
 function getTypeParser(oid: number): unknown {
@@ -22,9 +26,8 @@ export function clientConfig(settings: pg.ClientConfig): pg.ClientConfig {
   return {
     application_name: 'storejobs',
     ...settings,
-    keepAlive: true,
+    ...KEEP_ALIVE,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    query_timeout: STATEMENT_TIMEOUT_MS,
     types: { getTypeParser } as pg.CustomTypesConfig,
   };
 }
@@ -32,6 +35,16 @@ export function clientConfig(settings: pg.ClientConfig): pg.ClientConfig {
 /** Closes a connection without waiting for a server that may never answer. */
 export function sever(client: pg.Client): void {
   client.connection.stream.destroy();
+}
+
+/** Runs a statement, and cuts the connection if no answer comes in time. */
+function queryWithin(client: pg.Client, timeoutMs: number, sql: string, values?: unknown[]) {
+  const giveUp = () => {
+    const error = Object.assign(new Error(`no answer in ${timeoutMs} ms`), { code: 'ETIMEDOUT' });
+    client.connection.stream.destroy(error);
+  };
+  let timer = setTimeout(() => (timer = setTimeout(giveUp, LAST_CHANCE_MS)), timeoutMs);
+  return client.query(sql, values).finally(() => clearTimeout(timer));
 }
 
 /** Something that runs plain SQL. Bigints come back as text. */
@@ -44,16 +57,26 @@ function call<Result>(on: Queryable, routine: string, args: unknown[]): Promise<
   return on.query<{ answer: string }>(callStatement(routine, placeholders), args).then(parseAnswer<Result>);
 }
 
+/** How to open one more connection like a pool's. */
+export interface ResolvedSettings {
+  connection: pg.ClientConfig;
+  lastPassword: string | undefined;
+}
+
 /** A pool of the platform's own. Idle connections do not keep the process alive. */
 export class Database implements AtomicSession, Queryable {
   private readonly pool: pg.Pool;
   private readonly clients = new Set<pg.Client>();
+  private readonly idle = new WeakSet<pg.ClientBase>();
+  private readonly reserves: Database[] = [];
+  private newest: pg.Client | undefined;
   private closed = false;
 
   constructor(
     readonly settings: pg.ClientConfig,
     maxConnections: number,
     readonly announce: (hints: readonly Hint[]) => void,
+    private readonly timeoutMs = STATEMENT_TIMEOUT_MS,
   ) {
     const clients = this.clients;
     class TrackedClient extends pg.Client {
@@ -73,6 +96,16 @@ export class Database implements AtomicSession, Queryable {
       allowExitOnIdle: true,
     });
     this.pool.on('error', () => {});
+    this.pool.on('acquire', (client) => this.idle.delete(client));
+    this.pool.on('release', (_fault, client) => this.idle.add(client));
+    this.pool.on('connect', (client) => (this.newest = client as pg.Client));
+  }
+
+  /** One more connection, which nothing else can take up, with its own patience. It closes with this pool. */
+  reserve(timeoutMs: number): Database {
+    const reserve = new Database(this.settings, 1, this.announce, timeoutMs);
+    this.reserves.push(reserve);
+    return reserve;
   }
 
   query<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
@@ -105,34 +138,45 @@ export class Database implements AtomicSession, Queryable {
     return result;
   }
 
-  /** What an open connection really uses, once defaults and password functions have been applied. */
-  resolvedSettings(): pg.ClientConfig | undefined {
-    const client = [...this.clients].at(-1);
-    if (client === undefined) return undefined;
-    const { host, port, user, password, database, ssl } = client;
-    return { host, port, user, password, database, ssl };
+  /** What a connection really uses, once defaults have been applied, and the password that it was last given. */
+  resolvedSettings(): ResolvedSettings | undefined {
+    if (this.newest === undefined) return undefined;
+    const { host, port, user, password, database, ssl } = this.newest;
+    return {
+      connection: { ...this.settings, host, port, user, database, ssl },
+      // It is still a function if the server has asked for none.
+      lastPassword: typeof password === 'string' ? password : undefined,
+    };
+  }
+
+  /** Cuts every connection. Statements in flight reject, and later ones get new connections. */
+  severAll(): void {
+    this.clients.forEach(sever);
   }
 
   /** Lets statements in flight finish for up to `timeoutMs`, then cuts their connections. */
   async close(timeoutMs: number): Promise<void> {
     if (this.closed) return;
     this.closed = true;
-    await endsWithin(this.pool.end(), timeoutMs);
-    for (const client of this.clients) sever(client);
+    const reserves = this.reserves.map((reserve) => reserve.close(timeoutMs));
+    await Promise.all([endsWithin(this.pool.end(), timeoutMs), ...reserves]);
+    this.severAll();
   }
 
   private async withConnection<Result>(use: (connection: Queryable) => Promise<Result>): Promise<Result> {
     if (this.closed) {
       throw new StoreJobsError('platform_stopped', 'The platform has stopped. Create a new one to go on.');
     }
-    const client = await this.pool.connect().catch((error: unknown) => Promise.reject(explain(error)));
+    const connecting = this.pool.connect().catch((error: unknown) => Promise.reject(explain(error)));
+    const client = (await connecting) as pg.PoolClient & pg.Client;
+    const { timeoutMs } = this;
     let fault: unknown;
     try {
       return await use({
         async query<Row>(sql: string, values?: unknown[]) {
           if (fault) throw fault;
           try {
-            return (await client.query(sql, values)).rows as Row[];
+            return (await queryWithin(client, timeoutMs, sql, values)).rows as Row[];
           } catch (error) {
             if (!isConnectionFault(error)) throw error;
             fault = explain(error);
@@ -141,7 +185,16 @@ export class Database implements AtomicSession, Queryable {
         },
       });
     } finally {
+      if (fault !== undefined && isSilence(fault)) await this.severIdle();
       client.release(fault !== undefined);
     }
+  }
+
+  /** Connections mostly go silent together, and each would cost some caller a timeout of its own. */
+  private async severIdle(): Promise<void> {
+    const idle = [...this.clients].filter((client) => this.idle.has(client));
+    const ends = idle.map((client) => new Promise((resolve) => client.once('end', resolve)));
+    idle.forEach(sever);
+    await Promise.all(ends);
   }
 }

@@ -62,7 +62,7 @@ export class JobServer {
       Math.min(await promote(engine, JOBS_PER_PROMOTION), pollIntervalMs),
     );
     const taker = {
-      freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad),
+      freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad - this.trials.reservedLoad),
       take: (jobs: HeldJob[]) => this.take(jobs),
     };
     this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);

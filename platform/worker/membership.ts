@@ -1,11 +1,14 @@
 import { EventEmitter } from 'node:events';
 import type { Logger } from '../contract/logger.js';
+import { isSilence } from '../storage/database-errors.js';
 import type { Database } from '../storage/database.js';
 import { addNode, type Beat, beat, type NewNode, retireNode } from '../storage/nodes.js';
 import { Loop } from '../support/loop.js';
 
 /** A node beats this many times within its timeout. */
 export const BEATS_PER_TIMEOUT = 6;
+/** A beat may take a third of the timeout, or this long, before its connection counts as silent. */
+const LEAST_PATIENCE_MS = 2000;
 
 interface Events {
   /** The database has just seen this node alive. */
@@ -22,21 +25,21 @@ export class Membership extends EventEmitter<Events> {
   /** Reported with each beat. */
   busySlots = () => 0;
   private readonly loop: Loop;
-  private beatAt = performance.now();
-  private mayJudgeAt = 0;
+  private readonly database: Database;
+  private metSilence = false;
 
   constructor(
-    private readonly database: Database,
+    private readonly engine: Database,
     private readonly node: NewNode,
     private readonly logger: Logger,
   ) {
     super();
+    this.database = engine.reserve(Math.max(node.timeoutMs / 3, LEAST_PATIENCE_MS));
     this.loop = new Loop('Heartbeat', logger, () => this.beatOnce());
   }
 
   async join(): Promise<void> {
     this.id = await addNode(this.database, this.node);
-    this.beatAt = performance.now();
     this.emit('alive', this.id);
   }
 
@@ -65,7 +68,7 @@ export class Membership extends EventEmitter<Events> {
   private async beatOnce(): Promise<number> {
     if (this.id === undefined) await this.join();
     const id = this.id!;
-    const answer = await beat(this.database, id, this.busySlots());
+    const answer = await this.send(id);
     if (answer === null) {
       this.presumedDead(id);
       return 0;
@@ -73,14 +76,24 @@ export class Membership extends EventEmitter<Events> {
     this.emit('alive', id);
     this.emit('beat', answer);
 
-    // What kept this node from the database may have kept the others too, so they get time to come back.
-    const now = performance.now();
-    if (now - this.beatAt > this.node.timeoutMs / 2) this.mayJudgeAt = now + this.node.timeoutMs / 2;
-    this.beatAt = now;
-    for (const silent of now >= this.mayJudgeAt ? answer.silent : []) {
+    for (const silent of answer.silent) {
       this.logger.warn({ node: silent }, 'A node has gone silent. Taking back its jobs');
       await retireNode(this.database, silent, { died: true });
     }
     return this.node.timeoutMs / BEATS_PER_TIMEOUT;
+  }
+
+  /**
+   * If a new connection answers where the old one was silent, the server is well, and the node's other
+   * connections are most likely silent too. Cutting them saves each loop its own, much longer, timeout.
+   */
+  private async send(id: number): Promise<Beat | null> {
+    const answer = await beat(this.database, id, this.busySlots()).catch((error: unknown) => {
+      this.metSilence ||= isSilence(error);
+      throw error;
+    });
+    if (this.metSilence) this.engine.severAll();
+    this.metSilence = false;
+    return answer;
   }
 }

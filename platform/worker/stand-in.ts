@@ -1,10 +1,14 @@
 import { Worker } from 'node:worker_threads';
 import type pg from 'pg';
 import type { Logger } from '../contract/logger.js';
+import type { ResolvedSettings } from '../storage/database.js';
 import { STAND_IN_BEAT } from '../storage/nodes.js';
 
 /** A main thread that is blocked for this long is taken for hung, and its node is left to be presumed dead. */
 const LONGEST_BLOCK_MS = 10 * 60_000;
+
+/** A password that comes from the host's function may be a token that expires. */
+const RENEW_PASSWORD_MS = 60_000;
 
 const TLS_SETTINGS = ['ca', 'cert', 'key', 'passphrase', 'pfx', 'rejectUnauthorized', 'servername'] as const;
 
@@ -21,15 +25,19 @@ export interface StandInNews {
   connection: pg.ClientConfig;
 }
 
-/** Functions cannot cross to a thread, and pg hides the key from a copy. */
-function transferable(ssl: pg.ClientConfig['ssl']): pg.ClientConfig['ssl'] {
-  if (typeof ssl !== 'object') return ssl;
-  return Object.fromEntries(TLS_SETTINGS.filter((name) => name in ssl).map((name) => [name, ssl[name]]));
+/** Functions cannot cross to a thread, and pg hides the TLS key from a copy. */
+function transferable({ ssl, ...rest }: pg.ClientConfig): pg.ClientConfig {
+  const plain = Object.fromEntries(Object.entries(rest).filter(([, value]) => Object(value) !== value));
+  if (typeof ssl !== 'object') return { ...plain, ssl };
+  const tls = TLS_SETTINGS.filter((name) => name in ssl).map((name) => [name, ssl[name]]);
+  return { ...plain, ssl: Object.fromEntries(tls) as typeof ssl };
 }
 
 /** A thread that beats for the node while a job blocks the main thread. */
 export class StandIn {
   private readonly thread: Worker;
+  private password: string | undefined;
+  private renewAt = performance.now() + RENEW_PASSWORD_MS;
 
   constructor(everyMs: number, logger: Logger) {
     const workerData: StandInSettings = {
@@ -41,13 +49,23 @@ export class StandIn {
     this.thread.on('error', (err) => logger.error({ err }, 'The heartbeat thread failed'));
   }
 
-  mainThreadBeat(node: number, connection: pg.ClientConfig | undefined): void {
-    if (connection === undefined || typeof connection.password === 'function') return;
-    const news: StandInNews = { node, connection: { ...connection, ssl: transferable(connection.ssl) } };
+  mainThreadBeat(node: number, settings: ResolvedSettings | undefined): void {
+    if (settings === undefined) return;
+    const { connection, lastPassword } = settings;
+    // If this fails, the password that is known may still do.
+    this.renewPassword(connection.password).catch(() => {});
+    const password = this.password ?? lastPassword;
+    const news: StandInNews = { node, connection: { ...transferable(connection), password } };
     this.thread.postMessage(news);
   }
 
   async stop(): Promise<void> {
     await this.thread.terminate();
+  }
+
+  private async renewPassword(source: pg.ClientConfig['password']): Promise<void> {
+    if (typeof source !== 'function' || performance.now() < this.renewAt) return;
+    this.renewAt = performance.now() + RENEW_PASSWORD_MS;
+    this.password = await source();
   }
 }

@@ -2,6 +2,7 @@ import type { Logger } from '../contract/logger.js';
 import type { Queryable } from '../storage/database.js';
 import { putOnTrial } from '../storage/nodes.js';
 import { Loop } from '../support/loop.js';
+import { SLOT } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
 import type { OutcomeWriter } from './outcome-writer.js';
 import { CANCELLED, RELEASED } from './outcomes.js';
@@ -22,6 +23,7 @@ export function isSuspect(job: HeldJob): boolean {
 export class Trials {
   private suspects: HeldJob[] = [];
   private readonly loop: Loop;
+  private isTrying = false;
 
   constructor(
     private readonly database: Queryable,
@@ -31,6 +33,14 @@ export class Trials {
   ) {
     this.loop = new Loop('Running suspects', logger, () => this.tryNext());
     this.loop.start(Infinity);
+  }
+
+  /**
+   * What claims must leave free while a trial is being prepared, or a backlog would take the slot every time:
+   * one slot for the suspect, and the one that its store may not have.
+   */
+  get reservedLoad(): number {
+    return this.suspects.length > 0 && !this.isTrying ? 2 * SLOT : 0;
   }
 
   add(job: HeldJob): void {
@@ -62,10 +72,12 @@ export class Trials {
     await putOnTrial(this.database, job.node, job.id);
     if (this.suspects[0] !== job) return 0;
     this.suspects.shift();
+    this.isTrying = true;
     await new Promise<void>((resolve) => {
       job.onEnd = resolve;
       this.runner.add([job]);
     });
+    this.isTrying = false;
     return 0;
   }
 }

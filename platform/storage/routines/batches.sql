@@ -23,8 +23,11 @@ BEGIN
   RETURN (SELECT describe_batch(b) FROM batches b WHERE tenant = tenant_no(p_tenant_id) AND id = p_id);
 END $$;
 
+-- These ids outlive the transaction, and after a crash a sequence repeats values that had not reached the disk.
+-- Locking a row is a write, so the commit waits for the disk.
 CREATE OR REPLACE FUNCTION reserve_ids(p_count int) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
+  PERFORM FROM tenants WHERE no = 0 FOR KEY SHARE;
   RETURN to_json(ARRAY(SELECT nextval('job_ids') FROM generate_series(1, p_count)));
 END $$;
 

@@ -3,20 +3,39 @@ CREATE OR REPLACE FUNCTION node_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.node')
 $$;
 
--- Returns null if the node has been given up for dead.
-CREATE OR REPLACE FUNCTION beat(p_node int, p_busy int) RETURNS json LANGUAGE plpgsql AS $$
+-- Waits until no claim of the node is in flight. A claim whose answer is not being read, because its process is
+-- frozen or its connection is silent, would hold its locks until TCP gives up, so its backend is ended.
+CREATE OR REPLACE FUNCTION end_claims(p_node int) RETURNS void LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
 BEGIN
-  UPDATE nodes SET beat_at = now(), busy = coalesce(p_busy, busy) WHERE id = p_node AND NOT gone;
+  IF pg_try_advisory_xact_lock(node_lock(), p_node) THEN
+    RETURN;
+  END IF;
+  PERFORM pg_terminate_backend(pid)
+  FROM pg_locks JOIN pg_stat_activity USING (pid)
+  WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (node_lock()::oid, p_node::oid, 2) AND granted
+    AND datname = current_database() AND usename = session_user AND wait_event_type = 'Client';
+  PERFORM pg_advisory_xact_lock(node_lock(), p_node);
+END $$;
+
+-- Returns null if the node has been given up for dead. While commits are stalled, later beats give up on the
+-- row instead of taking up one more connection each.
+CREATE OR REPLACE FUNCTION beat(p_node int, p_busy int) RETURNS json LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
+DECLARE
+  v_may_judge boolean;
+BEGIN
+  -- What kept this node from the database may have kept the others too, so after a gap they get time to come back.
+  UPDATE nodes
+  SET beat_at = now(), busy = coalesce(p_busy, busy),
+      steady_at = CASE WHEN beat_at + timeout / 2 < now() THEN now() ELSE steady_at END
+  WHERE id = p_node AND NOT gone
+  RETURNING steady_at + timeout / 3 <= now() INTO v_may_judge;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
   RETURN json_build_object(
     'cancelling', ARRAY(SELECT id FROM running WHERE node = p_node AND cancelling),
     'hasFollowUps', EXISTS (SELECT FROM follow_ups WHERE tenant >= 0),
-    -- While the server was down nobody could beat, so silence counts only from its start.
-    'silent', ARRAY(
-      SELECT id FROM nodes WHERE gone OR greatest(beat_at, pg_postmaster_start_time()) + timeout < now()
-    )
+    'silent', ARRAY(SELECT id FROM nodes WHERE gone OR (v_may_judge AND beat_at + timeout < now()))
   );
 END $$;
 
@@ -54,7 +73,7 @@ END $$;
 -- For a claim whose answer never arrived: undoes it if it was committed, and forbids it if it is yet to run.
 CREATE OR REPLACE FUNCTION void_claim(p_node int, p_claim bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM pg_advisory_xact_lock(node_lock(), p_node);
+  PERFORM end_claims(p_node);
   UPDATE nodes SET void_claim = greatest(void_claim, p_claim) WHERE id = p_node;
   RETURN take_back(p_node, p_claim, false);
 END $$;
@@ -65,7 +84,7 @@ CREATE OR REPLACE FUNCTION retire_node(p_node int, p_died boolean) RETURNS jsonb
 DECLARE
   v_hints jsonb;
 BEGIN
-  PERFORM pg_advisory_xact_lock(node_lock(), p_node);
+  PERFORM end_claims(p_node);
   UPDATE nodes SET gone = true WHERE id = p_node AND (gone OR NOT p_died OR beat_at + timeout < now());
   IF NOT FOUND THEN
     RETURN '[]';
@@ -73,4 +92,7 @@ BEGIN
   v_hints := take_back(p_node, NULL, p_died);
   DELETE FROM nodes WHERE id = p_node AND NOT EXISTS (SELECT FROM running WHERE node = p_node);
   RETURN v_hints;
+EXCEPTION WHEN lock_not_available THEN
+  -- Its claim may be waiting behind that of another silent node. The next beat names it again.
+  RETURN '[]';
 END $$;
