@@ -23,6 +23,7 @@ export async function up(knex: Knex): Promise<void> {
       skips           int NOT NULL DEFAULT 0,
       last_skipped_at timestamptz,
       last_skip_cause text,
+      alerted_for     timestamptz,
       error           text,
       PRIMARY KEY (tenant, id)
     ) WITH (autovacuum_vacuum_scale_factor = 0.05);

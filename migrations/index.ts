@@ -5,6 +5,7 @@ import * as workflows from './0003-workflows.js';
 import * as events from './0004-events.js';
 import * as admin from './0005-admin.js';
 import * as api from './0006-api.js';
+import * as operations from './0007-operations.js';
 
 /** Every migration, by name, in the order that they run. */
 export const migrations: Readonly<Record<string, Knex.Migration>> = {
@@ -14,4 +15,5 @@ export const migrations: Readonly<Record<string, Knex.Migration>> = {
   '0004-events': events,
   '0005-admin': admin,
   '0006-api': api,
+  '0007-operations': operations,
 };

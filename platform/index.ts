@@ -1,6 +1,7 @@
 export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
+export type { JobFailedAlert, ScheduleOverdueAlert } from './contract/alerts.js';
 export type * from './contract/batch.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
@@ -39,6 +40,8 @@ export type * from './contract/schedule-service.js';
 export type { NewTenant, Tenant, TenantService, TenantUpdate } from './contract/tenant.js';
 export type * from './contract/wait-reason.js';
 export type { RabbitMqForward, RabbitMqOptions, RabbitMqSource } from './events/rabbitmq/options.js';
+export type { Retention } from './contract/retention.js';
+export type { Readiness } from './monitor/readiness.js';
 export type { StopReport } from './host/hosted-services.js';
 export type { Platform } from './host/platform.js';
 export type { PlatformOptions, StartOptions } from './host/settings.js';

@@ -6,6 +6,7 @@ export {
   RetryLaterError,
   StoreJobsError,
 } from './contract/errors.js';
+export { ALERT_EXCHANGE } from './contract/alerts.js';
 export { DEFAULT_EXCHANGE } from './contract/events.js';
 export { JOB_STATES } from './contract/job.js';
 export { JobSchedule } from './contract/job-schedule.js';

@@ -16,6 +16,7 @@ export type ErrorCode =
   | 'exchange_conflict'
   | 'unroutable'
   | 'idempotency_conflict'
+  | 'backlog_full'
   | 'tenant_exists'
   | 'batch_closed'
   | 'order_passed'

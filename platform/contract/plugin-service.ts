@@ -28,6 +28,6 @@ export interface JobTypeService {
   list(): Promise<JobTypeInfo[]>;
   /** The types that no live node runs, but that still have waiting jobs or schedules. */
   unserved(): Promise<(JobTypeInfo & { readonly waitingJobs: number; readonly schedules: number })[]>;
-  /** Deletes every store's waiting jobs and schedules of a type that no live node runs. */
+  /** Deletes every store's waiting jobs, schedules and subscriptions of a type that no live node runs. */
   purge(job: AnyJobRef): Promise<{ jobs: number; schedules: number }>;
 }

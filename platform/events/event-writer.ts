@@ -2,7 +2,7 @@ import type { Knex } from 'knex';
 import { DEFAULT_EXCHANGE } from '../contract/events.js';
 import { sessionFor } from '../storage/caller-transaction.js';
 import { untilUnlocked } from '../storage/change-jobs.js';
-import { sqlState } from '../storage/database-errors.js';
+import { isLockTimeout, sqlState } from '../storage/database-errors.js';
 import { addEvents, type EventOutcome, type NewEvent } from '../storage/events.js';
 import type { AtomicSession, Session } from '../storage/session.js';
 import { Batcher } from '../support/batcher.js';
@@ -11,8 +11,6 @@ import { type Address, type Route, Router } from './router.js';
 /** One statement writes a few megabytes, counting each row as its text and a little more. */
 const MOST_BYTES = 4_000_000;
 const ROW_BYTES = 250;
-/** A lock timeout and a deadlock. */
-const LOCK_STATES = ['55P03', '40P01'];
 
 /** A checked event that has yet to be routed. */
 export interface Publication extends Address {
@@ -91,7 +89,7 @@ export class EventWriter {
     try {
       return (await this.store(this.pool, [event], false))[0];
     } catch (error) {
-      if (!LOCK_STATES.includes(sqlState(error) ?? '')) throw error;
+      if (!isLockTimeout(error)) throw error;
       return undefined;
     }
   }

@@ -1,3 +1,4 @@
+import { ALERT_EXCHANGE } from '../contract/alerts.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { DEFAULT_EXCHANGE, EXCHANGE_KINDS, type ExchangeService } from '../contract/events.js';
 import type { Registry } from '../plugins/registry.js';
@@ -47,7 +48,8 @@ export function createExchangeService(database: Session, registry: Registry): Ex
     },
 
     async remove(name) {
-      if (name === DEFAULT_EXCHANGE) throw badOption('name', 'an exchange other than the default one', name);
+      if (name === DEFAULT_EXCHANGE || name === ALERT_EXCHANGE)
+        throw badOption('name', 'an exchange that is not built in', name);
       if (!isName(name)) return false;
       const { removed, subscribers } = await removeExchange(database, name);
       if (subscribers.length === 0) return removed;

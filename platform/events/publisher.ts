@@ -6,6 +6,7 @@ import { DataChecker } from '../jobs/data-checker.js';
 import type { JobMaker } from '../jobs/job-maker.js';
 import type { JobWriter } from '../jobs/job-writer.js';
 import { checkKey } from '../jobs/schedule-options.js';
+import { sessionFor } from '../storage/caller-transaction.js';
 import type { AtomicSession } from '../storage/session.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { show } from '../support/text.js';
@@ -94,9 +95,9 @@ export class Publisher {
   private readonly checker: EventChecker;
 
   constructor(
-    database: AtomicSession,
+    private readonly database: AtomicSession,
     dataChecker: DataChecker,
-    private readonly maker: Pick<JobMaker, 'throughMiddleware'>,
+    private readonly maker: Pick<JobMaker, 'throughMiddleware' | 'backlogLimit'>,
     private readonly pending: Pick<JobWriter, 'track'>,
   ) {
     this.writer = new EventWriter(database);
@@ -105,6 +106,12 @@ export class Publisher {
 
   async publish(tenantId: string, key: unknown, data: unknown, options: PublishOptions): Promise<string[]> {
     const checked = this.checker.check(tenantId, key, data, options);
+    const counting = this.maker.backlogLimit?.admit(
+      sessionFor(this.database, options.transaction),
+      tenantId,
+      1,
+    );
+    if (counting) await counting;
     const { exchange, routingKey, headers } = checked;
     const call = {
       tenantId,

@@ -1,13 +1,17 @@
+import type { Middleware } from '../contract/middleware.js';
 import type { IPlugin } from '../contract/plugin.js';
+import { markAsAlert } from '../events/alerts.js';
 import { Publisher } from '../events/publisher.js';
 import { type Bridge, loadBridge } from '../events/rabbitmq/bridge.js';
 import { Subscriptions } from '../events/subscriptions.js';
+import { BacklogLimit } from '../jobs/backlog-limit.js';
 import { DataChecker } from '../jobs/data-checker.js';
 import { EventLogs } from '../jobs/event-log.js';
 import { FollowUps } from '../jobs/follow-ups.js';
 import { JobMaker } from '../jobs/job-maker.js';
 import { JobWriter } from '../jobs/job-writer.js';
 import { Replies } from '../jobs/replies.js';
+import { Metrics } from '../monitor/metrics.js';
 import { isJob } from '../plugins/check-plugin.js';
 import { Registry } from '../plugins/registry.js';
 import { connectionSettings } from '../storage/connection-settings.js';
@@ -18,17 +22,23 @@ import { prepareSchema } from '../storage/migrate.js';
 import { endsWithin } from '../support/time.js';
 import type { Settings } from './settings.js';
 
+interface Makers {
+  readonly maker: JobMaker;
+  readonly publisher: Publisher;
+}
+
 /** What every process has, whether or not it starts. */
-export interface Core {
+export interface Core extends Makers {
   readonly settings: Settings;
   readonly database: Database;
   readonly hints: Hints;
   readonly listener: Listener;
   readonly registry: Registry;
   readonly dataChecker: DataChecker;
-  readonly maker: JobMaker;
   readonly writer: JobWriter;
-  readonly publisher: Publisher;
+  /** For alerts, and for whatever their jobs go on to schedule or publish. */
+  readonly forAlerts: Makers;
+  readonly metrics: Metrics;
   readonly subscriptions: Subscriptions;
   readonly bridge: Bridge | undefined;
   readonly followUps: FollowUps;
@@ -51,8 +61,12 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
     const subscriptions = new Subscriptions(registry.loaded);
     await subscriptions.store(database);
     const dataChecker = new DataChecker(settings.maxDataBytes);
-    const maker = new JobMaker(database, registry, dataChecker, settings.middleware);
     const writer = new JobWriter(database);
+    const backlogLimit = new BacklogLimit(settings.maxBacklog);
+    const makersWith = (middleware: readonly Middleware[]): Makers => {
+      const maker = new JobMaker(database, registry, dataChecker, middleware, backlogLimit);
+      return { maker, publisher: new Publisher(database, dataChecker, maker, writer) };
+    };
     const listener = new Listener(connection, hints, logger);
     return {
       settings,
@@ -61,9 +75,10 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       listener,
       registry,
       dataChecker,
-      maker,
       writer,
-      publisher: new Publisher(database, dataChecker, maker, writer),
+      ...makersWith(settings.middleware),
+      forAlerts: makersWith([...settings.middleware, markAsAlert]),
+      metrics: new Metrics(database, logger),
       subscriptions,
       bridge,
       followUps: new FollowUps(database, hints, logger),

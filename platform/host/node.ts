@@ -1,6 +1,9 @@
 import { JobContext } from '../contract/plugin.js';
+import { AlertPublisher } from '../events/alerts.js';
+import { createRetention } from '../monitor/retention.js';
 import { runsInProcess } from '../plugins/registry.js';
 import { InProcessRunner } from '../recurring/in-process-runner.js';
+import { createRegistrationKeeper } from '../recurring/registration-keeper.js';
 import { Scheduler } from '../recurring/scheduler.js';
 import { Database } from '../storage/database.js';
 import type { Hint } from '../storage/hints.js';
@@ -39,7 +42,7 @@ export class Node {
     { contexts, concurrency, name }: Required<StartOptions>,
   ) {
     const { database, registry } = core;
-    const settings = { ...core.settings, concurrency };
+    const settings = { ...core.settings, concurrency, metrics: core.metrics };
     const isServer = contexts.includes(JobContext.Service);
     const queued = isServer ? registry.loaded.filter((type) => !runsInProcess(type)) : [];
     const inProcess = contexts.includes(JobContext.InProcess) ? registry.loaded.filter(runsInProcess) : [];
@@ -63,14 +66,22 @@ export class Node {
         new Scheduler(engine, types.slice(0, queued.length), settings),
         core.subscriptions.createKeeper(engine, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(engine, settings.logger),
+        createRetention(engine, settings.retention, settings.logger),
+        new AlertPublisher(engine, core.forAlerts.publisher, settings.logger),
       );
     }
+    this.processes.push(createRegistrationKeeper(engine, [...queued, ...inProcess], settings.logger));
     if (isServer && core.bridge) this.processes.push(core.bridge.createProcess(core.publisher));
     if (inProcess.length > 0) {
       this.processes.push(
         new InProcessRunner({ engine, membership, types: inProcess, surroundings }, settings),
       );
     }
+  }
+
+  /** False between being presumed dead and joining again. */
+  get hasJoined(): boolean {
+    return this.membership.id !== undefined;
   }
 
   /** Starts nothing if the signal aborts first. */

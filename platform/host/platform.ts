@@ -5,6 +5,7 @@ import type { IHostedService } from '../contract/plugin.js';
 import type { JobTypeService } from '../contract/plugin-service.js';
 import { PLATFORM_TENANT_ID, type TenantService } from '../contract/tenant.js';
 import { createExchangeService } from '../events/exchange-service.js';
+import { createDatabaseCheck, type Readiness } from '../monitor/readiness.js';
 import { createJobTypeService } from '../plugins/plugin-service.js';
 import { createTenantService, isTenantId } from '../plugins/tenant-service.js';
 import { openKnex } from '../storage/knex.js';
@@ -35,7 +36,9 @@ export class Platform {
   readonly #core: Core;
   readonly #hostedServices: HostedServices;
   readonly #stopSignal = new AbortController();
+  readonly #checkDatabase: () => Promise<Readiness>;
   #node: Node | undefined;
+  #isStarted = false;
   #starting: Promise<void> | undefined;
   #stopping: Promise<StopReport> | undefined;
 
@@ -47,6 +50,7 @@ export class Platform {
       logger: settings.logger,
       services: settings.services,
     });
+    this.#checkDatabase = createDatabaseCheck(database);
     this.tenants = createTenantService(database);
     this.jobTypes = createJobTypeService(database, registry);
     this.exchanges = createExchangeService(database, registry);
@@ -76,6 +80,7 @@ export class Platform {
     this.#starting = this.#start(checked);
     try {
       await this.#starting;
+      this.#isStarted = true;
     } catch (error) {
       if (this.#stopping) return;
       await this.stop();
@@ -92,6 +97,19 @@ export class Platform {
     const timeoutMs = options.timeoutMs ?? this.#core.settings.shutdownTimeoutMs;
     this.#stopping ??= this.#stop(checkDuration('timeoutMs', timeoutMs, 0, Infinity));
     return this.#stopping;
+  }
+
+  /** Whether this process can do its work now. It answers within 2 s, and never rejects. */
+  async readiness(): Promise<Readiness> {
+    if (this.#stopping) return { ready: false, reason: 'stopping' };
+    if (this.#starting && !this.#isStarted) return { ready: false, reason: 'starting' };
+    if (this.#node?.hasJoined === false) return { ready: false, reason: 'rejoining' };
+    return this.#checkDatabase();
+  }
+
+  /** This process's metrics and the queue's, in Prometheus's text format. */
+  metrics(): Promise<string> {
+    return this.#core.metrics.read();
   }
 
   async #start(options: Required<StartOptions>): Promise<void> {

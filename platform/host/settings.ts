@@ -4,7 +4,9 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { Middleware } from '../contract/middleware.js';
 import { type HostServices, JobContext, type RetryPolicy } from '../contract/plugin.js';
+import { DEFAULT_RETENTION, type Retention } from '../contract/retention.js';
 import { checkRabbitMqOptions, type RabbitMqOptions } from '../events/rabbitmq/options.js';
+import { tracingMiddleware } from '../monitor/tracing.js';
 import { retryProblem } from '../plugins/check-plugin.js';
 import type { PluginSource } from '../plugins/loader.js';
 import type { DatabaseSource } from '../storage/connection-settings.js';
@@ -42,6 +44,10 @@ interface Options {
   shutdownTimeoutMs?: number;
   /** Connections for calls such as `schedule`. A started node opens a few more for itself. 10 by default. */
   maxConnections?: number;
+  /** The most jobs that one store may have waiting. 10 million by default. */
+  maxBacklog?: number;
+  /** For how many days records are kept. Give every job server the same. */
+  retention?: Partial<Retention>;
   /** Makes events of a broker's messages, and forwards events to it. */
   rabbitmq?: RabbitMqOptions | undefined;
 }
@@ -75,6 +81,16 @@ function checkMiddleware(list: readonly Middleware[]): readonly Middleware[] {
   );
 }
 
+function checkRetention(given: Partial<Retention>): Retention {
+  checkOptionNames(given, Object.keys(DEFAULT_RETENTION), 'invalid_config');
+  const entries = Object.entries(DEFAULT_RETENTION).map(([name, fallback]) => {
+    const days: unknown = given[name as keyof Retention] ?? fallback;
+    if (typeof days === 'number' && days > 0 && (days <= 36_500 || days === Infinity)) return [name, days];
+    throw badOption(`retention.${name}`, 'a number of days above 0, or Infinity', days, 'invalid_config');
+  });
+  return Object.fromEntries(entries) as Retention;
+}
+
 /** The platform's options, checked and with their defaults. */
 export type Settings = ReturnType<typeof checkSettings>;
 
@@ -92,7 +108,7 @@ export function checkSettings(options: PlatformOptions) {
     migrate: options.migrate ?? true,
     logger: options.logger ?? pino({ name: 'storejobs' }, destination({ dest: 2, sync: true })),
     services: options.services ?? ({} as HostServices),
-    middleware: checkMiddleware(options.middleware ?? []),
+    middleware: [...tracingMiddleware(), ...checkMiddleware(options.middleware ?? [])],
     retry: options.retry ?? {},
     timeoutMs: duration('timeoutMs', Infinity, 1, Infinity),
     abortGraceMs: duration('abortGraceMs', 10_000, 0),
@@ -101,6 +117,14 @@ export function checkSettings(options: PlatformOptions) {
     heartbeatTimeoutMs: duration('heartbeatTimeoutMs', 15_000, 300),
     shutdownTimeoutMs: duration('shutdownTimeoutMs', 5000, 0),
     maxConnections: checkInteger('maxConnections', options.maxConnections ?? 10, 1, 1000, code),
+    maxBacklog: checkInteger(
+      'maxBacklog',
+      options.maxBacklog ?? 10_000_000,
+      1,
+      Number.MAX_SAFE_INTEGER,
+      code,
+    ),
+    retention: checkRetention(options.retention ?? {}),
     rabbitmq: checkRabbitMqOptions(options.rabbitmq),
   };
   checkOptionNames(options, Object.keys(settings), code);

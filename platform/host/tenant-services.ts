@@ -25,11 +25,12 @@ export interface TenantServices {
 
 /** Cheap, and does no I/O: each call checks that the store exists. */
 export function createTenantServices(core: Core, tenantId: string, requester?: Requester): TenantServices {
+  const parts = requester?.followsAlert ? { ...core, ...core.forAlerts } : core;
   return {
     tenantId,
-    jobs: createJobService(core, tenantId, requester),
+    jobs: createJobService(parts, tenantId, requester),
     schedules: createScheduleService(core, tenantId),
-    events: createEventService(core.database, core.publisher, tenantId),
+    events: createEventService(core.database, parts.publisher, tenantId),
     plugins: createPluginService(core.database, core.registry, tenantId),
     eventLog: core.eventLogs.of(tenantId),
   };

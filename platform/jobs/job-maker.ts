@@ -8,6 +8,7 @@ import { parentKind } from '../storage/add-linked-jobs.js';
 import { sessionFor } from '../storage/caller-transaction.js';
 import type { JobMeta } from '../storage/job-meta.js';
 import type { AtomicSession, Session } from '../storage/session.js';
+import type { BacklogLimit } from './backlog-limit.js';
 import { DataChecker } from './data-checker.js';
 import { checkScheduleOptions, unknownParent } from './schedule-options.js';
 
@@ -67,6 +68,7 @@ export class JobMaker {
     private readonly registry: Registry,
     private readonly dataChecker: DataChecker,
     middleware: readonly Middleware[],
+    readonly backlogLimit?: BacklogLimit,
   ) {
     this.middleware = middleware.filter((each) => each.schedule !== undefined);
   }
@@ -104,6 +106,8 @@ export class JobMaker {
       await checkParent(session, tenantId, meta);
     }
     if (data.length === 0) return [];
+    const counting = this.backlogLimit?.admit(session, tenantId, data.length);
+    if (counting) await counting;
 
     const call: NewJobs = { tenantId, type: type.no, data, ...placement };
     if (this.middleware.length === 0) return to.store(call);

@@ -3,7 +3,7 @@ import { type AddJobs, addJobs, type NewJobs } from '../storage/add-jobs.js';
 import { addLinkedJobs } from '../storage/add-linked-jobs.js';
 import { sessionFor } from '../storage/caller-transaction.js';
 import { untilUnlocked } from '../storage/change-jobs.js';
-import { sqlState } from '../storage/database-errors.js';
+import { isLockTimeout } from '../storage/database-errors.js';
 import { addKeyedJobs } from '../storage/keys.js';
 import type { AtomicSession, Session } from '../storage/session.js';
 import { Batcher, type BatchLimit, countThatFit } from '../support/batcher.js';
@@ -15,8 +15,6 @@ const CALLS_LIMIT: BatchLimit<NewJobs> = {
   max: JOBS_LIMIT.max,
   sizeOf: ({ data }) => data.reduce((size, json) => size + JOBS_LIMIT.sizeOf(json), 0),
 };
-/** A lock timeout and a deadlock. */
-const LOCK_STATES = ['55P03', '40P01'];
 
 type Kind = 'plain' | 'linked' | 'keyed';
 
@@ -37,9 +35,7 @@ function idsOrThrow(call: NewJobs, ids: string[] | undefined): string[] {
 }
 
 function unlessLocked<Result>(write: Promise<Result>): Promise<Result | undefined> {
-  return write.catch((error: unknown) =>
-    LOCK_STATES.includes(sqlState(error) ?? '') ? undefined : Promise.reject(error),
-  );
+  return write.catch((error: unknown) => (isLockTimeout(error) ? undefined : Promise.reject(error)));
 }
 
 /** Cuts a call into parts that each fit in a statement. */

@@ -12,9 +12,11 @@ const LONGEST_TIMEOUT_MS = 24 * 3_600_000;
 /** How long a timed-out request spends finding out what became of its job. */
 const LAST_LOOK_MS = 200;
 
-/** A running job that makes requests. */
+/** A running job, as its store's services see it. */
 export interface Requester {
   readonly signal: AbortSignal;
+  /** Whether an alert led to it. */
+  readonly followsAlert?: boolean;
   /** Gives the job's room to others for as long as it waits. */
   whileWaiting<Result>(wait: () => Promise<Result>): Promise<Result>;
 }

@@ -22,7 +22,8 @@ function isPluginClass(value: unknown): value is Function {
 
 function looksLikePlugin(has: (member: string) => boolean): boolean {
   const isJob = has('execute') || has('jobTypeId');
-  const isHostedService = has('start') && has('stop') && has('name');
+  const isHostedService =
+    has('name') && (has('description') ? has('start') || has('stop') : has('start') && has('stop'));
   const isPlain = has('name') && has('description') && has('initialize');
   return isJob || isHostedService || isPlain;
 }

@@ -3,6 +3,7 @@ import { JobContext } from '../contract/plugin.js';
 import type { JobTypeInfo, JobTypeService, PluginService } from '../contract/plugin-service.js';
 import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
 import type { Database } from '../storage/database.js';
+import { retireSubscriptions } from '../storage/event-routing.js';
 import { listTypes, type StoredType } from '../storage/job-types.js';
 import { enablePlugin } from '../storage/tenants.js';
 import { countLeftovers, purgeType } from '../storage/unserved-types.js';
@@ -80,6 +81,7 @@ export function createJobTypeService(database: Database, registry: Registry): Jo
           `A live node still runs "${type.name}". Remove the plugin from every node before purging it.`,
         );
       }
+      await retireSubscriptions(database, type.no);
       return purgeType(database, type.no);
     },
   };

@@ -10,7 +10,7 @@ const RENEW_EVERY_MS = 15_000;
 const LAPSE_MS = 60_000;
 
 /**
- * The last process to load a plugin sets its default schedule and bounds. In a rolling deploy that may be an old
+ * The last process to load a plugin sets its default schedule, bounds and limits. In a rolling deploy that may be an old
  * one which then goes away, so a node puts its own back once no node has had the stored ones for a while.
  */
 export function createRegistrationKeeper(

@@ -14,6 +14,7 @@ export type Hint =
   | [kind: 'cancel']
   | [kind: 'schedules']
   | [kind: 'follow-up', inMs: number]
+  | [kind: 'alerts']
   | [kind: 'ended', id: number];
 
 export const CHANNEL = 'storejobs';

@@ -33,11 +33,6 @@ export interface StoredType extends TypeDescription {
 export async function registerTypes(session: Session, types: readonly TypeDescription[]): Promise<number[]> {
   if (types.length === 0) return [];
   const numbers = await session.call<number[]>('register_types', JSON.stringify(types));
-  await session.call(
-    'set_limits',
-    numbers,
-    types.map(({ limits }) => limits && JSON.stringify(limits)),
-  );
   if (types.some((type) => type.recurring)) session.announce([['schedules']]);
   return numbers;
 }

@@ -1,15 +1,20 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
 import { migrations } from '../../migrations/index.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
-import { sqlState } from './database-errors.js';
+import { isLockTimeout, sqlState } from './database-errors.js';
 import type { Database } from './database.js';
 import { openKnex } from './knex.js';
 
 const OLDEST_POSTGRESQL = 14;
 const UNDEFINED_TABLE = '42P01';
+/** Live workers queue behind a migration that is waiting for a table, so it soon lets go and tries again. */
+const LOCK_TIMEOUT_MS = 250;
+const PAUSE_MS = 750;
+const MOST_TRIES = 60;
 const ROUTINES = new URL('routines/', import.meta.url);
 
 /**
@@ -70,6 +75,9 @@ async function readInstalled(database: Database): Promise<{ names: string[]; che
  */
 async function install(transaction: Knex.Transaction, source: string, checksum: string): Promise<void> {
   await transaction.raw("SELECT pg_advisory_xact_lock(hashtext('storejobs.migrate'))");
+  await transaction.raw(
+    `SET LOCAL lock_timeout = ${LOCK_TIMEOUT_MS}; SET LOCAL idle_in_transaction_session_timeout = '10s'`,
+  );
   // CREATE SCHEMA IF NOT EXISTS would need the right to create one even when it is there.
   const schema = await transaction('pg_namespace').where({ nspname: 'storejobs' }).first('oid');
   if (schema === undefined) await transaction.raw('CREATE SCHEMA storejobs');
@@ -111,7 +119,19 @@ export async function prepareSchema(
   }
   const knex = openKnex(database.settings, logger);
   try {
-    await knex.transaction((transaction) => install(transaction, source, checksum));
+    for (let tries = 0; tries < MOST_TRIES; tries += 1) {
+      try {
+        return await knex.transaction((transaction) => install(transaction, source, checksum));
+      } catch (error) {
+        if (!isLockTimeout(error)) throw error;
+        await sleep(PAUSE_MS);
+      }
+    }
+    throw new StoreJobsError(
+      'schema_mismatch',
+      'The schema could not be migrated, because a transaction has held one of its tables for a minute. ' +
+        'Nothing was changed. Try again when that has ended.',
+    );
   } finally {
     await knex.destroy();
   }

@@ -2,7 +2,7 @@ import type { StoredType } from './job-types.js';
 import type { Session } from './session.js';
 
 /**
- * Vouches for the types that are stored with the same recurrence. Returns the numbers of those that are stored
+ * Vouches for the types that are stored with the same recurrence and limits. Returns the numbers of those that are stored
  * with another, for which nobody has vouched in `lapseMs`.
  */
 export function renewRegistrations(
@@ -10,6 +10,6 @@ export function renewRegistrations(
   types: readonly StoredType[],
   lapseMs: number,
 ): Promise<number[]> {
-  const recurrences = types.map(({ no, recurring }) => ({ no, recurring }));
-  return session.call('renew_registrations', JSON.stringify(recurrences), lapseMs);
+  const versions = types.map(({ no, recurring, limits }) => ({ no, recurring, limits }));
+  return session.call('renew_registrations', JSON.stringify(versions), lapseMs);
 }

@@ -32,7 +32,7 @@ export class Backlog {
     let share = this.shares.get(tenant);
     if (share === undefined) this.shares.set(tenant, (share = new TenantShare(tenant)));
 
-    const isIt = (each: Lane) => each.type === type && each.priority === priority;
+    const isIt = (each: Lane) => each.served === served && each.priority === priority;
     let lane = share.lanes.find(isIt) ?? share.heldLanes.find(isIt);
     if (lane === undefined) this.open((lane = new Lane(share, served, priority)));
     lane.from = Math.min(lane.from, id);

@@ -19,6 +19,8 @@ export class HeldJob extends Interruption implements Attempt {
   load = 0;
   /** When it began to wait for a slot, and later when it started. */
   since = 0;
+  /** Its index among the running jobs, while it is one. */
+  place: number | undefined = undefined;
   /** How many replies it is waiting for. Meanwhile it has no slot. */
   repliesAwaited = 0;
   /** Resolves when the progress and log lines that it has given so far are stored. */
@@ -44,6 +46,7 @@ export class HeldJob extends Interruption implements Attempt {
 
   /** The values that must not show in what is stored about it. */
   get secrets(): (string | undefined)[] {
-    return this.lane.served.loaded.secretFields.map((field) => this.data?.[field]);
+    const fields = [...this.lane.served.loaded.secretFields, ...(this.meta?.secretFields ?? [])];
+    return fields.map((field) => this.data?.[field]);
   }
 }

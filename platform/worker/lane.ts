@@ -6,53 +6,51 @@ import type { HeldJob } from './held-job.js';
 /** One very long job should not hide that the lane has become quick again. */
 const LONGEST_SAMPLE_MS = 20 * SLOW_MS;
 
-/** A moving average of how long jobs take. */
-class RunTime {
-  private measured = false;
-
-  constructor(
-    public runMs: number,
-    readonly isFixed: boolean,
-  ) {}
-
-  observe(elapsedMs: number): void {
-    if (this.isFixed) return;
-    const sample = Math.min(elapsedMs, LONGEST_SAMPLE_MS);
-    this.runMs = this.measured ? this.runMs + (sample - this.runMs) / 8 : sample;
-    this.measured = true;
-  }
+/** A moving average of run times. It starts from none. */
+function averageWith(average: number | undefined, elapsedMs: number): number {
+  const sample = Math.min(elapsedMs, LONGEST_SAMPLE_MS);
+  return average === undefined ? sample : average + (sample - average) / 8;
 }
 
-/** A job type that this node runs. It counts as slow until it has been seen. */
-export class ServedType extends RunTime {
-  constructor(readonly loaded: LoadedType) {
-    // A rate is counted at the claim, so its jobs must start at once, as slow ones do.
-    super(SLOW_MS, loaded.limits?.rate !== undefined);
-  }
+/** A job type that this node runs. */
+export class ServedType {
+  averageMs: number | undefined = undefined;
+
+  constructor(readonly loaded: LoadedType) {}
 }
 
-/** What this node knows of the ready jobs of one store, type and priority. */
-export class Lane extends RunTime implements LaneKey {
-  readonly tenant: number;
-  readonly type: number;
+/** What this node knows of the ready jobs of one store, type and priority. There can be very many. */
+export class Lane implements LaneKey {
   /** No job with a lower id is known to be ready. */
   from = Infinity;
   /** Whether a claim has found a limit or a cap on it. */
   isLimited = false;
+  private averageMs: number | undefined = undefined;
 
   constructor(
     readonly share: TenantShare,
     readonly served: ServedType,
     readonly priority: number,
-  ) {
-    super(served.runMs, served.isFixed);
-    this.tenant = share.no;
-    this.type = served.loaded.no;
+  ) {}
+
+  get type(): number {
+    return this.served.loaded.no;
   }
 
-  override observe(elapsedMs: number): void {
-    super.observe(elapsedMs);
-    this.served.observe(elapsedMs);
+  get tenant(): number {
+    return this.share.no;
+  }
+
+  /** How long its next job should take: like its last ones, or else like its type's, or else slow. */
+  get runMs(): number {
+    // A rate is counted at the claim, so its jobs must start at once, as slow ones do.
+    if (this.served.loaded.limits?.rate) return SLOW_MS;
+    return this.averageMs ?? this.served.averageMs ?? SLOW_MS;
+  }
+
+  observe(elapsedMs: number): void {
+    this.averageMs = averageWith(this.averageMs, elapsedMs);
+    this.served.averageMs = averageWith(this.served.averageMs, elapsedMs);
   }
 }
 

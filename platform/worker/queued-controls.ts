@@ -2,6 +2,7 @@ import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Checkpoint } from '../contract/plugin.js';
 import type { Requester } from '../jobs/requests.js';
+import { ALERT_MARK } from '../storage/alerts.js';
 import { CallerTransaction, sessionFor } from '../storage/caller-transaction.js';
 import { completeJob, loadCheckpoint, markAwaitingReply, saveCheckpoint } from '../storage/long-jobs.js';
 import type { AtomicSession } from '../storage/session.js';
@@ -65,6 +66,7 @@ export class QueuedControls implements RunControls<HeldJob> {
       get signal() {
         return job.signal;
       },
+      followsAlert: job.meta?.context?.includes(`"${ALERT_MARK}":`) ?? false,
       whileWaiting: (wait) => this.lendWhile(job, wait),
     };
   }

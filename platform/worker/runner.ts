@@ -10,7 +10,7 @@ import { execute, type JobSurroundings, LazyJobData } from './job-data.js';
 import type { Lane } from './lane.js';
 import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED } from './outcomes.js';
 import { QueuedControls } from './queued-controls.js';
-import { Slots } from './slots.js';
+import { Slots, type SlotWork } from './slots.js';
 
 /** One timer looks over all jobs this often, so that no job needs its own. */
 const WATCH_EVERY_MS = 20;
@@ -21,6 +21,7 @@ const LONGEST_WAIT_MS = 100;
 export interface RunSettings extends OutcomeSettings {
   readonly timeoutMs: number;
   readonly abortGraceMs: number;
+  readonly metrics?: Pick<SlotWork, 'ran'>;
 }
 
 /** What the runner tells the rest of the server. */
@@ -49,6 +50,7 @@ export class Runner {
     this.outcomes = new Outcomes(settings);
     this.slots = new Slots(settings.concurrency, {
       run: (job) => this.scope.runInAsyncScope(() => this.run(job)),
+      ran: (job, outcome, elapsedMs) => settings.metrics?.ran(job, outcome, elapsedMs),
       ended: (job, outcome) => {
         events.ended(job, outcome);
         events.roomFreed();

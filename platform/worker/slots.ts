@@ -14,14 +14,16 @@ const LENDER_LOAD = SLOT / 200;
 export interface SlotWork {
   /** Runs a job, and calls {@link Slots.end} when it is over, but not before returning. */
   run(job: HeldJob): void;
+  /** Told how long a job that has ended ran. */
+  ran(job: HeldJob, outcome: Outcome, elapsedMs: number): void;
   /** Takes a job that has left, once. */
   ended(job: HeldJob, outcome: Outcome): void;
 }
 
 /** The jobs that a node holds. A free slot goes to the store that has the fewest for its weight. */
 export class Slots {
-  /** The jobs that have started, including those that have lent their slots. */
-  readonly running = new Set<HeldJob>();
+  /** An array, since a Set that changes this fast drags its members into the garbage collector's old space. */
+  private readonly started: HeldJob[] = [];
   /** How many slots are in use. */
   busy = 0;
   /** Jobs that have lent their slots. The value is set once the job wants one back. */
@@ -38,6 +40,11 @@ export class Slots {
   ) {
     const most = slotsForOneTenant(concurrency);
     this.rank = ({ running, weight }) => (running >= most ? Infinity : Math.floor(running / weight));
+  }
+
+  /** The jobs that have started, including those that have lent their slots. */
+  get running(): HeldJob[] {
+    return [...this.started];
   }
 
   /** How much more the node should claim. */
@@ -64,18 +71,23 @@ export class Slots {
 
   /** Frees a running job's slot. A job that has already left is ignored. */
   end(job: HeldJob, outcome: Outcome): void {
-    if (!this.running.delete(job)) return;
+    if (job.place === undefined) return;
+    const last = this.started.pop()!;
+    if (last !== job) this.started[(last.place = job.place)] = last;
+    job.place = undefined;
+
     const now = performance.now();
     if (this.lenders.has(job)) this.endLoan(job);
     else this.occupy(job, -1);
     job.lane.observe(now - job.since);
+    this.work.ran(job, outcome, now - job.since);
     this.leave(job, outcome);
     if (now < this.sliceEndsAt) this.fill();
   }
 
   /** Lets other jobs use a running job's slot while it waits for one of them. */
   lend(job: HeldJob): void {
-    if (!this.running.has(job)) return;
+    if (job.place === undefined) return;
     if (!this.lenders.has(job)) this.occupy(job, -1);
     this.lenders.get(job)?.();
     this.lenders.set(job, undefined);
@@ -128,7 +140,7 @@ export class Slots {
       job.since = performance.now();
       if (this.sliceEndsAt === Infinity) this.beginSlice(job.since);
       this.occupy(job, 1);
-      this.running.add(job);
+      job.place = this.started.push(job) - 1;
       this.work.run(job);
     }
   }

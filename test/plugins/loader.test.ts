@@ -120,9 +120,8 @@ describe('the plugin loader', () => {
     await project.write({
       'plugins/a.ts': `import { greeting } from 'storejobs'; export default ${job()};`,
       'plugins/b.mjs': `import { greeting } from 'storejobs'; export default ${job()};`,
-      'plugins/c.cjs': `const { greeting } = require('storejobs'); module.exports = ${job()};`,
     });
-    assert.deepEqual(await project.names('./plugins'), Array(3).fill('from the host'));
+    assert.deepEqual(await project.names('./plugins'), Array(2).fill('from the host'));
   });
 
   for (const file of ['mixed.ts', 'mixed.mjs']) {

@@ -116,7 +116,7 @@ describe('schedules through a deploy', () => {
       assert.deepEqual(await nextRunOf(acme), second.run(0));
     });
 
-    it.skip('get it back from any started node', async () => {
+    it('get it back from any started node', async () => {
       const { database, platform, acme, sql } = await open({ plugins: [changed] });
       await open({ database, plugins: [job] });
       await sql(LET_REGISTRATIONS_LAPSE);

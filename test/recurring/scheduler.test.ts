@@ -123,7 +123,7 @@ describe('the scheduler', () => {
     );
   });
 
-  it.skip('tells each run that makes up for an outage its own occurrence, oldest first', async () => {
+  it('tells each run that makes up for an outage its own occurrence, oldest first', async () => {
     const { runs, execute } = recorder();
     const job = defineRecurring(daily, execute, { missedRuns: { all: 4 } });
     const { dueSince } = await open({ plugins: [job], start: true });

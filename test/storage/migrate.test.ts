@@ -3,8 +3,9 @@ import knex from 'knex';
 import pg from 'pg';
 import { migrations } from '../../migrations/index.js';
 import { newDatabase } from '../support/cluster.js';
-import { rejectsWith, usePlatforms } from '../support/platform.js';
+import { defineJob, inState, rejectsWith, usePlatforms } from '../support/platform.js';
 import { startProxy } from '../support/proxy.js';
+import { until } from '../support/until.js';
 
 describe('migrations', () => {
   const open = usePlatforms();
@@ -51,6 +52,30 @@ describe('migrations', () => {
     } finally {
       pg.types.setTypeParser(20, parseBigint);
       await host.destroy();
+    }
+  });
+
+  it('let go of a table that is in use, so that workers carry on meanwhile', async () => {
+    const job = defineJob();
+    const { jobs, platform, database, sql } = await open({ plugins: [job], start: true });
+    const reader = await platform.knex.transaction();
+    await reader.raw('SELECT FROM storejobs.ready');
+    migrations['9000-next-release'] = {
+      up: (transaction) =>
+        transaction.raw('ALTER TABLE storejobs.ready SET (fillfactor = 90); LOCK storejobs.ready'),
+      down() {},
+    };
+    try {
+      const upgrading = open({ database });
+      await until(
+        async () =>
+          (await sql("SELECT 1 FROM pg_locks WHERE NOT granted AND mode = 'AccessExclusiveLock'")).length > 0,
+      );
+      await inState(jobs, await jobs.schedule(job), 'succeeded');
+      await reader.commit();
+      assert.equal((await applied(await upgrading)).at(-1), '9000-next-release');
+    } finally {
+      delete migrations['9000-next-release'];
     }
   });
 

@@ -19,6 +19,7 @@ const REPORT_EVERY_MS = 60_000;
 /** These are no fault of the message, so it waits for as long as they last. */
 const PASSING: readonly ErrorCode[] = [
   'database_unavailable',
+  'backlog_full',
   'job_locked',
   'platform_stopped',
   'unknown_exchange',

@@ -92,7 +92,8 @@ BEGIN
     )
     SELECT ARRAY(
       SELECT (
-        id, created_at, greatest(run_at, now()), tenant, type, attempts, priority, data,
+        id, created_at, CASE WHEN meta ? 'schedule' THEN run_at ELSE greatest(run_at, now()) END,
+        tenant, type, attempts, priority, data,
         CASE WHEN p.state <> 'succeeded' AND NOT meta ? 'always' THEN meta
           ELSE meta || jsonb_build_object('parent', jsonb_build_object('state', p.state, 'result', p.result, 'error', p.error))
         END

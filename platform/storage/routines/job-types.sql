@@ -28,7 +28,7 @@ BEGIN
   PERFORM pg_advisory_xact_lock(catalogue_lock(), 0);
   FOR t IN
     SELECT * FROM json_to_recordset(p_types) AS t(
-      id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb
+      id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb
     )
   LOOP
     SELECT * INTO v_before FROM job_types WHERE id = t.id;
@@ -39,7 +39,7 @@ BEGIN
     END IF;
     UPDATE job_types
     SET name = t.name, description = t.description, data_schema = t."dataSchema",
-        secret_fields = t."secretFields", recurring = t.recurring
+        secret_fields = t."secretFields", recurring = t.recurring, limits = t.limits
     WHERE no = v_no;
     INSERT INTO registrations VALUES (v_no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
 
@@ -51,17 +51,17 @@ BEGIN
   RETURN to_json(v_numbers);
 END $$;
 
--- Vouches for the types whose stored recurrence is the caller's. Returns the numbers of those that differ and
+-- Vouches for the types whose stored recurrence and limits are the caller's. Returns the numbers of those that differ and
 -- that nobody has vouched for in p_lapse_ms.
 CREATE OR REPLACE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_same int[];
   v_different int[];
 BEGIN
-  SELECT array_agg(no) FILTER (WHERE t.recurring IS NOT DISTINCT FROM mine.recurring),
-         array_agg(no) FILTER (WHERE t.recurring IS DISTINCT FROM mine.recurring)
+  SELECT array_agg(no) FILTER (WHERE (t.recurring, t.limits) IS NOT DISTINCT FROM (mine.recurring, mine.limits)),
+         array_agg(no) FILTER (WHERE (t.recurring, t.limits) IS DISTINCT FROM (mine.recurring, mine.limits))
   INTO v_same, v_different
-  FROM json_to_recordset(p_types) AS mine(no int, recurring jsonb) JOIN job_types t USING (no);
+  FROM json_to_recordset(p_types) AS mine(no int, recurring jsonb, limits jsonb) JOIN job_types t USING (no);
 
   -- A locked row is being renewed by someone else, and waiting for it could deadlock.
   UPDATE registrations SET renewed_at = now()

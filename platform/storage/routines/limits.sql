@@ -94,8 +94,3 @@ RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE running SET awaits_reply = p_awaits WHERE tenant = p_tenant AND id = p_id AND node = p_node AND claim = p_claim;
 END $$;
-
-CREATE OR REPLACE FUNCTION set_limits(p_types int[], p_limits jsonb[]) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-  UPDATE job_types SET limits = p_limits[array_position(p_types, no)] WHERE no = ANY (p_types);
-END $$;

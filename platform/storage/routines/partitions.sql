@@ -14,6 +14,7 @@ BEGIN
     CONTINUE WHEN to_regclass(v_name) IS NOT NULL
       OR EXISTS (SELECT FROM history_succeeded_other WHERE finished_at >= v_day);
     EXECUTE format('CREATE TABLE %I (LIKE history)', v_name);
+    EXECUTE format('ALTER TABLE %I REPLICA IDENTITY FULL', v_name);
     EXECUTE format(
       'ALTER TABLE history_succeeded ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)',
       v_name, v_day, v_day + interval '1 day'
@@ -21,4 +22,35 @@ BEGIN
   END LOOP;
 EXCEPTION WHEN lock_not_available OR check_violation THEN
   RETURN;
+END $$;
+
+-- Drops the oldest day of successes if all of it is older than p_days, and says whether it did. A day stays while
+-- a child has yet to read a result in it. The drop must lock the table above for a moment, so it too gives up
+-- rather than hold up outcomes.
+CREATE OR REPLACE FUNCTION drop_history_partition(p_days float8) RETURNS json LANGUAGE plpgsql
+SET lock_timeout = '100ms' SET timezone = 'UTC' SECURITY DEFINER AS $$
+DECLARE
+  v_name text;
+  v_needed boolean;
+BEGIN
+  FOR v_name IN
+    SELECT relname FROM pg_class
+    WHERE relnamespace = 'storejobs'::regnamespace AND relname ~ '^history_succeeded_\d{8}$'
+      AND right(relname, 8) < to_char(now() - p_days * interval '1 day', 'YYYYMMDD')
+    ORDER BY relname
+  LOOP
+    EXECUTE format(
+      'SELECT EXISTS (
+         SELECT FROM (SELECT parent FROM awaiting UNION ALL SELECT parent FROM batches) child
+         WHERE parent BETWEEN (SELECT min(id) FROM %1$I) AND (SELECT max(id) FROM %1$I)
+           AND EXISTS (SELECT FROM %1$I WHERE id = child.parent OFFSET 0)
+       )', v_name
+    ) INTO v_needed;
+    CONTINUE WHEN v_needed;
+    -- In the order that outcomes take their locks, so as not to deadlock with them.
+    LOCK TABLE ONLY history_succeeded;
+    EXECUTE format('DROP TABLE %I', v_name);
+    RETURN 'true';
+  END LOOP;
+  RETURN 'false';
 END $$;

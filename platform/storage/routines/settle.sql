@@ -57,7 +57,7 @@ BEGIN
     ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'key'),
     ARRAY(
       SELECT (tenant, id, outcome, meta)::ending FROM ended
-      WHERE meta ?| '{batch,order,reply}' AND outcome IN ('succeeded', 'failed', 'cancelled')
+      WHERE outcome = 'failed' OR (meta ?| '{batch,order,reply}' AND outcome IN ('succeeded', 'cancelled'))
     )
   INTO v_hints, v_keyed, v_watched;
 
@@ -65,7 +65,7 @@ BEGIN
     v_hints := v_hints || admit(v_keyed, 'return');
   END IF;
   IF v_watched <> '{}' THEN
-    v_hints := v_hints || jobs_ended(v_watched);
+    v_hints := v_hints || jobs_ended(v_watched) || alert_failures(v_watched);
   END IF;
   RETURN v_hints || note_parents(p_tenants, p_ids);
 END $$;

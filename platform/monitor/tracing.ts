@@ -1,0 +1,60 @@
+import {
+  context,
+  propagation,
+  ROOT_CONTEXT,
+  type Span,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+} from '@opentelemetry/api';
+import type { Middleware } from '../contract/middleware.js';
+
+async function inSpan<Result>(span: Span, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    // Only the name: a message may hold the values of secret fields.
+    const { name } = Object(error) as { name?: unknown };
+    span.setAttribute('error.type', typeof name === 'string' ? name : 'Error');
+    span.setStatus({ code: SpanStatusCode.ERROR });
+    throw error;
+  } finally {
+    span.end();
+  }
+}
+
+/** Makes each run a part of the trace that scheduled it. None unless the host has set up OpenTelemetry. */
+export function tracingMiddleware(): Middleware[] {
+  if (propagation.fields().length === 0) return [];
+  const tracer = trace.getTracer('storejobs');
+  const attributesOf = (tenantId: string, name: string) => ({
+    'messaging.system': 'storejobs',
+    'messaging.destination.name': name,
+    'storejobs.tenant.id': tenantId,
+  });
+
+  const tracing: Middleware = {
+    schedule(call, next) {
+      // A routing key can hold an id, which does not belong in a span's name.
+      const name = call.event ? `publish ${call.event.exchange}` : `schedule ${call.name}`;
+      const options = { kind: SpanKind.PRODUCER, attributes: attributesOf(call.tenantId, call.name) };
+      return tracer.startActiveSpan(name, options, (span) => {
+        // Baggage comes from outside and can be of any size, so it must not be able to fail the call.
+        propagation.inject(propagation.deleteBaggage(context.active()), call.context);
+        return inSpan(span, next);
+      });
+    },
+
+    execute({ name, jobData }, next) {
+      const attributes = {
+        ...attributesOf(jobData.tenantId, name),
+        'messaging.message.id': jobData.jobId,
+        'storejobs.attempt': jobData.attempt,
+      };
+      const parent = propagation.extract(ROOT_CONTEXT, jobData.context);
+      const options = { kind: SpanKind.CONSUMER, attributes };
+      return tracer.startActiveSpan(`process ${name}`, options, parent, (span) => inSpan(span, next));
+    },
+  };
+  return [tracing];
+}

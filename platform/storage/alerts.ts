@@ -1,0 +1,34 @@
+import type { Dictionary } from '../contract/plugin.js';
+import type { Queryable } from './database.js';
+import type { Session } from './session.js';
+
+/** The entry in a job's context which `alert_failures` looks for. */
+export const ALERT_MARK = 'storejobs.alert';
+
+/** An event that the platform owes a store. `tenantId` is null if the store has been removed. */
+export interface Alert {
+  no: string;
+  tenantId: string | null;
+  routingKey: string;
+  data: Dictionary;
+}
+
+/** Raises an alert for each occurrence that is this late, and has had none. */
+export async function alertOverdue(session: Session, lateMs: number): Promise<void> {
+  await session.call('alert_overdue', `${lateMs} ms`);
+}
+
+/** The oldest alerts. Several nodes may read the same ones. */
+export function readAlerts(database: Queryable, limit: number): Promise<Alert[]> {
+  return database.query<Alert>(
+    `SELECT a.no, (SELECT id FROM storejobs.tenants WHERE no = a.tenant) AS "tenantId",
+            routing_key AS "routingKey", data
+     FROM storejobs.alerts a ORDER BY a.no LIMIT $1`,
+    [limit],
+  );
+}
+
+/** For alerts that have been published. */
+export async function deleteAlerts(database: Queryable, alerts: readonly Alert[]): Promise<void> {
+  await database.query('DELETE FROM storejobs.alerts WHERE no = ANY ($1)', [alerts.map(({ no }) => no)]);
+}

@@ -1,0 +1,31 @@
+CREATE OR REPLACE FUNCTION is_live(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM live_jobs(p_tenant, ARRAY[p_id]));
+END $$;
+
+CREATE OR REPLACE FUNCTION job_exists(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM finished_jobs(p_tenant, ARRAY[p_id])) OR is_live(p_tenant, p_id);
+END $$;
+
+-- Whether something still waits that a retry of this finished job could release: its own children, or whatever
+-- follows its batch.
+CREATE OR REPLACE FUNCTION is_needed(p_tenant int, p_id bigint, p_meta jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN is_awaited(p_id, p_id) OR EXISTS (
+    SELECT FROM batches
+    WHERE tenant = p_tenant AND id = (p_meta ->> 'batch')::bigint AND (finished_at IS NULL OR is_awaited(id, id))
+  );
+END $$;
+
+-- Lets one node at a time make a pass. p_held is the lease that the caller has, if any. Returns the new lease,
+-- which lasts for p_ms, or null if no pass is due or another node has taken over.
+CREATE OR REPLACE FUNCTION lease_retention(p_held text, p_ms float8) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_lease timestamptz;
+BEGIN
+  UPDATE retention_lease SET until = clock_timestamp() + p_ms * interval '1 ms'
+  WHERE one AND CASE WHEN p_held IS NULL THEN until <= now() ELSE until = p_held::timestamptz END
+  RETURNING until INTO v_lease;
+  RETURN to_json(v_lease);
+END $$;

@@ -1,0 +1,99 @@
+import assert from 'node:assert/strict';
+import { ALERT_EXCHANGE, JobSchedule } from '../../platform/index.js';
+import { defineJob, defineRecurring, inState, usePlatforms } from '../support/platform.js';
+import { until } from '../support/until.js';
+
+const broken = defineJob(({ data }) => Promise.reject(new Error(`Refused ${data.key ?? 'it'}`)), {
+  name: 'Broken',
+  secretFields: ['key'],
+});
+const retry = { maxAttempts: 2, delayMs: 0 };
+
+function alerter(topic, act = (_jobData): unknown => undefined) {
+  const alerts = [];
+  const execute = (jobData) => (alerts.push({ tenantId: jobData.tenantId, ...jobData.data }), act(jobData));
+  return { alerts, plugin: defineJob(execute, { subscriptions: [{ exchange: ALERT_EXCHANGE, topic }] }) };
+}
+
+describe('alerts', () => {
+  const open = usePlatforms();
+
+  it("tell a plugin, in the job's store, once a job has failed for good", async () => {
+    const { alerts, plugin } = alerter('job.failed');
+    const everything = defineJob(undefined, { subscriptions: [{ topic: '#' }] });
+    const { jobs, events, globex, database } = await open({
+      plugins: [broken, plugin, everything],
+      retry,
+      start: true,
+    });
+    await open({ database, start: true });
+    const jobId = await jobs.schedule(broken, { key: 'hunter22' });
+
+    await until(() => alerts.length > 0);
+    assert.deepEqual(alerts, [
+      {
+        tenantId: 'acme',
+        jobId,
+        jobTypeId: broken.jobTypeId,
+        name: 'Broken',
+        attempts: '2',
+        error: 'Refused ••••',
+      },
+    ]);
+    assert.deepEqual(
+      (await events.list()).map((event) => [event.routingKey, event.jobs.length]),
+      [['job.failed', 1]],
+    );
+    assert.deepEqual(await globex.events.list(), []);
+  });
+
+  it('do not feed on the failures of the jobs that they lead to', async () => {
+    const relay = defineJob(({ jobs }) => jobs.schedule(broken), {
+      subscriptions: [{ topic: 'page.someone' }],
+    });
+    const { alerts, plugin } = alerter('#', async ({ events }) => {
+      await events.publish('page.someone');
+      throw new Error('The mail server is down');
+    });
+    const { jobs, sql } = await open({
+      plugins: [broken, relay, plugin],
+      retry: { maxAttempts: 1 },
+      start: true,
+    });
+    await jobs.schedule(broken);
+    await until(async () => (await sql('SELECT 1 FROM storejobs.history_failed')).length === 3);
+    assert.deepEqual(await sql('SELECT last_value FROM storejobs.alerts_no_seq'), [{ last_value: '1' }]);
+    assert.equal(alerts.length, 1);
+  });
+
+  it('store nothing while nothing subscribes', async () => {
+    const { jobs, events, sql } = await open({ plugins: [broken], retry, start: true });
+    await inState(jobs, await jobs.schedule(broken), 'failed');
+    assert.deepEqual([await sql('SELECT * FROM storejobs.alerts'), await events.list()], [[], []]);
+  });
+
+  it('report an occurrence once if it has got no job, or its job has not started', async () => {
+    const { alerts, plugin } = alerter('schedule.overdue');
+    const report = defineRecurring(JobSchedule.daily('07:00'), undefined, { name: 'Report' });
+    const { schedules, database, platform, sql } = await open({ plugins: [report] });
+    await platform.tenants.add({ id: 'paused' });
+    await platform.forTenant('paused').schedules.pause(report);
+    await schedules.trigger(report);
+    const dueAt = new Date(Date.now() - 6 * 60_000).toISOString();
+    await sql(
+      "UPDATE storejobs.schedules SET last_run_at = ?, due_at = now() + '1 day', planned = true WHERE tenant = 1",
+      [dueAt],
+    );
+    await sql('UPDATE storejobs.schedules SET due_at = ?, planned = true WHERE tenant = 2', [dueAt]);
+
+    await open({ database, plugins: [plugin], start: true });
+    await until(() => alerts.length === 2);
+    const expected = { scheduleId: report.jobTypeId, jobTypeId: report.jobTypeId, name: 'Report', dueAt };
+    assert.deepEqual(
+      new Set(alerts),
+      new Set(['acme', 'globex'].map((tenantId) => ({ tenantId, ...expected }))),
+    );
+    await sql("SELECT storejobs.alert_overdue('5 minutes')");
+    assert.deepEqual(await sql('SELECT last_value FROM storejobs.alerts_no_seq'), [{ last_value: '2' }]);
+  });
+});
