@@ -1,6 +1,7 @@
 import type { Route } from '../web/route.js';
 import { accountRoutes } from './account.js';
 import { batchRoutes } from './batches.js';
+import { eventRoutes } from './events.js';
 import { jobRoutes } from './job.js';
 import { jobActionRoutes } from './job-actions.js';
 import { jobListRoutes } from './job-list.js';
@@ -27,6 +28,7 @@ export function routesFor(standalone: boolean): Route[] {
     ...jobActionRoutes,
     ...jobRoutes,
     ...batchRoutes,
+    ...eventRoutes,
     ...logRoutes,
     ...pluginRoutes,
     ...storeSettingsRoutes,

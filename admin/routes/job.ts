@@ -43,12 +43,17 @@ function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string
 
 function originsOf(page: Page, job: Job): Origin[] {
   const { words } = page;
-  const { scheduleId, batchId } = job;
+  const { scheduleId, batchId, eventId } = job;
   const origins = [
     scheduleId && {
       name: 'schedule',
       text: scheduleId === job.jobTypeId ? job.name : scheduleId,
       url: page.storeUrl(['schedules', scheduleId]),
+    },
+    eventId && {
+      name: 'event',
+      text: words.t('events.number', { id: eventId }),
+      url: page.storeUrl(['events', eventId]),
     },
     batchId && {
       name: 'batch',
@@ -99,7 +104,7 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     title: name,
     description: type!.description,
     job: { id, state, attempts, priority, createdAt, scheduledAt, startedAt, finishedAt },
-    ...contentsOf(job, type!.secretFields, page.access!.role === 'operator'),
+    ...contentsOf(job, [...type!.secretFields, ...job.eventSecretFields], page.access!.role === 'operator'),
     took: startedAt && finishedAt && page.words.duration(finishedAt.getTime() - startedAt.getTime()),
     wait: wait && waitInWords(page, wait),
     origins: originsOf(page, job),

@@ -5,7 +5,7 @@ import { found } from '../web/refusal.js';
 import { forStoresOnly, type Scope, storeRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
-const accessOf = ({ readOnly }: ApiToken) => ({ role: readOnly ? 'viewer' : 'admin' }) as const;
+const accessOf = ({ readOnly }: ApiToken) => (readOnly ? ({ role: 'viewer' } as const) : undefined);
 
 async function showTokens(
   page: Page,

@@ -49,8 +49,10 @@ export class SearchTimeout extends StoreJobsError {
 
 /** The ways in which what someone typed may be spelt in a job: as it is, and without a # or full-width forms. */
 export function spellingsOf(typed: string): string[] {
-  const spellings = [typed.trim(), tidy(typed).replace(/^# ?(?=.)/, '')];
-  return [...new Set(spellings)].filter((text) => text !== '');
+  const [asTyped, tidied] = [typed.trim(), tidy(typed).replace(/^# ?(?=.)/, '')];
+  if (asTyped === '') return [];
+  if (tidied === '') return [asTyped];
+  return asTyped.includes(tidied) ? [tidied] : [asTyped, tidied];
 }
 
 /** Whether `findJobs` could have given this as `next`. */

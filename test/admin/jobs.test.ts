@@ -226,6 +226,26 @@ describe('the pages of jobs', () => {
     await batchInState(jobs, nextBatch, 'cancelled');
   });
 
+  it("link an event and its jobs, and keep one subscriber's secret out of the others' pages and searches", async () => {
+    const { acme, events, shop, owner, find } = await openShop(true);
+    const { event } = await trade(acme, shop, 'x');
+    await events.publish('cart.viewed');
+    assert.match(
+      (await owner.get('/stores/acme/events')).says,
+      /cart.viewed #\d+ None .* order.paid #\d+ orderId x-1003 card ••••/,
+    );
+    const ids = listedJobs(await owner.get(`/stores/acme/events/${event}`));
+    assert.equal(ids.length, 2);
+    for (const id of ids) {
+      assert.match(
+        (await owner.get(`${JOBS}/${id}`)).says,
+        new RegExp(`card •••• .*Caused by Event #${event}`),
+      );
+    }
+    assert.equal((await find({ q: 'x-1003' })).length, 2);
+    assert.deepEqual(await find({ q: 'x_hidden' }), []);
+  });
+
   it('list the event log by level, page by page', async () => {
     const { eventLog, owner } = await openShop();
     await eventLog.write('The first warning', { eventType: 'Warning' });

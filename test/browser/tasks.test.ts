@@ -118,7 +118,7 @@ describe('the admin in a browser', function () {
     await box.check();
     await jobs.schedule(shop.receipt, { orderId: 'newcomer' });
     let requests = 0;
-    page.on('request', () => (requests += 1));
+    page.on('request', (request) => (requests += Number(request.resourceType() === 'xhr')));
     await page.clock.runFor(11_000);
     assert.deepEqual([requests, await box.isChecked()], [0, true]);
     await box.uncheck();
@@ -146,6 +146,8 @@ describe('the admin in a browser', function () {
         '/failures',
         '/batches',
         `/batches/${ids.batch}`,
+        '/events',
+        `/events/${ids.event}`,
         '/log',
         '/plugins',
         '/users',

@@ -97,7 +97,7 @@ describe('the roll-up of runs', () => {
     await addRun('succeeded', '8 h');
     const since = await addRun('failed', '7 h');
     await addRun('failed', '1 h');
-    for (const step of [() => {}, rollUp]) {
+    for (const step of [async () => {}, rollUp]) {
       await step();
       assert.deepEqual(
         (await concerns()).map((concern) => [concern.kind, concern.since]),

@@ -13,8 +13,18 @@ export function shopPlugins() {
     receipt: defineJob(
       ({ data, eventLog }) =>
         eventLog.write(`Sent the receipt for order ${data.orderId}.`, { category: 'Orders' }),
-      { name: 'Send receipt', description: 'Mails the receipt for a paid order.' },
+      {
+        name: 'Send receipt',
+        description: 'Mails the receipt for a paid order.',
+        subscriptions: [{ topic: 'order.paid' }],
+      },
     ),
+    points: defineJob(undefined, {
+      name: 'Award points',
+      description: 'Adds loyalty points for a paid order.',
+      subscriptions: [{ topic: 'order.paid' }],
+      secretFields: ['card'],
+    }),
     reminder: defineJob(undefined, {
       name: 'Cart reminder',
       description: 'Reminds a shopper of a cart left behind.',
@@ -91,7 +101,7 @@ export function shopPlugins() {
 }
 
 /** Gives a store on a started platform something on every page. Each piece of its data contains `mark`. */
-export async function trade({ jobs, schedules }, shop, mark) {
+export async function trade({ events, jobs, schedules }, shop, mark) {
   const paid = await jobs.schedule(shop.receipt, { orderId: `${mark}-1001`, email: 'shopper@example.com' });
   const failed = await jobs.schedule(shop.stock, { sku: `${mark}-204`, apiKey: `sk_${mark}_hidden` });
   const awaiting = await jobs.schedule(shop.receipt, { orderId: `${mark}-1002` }, { after: failed });
@@ -112,12 +122,18 @@ export async function trade({ jobs, schedules }, shop, mark) {
     name: `After ${mark}.csv`,
     afterBatch: batch,
   });
+  const caused = await events.publish(
+    'order.paid',
+    { orderId: `${mark}-1003`, card: `${mark}_hidden` },
+    { headers: { channel: 'web' } },
+  );
+  const [{ id: event }] = await events.list();
   await schedules.addOrUpdate(`digest-${mark}`, shop.receipt, JobSchedule.weekly(['fri'], '17:00'), {
     orderId: mark,
   });
   await inState(jobs, await schedules.trigger(shop.report), 'succeeded');
-  await inState(jobs, paid, 'succeeded');
+  for (const id of [paid, ...caused]) await inState(jobs, id, 'succeeded');
   await inState(jobs, failed, 'failed');
   await until(async () => (await jobs.getBatch(batch)).state === 'failed');
-  return { paid, failed, awaiting, later, batch, nextBatch, schedule: `digest-${mark}` };
+  return { paid, failed, awaiting, later, batch, nextBatch, event, schedule: `digest-${mark}` };
 }

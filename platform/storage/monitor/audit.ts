@@ -31,11 +31,7 @@ export function listAuditRows(
   { before, limit }: { before?: number | undefined; limit: number },
 ): Promise<AuditRow[]> {
   return database.query<AuditRow>(
-    `SELECT id, at, actor, action, subject, before, after
-     FROM storejobs.audit_trail
-     WHERE tenant = (SELECT storejobs.tenant_no($1)) AND ($2::bigint IS NULL OR id < $2)
-     ORDER BY id DESC
-     LIMIT $3`,
+    `SELECT id, at, actor, action, subject, before, after FROM storejobs.latest_audit_rows($1, $2, $3)`,
     [tenantId, before, limit],
   );
 }

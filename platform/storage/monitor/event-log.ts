@@ -23,11 +23,7 @@ export function listLogLines(
 ): Promise<LogLine[]> {
   return database.query<LogLine>(
     `SELECT id, at, event_type AS "eventType", category, message, job AS "jobId"
-     FROM storejobs.event_log
-     WHERE tenant = (SELECT storejobs.tenant_no($1))
-       AND ($2::text IS NULL OR event_type = $2) AND ($3::bigint IS NULL OR id < $3)
-     ORDER BY id DESC
-     LIMIT $4`,
+     FROM storejobs.latest_log_lines($1, $2, $3, $4)`,
     [tenantId, eventType, before, limit],
   );
 }

@@ -22,13 +22,24 @@ export type Bind = (value: unknown) => string;
 /** PostgreSQL's JSON functions refuse an escaped NUL or half of a surrogate pair, which data may hold. */
 const READABLE_DATA = String.raw`regexp_replace(j.data, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd', 'g')::json`;
 
-/** Looking through the raw text first spares nearly every row the parsing of its JSON. */
+/** `***=` makes the rest of a pattern literal. It is quicker than `lower` or ILIKE, which copy each text. */
+function contains(column: string, text: string, bind: Bind): string {
+  return `${column} ~* ${bind(`***=${text}`)}`;
+}
+
+/** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
 function hasValue(text: string, bind: Bind): string {
   const asInJson = JSON.stringify(text).slice(1, -1);
-  return `CASE WHEN strpos(lower(j.data), lower(${bind(asInJson)})) > 0 THEN EXISTS (
+  const digits = (text.match(/\d+/g) ?? []).reduce(
+    (most, run) => (run.length > most.length ? run : most),
+    '',
+  );
+  const inRawText = `strpos(j.data, ${bind(digits)}) > 0 AND ${contains('j.data', asInJson, bind)}`;
+  return `CASE WHEN ${inRawText} THEN EXISTS (
     SELECT FROM json_each_text(${READABLE_DATA}) field
-    WHERE strpos(lower(field.value), lower(${bind(text)})) > 0
+    WHERE ${contains('field.value', text, bind)}
       AND field.key <> ALL ((SELECT secret_fields FROM storejobs.job_types WHERE no = j.type)::text[])
+      AND (j.meta -> 'secretFields' ? field.key) IS NOT TRUE
   ) END`;
 }
 
@@ -37,9 +48,9 @@ function matchesSearch(spellings: readonly string[], bind: Bind): string {
   return `(${[...ids, ...spellings.map((text) => hasValue(text, bind))].join(' OR ')})`;
 }
 
-/** The SQL conditions of a filter, on a job `j` whose time is in the column `time`. Its states are left out. */
+/** The SQL conditions of a filter, on a job `j` whose time is in the column `time`. States and ids are left out. */
 export function jobConditions(filter: JobFilter, time: string, bind: Bind): string[] {
-  const { jobTypeId, from, until, search, cause, batchId, parentId, ids } = filter;
+  const { jobTypeId, from, until, search, cause, batchId, parentId } = filter;
   return [
     jobTypeId && `j.type = (SELECT no FROM storejobs.job_types WHERE id = ${bind(jobTypeId)})`,
     from && `${time} >= ${bind(from.toISOString())}`,
@@ -48,6 +59,5 @@ export function jobConditions(filter: JobFilter, time: string, bind: Bind): stri
     cause && `storejobs.cause_of(j.error) = ${bind(cause)}`,
     batchId && `j.meta -> 'batch' = ${bind(batchId)}::jsonb`,
     parentId && `j.meta -> 'after' = ${bind(parentId)}::jsonb`,
-    ids && `j.id = ANY (${bind(ids)})`,
   ].filter((condition) => typeof condition === 'string' && condition !== '') as string[];
 }

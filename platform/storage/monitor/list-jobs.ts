@@ -31,6 +31,7 @@ export interface ListedJob {
   state: JobState;
   finished: boolean;
   name: string;
+  /** Its type's, and those of the event that made it. */
   secretFields: string[];
   /** JSON. Null if it is too large for a list, or was not asked for. */
   data: string | null;
@@ -52,25 +53,31 @@ export interface JobQuery {
 }
 
 function columns(state: JobState, time: string, error: string): string {
-  return `j.id, '${state}' AS state, j.type, j.data, j.attempts, j.run_at, ${time} AS at, ${error} AS error`;
+  return `j.id, '${state}' AS state, j.type, j.data, j.meta, j.attempts, j.run_at, ${time} AS at, ${error} AS error`;
 }
 
 function liveJobs(state: JobState, { filter, after, limit }: JobQuery, bind: Bind): string {
   const conditions = ['j.tenant = $1', ...jobConditions(filter, 'j.created_at', bind)];
   if (after.live) conditions.push(`j.id < ${bind(after.live)}`);
   if (state === 'enqueued') conditions.push('j.type = lane.type', 'j.priority = lane.priority');
+  if (filter.ids) conditions.push('j.id = wanted.id');
   const newest = `
     SELECT ${columns(state, 'j.created_at', 'NULL')} FROM storejobs.${LIVE_TABLES[state]} j
     WHERE ${conditions.join(' AND ')}
     ORDER BY j.id DESC LIMIT ${limit}`;
-  if (state !== 'enqueued') return newest;
-  return `SELECT job.* FROM storejobs.lanes_of($1) lane, LATERAL (${newest}) job`;
+  // Ids are looked up one by one. Given them all at once, the planner may take the store for small and read it through.
+  const sources = [
+    ...(state === 'enqueued' ? ['(SELECT * FROM storejobs.lanes_of($1) OFFSET 0) lane'] : []),
+    ...(filter.ids ? [`unnest(${bind([...new Set(filter.ids)])}::bigint[]) wanted(id)`] : []),
+    `LATERAL (${newest}) job`,
+  ];
+  return `SELECT job.* FROM ${sources.join(', ')}`;
 }
 
 function finishedJobs(state: JobState, { filter, after, limit }: JobQuery, bind: Bind): string {
   // "+ 0" makes the planner find given ids through their own index, instead of reading the store's history.
   const conditions = [
-    filter.ids ? 'j.tenant + 0 = $1' : 'j.tenant = $1',
+    filter.ids ? `j.id = ANY (${bind(filter.ids)}) AND j.tenant + 0 = $1` : 'j.tenant = $1',
     ...jobConditions(filter, 'j.finished_at', bind),
   ];
   if (filter.batchId) {
@@ -107,7 +114,8 @@ function statement(query: JobQuery, bind: Bind): string | undefined {
   if (streams.length === 0) return undefined;
 
   return `
-    SELECT job.id, state, finished, t.name, t.secret_fields AS "secretFields", attempts, run_at AS "dueAt", at,
+    SELECT job.id, state, finished, t.name, attempts, run_at AS "dueAt", at,
+           to_jsonb(t.secret_fields) || coalesce(meta -> 'secretFields', '[]') AS "secretFields",
            (extract(epoch FROM at) * 1000000)::bigint AS micros,
            CASE WHEN ${details} AND octet_length(data) <= 8192 THEN data END AS data,
            CASE WHEN NOT ${details} THEN NULL WHEN finished OR attempts = 0 THEN error ELSE (

@@ -27,6 +27,8 @@ BEGIN
       SELECT job, at FROM attempt_errors
       WHERE tenant = v_tenant AND at > v_week_ago AND error ->> 'code' IS DISTINCT FROM 'job_interrupted'
       ORDER BY at DESC LIMIT 200
+    ), lane AS MATERIALIZED (
+      SELECT * FROM lanes_of(v_tenant)
     ), failure AS MATERIALIZED (
       (
         SELECT type, id, finished_at AS at FROM history_failed
@@ -34,9 +36,19 @@ BEGIN
         ORDER BY finished_at DESC LIMIT 1000
       )
       UNION ALL
-      SELECT (live.job).type, (live.job).id, e.at
-      FROM live_jobs(v_tenant, ARRAY(SELECT DISTINCT job FROM latest_error)) live
-      JOIN latest_error e ON e.job = (live.job).id
+      SELECT live.type, e.job, e.at
+      FROM latest_error e, LATERAL (
+        SELECT type FROM scheduled WHERE tenant = v_tenant AND id = e.job
+        UNION ALL
+        SELECT type FROM running WHERE tenant = v_tenant AND id = e.job
+        UNION ALL
+        SELECT lane.type FROM lane, LATERAL (
+          SELECT FROM ready
+          WHERE tenant = v_tenant AND type = lane.type AND priority = lane.priority AND id = e.job
+          LIMIT 1
+        ) enqueued
+        LIMIT 1
+      ) live
     ), suspect AS MATERIALIZED (
       SELECT latest.*, coalesce(
         (
