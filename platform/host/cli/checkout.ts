@@ -10,5 +10,3 @@ await runProgram({
   services: demo.services,
   prepare: (platform, folder) => demo.prepare(platform, { folder, smtpUrl: process.env['SMTP_URL'] }),
 });
-// A hosted service that overran may still be holding the process open.
-process.exit();

@@ -1,10 +1,11 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PLATFORM_TENANT_ID } from '../../contract/tenant.js';
 import { AuditTrail } from '../../monitor/audit-trail.js';
 import { generatePassword } from '../../monitor/passwords.js';
 import { UserError, Users } from '../../monitor/users.js';
 import { CORE, type Platform } from '../platform.js';
+import { makeDataFolder } from './project.js';
 
 const NAME = 'operator';
 const ACTOR = 'storejobs start';
@@ -43,7 +44,7 @@ export async function prepareLogin(
   const hasOperator = (await users.list(PLATFORM_TENANT_ID)).length > 0;
   const issued = reset || !hasOperator ? await issuePassword(platform, users) : undefined;
   if (issued !== undefined) {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await makeDataFolder(folder);
     await writeFile(file, issued, { mode: 0o600 });
   }
 

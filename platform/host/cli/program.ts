@@ -1,44 +1,77 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { isStoreJobsError } from '../../contract/errors.js';
-import { start, type StartFlags, type StartSetup } from './start.js';
+import { createRequire } from 'node:module';
+import { Command, CommanderError, Option } from 'commander';
+import { Actions } from './actions.js';
+import { addAccessCommands } from './commands/access.js';
+import { addJobCommands } from './commands/jobs.js';
+import { addScaffoldCommands } from './commands/scaffold.js';
+import { addScheduleCommands } from './commands/schedules.js';
+import { addSendCommands } from './commands/send.js';
+import { addStoreCommands } from './commands/stores.js';
+import { addUpkeepCommands } from './commands/upkeep.js';
+import { mistake, reportError } from './outcome.js';
+import type { Setup } from './project.js';
+import { addStartCommand } from './start.js';
 
-function parsePort(text: string): number {
-  if (/^\d{1,5}$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('A port is a whole number from 0 to 65535.');
+const GETTING_STARTED = `
+To begin, in an empty folder:
+  storejobs new plugin send-receipt
+  storejobs test
+  storejobs stores add acme
+  storejobs start
+  storejobs schedule send-receipt orderId=1001 --wait     (in another terminal)
+
+Exit codes: 0 done, 1 refused, 2 a job, test or check went badly, 3 no database.`;
+
+function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('storejobs/package.json') as { version: string };
+  return new Command('storejobs')
+    .description('Background jobs for a multi-tenant commerce platform.')
+    .version(version)
+    .option('-c, --config <file>', 'in place of the nearest storejobs.config.ts')
+    .addOption(new Option('--database-url <url>', 'the PostgreSQL to use').env('DATABASE_URL'))
+    .option('--data-folder <folder>', 'where the private database is; .storejobs by default')
+    .option('--json', 'print JSON')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError() {} })
+    .exitOverride()
+    .addHelpText('after', GETTING_STARTED);
 }
 
-/** Runs the command line. A mistake of the user's gets a message and exit code 1, and no stack trace. */
-export async function runProgram(setup: StartSetup): Promise<void> {
+function flushed(stream: NodeJS.WriteStream): Promise<unknown> {
+  return new Promise((done) => stream.write('', done));
+}
+
+/** Runs the command line, and exits. A mistake of the user's gets a message and no stack trace. */
+export async function runProgram(setup?: Setup): Promise<never> {
   // A variable that is set but empty means the same as none. An empty HOST would listen on every address.
-  for (const name of ['PORT', 'HOST', 'DATABASE_URL']) {
+  for (const name of ['PORT', 'HOST', 'DATABASE_URL', 'METRICS_TOKEN']) {
     if (process.env[name]?.trim() === '') delete process.env[name];
   }
-
-  const program = new Command('storejobs').description(
-    'Background jobs for a multi-tenant commerce platform.',
+  // A reader such as `head` may leave before the output ends.
+  process.stdout.on(
+    'error',
+    (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || reportError(error, false),
   );
-  program
-    .command('start')
-    .description('Migrate, load the plugins, and run the admin and a job server.')
-    .addOption(
-      new Option('--port <number>', "the admin's port").env('PORT').default(3000).argParser(parsePort),
-    )
-    .addOption(new Option('--host <address>', 'the address to listen on').env('HOST').default('127.0.0.1'))
-    .addOption(
-      new Option('--database-url <url>', 'a PostgreSQL to use in place of the private one').env(
-        'DATABASE_URL',
-      ),
-    )
-    .option('--data <folder>', 'where the private database is kept (default: .storejobs)')
-    .option('--behind-proxy', 'trust the X-Forwarded headers of one reverse proxy')
-    .option('--reset-password', 'give the user "operator" a new password')
-    .action((flags: StartFlags) => start(flags, setup));
+
+  const program = createProgram();
+  const actions = new Actions(program, setup);
+  addStartCommand(program, actions);
+  addSendCommands(program, actions);
+  addJobCommands(program, actions);
+  addScheduleCommands(program, actions);
+  addStoreCommands(program, actions);
+  addAccessCommands(program, actions);
+  addScaffoldCommands(program, actions);
+  addUpkeepCommands(program, actions);
 
   try {
     await program.parseAsync();
   } catch (error) {
-    if (!isStoreJobsError(error)) throw error;
-    console.error(error.message);
-    process.exitCode = 1;
+    if (!(error instanceof CommanderError)) reportError(error, actions.asJson);
+    else if (error.exitCode === 0 || error.code === 'commander.help') process.exitCode = error.exitCode;
+    else reportError(mistake(`${error.message}\nAdd --help to see what the command takes.`), actions.asJson);
   }
+  await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+  // A hosted service that overran, or whatever the config file opened, may be holding the process open.
+  process.exit();
 }

@@ -1,38 +1,38 @@
-import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { join, resolve } from 'node:path';
-import { createAdminApp, DEFAULT_PATH } from '../../../admin/index.js';
-import { messageOf, StoreJobsError } from '../../contract/errors.js';
-import type { HostServices } from '../../contract/plugin.js';
-import type { PluginSource } from '../../plugins/loader.js';
-import { endsWithin } from '../../support/time.js';
+import { setFlagsFromString } from 'node:v8';
+import { type Command, Option } from 'commander';
+import { type HostServices, JobContext } from '../../contract/plugin.js';
 import { createPlatform } from '../create-platform.js';
-import type { Platform } from '../platform.js';
-import { startPrivateCluster } from '../private-database/private-cluster.js';
+import { CORE, type Platform } from '../platform.js';
+import type { PlatformOptions } from '../settings.js';
+import type { Actions } from './actions.js';
+import { integerFrom } from './arguments.js';
 import { prepareLogin } from './first-login.js';
+import { EXIT, report } from './outcome.js';
+import { type Project, withOptions } from './project.js';
+import type { WebServer } from './web-server.js';
 
-/** How long requests that are under way get to finish. */
-const CLOSING_MS = 2000;
+const ROLES = {
+  both: { contexts: [JobContext.Service, JobContext.InProcess], title: 'storejobs' },
+  web: { contexts: [JobContext.InProcess], title: 'A storejobs web node' },
+  jobs: { contexts: [JobContext.Service], title: 'A storejobs job server' },
+};
 
-/** What `start` was asked. */
-export interface StartFlags {
-  port: number;
-  host: string;
-  databaseUrl?: string;
+interface StartFlags {
+  role: keyof typeof ROLES;
+  port?: number;
+  host?: string;
+  concurrency?: number;
+  name?: string;
   data?: string;
   behindProxy?: boolean;
   resetPassword?: boolean;
 }
 
-/** What `start` runs. */
-export interface StartSetup {
-  /** Where plugins are resolved from, and the data folder is by default. */
-  baseFolder: string;
-  plugins: readonly PluginSource[];
-  services?: HostServices;
-  /** Runs once the schema is ready, before any job does. It also gets the data folder. */
-  prepare?: (platform: Platform, folder: string) => Promise<void>;
+interface Run {
+  project: Project;
+  flags: StartFlags;
+  asJson: boolean;
+  stopping: Promise<void>;
 }
 
 /** Under npm, one Ctrl-C arrives twice, so later signals are not taken as impatience. */
@@ -42,76 +42,102 @@ function stopRequested(): Promise<void> {
   });
 }
 
-async function serveAdmin(
-  platform: Platform,
-  { host, port, behindProxy = false }: StartFlags,
-): Promise<Server> {
-  const app = createAdminApp(platform);
-  app.proxy = behindProxy;
-  app.maxIpsCount = 1;
-  const handle = app.callback();
-  const server = createServer((request, response) => void handle(request, response)).listen(port, host);
-  try {
-    await once(server, 'listening');
-    return server;
-  } catch (cause) {
-    const message = `The admin cannot listen on ${host}, port ${port} (${messageOf(cause)}). Set PORT or HOST to another.`;
-    throw new StoreJobsError('invalid_config', message, { cause });
-  }
+async function serveIfWanted(platform: Platform, { project, flags }: Run): Promise<WebServer | undefined> {
+  const withAdmin = flags.role !== 'jobs';
+  // The config file's port is the web node's, which may be on the same machine.
+  const port = flags.port ?? (withAdmin ? (project.port ?? 3000) : undefined);
+  if (port === undefined) return undefined;
+  const { serve } = await import('./web-server.js');
+  return serve(platform, {
+    port,
+    withAdmin,
+    host: flags.host ?? (project.host?.trim() || '127.0.0.1'),
+    behindProxy: flags.behindProxy ?? project.behindProxy ?? false,
+    metricsToken: process.env['METRICS_TOKEN'] ?? (project.metricsToken || undefined),
+  });
 }
 
-function addressOf(server: Server): string {
-  const { address, family, port } = server.address() as AddressInfo;
-  const host = family === 'IPv6' ? `[${address}]` : address;
-  return `http://${['0.0.0.0', '::'].includes(address) ? 'localhost' : host}:${port}${DEFAULT_PATH}`;
-}
-
-async function close(server: Server): Promise<void> {
-  await endsWithin(new Promise((closed) => server.close(closed)), CLOSING_MS);
-  server.closeAllConnections();
+function announce({ flags: { role }, asJson }: Run, urls: Partial<WebServer['urls']>, login: string[]): void {
+  const lines = [
+    '',
+    `${ROLES[role].title} is running. Ctrl-C stops it.`,
+    '',
+    urls.health && `  Health:    ${urls.health}`,
+    urls.api && `  API:       ${urls.api}`,
+    urls.admin && `  Admin:     ${urls.admin}`,
+    ...login,
+    '',
+  ];
+  report({ json: { role, ...urls }, lines: lines.filter((line) => line !== undefined) }, asJson);
 }
 
 async function stop(platform: Platform): Promise<void> {
   const { overran, failed } = await platform.stop();
   for (const name of overran) console.error(`The hosted service "${name}" did not stop in time.`);
   for (const name of failed) console.error(`The hosted service "${name}" failed to stop.`);
-  if (overran.length + failed.length > 0) process.exitCode = 1;
+  if (overran.length + failed.length > 0) process.exitCode = EXIT.refused;
 }
 
-/** Runs the admin, a web node and a job server in this process, until SIGINT or SIGTERM. */
-export async function start(flags: StartFlags, setup: StartSetup): Promise<void> {
-  const { baseFolder, plugins, services, prepare } = setup;
-  const stopping = stopRequested();
-  const folder = flags.data === undefined ? join(baseFolder, '.storejobs') : resolve(flags.data);
-  const cluster = flags.databaseUrl === undefined ? await startPrivateCluster({ folder }) : undefined;
-  let platform: Platform | undefined;
-  let server: Server | undefined;
+async function runNode(run: Run, options: PlatformOptions): Promise<void> {
+  const { project, flags, stopping } = run;
+  const { services: source = {}, dataFolder } = project;
+  // A function needs the platform's Knex, so its services are filled in afterwards.
+  const services: HostServices = typeof source === 'function' ? {} : source;
+  const platform = await createPlatform({ ...options, services });
+  let server: WebServer | undefined;
   try {
-    platform = await createPlatform({
-      database: flags.databaseUrl ?? cluster!.url,
-      plugins,
-      services,
-      baseFolder,
+    if (typeof source === 'function') {
+      Object.assign(services, await source({ knex: platform.knex, logger: platform[CORE].settings.logger }));
+    }
+    server = await serveIfWanted(platform, run);
+    await project.prepare?.(platform, dataFolder);
+    const reset = flags.resetPassword ?? false;
+    const login = flags.role === 'jobs' ? [] : await prepareLogin(platform, dataFolder, { reset });
+    const starting = platform.start({
+      contexts: ROLES[flags.role].contexts,
+      concurrency: flags.concurrency ?? project.concurrency,
+      name: flags.name,
     });
-    server = await serveAdmin(platform, flags);
-    await prepare?.(platform, folder);
-    const login = await prepareLogin(platform, folder, { reset: flags.resetPassword ?? false });
-    const hasStarted = await Promise.race([platform.start().then(() => true), stopping]);
-    if (hasStarted)
-      console.log(
-        [
-          '',
-          'storejobs is running. Ctrl-C stops it.',
-          '',
-          `  Admin:     ${addressOf(server)}`,
-          ...login,
-          '',
-        ].join('\n'),
-      );
+    if (await Promise.race([starting.then(() => true), stopping])) announce(run, server?.urls ?? {}, login);
     await stopping;
   } finally {
-    if (server) await close(server);
-    if (platform) await stop(platform);
-    await cluster?.stop();
+    await server?.close();
+    await stop(platform);
   }
+}
+
+async function start(actions: Actions, flags: StartFlags): Promise<void> {
+  // V8 otherwise lets garbage grow to several times the live heap, which was a quarter of a job server's peak
+  // memory. The flag holds for the whole process, so the command line may set it and the library may not.
+  setFlagsFromString('--heap-growing-percent=20');
+  const stopping = stopRequested();
+  const project = await actions.project(flags.data === undefined ? {} : { dataFolder: flags.data });
+  await withOptions(project, (options) =>
+    runNode({ project, flags, asJson: actions.asJson, stopping }, options),
+  );
+}
+
+/** `start`, which runs until SIGINT or SIGTERM. */
+export function addStartCommand(program: Command, actions: Actions): void {
+  program
+    .command('start')
+    .description('Run a web node, a job server or both.')
+    .addOption(
+      new Option('--role <role>', 'web is the admin, the API and in-process jobs; jobs is a job server')
+        .choices(Object.keys(ROLES))
+        .default('both'),
+    )
+    .addOption(
+      new Option('--port <number>', '3000 by default; a job server listens only if given one')
+        .env('PORT')
+        .argParser(integerFrom(0, 65_535, 'A port')),
+    )
+    .addOption(new Option('--host <address>', 'the address to listen on; 127.0.0.1 by default').env('HOST'))
+    .option('--concurrency <number>', 'how many jobs run at once; 24 by default', integerFrom(1, 10_000))
+    .option('--name <name>', 'how the admin shows this node')
+    .option('--data <folder>', 'short for --data-folder')
+    .option('--behind-proxy', 'trust the X-Forwarded headers of one reverse proxy')
+    .option('--reset-password', 'give the user "operator" a new password')
+    .addHelpText('after', '\nMETRICS_TOKEN sets the bearer token that opens /metrics.')
+    .action((flags: StartFlags) => start(actions, flags));
 }

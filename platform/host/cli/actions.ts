@@ -1,0 +1,62 @@
+import { once } from 'node:events';
+import { type Command, Option } from 'commander';
+import { Client } from './client.js';
+import { EXIT, type Outcome, report } from './outcome.js';
+import { loadProject, locateProject, type ProjectFlags, type Setup, withOptions } from './project.js';
+
+/** The flag of the commands that work on one store. */
+export interface StoreFlag {
+  store?: string;
+}
+
+/** `--store`. */
+export function storeOption(): Option {
+  return new Option('-s, --store <id>', "the store, or '*' for the platform; needless if there is one store");
+}
+
+async function interruption(): Promise<Outcome> {
+  await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  // Under npx one Ctrl-C arrives twice, and the private database has yet to be stopped.
+  process.on('SIGINT', () => {});
+  return { json: { interrupted: true }, lines: ['Interrupted.'], exitCode: EXIT.interrupted };
+}
+
+/** Turns the work of commands into commander's actions, by the program's global options. */
+export class Actions {
+  constructor(
+    private readonly program: Command,
+    private readonly setup: Setup | undefined,
+  ) {}
+
+  get asJson(): boolean {
+    return this.program.opts()['json'] === true;
+  }
+
+  locate() {
+    return locateProject(this.program.opts(), this.setup);
+  }
+
+  project(flags: ProjectFlags = {}) {
+    return loadProject({ ...this.program.opts(), ...flags }, this.setup);
+  }
+
+  /** An action that prints its outcome. */
+  reporting<Args extends unknown[]>(work: (...args: Args) => Promise<Outcome>) {
+    return async (...args: Args): Promise<void> => report(await work(...args), this.asJson);
+  }
+
+  /** An action on the database. */
+  withClient<Args extends unknown[]>(work: (client: Client, ...args: Args) => Promise<Outcome>) {
+    return this.reporting(async (...args: Args) => {
+      const project = await this.project();
+      return withOptions(project, async (options) => {
+        const client = await Client.open(project, options);
+        try {
+          return await Promise.race([interruption(), work(client, ...args)]);
+        } finally {
+          await client.platform.stop({ timeoutMs: 1000 });
+        }
+      });
+    });
+  }
+}

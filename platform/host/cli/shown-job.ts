@@ -1,0 +1,55 @@
+import type { Call } from '../../../admin/api/operation.js';
+import { getJob } from '../../../admin/api/operations/get-job.js';
+import type { Job } from '../../contract/job.js';
+import { show, tidy } from '../../contract/typed-text.js';
+import { JobReader } from '../../storage/job-reader.js';
+import { CORE } from '../platform.js';
+import type { Client, Store } from './client.js';
+import { mistake, type Outcome } from './outcome.js';
+import { aligned, type Cell, textOf } from './terminal.js';
+
+type ShownJob = Job & { waiting?: { message: string } | null };
+
+/** A job by its id, which may be written with a #. Its secrets are not masked. */
+export async function storedJob(store: Store, typed: string): Promise<Job> {
+  const job = await store.jobs.get(tidy(typed).replace(/^#/, ''));
+  if (job) return job;
+  throw mistake(`The store "${store.tenantId}" has no job "${show(typed)}".`);
+}
+
+/** A job as the HTTP API shows it, and so with its secrets masked. */
+export async function shownJob(client: Client, services: Store, id: string): Promise<ShownJob> {
+  const reader = new JobReader(client.database);
+  const call: Partial<Call> = { core: client.platform[CORE], reader, services, id, input: { explain: true } };
+  return (await getJob.handle(call as Call<never>)) as ShownJob;
+}
+
+/** How far a job has come, if it has said. */
+export function progressOf({ progress }: Job): string | undefined {
+  return progress && `${progress.done} of ${progress.total} ${progress.message ?? ''}`.trim();
+}
+
+/** Everything about a job. */
+export function describeJob(job: ShownJob): Outcome {
+  const rows: [string, Cell][] = [
+    ['Job', `${job.name} #${job.id}`],
+    ['State', job.state],
+    ['Waiting', job.waiting?.message],
+    ['Progress', progressOf(job)],
+    ['Attempts', job.attempts],
+    ['Created', job.createdAt],
+    ['Due', job.scheduledAt],
+    ['Started', job.startedAt],
+    ['Finished', job.finishedAt],
+    ['Key', job.key],
+    ['Schedule', job.scheduleId],
+    ['Event', job.eventId],
+    ['Batch', job.batchId],
+    ['After', job.after ?? job.afterBatch],
+    ...Object.entries(job.data).map(([name, value]): [string, Cell] => ['Data', `${name}=${value}`]),
+    ['Result', job.result === null ? undefined : JSON.stringify(job.result)],
+    ...job.errors.map((each): [string, Cell] => ['Error', `attempt ${each.attempt}: ${each.message}`]),
+    ...job.logs.map((line): [string, Cell] => ['Log', `${textOf(line.at)} ${line.message}`]),
+  ];
+  return { json: job, lines: aligned(rows.filter(([, value]) => textOf(value) !== '')) };
+}
