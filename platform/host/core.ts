@@ -14,7 +14,7 @@ import { Replies } from '../jobs/replies.js';
 import { Metrics } from '../monitor/metrics.js';
 import { isJob } from '../plugins/check-plugin.js';
 import { Registry } from '../plugins/registry.js';
-import { connectionSettings } from '../storage/connection-settings.js';
+import { connectionSettings, listenerSettings } from '../storage/connection-settings.js';
 import { Database } from '../storage/database.js';
 import { Hints } from '../storage/hints.js';
 import { Listener } from '../storage/listener.js';
@@ -67,7 +67,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       const maker = new JobMaker(database, registry, dataChecker, middleware, backlogLimit);
       return { maker, publisher: new Publisher(database, dataChecker, maker, writer) };
     };
-    const listener = new Listener(connection, hints, logger);
+    const listener = new Listener(await listenerSettings(settings.listen, connection), hints, logger);
     return {
       settings,
       database,

@@ -9,7 +9,7 @@ import { checkRabbitMqOptions, type RabbitMqOptions } from '../events/rabbitmq/o
 import { tracingMiddleware } from '../monitor/tracing.js';
 import { retryProblem } from '../plugins/check-plugin.js';
 import type { PluginSource } from '../plugins/loader.js';
-import type { DatabaseSource } from '../storage/connection-settings.js';
+import { type DatabaseSource, isDatabaseUrl } from '../storage/connection-settings.js';
 import { badOption, checkDuration, checkInteger, checkOptionNames } from '../support/checks.js';
 import { isLabel } from '../support/text.js';
 
@@ -18,6 +18,11 @@ const DAY_MS = 24 * 3_600_000;
 interface Options {
   /** A PostgreSQL URL, or the host's own Knex instance. */
   database: DatabaseSource;
+  /**
+   * Where to listen for notifications, if not on `database`. A pooler in transaction mode cannot deliver them:
+   * give a URL that goes around it, or false to rely on polling.
+   */
+  listen?: string | false | undefined;
   /** Classes, objects, paths of files or folders, and npm package names. */
   plugins?: readonly PluginSource[];
   /** Where relative paths and package names are resolved from. By default, the working folder. */
@@ -103,6 +108,7 @@ export function checkSettings(options: PlatformOptions) {
 
   const settings = {
     database: options.database,
+    listen: options.listen,
     plugins: options.plugins ?? [],
     baseFolder: options.baseFolder ?? process.cwd(),
     migrate: options.migrate ?? true,
@@ -129,6 +135,10 @@ export function checkSettings(options: PlatformOptions) {
   };
   checkOptionNames(options, Object.keys(settings), code);
   if (!Array.isArray(settings.plugins)) throw badOption('plugins', 'an array', settings.plugins, code);
+  if (settings.listen !== undefined && settings.listen !== false && !isDatabaseUrl(settings.listen)) {
+    // The value is left out, since it may hold a password.
+    throw new StoreJobsError(code, '"listen" must be a URL that starts with postgres://, or false.');
+  }
   if (typeof settings.migrate !== 'boolean')
     throw badOption('migrate', 'true or false', settings.migrate, code);
   if (

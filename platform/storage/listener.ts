@@ -1,6 +1,7 @@
 import pg from 'pg';
 import type { Logger } from '../contract/logger.js';
 import { Loop } from '../support/loop.js';
+import { explain } from './database-errors.js';
 import { clientConfig, sever } from './database.js';
 import { CHANNEL, type Hints } from './hints.js';
 
@@ -14,8 +15,9 @@ export class Listener {
   private starting: Promise<void> | undefined;
   private stopped = false;
 
+  /** Without settings, it never listens. */
   constructor(
-    private readonly settings: pg.ClientConfig,
+    private readonly settings: pg.ClientConfig | undefined,
     private readonly hints: Hints,
     private readonly logger: Logger,
   ) {
@@ -38,19 +40,20 @@ export class Listener {
   }
 
   private async listen(): Promise<number> {
+    if (this.settings === undefined) return Infinity;
     try {
-      const client = this.client ?? (await this.connect());
+      const client = this.client ?? (await this.connect(this.settings));
       // Repeating LISTEN changes nothing, and proves that the connection still answers.
       await client.query(`LISTEN ${CHANNEL}`);
       return CHECK_EVERY_MS;
     } catch (error) {
       this.disconnect();
-      throw error;
+      throw explain(error);
     }
   }
 
-  private async connect(): Promise<pg.Client> {
-    const client = new pg.Client({ ...clientConfig(this.settings), query_timeout: ANSWER_WITHIN_MS });
+  private async connect(settings: pg.ClientConfig): Promise<pg.Client> {
+    const client = new pg.Client({ ...clientConfig(settings), query_timeout: ANSWER_WITHIN_MS });
     this.client = client;
     client.on('notification', ({ payload = '' }) => {
       try {
