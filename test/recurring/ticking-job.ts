@@ -1,18 +1,9 @@
 import { JobContext, JobSchedule } from '../../platform/index.js';
-
-/** Sets this process's clock wrong. */
-function shiftClock(byMs) {
-  const realNow = Date.now;
-  const now = () => realNow() + byMs;
-  globalThis.Date = new Proxy(Date, {
-    construct: (RealDate, args) => new RealDate(...(args.length > 0 ? args : [now()])),
-    get: (RealDate, member) => (member === 'now' ? now : RealDate[member]),
-  });
-}
+import { loosenClock } from '../support/clock.js';
 
 /** For real processes: a job that runs every second, and makes up for each second that it misses. */
 export function plugins(_report?, { clockErrorMs = 0 } = {}) {
-  if (clockErrorMs !== 0) shiftClock(clockErrorMs);
+  if (clockErrorMs !== 0) loosenClock()(clockErrorMs);
   return [
     {
       jobTypeId: '9a1d4e7c-3b52-4f08-8c6d-2e5f7a9b1c34',

@@ -1,18 +1,32 @@
 // The process that node-process.ts starts.
 import { createPlatform } from '../../platform/index.js';
+import { DATABASE_WAS_DOWN } from './node-process.js';
 
-const { plugins: module, params, start, options } = JSON.parse(process.argv[2]);
+const { plugins: module, params, start, reportsErrors, options } = JSON.parse(process.argv[2]);
 const report = (event) => new Promise((resolve) => process.send({ ...event, at: Date.now() }, resolve));
 const quiet = () => {};
 
+function error({ err }, message) {
+  if (reportsErrors && err)
+    void report({ event: 'error', code: err.code, cause: `${message}: ${err.message}` });
+}
+
+function giveUp(reason) {
+  if (reason.code !== 'database_unavailable') throw reason;
+  process.exit(DATABASE_WAS_DOWN);
+}
+
 const { plugins } = await import(module);
-const logger = { debug: quiet, info: quiet, warn: quiet, error: quiet };
-const platform = await createPlatform({ logger, ...options, plugins: plugins(report, params) });
+const platform = await createPlatform({
+  logger: { debug: quiet, info: quiet, warn: quiet, error },
+  ...options,
+  plugins: plugins(report, params, () => platform),
+}).catch(giveUp);
 
 process.once('SIGTERM', () => void platform.stop());
 process.once('disconnect', () => process.kill(process.pid, 'SIGKILL'));
 // The channel must not keep the process alive: it has to exit by itself once the platform has stopped.
 process.channel.unref();
 
-await platform.start(start);
+await platform.start(start).catch(giveUp);
 process.send('up');

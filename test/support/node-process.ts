@@ -2,12 +2,16 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { until } from './until.js';
 
+/** The exit code of a process that could not start for that reason. */
+export const DATABASE_WAS_DOWN = 75;
+
 /**
- * Starts a platform in a real process. `plugins` is the URL of a module whose `plugins(report, params)` gives
- * the plugins; whatever they `report` shows up in `events`. Other options go to `createPlatform`.
+ * Starts a platform in a real process. `plugins` is the URL of a module whose `plugins(report, params,
+ * platform)` gives the plugins, where `platform()` is the platform once there is one. Whatever they `report`
+ * shows up in `events`, as with `reportsErrors` do the errors that it logs. Other options go to `createPlatform`.
  */
-export function spawnNode({ plugins, params = {}, start = {}, ...options }) {
-  const config = JSON.stringify({ plugins: String(plugins), params, start, options });
+export function spawnNode({ plugins, params = {}, start = {}, reportsErrors = false, ...options }) {
+  const config = JSON.stringify({ plugins: String(plugins), params, start, reportsErrors, options });
   const child = fork(new URL('node-main.ts', import.meta.url), [config], { execArgv: ['--import=tsx'] });
   const exited = once(child, 'close');
   const events = [];
@@ -21,7 +25,7 @@ export function spawnNode({ plugins, params = {}, start = {}, ...options }) {
     exited,
     hasExited,
     /** Resolves when it has started, or has died in the attempt. */
-    up: () => until(() => isUp || hasExited(), { what: 'the node to start', timeoutMs: 25_000 }),
+    up: (timeoutMs = 25_000) => until(() => isUp || hasExited(), { what: 'the node to start', timeoutMs }),
     /** Waits for an event with these fields, and returns it. */
     reported(fields, timeoutMs?) {
       const matches = (event) => Object.entries(fields).every(([name, value]) => event[name] === value);

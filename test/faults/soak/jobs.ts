@@ -1,0 +1,84 @@
+import { openSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { JobContext, JobSchedule } from '../../../platform/index.js';
+import { loosenClock } from '../../support/clock.js';
+
+export const PLAIN = '50a40000-0000-4000-8000-000000000001';
+export const LIMITED = '50a40000-0000-4000-8000-000000000002';
+export const TRANSACTIONAL = '50a40000-0000-4000-8000-000000000003';
+export const RECURRING = '50a40000-0000-4000-8000-000000000004';
+
+/** How many limited jobs may run at once in a store. */
+export const LIMIT = 2;
+export const MAX_ATTEMPTS = 3;
+const MEMORY_EVERY_MS = 10_000;
+
+const realNow = Date.now;
+
+/**
+ * The soak's job types. A job's data says how long it takes and how often it fails, and its result is when the
+ * run began and ended. They ignore their signals, so that a run which has lost its job goes on to the end.
+ */
+export function jobTypes({ onStart = (_jobId, _at) => {}, knex = () => undefined, holds = false } = {}) {
+  async function work({ data, jobId, attempt }) {
+    const began = realNow();
+    onStart(jobId, began);
+    if (data.ms) await sleep(Number(data.ms));
+    if (data.held && holds) await new Promise(() => {});
+    if (attempt <= Number(data.failures ?? 0)) throw new Error('As planned');
+    return [began, realNow()];
+  }
+
+  async function workInTransaction(jobData) {
+    const { data, jobId, jobs, complete } = jobData;
+    const result = await work(jobData);
+    await knex().transaction(async (transaction) => {
+      await transaction('effects').insert({ job: jobId });
+      await jobs.schedule(
+        PLAIN,
+        { token: `${data.token} child`, delayMs: '50' },
+        { delayMs: 50, transaction },
+      );
+      await complete(transaction, result);
+    });
+  }
+
+  const type = (jobTypeId, name, more) => ({ jobTypeId, name, description: '', execute: work, ...more });
+  return [
+    type(RECURRING, 'Recurring', {
+      defaultSchedule: JobSchedule.cron('* * * * * *'),
+      supportedContext: JobContext.Service,
+    }),
+    type(PLAIN, 'Plain', { retry: { maxAttempts: MAX_ATTEMPTS, delayMs: 100 } }),
+    type(LIMITED, 'Limited', { limits: { concurrency: LIMIT } }),
+    // A fault that breaks its transaction is a failed attempt.
+    type(TRANSACTIONAL, 'Transactional', {
+      execute: workInTransaction,
+      retry: { maxAttempts: 50, delayMs: 200 },
+    }),
+  ];
+}
+
+function reportMemory(report) {
+  setFlagsFromString('--expose-gc');
+  const collect = runInNewContext('gc');
+  setInterval(() => {
+    collect();
+    void report({ event: 'memory', ...process.memoryUsage() });
+  }, MEMORY_EVERY_MS).unref();
+}
+
+/** For a real process. Each start goes straight to a file in `folder`, where `kill -9` cannot take it back. */
+export function plugins(report, { folder, isScheduler, holds }, platform) {
+  const setClockError = loosenClock();
+  process.on('message', ({ clockErrorMs }) => setClockError(clockErrorMs));
+  reportMemory(report);
+
+  const starts = openSync(join(folder, `${process.pid}`), 'a');
+  const onStart = (jobId, at) => void writeSync(starts, `${jobId} ${at}\n`);
+  const types = jobTypes({ onStart, knex: () => platform().knex, holds });
+  return isScheduler ? types.filter(({ jobTypeId }) => jobTypeId === RECURRING) : types;
+}
