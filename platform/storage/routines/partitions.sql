@@ -13,6 +13,8 @@ BEGIN
     v_name := 'history_succeeded_' || to_char(v_day, 'YYYYMMDD');
     CONTINUE WHEN to_regclass(v_name) IS NOT NULL
       OR EXISTS (SELECT FROM history_succeeded_other WHERE finished_at >= v_day);
+    -- Attaching alone lets a reader keep a plan that lacks the new partition, and so miss its jobs.
+    LOCK TABLE ONLY history_succeeded;
     EXECUTE format('CREATE TABLE %I (LIKE history)', v_name);
     EXECUTE format('ALTER TABLE %I REPLICA IDENTITY FULL', v_name);
     EXECUTE format(
