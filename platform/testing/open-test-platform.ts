@@ -2,6 +2,7 @@ import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Middleware } from '../contract/middleware.js';
 import { type HostServices, JobContext } from '../contract/plugin.js';
+import { DEFAULT_RETENTION } from '../contract/retention.js';
 import type { NewTenant } from '../contract/tenant.js';
 import { createPlatform } from '../host/create-platform.js';
 import { CORE, type Platform } from '../host/platform.js';
@@ -19,6 +20,8 @@ import { TEST_TENANT } from './test-tenant.js';
 /** A node looks again at a lane that a rate has held back after this long at most. */
 const POLL_INTERVAL_MS = 50;
 const SHUTDOWN_TIMEOUT_MS = 1000;
+/** Old records are removed by a real timer, which would strike at some moment of a test that has aged them. */
+const KEEP_ALL = Object.fromEntries(Object.keys(DEFAULT_RETENTION).map((name) => [name, Infinity]));
 
 /** What a test's services can be built on. */
 export interface TestSurroundings {
@@ -74,7 +77,12 @@ export async function openTestPlatform(
   }
 
   try {
-    const defaults = { logger, pollIntervalMs: POLL_INTERVAL_MS, shutdownTimeoutMs: SHUTDOWN_TIMEOUT_MS };
+    const defaults = {
+      logger,
+      pollIntervalMs: POLL_INTERVAL_MS,
+      shutdownTimeoutMs: SHUTDOWN_TIMEOUT_MS,
+      retention: KEEP_ALL,
+    };
     const settings = { ...defaults, ...options, database: knex, services: {} as HostServices };
     const { middleware } = checkSettings(settings);
     if ('database' in options) {

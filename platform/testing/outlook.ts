@@ -3,7 +3,7 @@ import type { Queryable } from '../storage/database.js';
 
 /** What a job server has before it, read in one statement. */
 export interface Outlook {
-  /** Jobs are running, or workflows have yet to move on. */
+  /** Jobs are running, workflows have yet to move on, or alerts to be published. */
   isWorking: boolean;
   hasReadyJobs: boolean;
   hasDueJobs: boolean;
@@ -25,7 +25,8 @@ const OUTLOOK = `
            (SELECT min(due_at) FROM storejobs.schedules WHERE type = ANY ($1)) AS schedule,
            (SELECT now() + min(wait_ms) * interval '1 ms' FROM lane WHERE NOT has_room) AS rate
   )
-  SELECT EXISTS (SELECT FROM storejobs.running) OR EXISTS (SELECT FROM storejobs.follow_ups) AS "isWorking",
+  SELECT EXISTS (SELECT FROM storejobs.running) OR EXISTS (SELECT FROM storejobs.follow_ups)
+           OR EXISTS (SELECT FROM storejobs.alerts) AS "isWorking",
          EXISTS (SELECT FROM lane WHERE has_room) AS "hasReadyJobs",
          coalesce(job <= now(), false) AS "hasDueJobs",
          coalesce(schedule <= now(), false) AS "hasDueSchedules",

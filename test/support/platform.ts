@@ -1,15 +1,11 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { createPlatform, JobContext } from '../../platform/index.js';
+import { memoryLogger } from '../../platform/testing/memory-logger.js';
 import { newDatabase } from './cluster.js';
 import { until } from './until.js';
 
-/** A logger that keeps its lines, as `{ level, message, ...fields }`. */
-export function memoryLogger() {
-  const lines = [];
-  const at = (level) => (fields, message) => void lines.push({ level, message, ...fields });
-  return { lines, debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
-}
+export { memoryLogger };
 
 /** A job plugin with a fresh type ID. */
 export function defineJob(execute = (_jobData): unknown => undefined, more = {}) {

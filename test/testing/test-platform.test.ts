@@ -59,6 +59,16 @@ describe('a test platform', () => {
     assert.equal(ran.find(({ name }) => name === 'last').result, 42);
   });
 
+  it('drains the alert about a failed job too', async () => {
+    const failing = defineJob(() => Promise.reject(new NonRetryableError('Down')));
+    const pager = defineJob(({ data }) => data.error, {
+      subscriptions: [{ exchange: 'storejobs', topic: 'job.failed' }],
+    });
+    const kit = await open({ plugins: [failing, pager] });
+    await kit.store.jobs.schedule(failing);
+    assert.equal((await kit.drain())[1].result, 'Down');
+  });
+
   it('runs each job at its own millisecond, however the time is cut up', async () => {
     const job = defineJob();
     const kit = await open({ plugins: [job], now: START });
