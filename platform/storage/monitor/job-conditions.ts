@@ -34,8 +34,8 @@ function hasValue(text: string, bind: Bind): string {
     (most, run) => (run.length > most.length ? run : most),
     '',
   );
-  const inRawText = `strpos(j.data, ${bind(digits)}) > 0 AND ${contains('j.data', asInJson, bind)}`;
-  return `CASE WHEN ${inRawText} THEN EXISTS (
+  const hasDigits = digits === '' ? 'true' : `strpos(j.data, ${bind(digits)}) > 0`;
+  return `CASE WHEN ${hasDigits} AND ${contains('j.data', asInJson, bind)} THEN EXISTS (
     SELECT FROM json_each_text(${READABLE_DATA}) field
     WHERE ${contains('field.value', text, bind)}
       AND field.key <> ALL ((SELECT secret_fields FROM storejobs.job_types WHERE no = j.type)::text[])
