@@ -99,7 +99,7 @@ export function locateProject(
 export async function loadProject(flags: ProjectFlags, setup?: Setup): Promise<Project> {
   const { baseFolder, configFile } = locateProject(flags, setup);
   const config = configFile === undefined ? (setup ?? {}) : await readConfig(configFile);
-  const database = flags.databaseUrl ?? config.database;
+  const database = flags.databaseUrl || config.database;
   return {
     ...config,
     baseFolder,

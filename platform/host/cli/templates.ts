@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 
+const TEST_KIT = 'storejobs/testing';
+
 /** One plugin's name in its three forms. Each has only letters, digits and its separator. */
 export interface PluginName {
   title: string;
@@ -60,7 +62,7 @@ export class ${className} implements IRecurringJobPlugin {
 function testFile({ title, className }: Omit<PluginName, 'folder'>, given: string, logged: string): string {
   return `import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { runJob } from 'storejobs/testing';
+import { runJob } from '${TEST_KIT}';
 import { ${className} } from './index.js';
 
 test('${title} writes to the event log', async () => {

@@ -1,15 +1,13 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { tidy } from '../../../contract/typed-text.js';
 import type { Actions } from '../actions.js';
-import { EXIT, mistake, type Outcome } from '../outcome.js';
+import { mistake, type Outcome } from '../outcome.js';
+import { runTests } from '../run-tests.js';
 import { CONFIG_TEMPLATE, pluginFiles, type PluginName } from '../templates.js';
 
-const TEST_FILE = /\.(test|spec)\.[cm]?[jt]s$/;
 /** Folders that the plugin loader passes over. */
 const SKIPPED_FOLDERS = ['test', 'tests', 'node-modules'];
 /** Names that the templates use themselves. */
@@ -67,36 +65,6 @@ async function newConfig(actions: Actions): Promise<Outcome> {
   return { json: { files: [file] }, lines: [`Created ${file}`] };
 }
 
-async function testFilesAt(path: string): Promise<string[]> {
-  if (!existsSync(path))
-    throw mistake(`There is no ${path}. Make a plugin with: storejobs new plugin <name>`);
-  if (!(await stat(path)).isDirectory()) return [path];
-  const found: string[] = [];
-  for (const entry of await readdir(path, { withFileTypes: true })) {
-    const isWanted = entry.isDirectory()
-      ? !/^(\.|node_modules$)/.test(entry.name)
-      : TEST_FILE.test(entry.name);
-    if (isWanted) found.push(...(await testFilesAt(join(path, entry.name))));
-  }
-  return found;
-}
-
-/** Node 20 finds no TypeScript tests by itself, and cannot run them without a loader. */
-async function runTests(actions: Actions, paths: string[]): Promise<void> {
-  const places =
-    paths.length > 0 ? paths.map((path) => resolve(path)) : [join(actions.locate().baseFolder, 'plugins')];
-  const files = (await Promise.all(places.map(testFilesAt))).flat();
-  if (files.length === 0) throw mistake(`There is no *.test.ts file in ${places.join(' or ')}.`);
-  const loader = import.meta.resolve('jiti/register');
-  const child = spawn(process.execPath, ['--import', loader, '--test', '--test-reporter=spec', ...files], {
-    stdio: 'inherit',
-    // As in the plugin loader: the cache could land in the shared temporary folder.
-    env: { ...process.env, JITI_FS_CACHE: 'false' },
-  });
-  const [code] = await once(child, 'exit');
-  process.exitCode = code === 0 ? 0 : EXIT.badNews;
-}
-
 /** `new` and `test`. */
 export function addScaffoldCommands(program: Command, actions: Actions): void {
   const make = program.command('new').description('Scaffold a plugin or the config file.');
@@ -116,5 +84,7 @@ export function addScaffoldCommands(program: Command, actions: Actions): void {
   program
     .command('test [paths...]')
     .description("Run the *.test.ts files under plugins/ with Node's test runner.")
-    .action((paths: string[]) => runTests(actions, paths));
+    .action((paths: string[]) =>
+      runTests(paths.length > 0 ? paths : [join(actions.locate().baseFolder, 'plugins')]),
+    );
 }
