@@ -11,7 +11,7 @@ describe("history's partitions", () => {
     const job = defineJob();
     const { platform, database, jobs, sql } = await open({ plugins: [job], maxConnections: 1 });
     const id = await jobs.schedule(job);
-    let reading;
+    let reading: Promise<unknown> | undefined;
     await platform.knex.transaction(async (transaction) => {
       await transaction.raw('SELECT storejobs.add_history_partitions(2)');
       reading = jobs.get(id);
