@@ -22,7 +22,7 @@ const FAULTS = [
 
 /** Runs the load through the faults and to its end, and asserts that nothing is wrong. */
 async function survive(soak, faults) {
-  soak.load.start(600);
+  soak.load.start(400);
   await soak.faults.injectAll(faults, 2500);
   await until(() => KINDS.every((kind) => soak.load.counts[kind] > 0), { timeoutMs: 60_000 });
   assert.deepEqual(await soak.drain(60_000), []);

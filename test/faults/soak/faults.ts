@@ -4,6 +4,7 @@ import { until } from '../../support/until.js';
 
 const DAY_MS = 86_400_000;
 const LONGEST_WAIT_MS = 300_000;
+const OUTAGES = ['restartPostgres', 'failOver'];
 
 /** Ends about a third of the connections, preferring those that are in the middle of something. */
 const TERMINATE = `
@@ -30,14 +31,23 @@ export class Faults {
     this.#timeoutMs = timeoutMs;
   }
 
-  /** Injects the named faults in a seeded order, at random moments within the time. */
+  /**
+   * Injects the named faults at random moments within the time. Outages are kept apart, since autovacuum first
+   * comes a minute after the server starts, and would otherwise never get a turn.
+   */
   async injectAll(names, withinMs) {
-    const inject = async (name) => {
-      await sleep(this.#random.between(0, withinMs));
+    const { between, shuffled } = this.#random;
+    const inject = async (name, share) => {
+      await sleep(share * withinMs);
       await this[name]();
       this.counts[name] = (this.counts[name] ?? 0) + 1;
     };
-    await Promise.all(names.map(inject));
+    const outages = shuffled(names.filter((name) => OUTAGES.includes(name)));
+    const others = names.filter((name) => !OUTAGES.includes(name));
+    await Promise.all([
+      ...outages.map((name, n) => inject(name, (n + between(0.8, 0.92)) / outages.length)),
+      ...others.map((name) => inject(name, between(0, 1))),
+    ]);
   }
 
   killWorker() {

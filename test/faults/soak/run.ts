@@ -14,14 +14,14 @@ const PATIENCE_MS = 90_000;
 
 /** Of every 50 faults. */
 const FAULT_MIX = byWeight({
-  killWorker: 9,
+  killWorker: 10,
   killScheduler: 3,
   freezeBriefly: 6,
   freezePastTimeout: 4,
-  terminateBackends: 14,
+  terminateBackends: 15,
   setClockWrong: 7,
   silenceConnections: 2,
-  restartPostgres: 3,
+  restartPostgres: 1,
   deploy: 2,
 });
 
@@ -48,9 +48,12 @@ const flags = command.parse().opts();
 if (flags.pooled !== 'none' && !findPgBouncer()) command.error('Install PgBouncer, or give --pooled none.');
 
 function chooseFaults() {
-  const mix = seeded(flags.seed).shuffled(FAULT_MIX);
-  const names = Array.from({ length: flags.faults }, (_, n) => mix[n % mix.length]);
-  return flags.failover ? names.with(-1, 'failOver') : names;
+  // Each kind comes once before any comes again, so that a small run has them all.
+  const kinds = [...new Set(FAULT_MIX)];
+  const again = FAULT_MIX.filter((name, n) => FAULT_MIX.indexOf(name) !== n);
+  const mix = [...kinds, ...seeded(flags.seed).shuffled(again)];
+  const first = flags.failover ? ['failOver'] : [];
+  return Array.from({ length: flags.faults }, (_, n) => first[n] ?? mix[n % mix.length]);
 }
 
 async function sampleUntil(soak, work) {
