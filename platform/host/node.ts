@@ -33,7 +33,7 @@ export class Node {
   private readonly engine: Database;
   private readonly membership: Membership;
   private readonly processes: BackgroundProcess[] = [];
-  private readonly isServer: boolean;
+  private readonly server: JobServer | undefined;
   private unsubscribe: (() => void) | undefined;
 
   constructor(
@@ -56,13 +56,13 @@ export class Node {
       settings.logger,
     );
     this.engine = engine;
-    this.isServer = isServer;
     this.membership = membership;
     membership.on('beat', ({ hasFollowUps }) => hasFollowUps && core.followUps.wake());
 
     if (isServer) {
+      this.server = new JobServer({ engine, database, membership, types: queued, surroundings }, settings);
       this.processes.push(
-        new JobServer({ engine, database, membership, types: queued, surroundings }, settings),
+        this.server,
         new Scheduler(engine, types.slice(0, queued.length), settings),
         core.subscriptions.createKeeper(engine, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(engine, settings.logger),
@@ -88,7 +88,7 @@ export class Node {
   async start(signal: AbortSignal): Promise<void> {
     await addHistoryPartitions(this.engine);
     const { subscriptions, settings } = this.core;
-    if (this.isServer) await subscriptions.store(this.engine, settings.heartbeatTimeoutMs);
+    if (this.server) await subscriptions.store(this.engine, settings.heartbeatTimeoutMs);
     await Promise.all([this.membership.join(), this.core.listener.start()]);
     if (signal.aborted) return;
     this.unsubscribe = this.core.hints.subscribe((hint) => {
@@ -96,6 +96,7 @@ export class Node {
     });
     this.membership.start();
     for (const process of this.processes) process.start();
+    this.core.writer.server = this.server;
   }
 
   async stop(timeoutMs: number): Promise<void> {

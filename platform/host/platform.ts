@@ -30,13 +30,12 @@ export class Platform {
   readonly exchanges: ExchangeService;
   /** The services of jobs and schedules that belong to the whole platform rather than to a store. */
   readonly system: TenantServices;
-  /** The host's Knex instance, or one on the platform's database. Use it to open transactions. */
-  readonly knex: Knex;
 
   readonly #core: Core;
   readonly #hostedServices: HostedServices;
   readonly #stopSignal = new AbortController();
   readonly #checkDatabase: () => Promise<Readiness>;
+  #ownKnex: Knex | undefined;
   #node: Node | undefined;
   #isStarted = false;
   #starting: Promise<void> | undefined;
@@ -55,10 +54,13 @@ export class Platform {
     this.jobTypes = createJobTypeService(database, registry);
     this.exchanges = createExchangeService(database, registry);
     this.system = createTenantServices(core, PLATFORM_TENANT_ID);
-    this.knex =
-      typeof settings.database === 'string'
-        ? openKnex(database.settings, settings.logger)
-        : settings.database;
+  }
+
+  /** The host's Knex instance, or one on the platform's database. Use it to open transactions. */
+  get knex(): Knex {
+    const { database, settings } = this.#core;
+    if (typeof settings.database !== 'string') return settings.database;
+    return (this.#ownKnex ??= openKnex(database.settings, settings.logger));
   }
 
   get [CORE](): Core {
@@ -129,8 +131,10 @@ export class Platform {
       await this.#node.stop(left());
     }
     const report = await this.#hostedServices.stop(timeoutMs);
-    const ownsKnex = this.knex !== this.#core.settings.database;
-    await Promise.all([closeCore(this.#core, left()), ownsKnex && endsWithin(this.knex.destroy(), left())]);
+    await Promise.all([
+      closeCore(this.#core, left()),
+      this.#ownKnex && endsWithin(this.#ownKnex.destroy(), left()),
+    ]);
     return report;
   }
 }

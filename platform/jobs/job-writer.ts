@@ -63,12 +63,14 @@ export async function writeAll(session: Session, calls: NewJobs[]): Promise<stri
 
 /** Stores checked jobs. Calls outside a transaction share statements with others of their kind. */
 export class JobWriter {
+  /** This process's job server, once it has started. It may take a lone job as it stores it. */
+  server: { addAndClaim(call: NewJobs): Promise<string[] | undefined> | undefined } | undefined;
   private readonly shared: Record<Kind, Batcher<NewJobs, string[] | undefined>>;
   private readonly alone = new Set<Promise<unknown>>();
 
   constructor(private readonly pool: AtomicSession) {
     this.shared = {
-      plain: new Batcher((calls) => addJobs(pool, calls), CALLS_LIMIT),
+      plain: new Batcher((calls) => this.addPlain(calls), CALLS_LIMIT),
       linked: new Batcher((calls) => addLinkedJobs(pool, calls), CALLS_LIMIT),
       // Each key takes a few statements' work on the server, so fewer go together.
       keyed: new Batcher((calls) => addKeyedJobs(pool, calls, false), {
@@ -102,6 +104,11 @@ export class JobWriter {
       ...Object.values(this.shared).map((batcher) => batcher.flush()),
       ...this.alone,
     ]);
+  }
+
+  private async addPlain(calls: NewJobs[]): Promise<(string[] | undefined)[]> {
+    const claiming = calls.length === 1 ? this.server?.addAndClaim(calls[0]!) : undefined;
+    return claiming ? [await claiming] : addJobs(this.pool, calls);
   }
 
   /** If someone's open transaction holds one key of a shared write, each call goes on by itself. */

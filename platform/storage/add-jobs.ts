@@ -22,16 +22,16 @@ export interface NewJobs {
 /** Stores several calls in one statement. Gives each its jobs' ids, or `undefined` if its store is unknown. */
 export type AddJobs = (session: Session, calls: NewJobs[]) => Promise<(string[] | undefined)[]>;
 
-interface Added {
+/** What `add_jobs` returns: every job's id, and for each call its store's number and how soon it is due. */
+export interface Added {
   ids: number[];
   tenants: (number | null)[];
   dueInMs: number[];
 }
 
-/** {@link AddJobs} for jobs that wait for nothing but their time. */
-export async function addJobs(session: Session, calls: NewJobs[]): Promise<(string[] | undefined)[]> {
-  const { ids, tenants, dueInMs } = await session.call<Added>(
-    'add_jobs',
+/** What `add_jobs` takes. */
+export function addArguments(calls: readonly NewJobs[]): unknown[] {
+  return [
     calls.map((call) => call.tenantId),
     numbers(calls.map((call) => call.type)),
     numbers(calls.map((call) => call.priority)),
@@ -39,8 +39,12 @@ export async function addJobs(session: Session, calls: NewJobs[]): Promise<(stri
     numbers(calls.map((call) => call.delayMs)),
     calls.some((call) => call.meta) ? calls.map((call) => call.meta && JSON.stringify(call.meta)) : null,
     calls.map((call) => lines(call.data)).join('\x1e'),
-  );
+  ];
+}
 
+/** {@link AddJobs} for jobs that wait for nothing but their time. */
+export async function addJobs(session: Session, calls: NewJobs[]): Promise<(string[] | undefined)[]> {
+  const { ids, tenants, dueInMs } = await session.call<Added>('add_jobs', ...addArguments(calls));
   const hints: Hint[] = [];
   let taken = 0;
   const results = calls.map(({ type, priority, data }, index) => {

@@ -1,5 +1,4 @@
 import type { EventLogEntry, EventType } from '../contract/event-log.js';
-import type { Queryable } from './database.js';
 import type { Session } from './session.js';
 
 /** A checked line for a store's event log. */
@@ -25,18 +24,26 @@ export function writeEventLog(session: Session, lines: readonly NewLine[]): Prom
 
 /** Newest first. */
 export async function readEventLog(
-  database: Queryable,
+  session: Session,
   tenantId: string,
   before: number,
   limit: number,
 ): Promise<EventLogEntry[]> {
-  const rows = await database.query<EventLogEntry>(
-    `SELECT id, at, message, category, event_type AS "eventType", job AS "jobId"
-     FROM storejobs.event_log
-     WHERE tenant = storejobs.tenant_no($1) AND id < $2
-     ORDER BY id DESC
-     LIMIT $3`,
-    [tenantId, before, limit],
-  );
-  return rows.map((row) => ({ ...row, jobId: row.jobId ?? undefined }));
+  type Row = [
+    id: string,
+    at: number,
+    message: string,
+    category: string,
+    eventType: EventType,
+    job: string | null,
+  ];
+  const rows = await session.call<Row[]>('read_event_log', tenantId, before, limit);
+  return rows.map(([id, at, message, category, eventType, job]) => ({
+    id,
+    at: new Date(at),
+    message,
+    category,
+    eventType,
+    jobId: job ?? undefined,
+  }));
 }

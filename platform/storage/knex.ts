@@ -1,10 +1,13 @@
-import knex, { type Knex } from 'knex';
+import { createRequire } from 'node:module';
+import type { Knex, knex as createKnex } from 'knex';
 import type pg from 'pg';
 import type { Logger } from '../contract/logger.js';
 import { KEEP_ALIVE } from './database.js';
 
 /** A Knex instance on the platform's database. It holds no connection until it is used. */
 export function openKnex(settings: pg.ClientConfig, logger: Logger): Knex {
+  // Loaded here, since most job servers and clients never need it, and it is slow to load and large.
+  const knex = createRequire(import.meta.url)('knex') as typeof createKnex;
   return knex({
     client: 'pg',
     // Knex clones a plain object and hides its password. What a function returns, it leaves alone.

@@ -1,5 +1,6 @@
 import type { Dictionary } from '../contract/plugin.js';
 import type { LimitName } from '../contract/wait-reason.js';
+import { addArguments, type Added, type NewJobs } from './add-jobs.js';
 import type { Hint } from './hints.js';
 import type { JobMeta } from './job-meta.js';
 import { numbers, type Session } from './session.js';
@@ -55,6 +56,22 @@ export function claim(
     numbers(requests.map((lane) => lane.from)),
     numbers(requests.map((lane) => lane.count)),
   );
+}
+
+/** Stores a call's one job, which is due, and tries to claim it. `undefined` if its store is unknown. */
+export async function addAndClaim(session: Session, node: number, claimNo: number, call: NewJobs) {
+  type Answer = [Added, Claimed | null];
+  const [added, claimed] = await session.call<Answer>(
+    'add_and_claim',
+    node,
+    claimNo,
+    ...addArguments([call]),
+  );
+  const [tenant, id] = [added.tenants[0], added.ids[0]];
+  if (id === undefined) return undefined;
+  const head: LaneHead = [tenant!, call.type, call.priority, id];
+  if (!claimed?.jobs.length) session.announce([['ready', ...head]]);
+  return { head, claimed };
 }
 
 /** Undoes a claim whose answer never arrived. */

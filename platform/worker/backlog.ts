@@ -1,5 +1,5 @@
 import type { LoadedType } from '../plugins/registry.js';
-import type { LaneRequest } from '../storage/queue.js';
+import type { LaneHead, LaneRequest } from '../storage/queue.js';
 import { shareOut } from './fair-share.js';
 import { insertByPriority, Lane, ServedType, TenantShare } from './lane.js';
 import { Rotation } from './rotation.js';
@@ -25,18 +25,26 @@ export class Backlog {
     this.types = new Map(types.map((type) => [type.no, new ServedType(type)]));
   }
 
+  /** Whether it knows of no job that could be claimed now. */
+  get isEmpty(): boolean {
+    return this.withLanes.size === 0;
+  }
+
+  serves(type: number): boolean {
+    return this.types.has(type);
+  }
+
   /** Notes that a lane has a job with this id. False if this node does not run its type. */
   note(tenant: number, type: number, priority: number, id: number): boolean {
-    const served = this.types.get(type);
-    if (served === undefined) return false;
-    let share = this.shares.get(tenant);
-    if (share === undefined) this.shares.set(tenant, (share = new TenantShare(tenant)));
-
-    const isIt = (each: Lane) => each.served === served && each.priority === priority;
-    let lane = share.lanes.find(isIt) ?? share.heldLanes.find(isIt);
-    if (lane === undefined) this.open((lane = new Lane(share, served, priority)));
+    if (!this.serves(type)) return false;
+    const lane = this.laneOf(tenant, type, priority);
     lane.from = Math.min(lane.from, id);
     return true;
+  }
+
+  /** The request that stands for a claim of one new job. It asks for all, since nothing is known to follow it. */
+  requestFor([tenant, type, priority, id]: LaneHead): PlannedRequest {
+    return { tenant, type, priority, from: id, count: Infinity, lane: this.laneOf(tenant, type, priority) };
   }
 
   /** Chooses what to claim. Each request must be followed by {@link answered}. */
@@ -68,6 +76,17 @@ export class Backlog {
     const { heldLanes } = lane.share;
     heldLanes.splice(heldLanes.indexOf(lane), 1);
     this.open(lane);
+  }
+
+  private laneOf(tenant: number, type: number, priority: number): Lane {
+    const served = this.types.get(type)!;
+    let share = this.shares.get(tenant);
+    if (share === undefined) this.shares.set(tenant, (share = new TenantShare(tenant)));
+
+    const isIt = (each: Lane) => each.served === served && each.priority === priority;
+    let lane = share.lanes.find(isIt) ?? share.heldLanes.find(isIt);
+    if (lane === undefined) this.open((lane = new Lane(share, served, priority)));
+    return lane;
   }
 
   private open(lane: Lane): void {

@@ -1,8 +1,10 @@
 import type { Logger } from '../contract/logger.js';
-import { type Claimed, claim, voidClaim } from '../storage/queue.js';
+import type { NewJobs } from '../storage/add-jobs.js';
+import { addAndClaim, type Claimed, claim, voidClaim } from '../storage/queue.js';
 import type { Session } from '../storage/session.js';
 import { Loop } from '../support/loop.js';
 import type { Backlog, PlannedRequest } from './backlog.js';
+import { SLOT } from './fair-share.js';
 import { HeldJob } from './held-job.js';
 import { Holds } from './holds.js';
 import type { Membership } from './membership.js';
@@ -18,6 +20,7 @@ export class Claimer {
   readonly loop: Loop;
   readonly holds: Holds;
   private claims = 0;
+  private isClaiming = false;
   /** A claim that failed here, and may still have been committed. */
   private inDoubt: { node: number; claim: number } | undefined;
 
@@ -32,7 +35,28 @@ export class Claimer {
     this.loop = new Loop('Claiming jobs', logger, () => this.claimOnce());
   }
 
+  /**
+   * Stores a job and claims it with one commit, if the node would claim it next anyway: nothing else is waiting,
+   * and there is room even for a store at its most. Otherwise it returns nothing, and the caller stores the job.
+   */
+  addAndClaim(call: NewJobs): Promise<string[] | undefined> | undefined {
+    const node = this.membership.id;
+    const isOneDueJob = call.data.length === 1 && call.runAt === null && call.delayMs === 0;
+    const isIdle = !this.isClaiming && !this.inDoubt && this.backlog.isEmpty && this.holds.isEmpty;
+    const hasRoom = this.backlog.serves(call.type) && this.taker.freeLoad() > SLOT;
+    if (node === undefined || !isOneDueJob || !isIdle || !hasRoom) return undefined;
+
+    const adding = this.claiming(node, async (claimNo) => {
+      const added = await addAndClaim(this.database, node, claimNo, call);
+      if (added?.claimed)
+        this.taker.take(this.accept([this.backlog.requestFor(added.head)], added.claimed, node, claimNo));
+      return added && [String(added.head[3])];
+    });
+    return adding.finally(() => this.loop.wake());
+  }
+
   private async claimOnce(): Promise<number> {
+    if (this.isClaiming) return Infinity;
     if (this.inDoubt) await voidClaim(this.database, this.inDoubt.node, this.inDoubt.claim);
     this.inDoubt = undefined;
 
@@ -41,20 +65,30 @@ export class Claimer {
     const requests = node === undefined ? [] : this.backlog.plan(this.taker.freeLoad());
     if (node === undefined || requests.length === 0) return restMs;
 
+    await this.claiming(node, async (claimNo) => {
+      let claimed: Claimed | null = null;
+      try {
+        claimed = await claim(this.database, node, claimNo, requests);
+      } finally {
+        if (claimed === null) for (const request of requests) this.backlog.answered(request, request.from);
+      }
+      if (claimed === null) this.membership.presumedDead(node);
+      else this.taker.take(this.accept(requests, claimed, node, claimNo));
+    });
+    return 0;
+  }
+
+  private async claiming<Result>(node: number, work: (claimNo: number) => Promise<Result>): Promise<Result> {
     const claimNo = (this.claims += 1);
-    let claimed: Claimed | null = null;
+    this.isClaiming = true;
     try {
-      claimed = await claim(this.database, node, claimNo, requests);
+      return await work(claimNo);
     } catch (error) {
       this.inDoubt = { node, claim: claimNo };
       throw error;
     } finally {
-      if (claimed === null) for (const request of requests) this.backlog.answered(request, request.from);
+      this.isClaiming = false;
     }
-
-    if (claimed === null) this.membership.presumedDead(node);
-    else this.taker.take(this.accept(requests, claimed, node, claimNo));
-    return 0;
   }
 
   private accept(requests: PlannedRequest[], claimed: Claimed, node: number, claimNo: number): HeldJob[] {

@@ -32,6 +32,10 @@ export class Holds {
     private readonly pollIntervalMs: number,
   ) {}
 
+  get isEmpty(): boolean {
+    return this.holds.size === 0;
+  }
+
   jobEnded(lane: Lane): void {
     for (const limit of CONCURRENCY_LIMITS) this.eased.add(keyOf(limit, lane));
   }

@@ -1,4 +1,5 @@
 import type { LoadedType } from '../plugins/registry.js';
+import type { NewJobs } from '../storage/add-jobs.js';
 import type { Database } from '../storage/database.js';
 import type { Hint } from '../storage/hints.js';
 import { promote } from '../storage/queue.js';
@@ -99,6 +100,11 @@ export class JobServer {
     this.claimer.loop.start(Infinity);
     this.sweeper.loop.start();
     this.promoter.start();
+  }
+
+  /** See {@link Claimer.addAndClaim}. */
+  addAndClaim(call: NewJobs): Promise<string[] | undefined> | undefined {
+    return this.stopping ? undefined : this.claimer.addAndClaim(call);
   }
 
   hear(hint: Hint): void {

@@ -34,6 +34,18 @@ describe('connections that fail', () => {
     }
   }
 
+  it('run a job once if the answer is lost as an idle server stores and claims it together', async () => {
+    let runs = 0;
+    const job = defineJob(() => void (runs += 1));
+    const { sql, database } = await open({ plugins: [job] });
+    proxy = await startProxy(database);
+    const { jobs } = await open({ database: proxy.url, plugins: [job], start: true });
+    void proxy.cutAt('storejobs.add_and_claim(', 'answer');
+    await rejectsWith('database_unavailable', jobs.schedule(job), /may or may not have been stored/);
+    await until(async () => (await sql('SELECT 1 FROM storejobs.history')).length > 0);
+    assert.deepEqual([runs, await sql('SELECT attempts FROM storejobs.history')], [1, [{ attempts: 1 }]]);
+  });
+
   it('poll while the listening connection is silent, and listen again after it drops', async () => {
     const job = defineJob();
     const { jobs, database, sql } = await open({ plugins: [job] });

@@ -58,4 +58,35 @@ describe('query plans', () => {
       });
     });
   }
+
+  it('find, change and continue a job of a big store without reading the store, when most stores are small', async () => {
+    const job = defineJob();
+    const { jobs, platform, sql } = await open({ plugins: [job] });
+    await sql(`
+      INSERT INTO storejobs.ready SELECT -n, now(), now(), 100 + n, 1, 0, 0, '{}' FROM generate_series(1, 5000) n;
+      INSERT INTO storejobs.scheduled SELECT * FROM storejobs.ready;
+      INSERT INTO storejobs.awaiting SELECT *, NULL, NULL, false FROM storejobs.ready;
+      ANALYZE`);
+    const backlog = Array.from({ length: 3000 }, () => ({}));
+    const enqueued = (await jobs.scheduleMany(job, backlog)).at(-1);
+    const scheduled = (await jobs.scheduleMany(job, backlog, { delayMs: 1e9 })).at(-1);
+    const awaiting = (await jobs.scheduleMany(job, backlog, { after: scheduled })).at(-1);
+
+    await platform.knex.transaction(async (transaction) => {
+      const rowsRead = async () => (await transaction.raw(ROWS_READ)).rows[0].n;
+      for (const id of [enqueued, awaiting]) {
+        for (const routine of [
+          `find_job('acme', ${id})`,
+          `parent_kind('acme', ${id})`,
+          `cancel_jobs('acme', '{${id}}')`,
+          `retry_jobs('acme', '{${id}}')`,
+        ]) {
+          const before = await rowsRead();
+          await transaction.raw(`SELECT storejobs.${routine}`);
+          const read = (await rowsRead()) - before;
+          assert.ok(read > 0 && read < 100, `${routine} read ${read} rows`);
+        }
+      }
+    });
+  });
 });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { defineJob, gate, inState, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
 
@@ -48,6 +49,8 @@ describe('fairness between stores', () => {
     for (let turn = 0; turn < 4; turn += 1) {
       await until(() => held.length === 6);
       shares.push(count('globex'));
+      // Long enough that the jobs count as slow, and none is prefetched.
+      await sleep(60);
       releaseOne('acme');
     }
     assert.deepEqual(shares, [1, 2, 3, 3]);

@@ -2,14 +2,22 @@
 CREATE OR REPLACE FUNCTION take_awaiting(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM awaiting
-    WHERE ctid = ANY (ARRAY(SELECT ctid FROM awaiting WHERE tenant = p_tenant AND id = ANY (p_ids) FOR UPDATE SKIP LOCKED))
+    WHERE ctid = ANY (ARRAY(
+      SELECT j.ctid FROM unnest(p_ids) AS wanted(id), LATERAL (
+        SELECT ctid FROM awaiting WHERE tenant = p_tenant AND id = wanted.id FOR UPDATE SKIP LOCKED
+      ) j
+    ))
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
 
 CREATE OR REPLACE FUNCTION take_scheduled(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM scheduled
-    WHERE ctid = ANY (ARRAY(SELECT ctid FROM scheduled WHERE tenant = p_tenant AND id = ANY (p_ids) FOR UPDATE SKIP LOCKED))
+    WHERE ctid = ANY (ARRAY(
+      SELECT j.ctid FROM unnest(p_ids) AS wanted(id), LATERAL (
+        SELECT ctid FROM scheduled WHERE tenant = p_tenant AND id = wanted.id FOR UPDATE SKIP LOCKED
+      ) j
+    ))
     RETURNING *;
 END $$;
 
@@ -17,9 +25,9 @@ CREATE OR REPLACE FUNCTION take_ready(p_tenant int, p_ids bigint[]) RETURNS SETO
 BEGIN
   RETURN QUERY DELETE FROM ready
     WHERE ctid = ANY (ARRAY(
-      SELECT r.ctid FROM lanes_of(p_tenant) lane, LATERAL (
+      SELECT r.ctid FROM lanes_of(p_tenant) lane, unnest(p_ids) AS wanted(id), LATERAL (
         SELECT ctid FROM ready
-        WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = ANY (p_ids)
+        WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = wanted.id
         FOR UPDATE SKIP LOCKED
       ) r
     ))
@@ -46,22 +54,34 @@ CREATE OR REPLACE FUNCTION try_cancel(
 DECLARE
   v_jobs job[];
   v_marked bigint[] := '{}';
+  v_id bigint;
 BEGIN
   v_jobs := ARRAY(SELECT j FROM take_awaiting(p_tenant, p_ids) j);
   v_jobs := v_jobs || ARRAY(SELECT j FROM take_scheduled(p_tenant, p_ids) j);
-  v_jobs := v_jobs || ARRAY(SELECT j FROM take_ready(p_tenant, p_ids) j);
+  IF cardinality(v_jobs) < cardinality(p_ids) THEN
+    v_jobs := v_jobs || ARRAY(SELECT j FROM take_ready(p_tenant, p_ids) j);
+  END IF;
   hints := end_cancelled(p_tenant, v_jobs, NULL);
 
   IF p_running THEN
-    v_marked := ARRAY(SELECT id FROM running WHERE tenant = p_tenant AND id = ANY (p_ids) FOR NO KEY UPDATE SKIP LOCKED);
+    v_marked := ARRAY(
+      SELECT j.id FROM unnest(p_ids) AS wanted(id), LATERAL (
+        SELECT id FROM running WHERE tenant = p_tenant AND id = wanted.id FOR NO KEY UPDATE SKIP LOCKED
+      ) j
+    );
   END IF;
+  FOREACH v_id IN ARRAY v_marked LOOP
+    UPDATE running SET cancelling = true WHERE tenant = p_tenant AND id = v_id AND NOT cancelling;
+  END LOOP;
   IF v_marked <> '{}' THEN
-    UPDATE running SET cancelling = true WHERE tenant = p_tenant AND id = ANY (v_marked) AND NOT cancelling;
     hints := hints || '[["cancel"]]';
   END IF;
 
   changed := ARRAY(SELECT id FROM unnest(v_jobs)) || v_marked;
-  moving := ARRAY(SELECT (job).id FROM live_jobs(p_tenant, p_ids) EXCEPT SELECT unnest(v_marked));
+  moving := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT unnest(changed));
+  IF moving <> '{}' THEN
+    moving := ARRAY(SELECT (job).id FROM live_jobs(p_tenant, moving));
+  END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION cancel_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$

@@ -90,3 +90,22 @@ CREATE OR REPLACE FUNCTION claimed_data(p_tenant int, p_id bigint) RETURNS text 
 BEGIN
   RETURN (SELECT '[' || concat_ws(',', data, meta) || ']' FROM running WHERE tenant = p_tenant AND id = p_id);
 END $$;
+
+-- Stores one job and claims it in the same transaction, for a caller whose own node is idle. The claim is like any
+-- other, so limits and holds apply.
+CREATE OR REPLACE FUNCTION add_and_claim(
+  p_node int, p_claim bigint,
+  p_tenants text[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[], p_metas jsonb[],
+  p_data text
+) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  v_added json := add_jobs(p_tenants, p_types, p_priorities, p_run_at, p_delays, p_metas, p_data);
+  v_tenant int := v_added #>> '{tenants,0}';
+  v_id bigint := v_added #>> '{ids,0}';
+  v_claimed text;
+BEGIN
+  IF v_tenant IS NOT NULL THEN
+    v_claimed := claim(p_node, p_claim, ARRAY[v_tenant], p_types, p_priorities, ARRAY[v_id], '{1}');
+  END IF;
+  RETURN concat('[', v_added, ',', coalesce(v_claimed, 'null'), ']');
+END $$;

@@ -3,7 +3,9 @@ CREATE OR REPLACE FUNCTION parent_states(p_tenant int, p_ids bigint[])
 RETURNS TABLE (id bigint, is_batch boolean, state text, result text, error text) LANGUAGE sql STABLE AS $$
   SELECT id, true, storejobs.batch_state(b),
          json_build_object('total', total, 'succeeded', succeeded, 'failed', failed, 'cancelled', cancelled)::text, NULL
-  FROM storejobs.batches b WHERE tenant = p_tenant AND id = ANY (p_ids)
+  FROM unnest(p_ids) AS wanted(no), LATERAL (
+    SELECT b, b.* FROM storejobs.batches b WHERE tenant = p_tenant AND id = wanted.no LIMIT 1
+  ) batch
   UNION ALL
   SELECT id, false, state, result, error FROM storejobs.finished_jobs(p_tenant, p_ids)
   UNION ALL
@@ -60,7 +62,9 @@ BEGIN
   p_parents := p_parents[:c_most];
   -- A running parent that can be locked is not being settled, so its settle will come later and see the child.
   v_unsettled := ARRAY(
-    SELECT id FROM running WHERE tenant = p_tenant AND id = ANY (p_parents) FOR KEY SHARE SKIP LOCKED
+    SELECT j.id FROM unnest(p_parents) AS wanted(id), LATERAL (
+      SELECT id FROM running WHERE tenant = p_tenant AND id = wanted.id FOR KEY SHARE SKIP LOCKED
+    ) j
   );
 
   FOR p IN

@@ -32,10 +32,14 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION forget_jobs(p_tenant int, p_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  v_id bigint;
 BEGIN
-  DELETE FROM attempt_errors WHERE tenant = p_tenant AND job = ANY (p_ids);
-  DELETE FROM job_progress WHERE tenant = p_tenant AND job = ANY (p_ids);
-  DELETE FROM job_checkpoints WHERE tenant = p_tenant AND job = ANY (p_ids);
-  DELETE FROM job_logs WHERE tenant = p_tenant AND job = ANY (p_ids);
-  DELETE FROM continuations WHERE tenant = p_tenant AND parent = ANY (p_ids);
+  FOREACH v_id IN ARRAY p_ids LOOP
+    DELETE FROM attempt_errors WHERE tenant = p_tenant AND job = v_id;
+    DELETE FROM job_progress WHERE tenant = p_tenant AND job = v_id;
+    DELETE FROM job_checkpoints WHERE tenant = p_tenant AND job = v_id;
+    DELETE FROM job_logs WHERE tenant = p_tenant AND job = v_id;
+    DELETE FROM continuations WHERE tenant = p_tenant AND parent = v_id;
+  END LOOP;
 END $$;

@@ -15,3 +15,15 @@ BEGIN
   SELECT json_agg(tenant IS NOT NULL) INTO v_known FROM line;
   RETURN v_known;
 END $$;
+
+-- Newest first, each as [id, time, message, category, event type, job].
+CREATE OR REPLACE FUNCTION read_event_log(p_tenant_id text, p_before bigint, p_limit int)
+RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+BEGIN
+  RETURN to_json(ARRAY(
+    SELECT json_build_array(id::text, epoch_ms(at), message, category, event_type, job::text)
+    FROM event_log WHERE tenant = v_tenant AND id < p_before ORDER BY event_log.id DESC LIMIT p_limit
+  ));
+END $$;

@@ -1,20 +1,27 @@
 -- A store's unfinished jobs with these ids. Jobs move between tables, so all are read in one statement.
+-- Here and elsewhere, each id gets its own lateral probe. Given "tenant = … AND id = ANY (…)", a planner that
+-- expects a small store reads all of the store's rows and filters them.
 CREATE OR REPLACE FUNCTION live_jobs(p_tenant int, p_ids bigint[])
 RETURNS TABLE (job job, state text, started_at timestamptz) LANGUAGE sql STABLE AS $$
-  SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job,
-         'processing', started_at
-  FROM storejobs.running WHERE tenant = p_tenant AND id = ANY (p_ids)
-  UNION ALL
-  SELECT ROW(s.*)::storejobs.job, 'scheduled', NULL
-  FROM storejobs.scheduled s WHERE tenant = p_tenant AND id = ANY (p_ids)
-  UNION ALL
-  SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'awaiting', NULL
-  FROM storejobs.awaiting WHERE tenant = p_tenant AND id = ANY (p_ids)
+  SELECT found.* FROM unnest(p_ids) AS wanted(id), LATERAL (
+    SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'processing', started_at
+    FROM storejobs.running WHERE tenant = p_tenant AND id = wanted.id
+    UNION ALL
+    SELECT ROW(s.*)::storejobs.job, 'scheduled', NULL FROM storejobs.scheduled s WHERE tenant = p_tenant AND id = wanted.id
+    UNION ALL
+    SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'awaiting', NULL
+    FROM storejobs.awaiting WHERE tenant = p_tenant AND id = wanted.id
+    LIMIT 1
+  ) found
   UNION ALL
   SELECT ROW(r.*)::storejobs.job, 'enqueued', NULL
   FROM storejobs.lanes_of(p_tenant) lane, LATERAL (
-    SELECT * FROM storejobs.ready
-    WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = ANY (p_ids)
+    SELECT ready.* FROM unnest(p_ids) AS wanted(id), LATERAL (
+      SELECT * FROM storejobs.ready
+      WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = wanted.id
+      LIMIT 1
+    ) ready
+    WHERE wanted.id >= lane.first_id
     OFFSET 0
   ) r
 $$;

@@ -106,7 +106,12 @@ DECLARE
   v_locked bigint[] := '{}';
   v_hints jsonb := '[]';
 BEGIN
-  FOR j IN SELECT * FROM awaiting WHERE tenant = p_tenant AND id = ANY (p_ids) AND key_unchecked ORDER BY id DESC LOOP
+  FOR j IN
+    SELECT a.* FROM unnest(p_ids) AS wanted(id), LATERAL (
+      SELECT * FROM awaiting WHERE tenant = p_tenant AND id = wanted.id AND key_unchecked LIMIT 1
+    ) a
+    ORDER BY a.id DESC
+  LOOP
     -- A key that has gone unused for long is forgotten.
     IF NOT EXISTS (SELECT FROM job_keys WHERE tenant = p_tenant AND type = j.type AND key = j.meta ->> 'key') THEN
       INSERT INTO job_keys VALUES (p_tenant, j.type, j.meta ->> 'key', j.id, j.priority) ON CONFLICT DO NOTHING;

@@ -11,7 +11,9 @@ CREATE OR REPLACE FUNCTION give_turns(p_tenant int, p_keys text[]) RETURNS jsonb
 DECLARE
   c_most CONSTANT int := 500;
   v_keys text[] := p_keys[:c_most];
-  v_holders bigint[] := ARRAY(SELECT job FROM order_turns WHERE tenant = p_tenant AND key = ANY (v_keys));
+  v_holders bigint[] := ARRAY(
+    SELECT (SELECT job FROM order_turns WHERE tenant = p_tenant AND key = wanted.key) FROM unnest(v_keys) AS wanted(key)
+  );
   v_next bigint[];
   v_jobs job[];
   v_locked text[];
@@ -30,7 +32,9 @@ BEGIN
     v_jobs := ARRAY(SELECT j FROM take_awaiting(p_tenant, v_next) j);
     INSERT INTO order_turns SELECT p_tenant, meta ->> 'order', id FROM unnest(v_jobs)
     ON CONFLICT (tenant, key) DO UPDATE SET job = excluded.job, used_at = now();
-    v_locked := ARRAY(SELECT order_key FROM awaiting WHERE tenant = p_tenant AND id = ANY (v_next));
+    IF cardinality(v_jobs) < cardinality(v_next) THEN
+      v_locked := v_keys;
+    END IF;
   END IF;
 
   RETURN place(v_jobs)

@@ -39,7 +39,10 @@ BEGIN
   RETURN json_build_object(
     'changed', ARRAY(SELECT id FROM unnest(v_hurried || v_revived)),
     'refused', v_refused,
-    'moving', ARRAY(SELECT id FROM scheduled WHERE tenant = v_tenant AND id = ANY (p_ids)),
+    'moving', ARRAY(
+      SELECT id FROM unnest(p_ids) AS wanted(id)
+      WHERE EXISTS (SELECT FROM scheduled WHERE tenant = v_tenant AND id = wanted.id OFFSET 0)
+    ),
     'hints', place(v_hurried) || admit(v_revived, 'retake')
   );
 END $$;

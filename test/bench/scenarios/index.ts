@@ -1,8 +1,12 @@
+import { api } from './api.js';
+import { cli } from './cli.js';
+import { events } from './events.js';
 import { fairness } from './fairness.js';
 import { peers } from './peers.js';
+import { plugins } from './plugins.js';
 import { scale } from './scale.js';
 import { schedules } from './schedules.js';
 import { workflows } from './workflows.js';
 
 /** A scenario's `run(url, contender)` returns its figures by unit. Contenders are compared on the first. */
-export const groups = { peers, fairness, schedules, workflows, scale };
+export const groups = { peers, fairness, schedules, workflows, events, scale, api, cli, plugins };
