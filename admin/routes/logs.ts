@@ -1,6 +1,6 @@
 import { EVENT_TYPES } from '../../platform/contract/event-log.js';
 import { AuditTrail } from '../../platform/monitor/audit-trail.js';
-import { listLogLines } from '../../platform/storage/monitor/event-log.js';
+import { readEventLog } from '../../platform/storage/event-log.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
@@ -10,7 +10,7 @@ async function showEventLog(page: Page, { database, store }: Scope): Promise<voi
   const level = page.query.choice('level', EVENT_TYPES);
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    (range) => listLogLines(database, store.id, { ...range, eventType: level }),
+    (range) => readEventLog(database, store.id, { ...range, eventType: level }),
     (query) => page.storeUrl(['log'], { level, ...query }),
   );
   page.render('log', {

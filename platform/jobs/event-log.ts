@@ -47,7 +47,7 @@ export class EventLogs {
         const limit = checkInteger('limit', options.limit ?? 100, 1, 1000);
         const before = options.before === undefined ? Number.MAX_SAFE_INTEGER : parseId(options.before);
         if (before === undefined) throw badOption('before', "an entry's id", options.before);
-        return readEventLog(this.database, tenantId, before, limit);
+        return readEventLog(this.database, tenantId, { before, limit });
       },
     };
   }

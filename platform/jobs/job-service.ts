@@ -18,8 +18,6 @@ import { createRequest, type Requester } from './requests.js';
 import { checkKey, MANY_OPTIONS, SINGLE_OPTIONS } from './schedule-options.js';
 import { explainWait } from './why-waiting.js';
 
-export { checkQueued } from './job-maker.js';
-
 /** What every store's job service shares. */
 export interface JobServiceParts {
   database: Database;

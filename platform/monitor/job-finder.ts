@@ -20,6 +20,7 @@ const CURSOR = /^(\d{1,16})?(?:-(\d{1,17})-(\d{1,16}))?$/;
 /** A job in a list, with its secret fields masked. */
 export interface JobSummary {
   id: string;
+  jobTypeId: string;
   name: string;
   state: JobState;
   /** None if it is too large for a list. */
@@ -84,6 +85,7 @@ function merge(rows: readonly ListedJob[], limit: number): ListedJob[] {
 
 function summarise({
   id,
+  jobTypeId,
   name,
   state,
   data,
@@ -94,7 +96,7 @@ function summarise({
   at,
 }: ListedJob): JobSummary {
   const masked = data === null ? undefined : maskData(JSON.parse(data) as Dictionary, secretFields);
-  return { id, name, state, data: masked, attempts, error: error ?? undefined, dueAt, at };
+  return { id, jobTypeId, name, state, data: masked, attempts, error: error ?? undefined, dueAt, at };
 }
 
 /** One page of a store's jobs, the latest first. Without `details`, they come without data and errors. */

@@ -1,4 +1,5 @@
 import type { EventLogEntry, EventType } from '../contract/event-log.js';
+import type { Queryable } from './database.js';
 import type { Session } from './session.js';
 
 /** A checked line for a store's event log. */
@@ -22,28 +23,23 @@ export function writeEventLog(session: Session, lines: readonly NewLine[]): Prom
   );
 }
 
+/** Which lines to read. */
+export interface LogQuery {
+  eventType?: EventType | undefined;
+  before: number | undefined;
+  limit: number;
+}
+
 /** Newest first. */
 export async function readEventLog(
-  session: Session,
+  database: Queryable,
   tenantId: string,
-  before: number,
-  limit: number,
+  { eventType, before, limit }: LogQuery,
 ): Promise<EventLogEntry[]> {
-  type Row = [
-    id: string,
-    at: number,
-    message: string,
-    category: string,
-    eventType: EventType,
-    job: string | null,
-  ];
-  const rows = await session.call<Row[]>('read_event_log', tenantId, before, limit);
-  return rows.map(([id, at, message, category, eventType, job]) => ({
-    id,
-    at: new Date(at),
-    message,
-    category,
-    eventType,
-    jobId: job ?? undefined,
-  }));
+  const rows = await database.query<EventLogEntry>(
+    `SELECT id, at, message, category, event_type AS "eventType", job AS "jobId"
+     FROM storejobs.latest_log_lines($1, $2, $3, $4)`,
+    [tenantId, eventType, before, limit],
+  );
+  return rows.map((row) => ({ ...row, jobId: row.jobId ?? undefined }));
 }

@@ -27,7 +27,8 @@ export function countThatFit<Item>(
  */
 export class Batcher<Item, Result> {
   private waiting: Waiting<Item, Result>[] = [];
-  private writing: Promise<void> | undefined;
+  private isWriting = false;
+  private latest: Promise<unknown> | undefined;
   private readonly limit: BatchLimit<Waiting<Item, Result>>;
 
   /** `write` gives one result for each item, in order. */
@@ -39,18 +40,19 @@ export class Batcher<Item, Result> {
   }
 
   add(item: Item): Promise<Result> {
-    return new Promise((resolve, reject) => {
-      this.waiting.push({ item, resolve, reject });
-      this.writing ??= this.writeAll();
-    });
+    const result = new Promise<Result>((resolve, reject) => this.waiting.push({ item, resolve, reject }));
+    this.latest = result;
+    if (!this.isWriting) void this.writeAll();
+    return result;
   }
 
   /** Resolves when every item added so far has its answer. */
   async flush(): Promise<void> {
-    await this.writing;
+    await this.latest?.catch(() => {});
   }
 
   private async writeAll(): Promise<void> {
+    this.isWriting = true;
     do {
       // Callers whom the last write answered get their turn to add before the next one leaves.
       await new Promise(setImmediate);
@@ -62,6 +64,6 @@ export class Batcher<Item, Result> {
         for (const { reject } of batch) reject(error);
       }
     } while (this.waiting.length > 0);
-    this.writing = undefined;
+    this.isWriting = false;
   }
 }

@@ -48,8 +48,11 @@ export class Claimer {
 
     const adding = this.claiming(node, async (claimNo) => {
       const added = await addAndClaim(this.database, node, claimNo, call);
-      if (added?.claimed)
-        this.taker.take(this.accept([this.backlog.requestFor(added.head)], added.claimed, node, claimNo));
+      if (added?.claimed) {
+        const jobs = this.accept([this.backlog.requestFor(added.head)], added.claimed, node, claimNo);
+        // The caller gets the job's id before the job starts.
+        setImmediate(() => this.taker.take(jobs));
+      }
       return added && [String(added.head[3])];
     });
     return adding.finally(() => this.loop.wake());

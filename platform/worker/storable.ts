@@ -1,14 +1,13 @@
 import { inspect } from 'node:util';
 import { configure } from 'safe-stable-stringify';
 import type { StoredError } from '../storage/settle.js';
+import { maskSecrets, type Secrets } from '../support/secrets.js';
 import { storableText } from '../support/text.js';
 
 const MAX_MESSAGE_LENGTH = 2000;
 const MAX_STACK_LENGTH = 8000;
 const MAX_NAME_LENGTH = 100;
 const PREVIEW_LENGTH = 1000;
-/** Masking a value shorter than this would garble the text and hide nothing. */
-const SHORTEST_SECRET = 4;
 
 const stringify = configure({ deterministic: false, circularValue: '[Circular]' });
 
@@ -34,14 +33,9 @@ export function storableResult(result: unknown, maxBytes: number): string {
   return JSON.stringify(unstored);
 }
 
-type Secrets = readonly (string | undefined)[];
-
 /** Text that can be stored and shown, with these values masked. */
 export function maskedText(text: string, maxLength: number, secrets: Secrets): string {
-  for (const secret of secrets) {
-    if (secret !== undefined && secret.length >= SHORTEST_SECRET) text = text.replaceAll(secret, '••••');
-  }
-  return storableText(text, maxLength);
+  return storableText(maskSecrets(text, secrets), maxLength);
 }
 
 /** Anything that was thrown, as an error that can be stored and shown, with these values masked. */

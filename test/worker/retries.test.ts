@@ -161,7 +161,8 @@ describe('a job that fails', () => {
 
   it('has the values of secret fields masked in its errors and in the log', async () => {
     const job = defineJob(
-      ({ data }) => Promise.reject(new NonRetryableError(`Bad key ${data.key} for ${data.shop}`)),
+      ({ data }) =>
+        Promise.reject(new NonRetryableError(`Bad key ${encodeURIComponent(data.key)} for ${data.shop}`)),
       {
         secretFields: ['key'],
       },
@@ -169,10 +170,10 @@ describe('a job that fails', () => {
     const { jobs, logger } = await open({ plugins: [job], start: true });
     const failed = await inState(
       jobs,
-      await jobs.schedule(job, { key: 'sk-12345', shop: 'north' }),
+      await jobs.schedule(job, { key: 'sk/12345', shop: 'north' }),
       'failed',
     );
     assert.equal(failed.error, 'Bad key •••• for north');
-    assert.doesNotMatch(JSON.stringify([failed.errors, logger.lines]), /sk-12345/);
+    assert.doesNotMatch(JSON.stringify([failed.errors, logger.lines]), /sk(\/|%2F)12345/);
   });
 });

@@ -1,6 +1,7 @@
 import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
 import { show } from '../../../platform/contract/typed-text.js';
-import { MASK, maskData, maskText } from '../../../platform/monitor/secrets.js';
+import { maskData, maskText } from '../../../platform/monitor/secrets.js';
+import { MASK } from '../../../platform/support/secrets.js';
 import { parseId } from '../../../platform/support/text.js';
 import { choice, dictionary, flag, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';

@@ -20,6 +20,7 @@ interface Query extends Partial<
 const JOB_SUMMARY = output(
   {
     id: text(),
+    jobTypeId: text(),
     name: text(),
     state: STATE,
     data: orNull({ ...MASKED_DATA, description: 'Masked. Null if it is too large for a list.' }),

@@ -30,6 +30,7 @@ export interface ListedJob {
   id: string;
   state: JobState;
   finished: boolean;
+  jobTypeId: string;
   name: string;
   /** Its type's, and those of the event that made it. */
   secretFields: string[];
@@ -114,7 +115,7 @@ function statement(query: JobQuery, bind: Bind): string | undefined {
   if (streams.length === 0) return undefined;
 
   return `
-    SELECT job.id, state, finished, t.name, attempts, run_at AS "dueAt", at,
+    SELECT job.id, state, finished, t.id AS "jobTypeId", t.name, attempts, run_at AS "dueAt", at,
            to_jsonb(t.secret_fields) || coalesce(meta -> 'secretFields', '[]') AS "secretFields",
            (extract(epoch FROM at) * 1000000)::bigint AS micros,
            CASE WHEN ${details} AND octet_length(data) <= 8192 THEN data END AS data,

@@ -16,14 +16,15 @@ BEGIN
   RETURN v_known;
 END $$;
 
--- Newest first, each as [id, time, message, category, event type, job].
-CREATE OR REPLACE FUNCTION read_event_log(p_tenant_id text, p_before bigint, p_limit int)
-RETURNS json LANGUAGE plpgsql STABLE AS $$
+-- Newest first, of one event type or all.
+CREATE OR REPLACE FUNCTION latest_log_lines(p_tenant_id text, p_event_type text, p_before bigint, p_limit int)
+RETURNS SETOF event_log LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
-  RETURN to_json(ARRAY(
-    SELECT json_build_array(id::text, epoch_ms(at), message, category, event_type, job::text)
-    FROM event_log WHERE tenant = v_tenant AND id < p_before ORDER BY event_log.id DESC LIMIT p_limit
-  ));
+  RETURN QUERY
+    SELECT * FROM event_log
+    WHERE tenant = v_tenant AND id < coalesce(p_before, 9223372036854775807)
+      AND event_type = coalesce(p_event_type, event_type)
+    ORDER BY id DESC LIMIT p_limit;
 END $$;

@@ -1,18 +1,6 @@
 -- Pages of a store's rows, newest first. As plain queries these would be planned for the average store, which is
 -- small enough to read through and sort; as routines they walk the index and stop when the page is full.
 
-CREATE OR REPLACE FUNCTION latest_log_lines(p_tenant_id text, p_event_type text, p_before bigint, p_limit int)
-RETURNS SETOF event_log LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
-BEGIN
-  RETURN QUERY
-    SELECT * FROM event_log
-    WHERE tenant = v_tenant AND id < coalesce(p_before, 9223372036854775807)
-      AND event_type = coalesce(p_event_type, event_type)
-    ORDER BY id DESC LIMIT p_limit;
-END $$;
-
 CREATE OR REPLACE FUNCTION latest_audit_rows(p_tenant_id text, p_before bigint, p_limit int)
 RETURNS SETOF audit_trail LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import pg from 'pg';
@@ -12,17 +13,17 @@ function jobRows(count, runAt, more = '') {
     FROM generate_series(1, ${count}) n`;
 }
 
-/** Median milliseconds from the call to the start of a job on a server that has nothing else to do. */
-async function pickUp({ stores }, probe) {
+/** Milliseconds from the call to the start of a job on a server that has nothing else to do. */
+async function pickUps({ stores }, probe, count) {
   const waits = [];
-  for (let n = 0; n < 200; n += 1) {
+  for (let n = 0; n < count; n += 1) {
     const started = new Promise((resolve) => (probe.started = resolve));
     const calledAt = performance.now();
     await stores[n % stores.length].jobs.schedule(probe.job, order(n));
     waits.push((await started) - calledAt);
     await sleep(10);
   }
-  return median(waits);
+  return waits;
 }
 
 async function withOldSnapshot(url, isHeld) {
@@ -42,13 +43,38 @@ async function withOldSnapshot(url, isHeld) {
     await opened.platform.start();
     await waitUntil(() => done === count);
   });
-  const waitMs = await pickUp(opened, probe);
+  const waitMs = median(await pickUps(opened, probe, 200));
   await Promise.all([holder.end(), opened.platform.stop()]);
   return { 'jobs/s': count / seconds, 'ms pick-up afterwards': waitMs };
 }
 
+/** Removes 9 million successes in an old partition and 1 million failures, while jobs keep being picked up. */
+async function whileExpiring(url) {
+  const probe = { started: undefined, job: defineJob(0, async () => probe.started(performance.now())) };
+  const opened = await openPlatform(url, [probe.job], STORES);
+  const { sql, platform } = opened;
+  await sql(`
+    CREATE TABLE storejobs.history_succeeded_20200101 (LIKE storejobs.history);
+    INSERT INTO storejobs.history_succeeded_20200101 ${jobRows(9e6, 'now()', ", 'succeeded', now(), '2020-01-01Z'")};
+    ALTER TABLE storejobs.history_succeeded ATTACH PARTITION storejobs.history_succeeded_20200101
+      FOR VALUES FROM ('2020-01-01Z') TO ('2020-01-02Z');
+    INSERT INTO storejobs.history ${jobRows(1e6, 'now()', ", 'failed', now(), '2020-01-01Z'")};
+    UPDATE storejobs.retention_lease SET until = now()`);
+  await settleDatabase(url);
+
+  const waits = [];
+  const isDone = "SELECT 1 FROM storejobs.retention_lease WHERE until > now() + interval '1 hour'";
+  const seconds = await secondsFor(async () => {
+    await platform.start();
+    while ((await sql(isDone)).length === 0) waits.push(...(await pickUps(opened, probe, 50)));
+  });
+  assert.deepEqual(await sql("SELECT 1 FROM storejobs.history WHERE finished_at < '2021-01-01' LIMIT 1"), []);
+  await platform.stop();
+  return { 's to remove': seconds, 'ms median pick-up': median(waits), 'ms longest': Math.max(...waits) };
+}
+
 /** Drains in a plain Node process that holds nothing but a job server, and reads its peak memory. */
-async function serverMemory(url, { count, stores, types, bytes }) {
+async function serverMemory(url, contender, { count, stores, types, bytes }) {
   const plugins = Array.from({ length: types }, (_, n) => defineJob(n, () => {}));
   const opened = await openPlatform(url, plugins, stores);
   const filler = Array.from({ length: bytes / 8 }, () => Math.random().toString(36).slice(2, 10)).join('');
@@ -90,7 +116,7 @@ export const scale = [
       drain(url, {
         before: ({ sql }) =>
           sql(`SELECT storejobs.add_history_partitions(1);
-               INSERT INTO storejobs.history ${jobRows(1e7, 'now()', ", 'succeeded', now(), now()")}`),
+               INSERT INTO storejobs.history ${jobRows(1e7, 'now()', ", 'succeeded', now(), now() - interval '10 min'")}`),
       }),
   },
   {
@@ -103,6 +129,7 @@ export const scale = [
     title: 'the same with an old snapshot held open',
     run: (url) => withOldSnapshot(url, true),
   },
+  { name: 'retention', title: 'ten million records expire', run: whileExpiring },
   {
     name: 'io-bound',
     title: '300,000 jobs that wait 10 ms, at concurrency 500, where the ideal is 50,000 a second',
