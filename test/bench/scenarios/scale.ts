@@ -73,6 +73,9 @@ async function whileExpiring(url) {
   return { 's to remove': seconds, 'ms median pick-up': median(waits), 'ms longest': Math.max(...waits) };
 }
 
+/** The command line sets this flag itself. A host that embeds the library has Node's defaults unless it does too. */
+const NODE_FLAGS = { storejobs: ['--heap-growing-percent=20'], 'default-heap': [] };
+
 /** Drains in a plain Node process that holds nothing but a job server, and reads its peak memory. */
 async function serverMemory(url, contender, { count, stores, types, bytes }) {
   const plugins = Array.from({ length: types }, (_, n) => defineJob(n, () => {}));
@@ -80,7 +83,9 @@ async function serverMemory(url, contender, { count, stores, types, bytes }) {
   const filler = Array.from({ length: bytes / 8 }, () => Math.random().toString(36).slice(2, 10)).join('');
   await fillEvenly({ ...opened, types: plugins, count, data: (n) => ({ ...order(n), filler }) });
   await opened.platform.stop();
-  const server = fork(new URL('../bare-server.js', import.meta.url), [url, types, count], { execArgv: [] });
+  const server = fork(new URL('../bare-server.js', import.meta.url), [url, types, count], {
+    execArgv: NODE_FLAGS[contender],
+  });
   const [figures] = await once(server, 'message');
   await once(server, 'exit');
   return figures;
@@ -138,11 +143,17 @@ export const scale = [
   {
     name: 'memory-backlog',
     title: 'a job server with 1 million jobs over 10,000 stores and 10 types',
-    run: (url) => serverMemory(url, { count: 1_000_000, stores: 10_000, types: 10, bytes: 0 }),
+    contenders: Object.keys(NODE_FLAGS),
+    lowerIsBetter: true,
+    run: (url, contender) =>
+      serverMemory(url, contender, { count: 1_000_000, stores: 10_000, types: 10, bytes: 0 }),
   },
   {
     name: 'memory-payloads',
     title: 'a job server with 10,000 jobs of 100 KB',
-    run: (url) => serverMemory(url, { count: 10_000, stores: STORES, types: 1, bytes: 100_000 }),
+    contenders: Object.keys(NODE_FLAGS),
+    lowerIsBetter: true,
+    run: (url, contender) =>
+      serverMemory(url, contender, { count: 10_000, stores: STORES, types: 1, bytes: 100_000 }),
   },
 ];
