@@ -11,9 +11,9 @@ const PREFETCH_MS = 10;
 /** A job that takes this long is not prefetched. */
 export const SLOW_MS = 50;
 /** However quick its jobs are, a node holds about this many at most. */
-const MOST_HELD = 2000;
+const MOST_HELD = 3000;
 /** What a store gets in one turn: enough that a claim is not all lanes and no jobs. */
-const TURN = SLOT / 4;
+const TURN = SLOT / 2;
 
 /** The load of a job that is expected to take this long. */
 export function loadOf(runMs: number, concurrency: number): number {

@@ -5,7 +5,7 @@ import { insertByPriority, type TenantShare } from './lane.js';
 import { Rotation } from './rotation.js';
 
 /** Quick jobs follow each other without a break for at most this long. Then timers and sockets get a turn. */
-const SLICE_MS = 10;
+const SLICE_MS = 2;
 
 /** A job that has lent its slot still counts a little, which bounds how many of them can pile up. */
 const LENDER_LOAD = SLOT / 200;

@@ -32,16 +32,19 @@ BEGIN
            outcome, started_at, statement_timestamp(), result, error ->> 'message'
     FROM ended
     WHERE outcome IN ('succeeded', 'failed', 'cancelled')
+  ), unusual AS MATERIALIZED (
+    -- One pass sets aside all but plain successes, which need nothing more.
+    SELECT * FROM ended WHERE outcome <> 'succeeded' OR meta ?| '{batch,order,reply}'
   ), noted AS (
     INSERT INTO attempt_errors (tenant, job, attempt, error)
-    SELECT tenant, id, attempts, error FROM ended WHERE error IS NOT NULL
+    SELECT tenant, id, attempts, error FROM unusual WHERE error IS NOT NULL
   ), unfinished AS (
     SELECT id, created_at,
            coalesce(statement_timestamp() + delay * interval '1 ms', run_at) AS run_at,
            tenant, type,
            CASE WHEN outcome = 'retry' THEN attempts ELSE attempts - 1 END AS attempts,
            priority, data, count_crash(meta, outcome) AS meta
-    FROM ended
+    FROM unusual
     WHERE outcome NOT IN ('succeeded', 'failed', 'cancelled')
   ), due AS (
     INSERT INTO ready SELECT * FROM unfinished WHERE run_at <= statement_timestamp() AND meta -> 'key' IS NULL
@@ -56,7 +59,7 @@ BEGIN
     )),
     ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'key'),
     ARRAY(
-      SELECT (tenant, id, outcome, meta)::ending FROM ended
+      SELECT (tenant, id, outcome, meta)::ending FROM unusual
       WHERE outcome = 'failed' OR (meta ?| '{batch,order,reply}' AND outcome IN ('succeeded', 'cancelled'))
     )
   INTO v_hints, v_keyed, v_watched;
