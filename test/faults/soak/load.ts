@@ -39,7 +39,7 @@ export class Load {
   #stores;
   #random;
   #tokens = 0;
-  #callers = [];
+  #calling;
   #isOn = false;
 
   constructor(platform, stores, random) {
@@ -64,12 +64,12 @@ export class Load {
       }
     };
     this.#isOn = true;
-    this.#callers = Array.from({ length: CALLERS }, keepCalling);
+    this.#calling = Promise.all(Array.from({ length: CALLERS }, keepCalling));
   }
 
   async stop() {
     this.#isOn = false;
-    await Promise.all(this.#callers);
+    await this.#calling;
   }
 
   async #call(kind) {
