@@ -18,6 +18,8 @@ import type { StartOptions } from './settings.js';
 
 /** Enough for the claim, the outcomes, the heartbeat and the other loops never to wait long for each other. */
 const ENGINE_CONNECTIONS = 8;
+/** Housekeeping takes turns on one connection. Its statements can be long, so they queue behind each other. */
+const CHORE_TIMEOUT_MS = 60_000;
 /** The share of the shutdown timeout that is kept for leaving and closing. */
 const LEAVING_SHARE = 0.1;
 
@@ -49,6 +51,7 @@ export class Node {
     const types = [...queued, ...inProcess].map((type) => type.no);
 
     const engine = new Database(database.settings, ENGINE_CONNECTIONS, database.announce);
+    const chores = engine.reserve(CHORE_TIMEOUT_MS);
     const node = { name, contexts, types, concurrency: isServer ? concurrency : 0 };
     const membership = new Membership(
       engine,
@@ -65,12 +68,12 @@ export class Node {
         this.server,
         new Scheduler(engine, types.slice(0, queued.length), settings),
         core.subscriptions.createKeeper(engine, settings.heartbeatTimeoutMs, settings.logger),
-        createMaintenance(engine, settings.logger),
-        createRetention(engine, settings.retention, settings.logger),
-        new AlertPublisher(engine, core.forAlerts.publisher, settings.logger),
+        createMaintenance(chores, settings.logger),
+        createRetention(chores, settings.retention, settings.logger),
+        new AlertPublisher(chores, core.forAlerts.publisher, settings.logger),
       );
     }
-    this.processes.push(createRegistrationKeeper(engine, [...queued, ...inProcess], settings.logger));
+    this.processes.push(createRegistrationKeeper(chores, [...queued, ...inProcess], settings.logger));
     if (isServer && core.bridge) this.processes.push(core.bridge.createProcess(core.publisher));
     if (inProcess.length > 0) {
       this.processes.push(

@@ -4,9 +4,9 @@ import type { Queryable } from '../storage/database.js';
 import { queueDepths } from '../storage/queue-depths.js';
 import type { Outcome } from '../storage/settle.js';
 import type { HeldJob } from '../worker/held-job.js';
+import { BUCKETS, RunTimes } from './run-times.js';
 
 const UNFINISHED = ['scheduled', 'awaiting', 'enqueued', 'processing'] as const;
-const SECONDS = [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300, 1800];
 /** Reading the depths reads every waiting job, so a reading stands for this many times as long as it took. */
 const REUSE_FACTOR = 50;
 
@@ -17,12 +17,7 @@ export const METRICS_CONTENT_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 export class Metrics {
   private readonly registry = new Registry();
   private readonly common = { registers: [this.registry], labelNames: ['job_type'] };
-  private readonly runTime = new Histogram({
-    ...this.common,
-    name: 'storejobs_run_seconds',
-    help: 'How long attempts on this node took.',
-    buckets: SECONDS,
-  });
+  private readonly runTimes = new RunTimes();
   private readonly failures = new Counter({
     ...this.common,
     name: 'storejobs_failures_total',
@@ -33,7 +28,7 @@ export class Metrics {
     ...this.common,
     name: 'storejobs_schedule_lateness_seconds',
     help: 'How long after its occurrence a recurring job started on this node.',
-    buckets: SECONDS,
+    buckets: BUCKETS,
   });
   private readonly depth = new Gauge({
     ...this.common,
@@ -67,7 +62,7 @@ export class Metrics {
   /** Notes an attempt that has ended on this node. */
   ran(job: HeldJob, { kind }: Outcome, elapsedMs: number): void {
     const labels = { job_type: job.lane.served.loaded.name };
-    this.runTime.observe(labels, elapsedMs / 1000);
+    this.runTimes.observe(labels.job_type, elapsedMs / 1000);
     if (kind === 'retry' || kind === 'failed')
       this.failures.inc({ ...labels, final: `${kind === 'failed'}` });
     if (job.meta?.schedule !== undefined && job.attempt === 1) {
@@ -80,7 +75,7 @@ export class Metrics {
     if (performance.now() >= this.freshUntil) {
       await (this.reading ??= this.readGauges().finally(() => (this.reading = undefined)));
     }
-    return this.registry.metrics();
+    return `${await this.registry.metrics()}\n${this.runTimes.text()}`;
   }
 
   private async readGauges(): Promise<void> {

@@ -45,6 +45,8 @@ describe('metrics', () => {
       'storejobs_failures_total{job_type="Say \\"no\\"",final="false"} 2',
       'storejobs_failures_total{job_type="Say \\"no\\"",final="true"} 1',
       'storejobs_schedule_lateness_seconds_count{job_type="Sweep"} 1',
+      'storejobs_run_seconds_bucket{le="1800",job_type="Sweep"} 1',
+      'storejobs_run_seconds_bucket{le="+Inf",job_type="Sweep"} 1',
       'storejobs_database_up 1',
     ]) {
       assert.ok(text.split('\n').includes(line), `${line} is missing from\n${text}`);
