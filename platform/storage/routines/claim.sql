@@ -25,7 +25,8 @@ BEGIN
     RETURNING ready.*, lane.n
   ), started AS (
     INSERT INTO running
-    SELECT id, created_at, run_at, tenant, type, attempts + 1, priority, data, meta, p_node, p_claim, now(), p_limited
+    SELECT id, created_at, run_at, tenant, type, attempts + 1, priority, data, meta, p_node, p_claim,
+           statement_timestamp(), p_limited
     FROM taken
   )
   SELECT '[' || string_agg(
