@@ -31,6 +31,8 @@ async function idleCost(url, stores) {
   for (let n = 0; n < 500; n += 1) {
     passes.push(await secondsFor(() => opened.sql("SELECT storejobs.due_schedules('{1,2,3,4,5}', 5000)")));
   }
+  // V8 tidies up after the planning for a while, which is no part of being idle.
+  await sleep(20_000);
   const before = process.cpuUsage();
   await sleep(5000);
   const { user, system } = process.cpuUsage(before);
