@@ -37,7 +37,14 @@ describe('exchanges', () => {
       (await platform.exchanges.list()).map(
         ({ name, kind, bindings }) => `${name} ${kind} ${bindings.length}`,
       ),
-      ['audit fanout 1', 'billing direct 1', 'default topic 0', 'files headers 2', 'stock topic 1'],
+      [
+        'audit fanout 1',
+        'billing direct 1',
+        'default topic 0',
+        'files headers 2',
+        'stock topic 1',
+        'storejobs topic 0',
+      ],
     );
   });
 
