@@ -54,7 +54,8 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
   const database: Database = new Database(connection, settings.maxConnections, (news) =>
     hints.announce(news),
   );
-  const hints = new Hints(database, logger);
+  // On a connection of their own, hints neither wait behind a busy pool nor make callers change connections.
+  const hints = new Hints(database.reserve(), logger);
   try {
     await prepareSchema(database, settings);
     const registry = await Registry.register(database, [...plugins.filter(isJob), ...(bridge?.jobs ?? [])]);

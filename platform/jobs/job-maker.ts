@@ -95,13 +95,11 @@ export class JobMaker {
     to: Destination,
     isList: boolean,
   ): Promise<string[]> {
-    const placement = checkScheduleOptions(options);
+    const { runAt, delayMs, priority, replace, meta } = checkScheduleOptions(options);
     const session = sessionFor(this.database, options.transaction);
     const type = checkQueued(this.registry.known(job) ?? (await this.registry.resolve(job, session)));
-    const data = Array.from(items, (item, index) =>
-      this.dataChecker.toJson(type, item, isList ? index : undefined),
-    );
-    const { meta } = placement;
+    // Spreading turns a hole in the list into an item, which is then refused.
+    const data = [...items].map((item, n) => this.dataChecker.toJson(type, item, isList ? n : undefined));
     if (meta?.after !== undefined && (meta.afterBatch || !to.isPending?.(meta.after))) {
       await checkParent(session, tenantId, meta);
     }
@@ -109,7 +107,7 @@ export class JobMaker {
     const counting = this.backlogLimit?.admit(session, tenantId, data.length);
     if (counting) await counting;
 
-    const call: NewJobs = { tenantId, type: type.no, data, ...placement };
+    const call: NewJobs = { tenantId, type: type.no, data, runAt, delayMs, priority, replace, meta };
     if (this.middleware.length === 0) return to.store(call);
     const seen = { tenantId, jobTypeId: type.id, name: type.name, data: items as Dictionary[], context: {} };
     return this.throughMiddleware(seen, (context) =>

@@ -102,7 +102,7 @@ export class Database implements AtomicSession, Queryable {
   }
 
   /** One more connection, which nothing else can take up, with its own patience. It closes with this pool. */
-  reserve(timeoutMs: number): Database {
+  reserve(timeoutMs = this.timeoutMs): Database {
     const reserve = new Database(this.settings, 1, this.announce, timeoutMs);
     this.reserves.push(reserve);
     return reserve;

@@ -23,8 +23,17 @@ export const CHANNEL = 'storejobs';
 const HINTS_PER_PAYLOAD = 100;
 /** Past this, it is cheaper for the other nodes to look for themselves. */
 const MOST_UNSENT = 2000;
-/** The first hint leaves at once. Those close behind it wait this long, to share a statement. */
-const SEND_GAP_MS = 2;
+/**
+ * A hint leaves at once, but a send is followed by a pause for each hint that it stood for. So a trickle is not
+ * held up, and a flood shares few statements.
+ */
+const PAUSE_MS_PER_HINT = 1;
+const LONGEST_PAUSE_MS = 20;
+
+function subjectOf(hint: Hint): string {
+  if (hint[0] === 'ready') return `${hint[1]} ${hint[2]} ${hint[3]}`;
+  return hint[0] === 'due' ? hint[0] : hint.join();
+}
 
 type Listener = (hint: Hint) => void;
 
@@ -34,7 +43,8 @@ export class Hints {
   private readonly listeners = new Set<Listener>();
   private readonly unsent = new Map<string, Hint>();
   private readonly sender: Loop;
-  private sentAt = -Infinity;
+  private announced = 0;
+  private pausedUntil = 0;
 
   constructor(
     private readonly database: Queryable,
@@ -58,7 +68,8 @@ export class Hints {
       if (hint[0] === 'follow-up') continue;
       this.keep(hint[0] === 'ready' && this.unsent.size >= MOST_UNSENT ? ['sweep'] : hint);
     }
-    this.sender.wake(this.sentAt + SEND_GAP_MS - performance.now());
+    this.announced += hints.length;
+    this.sender.wake(this.pausedUntil - performance.now());
   }
 
   /** Takes the payload of a notification. */
@@ -79,8 +90,7 @@ export class Hints {
 
   /** Of two hints about one lane, or about due times, only the earlier matters. */
   private keep(hint: Hint): void {
-    const ranked = hint[0] === 'ready' || hint[0] === 'due';
-    const subject = (ranked ? hint.slice(0, -1) : hint).join();
+    const subject = subjectOf(hint);
     const known = this.unsent.get(subject);
     if (known === undefined || hint.at(-1)! < known.at(-1)!) this.unsent.set(subject, hint);
   }
@@ -88,12 +98,13 @@ export class Hints {
   private async send(): Promise<number> {
     const hints = [...this.unsent.values()];
     this.unsent.clear();
+    this.pausedUntil = performance.now() + Math.min(this.announced * PAUSE_MS_PER_HINT, LONGEST_PAUSE_MS);
+    this.announced = 0;
     const payloads: string[] = [];
     for (let from = 0; from < hints.length; from += HINTS_PER_PAYLOAD) {
       payloads.push(JSON.stringify([this.origin, hints.slice(from, from + HINTS_PER_PAYLOAD)]));
     }
     if (payloads.length > 0) {
-      this.sentAt = performance.now();
       // A lost hint costs one poll interval, so it is not worth a second try.
       await this.database
         .query('SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload', [CHANNEL, payloads])

@@ -10,11 +10,14 @@ BEGIN
   WITH call AS MATERIALIZED (
     SELECT (SELECT no FROM tenants WHERE id = c.tenant) AS tenant, c.type, c.priority, c.meta, c.data,
            due_time(c.run_at, c.delay) AS run_at
-    FROM unnest(p_tenants, p_types, p_priorities, p_run_at, p_delays, p_metas, string_to_array(p_data, E'\x1e'))
-      AS c(tenant, type, priority, run_at, delay, meta, data)
+    FROM (
+      -- In a select list, arrays are read in step without being copied first.
+      SELECT unnest(p_tenants), unnest(p_types), unnest(p_priorities), unnest(p_run_at), unnest(p_delays),
+             unnest(p_metas), unnest(string_to_array(p_data, E'\x1e'))
+    ) c(tenant, type, priority, run_at, delay, meta, data)
   ), job AS MATERIALIZED (
     SELECT nextval('job_ids') AS id, statement_timestamp() AS created_at, run_at, tenant, type, 0 AS attempts,
-           priority, string_to_table(data, E'\n') AS data, meta
+           priority, unnest(string_to_array(data, E'\n')) AS data, meta
     FROM call
     WHERE tenant IS NOT NULL
   ), due AS (
@@ -23,9 +26,8 @@ BEGIN
     INSERT INTO scheduled SELECT * FROM job WHERE run_at > statement_timestamp()
   )
   SELECT json_build_object(
-    'ids', ARRAY(SELECT id FROM job),
-    'tenants', ARRAY(SELECT tenant FROM call),
-    'dueInMs', ARRAY(SELECT ms_until(run_at) FROM call)
-  ) INTO answer;
+    'ids', ARRAY(SELECT id FROM job), 'tenants', array_agg(tenant), 'dueInMs', array_agg(ms_until(run_at))
+  ) INTO answer
+  FROM call;
   RETURN answer;
 END $$;
