@@ -111,6 +111,7 @@ export class Claimer {
       lane.share.id = claimed.tenantIds[index] ?? lane.share.id;
       lane.share.weight = claimed.weights[index] ?? 1;
       lane.isLimited ||= limits.has(index);
+      lane.yielded(count, request.count);
 
       const mayHaveMore = count === request.count || heldBy !== null;
       this.backlog.answered(request, mayHaveMore ? Math.max(lastId + 1, request.from) : Infinity);

@@ -12,8 +12,6 @@ const PREFETCH_MS = 10;
 export const SLOW_MS = 50;
 /** However quick its jobs are, a node holds about this many at most. */
 const MOST_HELD = 3000;
-/** What a store gets in one turn: enough that a claim is not all lanes and no jobs. */
-const TURN = SLOT / 2;
 
 /** The load of a job that is expected to take this long. */
 export function loadOf(runMs: number, concurrency: number): number {
@@ -22,9 +20,22 @@ export function loadOf(runMs: number, concurrency: number): number {
   return Math.ceil(Math.max((SLOT * runMs) / (runMs + PREFETCH_MS), least));
 }
 
+/** What a store gets in one turn: one slow job, or enough quick ones that a claim is not all lanes and no jobs. */
+function turnOf(jobLoad: number, concurrency: number): number {
+  return jobLoad === SLOT ? SLOT : SLOT * Math.max(concurrency / 100, 0.5);
+}
+
 /** One store never holds every slot, unless there is only one. */
 export function slotsForOneTenant(concurrency: number): number {
   return Math.max(concurrency - 1, 1);
+}
+
+/** What a node expects of a lane. */
+export interface Forecast {
+  /** How long one of its jobs takes. */
+  readonly runMs: number;
+  /** How many jobs are enough to empty it. */
+  readonly depth: number;
 }
 
 /** A store that has ready jobs. */
@@ -44,7 +55,7 @@ export interface Claimant<Lane> {
  * Decides how many jobs to claim from which lanes, to take up `free` load. Each turn goes to the store that
  * holds the fewest slots for its weight, and stores that hold as many take turns.
  */
-export function shareOut<Lane extends { readonly runMs: number }, Tenant extends Claimant<Lane>>(
+export function shareOut<Lane extends Forecast, Tenant extends Claimant<Lane>>(
   tenants: Rotation<Tenant>,
   free: number,
   concurrency: number,
@@ -61,8 +72,11 @@ export function shareOut<Lane extends { readonly runMs: number }, Tenant extends
     if (tenant === undefined || (!tenant.isKnown && loadsBefore.has(tenant))) break;
     const lane = tenant.nextLane();
     const jobLoad = loadOf(lane.runMs, concurrency);
-    const count = Math.ceil(Math.min(TURN, free, ceiling - tenant.load) / jobLoad);
-    counts.set(lane, (counts.get(lane) ?? 0) + count);
+    const room = Math.ceil(Math.min(turnOf(jobLoad, concurrency), free, ceiling - tenant.load) / jobLoad);
+    const asked = counts.get(lane) ?? 0;
+    // Room that is set aside for jobs which a lane does not have would be lost to this claim.
+    const count = asked === 0 ? Math.min(room, lane.depth) : room;
+    counts.set(lane, asked + count);
 
     if (!loadsBefore.has(tenant)) loadsBefore.set(tenant, tenant.load);
     tenant.load += count * jobLoad;

@@ -1,6 +1,6 @@
 import type { LoadedType } from '../plugins/registry.js';
 import type { LaneKey } from '../storage/queue.js';
-import { type Claimant, SLOW_MS } from './fair-share.js';
+import { type Claimant, type Forecast, SLOW_MS } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
 
 /** One very long job should not hide that the lane has become quick again. */
@@ -15,16 +15,19 @@ function averageWith(average: number | undefined, elapsedMs: number): number {
 /** A job type that this node runs. */
 export class ServedType {
   averageMs: number | undefined = undefined;
+  /** Enough to empty the last of its lanes that was new to this node. */
+  depth = Infinity;
 
   constructor(readonly loaded: LoadedType) {}
 }
 
 /** What this node knows of the ready jobs of one store, type and priority. There can be very many. */
-export class Lane implements LaneKey {
+export class Lane implements LaneKey, Forecast {
   /** No job with a lower id is known to be ready. */
   from = Infinity;
   /** Whether a claim has found a limit or a cap on it. */
   isLimited = false;
+  private isNew = true;
   private averageMs: number | undefined = undefined;
 
   constructor(
@@ -46,6 +49,17 @@ export class Lane implements LaneKey {
     // A rate is counted at the claim, so its jobs must start at once, as slow ones do.
     if (this.served.loaded.limits?.rate) return SLOW_MS;
     return this.averageMs ?? this.served.averageMs ?? SLOW_MS;
+  }
+
+  /** A new lane is taken to be like the last of its type. One that has outlasted a claim may be any length. */
+  get depth(): number {
+    return this.isNew ? this.served.depth : Infinity;
+  }
+
+  /** Learns from a claim that asked for some jobs and got some. */
+  yielded(count: number, asked: number): void {
+    if (this.isNew) this.served.depth = count < asked ? count + 1 : Math.max(this.served.depth, 2 * count);
+    this.isNew = false;
   }
 
   observe(elapsedMs: number): void {

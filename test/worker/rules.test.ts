@@ -10,8 +10,8 @@ const SLOW = 1000;
 
 function storesOf(shapes) {
   const rotation = new Rotation();
-  const stores = shapes.map(({ weight = 1, load = 0, runMs = SLOW }) => {
-    const lane = { runMs };
+  const stores = shapes.map(({ weight = 1, load = 0, runMs = SLOW, depth = Infinity }) => {
+    const lane = { runMs, depth };
     return { weight, load, isKnown: true, turns: 0, lane, nextLane: () => lane };
   });
   for (const store of stores) rotation.add(store);
@@ -45,12 +45,15 @@ describe('backoff', () => {
 });
 
 describe('fair share', () => {
-  const concurrencies = fc.integer({ min: 1, max: 64 });
+  const concurrencies = fc.integer({ min: 1, max: 640 });
   const runTimes = fc.constantFrom(0, 0.05, 1, 10, 49, SLOW);
   const weights = fc.integer({ min: 1, max: 5 });
 
   it('uses all the free load, passes it by less than a job, and never gives one store every slot', () => {
-    const shapes = fc.array(fc.record({ runMs: runTimes, weight: weights }), { minLength: 1, maxLength: 30 });
+    const shapes = fc.array(
+      fc.record({ runMs: runTimes, weight: weights, depth: fc.constantFrom(1, 7, Infinity) }),
+      { minLength: 1, maxLength: 30 },
+    );
     check(
       fc.property(shapes, concurrencies, (shape, concurrency) => {
         const { rotation, stores } = storesOf(shape);
@@ -88,6 +91,14 @@ describe('fair share', () => {
           assert.equal(starts.filter((each) => each === lane).length, 3 * weight);
       }),
     );
+  });
+
+  it('spreads a claim over more lanes when they are short', () => {
+    const lanesAsked = (depth) => {
+      const { rotation } = storesOf(Array.from({ length: 1000 }, () => ({ runMs: 0, depth })));
+      return shareOut(rotation, 24 * SLOT, 24).size;
+    };
+    assert.deepEqual([Infinity, 10].map(lanesAsked), [48, 300]);
   });
 
   it('prefetches about 10 ms of work for each slot, and no slow job', () => {
