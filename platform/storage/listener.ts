@@ -5,8 +5,8 @@ import { explain } from './database-errors.js';
 import { clientConfig, sever } from './database.js';
 import { CHANNEL, type Hints } from './hints.js';
 
-const CHECK_EVERY_MS = 10_000;
-const ANSWER_WITHIN_MS = 5000;
+/** A silent connection is noticed within the sum of these. */
+const PATIENCE = { checkEveryMs: 10_000, answerWithinMs: 5000 };
 
 /** Keeps one connection listening for other nodes' hints, and replaces it if it drops or goes silent. */
 export class Listener {
@@ -20,6 +20,7 @@ export class Listener {
     private readonly settings: pg.ClientConfig | undefined,
     private readonly hints: Hints,
     private readonly logger: Logger,
+    private readonly patience = PATIENCE,
   ) {
     this.loop = new Loop('Listening for notifications', logger, () => this.listen());
   }
@@ -45,7 +46,7 @@ export class Listener {
       const client = this.client ?? (await this.connect(this.settings));
       // Repeating LISTEN changes nothing, and proves that the connection still answers.
       await client.query(`LISTEN ${CHANNEL}`);
-      return CHECK_EVERY_MS;
+      return this.patience.checkEveryMs;
     } catch (error) {
       this.disconnect();
       throw explain(error);
@@ -53,7 +54,7 @@ export class Listener {
   }
 
   private async connect(settings: pg.ClientConfig): Promise<pg.Client> {
-    const client = new pg.Client({ ...clientConfig(settings), query_timeout: ANSWER_WITHIN_MS });
+    const client = new pg.Client({ ...clientConfig(settings), query_timeout: this.patience.answerWithinMs });
     this.client = client;
     client.on('notification', ({ payload = '' }) => {
       try {
@@ -71,11 +72,9 @@ export class Listener {
     return client;
   }
 
+  /** Not by `end()`: after that, pg never settles a `connect()` that is under way. */
   private disconnect(): void {
-    const client = this.client;
+    if (this.client) sever(this.client);
     this.client = undefined;
-    if (client === undefined) return;
-    client.end().catch(() => {});
-    sever(client);
   }
 }
