@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { JobContext, JobSchedule, nextRuns } from '../../platform/index.js';
+import { JobContext, JobSchedule, nextRuns, RetryLaterError } from '../../platform/index.js';
 import { defineRecurring, gate, inState } from '../support/platform.js';
 import { until } from '../support/until.js';
-import { clockTime, distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';
+import { clockTime, DAY_MS, distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';
 
 describe('the scheduler', () => {
   const open = useSchedulingPlatforms();
@@ -74,6 +74,25 @@ describe('the scheduler', () => {
     await inState(jobs, info.lastJobId, 'succeeded');
     await dueSince(new Date());
     await until(() => runs.length === 2);
+  });
+
+  it('ends the backoff of a failed run at the next occurrence, but not a wait that the job asked for', async () => {
+    const failsOnce = ({ attempt }) => assert.notEqual(attempt, 1);
+    const failing = defineRecurring(daily, failsOnce, { retry: { delayMs: DAY_MS } });
+    const putOff = defineRecurring(daily, () => Promise.reject(new RetryLaterError(DAY_MS)));
+    const { jobs, schedules, dueSince, caughtUp, jobsMade } = await open({
+      plugins: [failing, putOff],
+      start: true,
+    });
+    const [failingId, putOffId] = [await schedules.trigger(failing), await schedules.trigger(putOff)];
+    await inState(jobs, failingId, 'scheduled');
+    const { scheduledAt } = await inState(jobs, putOffId, 'scheduled');
+
+    await caughtUp();
+    await dueSince(run(-1));
+    assert.equal((await inState(jobs, failingId, 'succeeded')).attempts, 2);
+    await caughtUp();
+    assert.deepEqual([await jobsMade(), (await jobs.get(putOffId)).scheduledAt], [2, scheduledAt]);
   });
 
   it('after an outage runs once, not at all, or the latest few, as each plugin says', async () => {

@@ -38,6 +38,7 @@ END $$;
 
 -- Makes each schedule's jobs and moves it on, in one statement. A row that has changed since it was read, or
 -- that another scheduler is firing, is left alone, so each occurrence makes one job.
+-- An occurrence that meets the last job in its backoff makes none, but ends that backoff.
 -- p_runs holds an array of occurrences for each schedule. A schedule with an error is left unplanned.
 CREATE OR REPLACE FUNCTION fire_schedules(
   p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[]
@@ -73,9 +74,21 @@ BEGIN
     SELECT ids[1], now(), to_timestamp(runs[1] / 1000), tenant, type, 0, 0, data, jsonb_build_object('schedule', id)
     FROM fired
     WHERE ids <> '{}'
+  ), hurried AS (
+    UPDATE scheduled SET run_at = now()
+    WHERE ctid = ANY (ARRAY(
+      SELECT j.ctid FROM checked c, LATERAL (
+        SELECT ctid FROM scheduled
+        WHERE tenant = c.tenant AND id = c.last_job AND attempts > coalesce((meta ->> 'spent')::int, 0)
+        FOR UPDATE SKIP LOCKED
+      ) j
+      WHERE c.overlapping
+    ))
+    RETURNING id
   )
   SELECT count(*),
-         coalesce(jsonb_agg(jsonb_build_array('ready', tenant, type, 0, ids[1])) FILTER (WHERE ids <> '{}'), '[]'),
+         coalesce(jsonb_agg(jsonb_build_array('ready', tenant, type, 0, ids[1])) FILTER (WHERE ids <> '{}'), '[]')
+           || CASE WHEN EXISTS (SELECT FROM hurried) THEN '[["due", 0]]' ELSE '[]' END::jsonb,
          -- Further runs that make up for an outage each follow the one before.
          ARRAY(
            SELECT (
