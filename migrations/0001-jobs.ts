@@ -113,7 +113,8 @@ export async function up(knex: Knex): Promise<void> {
     -- Takes the days that have no partition of their own, so that an outcome can always be written.
     CREATE TABLE storejobs.history_succeeded_other PARTITION OF storejobs.history_succeeded DEFAULT;
     CREATE INDEX history_by_id ON storejobs.history (id);
-    CREATE INDEX history_by_time ON storejobs.history (tenant, finished_at);
+    -- With the type here, a list of one type's jobs passes over the others without reading their rows.
+    CREATE INDEX history_by_time ON storejobs.history (tenant, finished_at, type);
 
     CREATE TABLE storejobs.attempt_errors (
       tenant  int NOT NULL,

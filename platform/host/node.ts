@@ -13,7 +13,7 @@ import type { JobSurroundings } from '../worker/job-data.js';
 import { JobServer } from '../worker/job-server.js';
 import { Membership } from '../worker/membership.js';
 import type { Core } from './core.js';
-import { createMaintenance } from './maintenance.js';
+import { createMaintenance, createVacuum } from './maintenance.js';
 import type { StartOptions } from './settings.js';
 
 /** Enough for the claim, the outcomes, the heartbeat and the other loops never to wait long for each other. */
@@ -69,6 +69,7 @@ export class Node {
         new Scheduler(engine, types.slice(0, queued.length), settings),
         core.subscriptions.createKeeper(engine, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(chores, settings.logger),
+        createVacuum(chores, settings.logger),
         createRetention(chores, settings.retention, settings.logger),
         new AlertPublisher(chores, core.forAlerts.publisher, settings.logger),
       );

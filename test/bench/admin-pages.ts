@@ -71,6 +71,7 @@ async function pathsOf(platform) {
       'big store, a batch of 10,000': big(`/batches/${batch}`),
       'big store, an event': big(`/events/${event.id}`),
       'big store, jobs of a type': big(`/jobs?type=${typeNamed('Job 3')}`),
+      'big store, a type that has no jobs': big(`/jobs?type=${typeNamed('Recurring 1')}`),
       'big store, jobs far down the list': big(
         `/jobs?state=succeeded&cursor=-${+middle.finishedAt}000-${middle.id}`,
       ),
@@ -82,7 +83,6 @@ async function pathsOf(platform) {
       'a value that no job has': big('/jobs?q=nowhere'),
       "a job's id": big(`/jobs?q=${FINISHED / 2}`),
       "a shopper's address": big('/jobs?q=shopper77@'),
-      'a type that has no jobs': big(`/jobs?type=${typeNamed('Recurring 1')}`),
     },
   };
 }

@@ -31,10 +31,7 @@ export class Faults {
     this.#timeoutMs = timeoutMs;
   }
 
-  /**
-   * Injects the named faults at random moments within the time. Outages are kept apart, since autovacuum first
-   * comes a minute after the server starts, and would otherwise never get a turn.
-   */
+  /** Injects the named faults at random moments within the time. Outages are spread over it evenly. */
   async injectAll(names, withinMs) {
     const { between, shuffled } = this.#random;
     const inject = async (name, share) => {

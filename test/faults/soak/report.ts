@@ -2,7 +2,7 @@ import { RULE_NAMES } from './checker.js';
 import { trendOf } from './samples.js';
 
 const RESTART_WITHIN_MS = 30_000;
-/** Vacuum comes once a minute, so a shorter run says nothing about sizes. */
+/** A shorter run is mostly warm-up, and says nothing about sizes. */
 const LEAST_MINUTES_FOR_TRENDS = 5;
 const TRENDS = { tablesMb: 'Hot tables', heapMb: 'Heap after collection', residentMb: 'Resident memory' };
 
