@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { connect } from 'amqplib';
 import { until } from './until.js';
 
@@ -15,6 +16,8 @@ const START_TIMEOUT_MS = 90_000;
 
 /** Runs a command, and kills its whole process group when the input ends, as it does however the parent ends. */
 const UNTIL_INPUT_ENDS = '"$@" & read -r _; kill -KILL 0';
+
+const run = promisify(execFile);
 
 function launch(command, env) {
   const child = spawn('sh', ['-c', UNTIL_INPUT_ENDS, 'sh', ...command], { env, detached: true });
@@ -38,12 +41,29 @@ async function freePorts(count) {
   return ports;
 }
 
+/** A self-signed certificate for 127.0.0.1 and its key, as files. */
+async function makeCertificate(folder) {
+  const [certificate, key] = [join(folder, 'certificate.pem'), join(folder, 'key.pem')];
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker';
+  const files = ['-out', certificate, '-keyout', key];
+  await run('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1', ...files]);
+  return { certificate, key };
+}
+
 /** A RabbitMQ node of the caller's own, with its own port mapper, in a temporary folder and on loopback only. */
 async function createBroker() {
   const folder = await mkdtemp(join(tmpdir(), 'storejobs-rabbitmq-'));
-  const [port, distributionPort, mapperPort] = await freePorts(3);
+  const [port, tlsPort, distributionPort, mapperPort] = await freePorts(4);
   const password = randomUUID();
-  const config = [`listeners.tcp.1 = 127.0.0.1:${port}`, 'default_user = test', `default_pass = ${password}`];
+  const { certificate, key } = await makeCertificate(folder);
+  const config = [
+    `listeners.tcp.1 = 127.0.0.1:${port}`,
+    `listeners.ssl.1 = 127.0.0.1:${tlsPort}`,
+    `ssl_options.certfile = ${certificate}`,
+    `ssl_options.keyfile = ${key}`,
+    'default_user = test',
+    `default_pass = ${password}`,
+  ];
   await writeFile(join(folder, 'rabbitmq.conf'), `${config.join('\n')}\n`);
   await writeFile(join(folder, 'plugins'), '[].\n');
   const env = {
@@ -68,6 +88,14 @@ async function createBroker() {
 
   return {
     url,
+    tlsUrl: `amqps://test:${password}@127.0.0.1:${tlsPort}`,
+    certificate: await readFile(certificate),
+    /** As `rabbitmqctl eval` does, which takes far longer to start. */
+    async evaluate(erlang) {
+      const running = run('erl_call', ['-address', `127.0.0.1:${distributionPort}`, '-e'], { env });
+      running.child.stdin.end(`${erlang}.\n`);
+      assert.match((await running).stdout, /^\{ok,/);
+    },
     /** Does nothing if it is running. */
     async start() {
       if (server) return;
@@ -91,7 +119,7 @@ async function createBroker() {
 }
 
 /**
- * Call this inside a `describe`. Each test finds the broker running. It has a `url`, `kill()`, `start()`, and
+ * Call this inside a `describe`. Each test finds the broker running. It has what `createBroker` gives, and
  * `channel()`, which gives a confirm channel that is closed when the test ends.
  */
 export function useRabbitMq() {

@@ -25,14 +25,14 @@ export interface Bridge {
 
 /** Loads amqplib, and connects to nothing yet. */
 export async function loadBridge(options: RabbitMqOptions, logger: Logger): Promise<Bridge> {
-  const { connect } = await import('amqplib').catch((cause: unknown) => {
+  const amqp = await import('amqplib').catch((cause: unknown) => {
     const message = 'The "rabbitmq" option needs the amqplib package. Run: npm install amqplib';
     throw new StoreJobsError('invalid_config', message, { cause });
   });
   const { appId = 'storejobs', consume = [], forward = [] } = options;
   // A broker that is short of memory stops reading from publishers, which must not hold up acknowledgements.
-  const inbound = new Link(connect, options, 'consuming', logger);
-  const outbound = new Link(connect, options, 'publishing', logger);
+  const inbound = new Link(amqp, options, 'consuming', logger);
+  const outbound = new Link(amqp, options, 'publishing', logger);
 
   const targets = new Map<string, Subscription[]>();
   for (const { to, ...subscription } of forward) targets.set(to, [...(targets.get(to) ?? []), subscription]);

@@ -40,21 +40,24 @@ export class ForwardJob implements IJob {
   async execute({ tenantId, event, data, signal }: JobData): Promise<string> {
     if (event === undefined) throw new NonRetryableError('This job forwards events. Publish one instead.');
     if (SOURCE_HEADER in event.headers) return 'Not sent back: the event came from RabbitMQ.';
-    // An outage uses up no attempt and holds no slot. The longer it has lasted, the less often a job asks.
-    const { downForMs } = this.link;
-    if (downForMs !== undefined) {
-      throw new RetryLaterError(Math.min(Math.max(downForMs / 2, SHORTEST_WAIT_MS), LONGEST_WAIT_MS));
-    }
+    if (this.link.downForMs !== undefined) throw this.waitOutOutage();
 
     const aborted = new Promise<never>((_, reject) =>
       signal.addEventListener('abort', () => reject(signal.reason)),
     );
     const message = writeMessage(this.appId, tenantId, event, data);
-    if (await Promise.race([this.sender.send(message), aborted]))
-      return `Sent as ${message.properties.messageId}`;
+    const answer = await this.link.unlessBlocked(Promise.race([this.sender.send(message), aborted]));
+    if (answer === 'blocked') throw this.waitOutOutage();
+    if (answer) return `Sent as ${message.properties.messageId}`;
     throw new StoreJobsError(
       'unroutable',
       `RabbitMQ has no queue for ${show(event.routingKey)} on the exchange ${show(this.exchange)}. Bind one.`,
     );
+  }
+
+  /** An outage uses up no attempt and holds no slot. The longer it has lasted, the less often a job asks. */
+  private waitOutOutage(): RetryLaterError {
+    const { downForMs = 0 } = this.link;
+    return new RetryLaterError(Math.min(Math.max(downForMs / 2, SHORTEST_WAIT_MS), LONGEST_WAIT_MS));
   }
 }

@@ -1,4 +1,5 @@
-import type { Channel, connect, ConfirmChannel, RecoveringChannelModel } from 'amqplib';
+import { unescape } from 'node:querystring';
+import type { Channel, connect, ConfirmChannel, credentials, RecoveringChannelModel } from 'amqplib';
 import type { Logger } from '../../contract/logger.js';
 import { endsWithin } from '../../support/time.js';
 import type { RabbitMqOptions } from './options.js';
@@ -6,15 +7,28 @@ import type { RabbitMqOptions } from './options.js';
 const CONNECT_TIMEOUT_MS = 10_000;
 const LONGEST_PAUSE_MS = 5000;
 
+/** What is used of amqplib, which is loaded only if there is a bridge. */
+interface Amqp {
+  connect: typeof connect;
+  credentials: typeof credentials;
+}
+
+/** amqplib would read the URL's escapes as Latin-1, and so garble a name or password that is not ASCII. */
+function loginOf(amqp: Amqp, url: string) {
+  const { username, password } = new URL(url);
+  return username ? { credentials: amqp.credentials.plain(unescape(username), unescape(password)) } : {};
+}
+
 /** A connection to the broker that comes back by itself. Each outage is logged once. */
 export class Link {
   private readonly severed = new AbortController();
+  private readonly blockListeners = new Set<() => void>();
   private model: Promise<RecoveringChannelModel> | undefined;
   private downSince: number | undefined = performance.now();
   private isReported = false;
 
   constructor(
-    private readonly connectTo: typeof connect,
+    private readonly amqp: Amqp,
     private readonly options: RabbitMqOptions,
     private readonly purpose: 'consuming' | 'publishing',
     private readonly logger: Logger,
@@ -40,6 +54,15 @@ export class Link {
     return (await this.open()).createConfirmChannel();
   }
 
+  /** Gives up on the work if the broker blocks publishers, since it then reads nothing until its alarm ends. */
+  unlessBlocked<Result>(work: Promise<Result>): Promise<Result | 'blocked'> {
+    return new Promise((resolve, reject) => {
+      const giveUp = () => resolve('blocked');
+      this.blockListeners.add(giveUp);
+      void work.then(resolve, reject).finally(() => this.blockListeners.delete(giveUp));
+    });
+  }
+
   /** Cuts the connection if the broker does not answer in time. */
   async close(timeoutMs: number): Promise<void> {
     if (this.model) await endsWithin((await this.model).close(), timeoutMs);
@@ -48,6 +71,7 @@ export class Link {
 
   private async connect(): Promise<RecoveringChannelModel> {
     const socketOptions = {
+      ...loginOf(this.amqp, this.options.url),
       ...this.options.tls,
       noDelay: true,
       timeout: CONNECT_TIMEOUT_MS,
@@ -55,14 +79,14 @@ export class Link {
       clientProperties: { connection_name: `storejobs, ${this.purpose}` },
       recovery: { waitForConnect: false, maxDelay: LONGEST_PAUSE_MS },
     };
-    const model = await this.connectTo(this.options.url, socketOptions);
+    const model = await this.amqp.connect(this.options.url, socketOptions);
     return (
       model
         .on('connect', () => this.cameUp())
         .on('unblocked', () => this.cameUp())
-        .on('connect-failed', (error) => this.wentDown(error))
-        .on('disconnect', (error) => this.wentDown(error))
-        .on('blocked', (reason) => this.wentDown(new Error(`The broker has blocked publishers: ${reason}`)))
+        .on('connect-failed', (error) => this.lostSocket(error))
+        .on('disconnect', (error) => this.lostSocket(error))
+        .on('blocked', (reason) => this.wasBlocked(reason))
         // "disconnect" follows, with the same error.
         .on('error', () => {})
     );
@@ -72,6 +96,20 @@ export class Link {
     if (this.isReported) this.logger.info({ link: this.purpose }, 'RabbitMQ is available again');
     this.downSince = undefined;
     this.isReported = false;
+  }
+
+  /**
+   * amqplib leaves a silent socket half open, and Node keeps even a closed one until its signal fires. All
+   * tries share one signal, so it is fired without being aborted.
+   */
+  private lostSocket(error: Error): void {
+    this.severed.signal.dispatchEvent(new Event('abort'));
+    this.wentDown(error);
+  }
+
+  private wasBlocked(reason: string): void {
+    this.wentDown(new Error(`The broker has blocked publishers: ${reason}`));
+    for (const giveUp of this.blockListeners) giveUp();
   }
 
   private wentDown(err: Error): void {

@@ -5,6 +5,7 @@ import type { EventEnvelope, PublishOptions } from '../../contract/events.js';
 import type { Dictionary } from '../../contract/plugin.js';
 import { isTenantId } from '../../plugins/tenant-service.js';
 import { unknownTenant } from '../../support/checks.js';
+import { isName } from '../names.js';
 import type { RabbitMqSource } from './options.js';
 import type { Outgoing } from './sender.js';
 
@@ -44,10 +45,12 @@ export function textHeaders({ properties }: Message): Dictionary {
   );
 }
 
+const digestOf = (text: string) => createHash('sha256').update(text).digest('base64url');
+
 /** A message without an id still gets a key, so that trying to store it again is harmless. */
 function keyOf(queue: string, { properties }: Message): string {
   const id = (properties.messageId as string | undefined) || randomUUID();
-  return `rabbitmq:${createHash('sha256').update(`${queue}\n${id}`).digest('base64url')}`;
+  return `rabbitmq:${digestOf(`${queue}\n${id}`)}`;
 }
 
 /** Throws if the message cannot be an event. `publish` checks the rest. */
@@ -74,6 +77,12 @@ export function readMessage(source: RabbitMqSource, message: Message): Incoming 
   };
 }
 
+/** AMQP limits an id as it does a name, and a store's id can be longer than that in bytes. */
+function messageIdOf(appId: string, tenantId: string, eventId: string): string {
+  const id = `${appId}:${tenantId}:${eventId}`;
+  return isName(id) ? id : `${appId}:${digestOf(tenantId)}:${eventId}`;
+}
+
 /** The message for an event. Each try has the same id, so that a consumer can drop a repeat. */
 export function writeMessage(
   appId: string,
@@ -86,7 +95,7 @@ export function writeMessage(
     body: Buffer.from(JSON.stringify(data)),
     properties: {
       appId,
-      messageId: `${appId}:${tenantId}:${event.id}`,
+      messageId: messageIdOf(appId, tenantId, event.id),
       contentType: 'application/json',
       headers: { ...event.headers, [TENANT_HEADER]: tenantId },
     },

@@ -16,7 +16,7 @@ import { subscriptionProblem } from '../check-subscriptions.js';
 import { isName, NAME_RULE } from '../names.js';
 
 const MOST_PREFETCH = 10_000;
-/** With a store's id and an event's, it must fit in a message id. */
+/** With a digest of a store's id and an event's id, it must fit in a message id. */
 const MAX_APP_ID_LENGTH = 30;
 
 /** A queue on the broker whose messages become events. */
@@ -94,15 +94,23 @@ function listProblem(member: string, value: unknown, check: typeof sourceProblem
   return joined(...Array.from(value, (each, index) => check(`${member}[${index}]`, each)));
 }
 
+function tlsProblem(tls: unknown, url: unknown): string | undefined {
+  if (tls === undefined) return undefined;
+  if (!isRecord(tls)) return 'rabbitmq.tls must be an object of TLS options';
+  // amqplib would connect in clear, and say nothing.
+  const isClear = typeof url === 'string' && /^\s*amqp:/i.test(url);
+  return isClear ? 'rabbitmq.tls has no effect unless the url begins with amqps://' : undefined;
+}
+
 /** The URL holds a password, so no message shows it. */
 function optionsProblem(value: unknown): string | undefined {
   if (!isRecord(value)) return 'rabbitmq must be an object with a url';
-  const { url, tls = {}, appId, consume = [], forward = [] } = value;
+  const { url, tls, appId, consume = [], forward = [] } = value;
   const isUrl = typeof url === 'string' && /^amqps?:\/\/[^/]/i.test(url.trim()) && URL.canParse(url);
   const isAppId = appId === undefined || isLabel(appId, MAX_APP_ID_LENGTH);
   return joined(
     isUrl ? undefined : 'rabbitmq.url must be a URL that begins with amqp:// or amqps://',
-    isRecord(tls) ? undefined : 'rabbitmq.tls must be an object of TLS options',
+    tlsProblem(tls, url),
     expect('rabbitmq.appId', appId, `a name of at most ${MAX_APP_ID_LENGTH} characters`, isAppId),
     listProblem('rabbitmq.consume', consume, sourceProblem),
     listProblem('rabbitmq.forward', forward, forwardProblem),

@@ -1,4 +1,5 @@
 import { useRabbitMq } from '../../support/rabbitmq.js';
+import { describeConnecting } from './connecting.js';
 import { describeConsuming } from './consuming.js';
 import { describeForwarding } from './forwarding.js';
 import { describeOutages } from './outages.js';
@@ -8,6 +9,7 @@ import { describeSameRouting } from './same-routing.js';
 describe('with a RabbitMQ broker', () => {
   const broker = useRabbitMq();
   describeSameRouting(broker);
+  describeConnecting(broker);
   describeConsuming(broker);
   describeForwarding(broker);
   describeOutages(broker);

@@ -31,6 +31,16 @@ export function describeForwarding(broker) {
       );
     });
 
+    it("sends those of a store whose id is too long for a message's", async () => {
+      const { channel, queue } = await newQueue(broker);
+      const { platform } = await bridge({ forward: [{ topic: '#', to: queue }] });
+      const { id } = await platform.tenants.add({ id: '店'.repeat(200) });
+      await platform.forTenant(id).events.publish('order.paid');
+      const [{ properties }] = await receive(channel, queue, 1);
+      assert.equal(properties.headers['tenant-id'], id);
+      assert.match(properties.messageId, /^storejobs:[\w-]{43}:\d+$/);
+    });
+
     it('tries again until the exchange exists and a queue takes the message, while the rest go through', async () => {
       const { channel, queue } = await newQueue(broker);
       const [missing, picky] = [randomUUID(), randomUUID()];

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
+import { getEventListeners, once } from 'node:events';
 import { createServer } from 'node:net';
+import { connect, credentials } from 'amqplib';
+import { Link } from '../../../platform/events/rabbitmq/link.js';
 import { useNodeProcesses } from '../../support/node-process.js';
-import { inState, rejectsWith, usePlatforms } from '../../support/platform.js';
+import { inState, memoryLogger, rejectsWith, usePlatforms } from '../../support/platform.js';
+import { until } from '../../support/until.js';
 import { logged } from './bridge-tools.js';
 
 describe('the RabbitMQ bridge, without a broker', () => {
@@ -27,6 +30,7 @@ describe('the RabbitMQ bridge, without a broker', () => {
         { url: url.replace('amqp', 'http') },
         /^rabbitmq.url must be a URL that begins with amqp:\/\/ or amqps:\/\/\.$/,
       ],
+      [{ url, tls: { ca: 'text' } }, /^rabbitmq.tls has no effect unless the url begins with amqps:/],
       [{ url, consumes: [] }, /rabbitmq.consumes is unknown/],
       [{ url, consume: ['orders'] }, /consume\[0\] is 'orders'/],
       [{ url, consume: [{ queue: 'a', deadLetterQueue: 'a' }] }, /another queue/],
@@ -45,6 +49,21 @@ describe('the RabbitMQ bridge, without a broker', () => {
     const { attempts, errors } = await inState(jobs, id, 'scheduled');
     assert.deepEqual([attempts, errors], [0, []]);
     assert.doesNotMatch((await logged(logger, /RabbitMQ is unavailable/)).err.stack, /hunter2/);
+  });
+
+  it('keeps nothing of the connections that have failed', async () => {
+    let [tries, signal] = [0, undefined];
+    const options = await bridgeTo((socket) => ((tries += 1), socket.destroy()));
+    function connectOften(url, socketOptions) {
+      ({ signal } = socketOptions);
+      return connect(url, { ...socketOptions, recovery: { ...socketOptions.recovery, initialDelay: 0 } });
+    }
+    const link = new Link({ connect: connectOften, credentials }, options, 'consuming', memoryLogger());
+    await link.open();
+    await until(() => tries > 20);
+    const listeners = getEventListeners(signal, 'abort').length;
+    await link.close(0);
+    assert.ok(listeners <= 2, `${listeners} listeners`);
   });
 
   it('lets the process end while the other side says nothing', async () => {

@@ -4,7 +4,7 @@ import { inState, usePlatforms } from '../../support/platform.js';
 import { startProxy } from '../../support/proxy.js';
 import { receive } from '../../support/rabbitmq.js';
 import { until } from '../../support/until.js';
-import { leftIn, newQueue, plugins, storedEvents } from './bridge-tools.js';
+import { leftIn, logged, newQueue, plugins, storedEvents } from './bridge-tools.js';
 
 const MESSAGES = 10_000;
 
@@ -12,6 +12,10 @@ export function describeOutages(broker) {
   describe('the bridge, when things fail', () => {
     const open = usePlatforms();
     const startNode = useNodeProcesses();
+    // Reading the alarms waits until the connections have been told of them.
+    const setLimit = (call) => broker.evaluate(`${call}, rabbit_alarm:get_alarms()`);
+    const limitMemory = (share) => setLimit(`vm_memory_monitor:set_vm_memory_high_watermark(${share})`);
+    const wantFreeDisk = (bytes) => setLimit(`rabbit_disk_monitor:set_disk_free_limit(${bytes})`);
 
     it('makes one job of a message whose commit it did not hear of', async () => {
       const { channel, queue, send } = await newQueue(broker);
@@ -34,6 +38,51 @@ export function describeOutages(broker) {
       } finally {
         await proxy.close();
       }
+    });
+
+    it('consumes while the broker is short of memory, and forwards afterwards with no attempt used', async () => {
+      const [inbound, outbound] = [await newQueue(broker), await newQueue(broker)];
+      const consume = [{ queue: inbound.queue, tenantId: 'globex' }];
+      const rabbitmq = { url: broker.url, consume, forward: [{ topic: 'out', to: outbound.queue }] };
+      const { platform, events, jobs, globex, logger } = await open({ rabbitmq });
+      inbound.send('bad', Buffer.from('no JSON'));
+      inbound.send('good', {});
+      await inbound.channel.waitForConfirms();
+
+      let id;
+      await limitMemory('0.0');
+      try {
+        await platform.start();
+        await storedEvents(globex.events, 1);
+        assert.match((await logged(logger, /RabbitMQ is unavailable/)).err.message, /low on memory/);
+        [id] = await events.publish('out');
+        await inState(jobs, id, 'scheduled');
+      } finally {
+        await limitMemory('0.4');
+      }
+      const { attempts, errors } = await inState(jobs, id, 'succeeded');
+      assert.deepEqual([attempts, errors], [1, []]);
+      await receive(inbound.channel, `${inbound.queue}.dead`, 1);
+    });
+
+    it('frees the slot of a message that is on its way when the broker blocks, and stops meanwhile', async () => {
+      const { queue } = await newQueue(broker);
+      const rabbitmq = { url: broker.url, forward: [{ topic: '#', to: queue }] };
+      const { database, platform, events, jobs } = await open({ rabbitmq, start: true });
+      await inState(jobs, (await events.publish('first'))[0], 'succeeded');
+
+      let id;
+      await wantFreeDisk(10 ** 15);
+      try {
+        [id] = await events.publish('second');
+        await inState(jobs, id, 'scheduled');
+        await platform.stop();
+      } finally {
+        await wantFreeDisk(50_000_000);
+      }
+      const next = await open({ database, rabbitmq, start: true });
+      const { attempts, errors } = await inState(next.jobs, id, 'succeeded');
+      assert.deepEqual([attempts, errors], [1, []]);
     });
 
     it('loses none of 10,000 messages and makes no second job, though it and the broker are killed', async function () {
