@@ -97,12 +97,13 @@ export function sweep(session: Session, after: LaneHead | undefined, limit: numb
   return session.call('sweep', tenant, type, priority, limit);
 }
 
-/** Makes due jobs ready. Returns how long until the next is due, if any is waiting. */
-export async function promote(session: Session, limit: number): Promise<number> {
-  const { hints, nextInMs } = await session.call<{ hints: Hint[]; nextInMs: number | null }>(
-    'promote',
-    limit,
-  );
+/** A place among the scheduled jobs, which are in order of time and id. */
+export type DuePosition = [runAt: string, id: number];
+
+/** Makes due jobs ready. Returns where it got to, and how long until the next is due. */
+export async function promote(session: Session, limit: number, after: DuePosition = ['-infinity', 0]) {
+  type Answer = { hints: Hint[]; reached: DuePosition; nextInMs: number | null };
+  const { hints, reached, nextInMs } = await session.call<Answer>('promote', limit, ...after);
   session.announce(hints);
-  return nextInMs ?? Infinity;
+  return { reached, nextInMs: nextInMs ?? Infinity };
 }

@@ -2,8 +2,6 @@ import type { LoadedType } from '../plugins/registry.js';
 import type { NewJobs } from '../storage/add-jobs.js';
 import type { Database } from '../storage/database.js';
 import type { Hint } from '../storage/hints.js';
-import { promote } from '../storage/queue.js';
-import { Loop } from '../support/loop.js';
 import { endsWithin } from '../support/time.js';
 import { Backlog } from './backlog.js';
 import { Claimer } from './claimer.js';
@@ -13,12 +11,11 @@ import type { JobSurroundings } from './job-data.js';
 import { BEATS_PER_TIMEOUT, type Membership } from './membership.js';
 import { OutcomeWriter } from './outcome-writer.js';
 import { RELEASED } from './outcomes.js';
+import { Promoter } from './promoter.js';
 import { Runner, type RunSettings } from './runner.js';
 import { StandIn } from './stand-in.js';
 import { Sweeper } from './sweeper.js';
 import { isSuspect, Trials } from './trials.js';
-
-const JOBS_PER_PROMOTION = 2000;
 
 /** The settings that a job server depends on. */
 export interface ServerSettings extends RunSettings {
@@ -43,7 +40,7 @@ export class JobServer {
   private readonly membership: Membership;
   private readonly backlog: Backlog;
   private readonly sweeper: Sweeper;
-  private readonly promoter: Loop;
+  private readonly promoter: Promoter;
   private readonly claimer: Claimer;
   private readonly runner: Runner;
   private readonly trials: Trials;
@@ -52,16 +49,14 @@ export class JobServer {
   private stopping = false;
 
   constructor({ engine, database, membership, types, surroundings }: ServerParts, settings: ServerSettings) {
-    const { logger, pollIntervalMs } = settings;
+    const { logger } = settings;
     this.membership = membership;
     this.backlog = new Backlog(types, settings.concurrency);
     this.sweeper = new Sweeper(engine, settings, (lanes) => {
       for (const lane of lanes) this.backlog.note(...lane);
       this.claimer.loop.wake();
     });
-    this.promoter = new Loop('Enqueueing due jobs', logger, async () =>
-      Math.min(await promote(engine, JOBS_PER_PROMOTION), pollIntervalMs),
-    );
+    this.promoter = new Promoter(engine, settings);
     const taker = {
       freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad - this.trials.reservedLoad),
       take: (jobs: HeldJob[]) => this.take(jobs),
@@ -99,7 +94,7 @@ export class JobServer {
   start(): void {
     this.claimer.loop.start(Infinity);
     this.sweeper.loop.start();
-    this.promoter.start();
+    this.promoter.loop.start();
   }
 
   /** See {@link Claimer.addAndClaim}. */
@@ -113,7 +108,7 @@ export class JobServer {
         if (this.backlog.note(hint[1], hint[2], hint[3], hint[4])) this.claimer.loop.wake();
         break;
       case 'due':
-        this.promoter.wake(hint[1]);
+        this.promoter.loop.wake(hint[1]);
         break;
       case 'sweep':
         this.sweeper.loop.wake();
@@ -133,7 +128,7 @@ export class JobServer {
     const until = (share: number) => began + timeoutMs * share - performance.now();
     this.stopping = true;
     this.trials.stop();
-    const loops = [this.claimer.loop, this.sweeper.loop, this.promoter].map((loop) => loop.stop());
+    const loops = [this.claimer, this.sweeper, this.promoter].map(({ loop }) => loop.stop());
     const quiet = Promise.all([...loops, this.runner.drain()]);
 
     await endsWithin(quiet, until(0.7));

@@ -4,9 +4,13 @@ import type { Session } from '../storage/session.js';
 import { Loop } from '../support/loop.js';
 
 const LANES_PER_PAGE = 2000;
-/** A sweep that took long, over many lanes or dead rows, is followed by this many times as long a rest. */
 const REST_FACTOR = 20;
 const LONGEST_REST_MS = 10_000;
+
+/** How long to wait before repeating a scan. One over many lanes or dead rows is followed by a long rest. */
+export function restAfterScan(tookMs: number): number {
+  return Math.min(tookMs * REST_FACTOR, LONGEST_REST_MS);
+}
 
 /**
  * Looks at the first job of every lane, now and then. This is the polling that makes hints optional: it finds
@@ -33,7 +37,7 @@ export class Sweeper {
     this.after = lanes[LANES_PER_PAGE - 1];
     if (this.after) return 0;
 
-    const restMs = Math.min(this.spentMs * REST_FACTOR, LONGEST_REST_MS);
+    const restMs = restAfterScan(this.spentMs);
     this.spentMs = 0;
     return Math.max(restMs, this.settings.pollIntervalMs);
   }

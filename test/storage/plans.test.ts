@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
-import { defineJob, usePlatforms } from '../support/platform.js';
+import { CORE } from '../../platform/host/platform.js';
+import { promote } from '../../platform/storage/queue.js';
+import { defineJob, times, usePlatforms } from '../support/platform.js';
 
 const ROWS_READ = `
   SELECT (sum(pg_stat_get_xact_tuples_returned(oid)) + sum(pg_stat_get_xact_tuples_fetched(oid)))::int AS n
   FROM pg_class WHERE relnamespace = 'storejobs'::regnamespace`;
+
+const PROMOTE = "promote(100, '-infinity', 0)";
 
 describe('query plans', () => {
   const open = usePlatforms();
@@ -31,7 +35,7 @@ describe('query plans', () => {
         const round = async () => {
           const ids = (await claim(10)).map(([, id]) => id);
           await settle(ids);
-          for (const routine of ['sweep(0, 0, 0, 100)', 'promote(100)', `find_job('acme', ${ids[0] ?? 1})`])
+          for (const routine of ['sweep(0, 0, 0, 100)', PROMOTE, `find_job('acme', ${ids[0] ?? 1})`])
             await call(routine);
           return ids;
         };
@@ -50,7 +54,7 @@ describe('query plans', () => {
         const before = await rowsRead();
         const taken = await claim(10, from);
         await settle(taken.map(([, id]) => id));
-        await call('promote(100)');
+        await call(PROMOTE);
         await call(`find_job('acme', ${from})`);
         const read = (await rowsRead()) - before;
         assert.equal(taken.length, 10);
@@ -58,6 +62,25 @@ describe('query plans', () => {
       });
     });
   }
+
+  it('enqueue due jobs from where the last pass got to, and from the start those that it passed over', async () => {
+    const job = defineJob();
+    const { jobs, platform, sql } = await open({ plugins: [job] });
+    const ids = await jobs.scheduleMany(job, times(250), { delayMs: 1e9 });
+    await sql("UPDATE storejobs.scheduled SET run_at = now() - interval '1 h'");
+    const { database } = platform[CORE];
+    const waiting = async () => (await sql('SELECT id FROM storejobs.scheduled')).map(({ id }) => id);
+
+    let pass = await platform.knex.transaction(async (transaction) => {
+      await transaction('storejobs.scheduled').where({ id: ids[0] }).forUpdate();
+      return promote(database, 100);
+    });
+    assert.equal(pass.reached[1], Number(ids[100]));
+    while (pass.nextInMs === 0) pass = await promote(database, 100, pass.reached);
+    assert.deepEqual(await waiting(), [ids[0]]);
+    await promote(database, 100);
+    assert.deepEqual(await waiting(), []);
+  });
 
   it('find, change and continue a job of a big store without reading the store, when most stores are small', async () => {
     const job = defineJob();

@@ -1,15 +1,18 @@
 -- Moves jobs whose time has come from scheduled to ready, oldest first. If that leaves some behind, it also
 -- takes those that have only just become due, so that one store's burst does not make other stores late.
-CREATE OR REPLACE FUNCTION promote(p_limit int) RETURNS json LANGUAGE plpgsql AS $$
+-- It starts after the given time and id, and "reached" is where the next call can.
+CREATE OR REPLACE FUNCTION promote(p_limit int, p_run_at timestamptz, p_id bigint)
+RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_oldest tid[];
   v_newest tid[];
   v_reached timestamptz;
+  v_reached_id bigint;
   v_hints jsonb;
 BEGIN
-  SELECT array_agg(ctid), max(run_at) INTO v_oldest, v_reached
+  SELECT array_agg(ctid), max(run_at), (array_agg(id))[p_limit] INTO v_oldest, v_reached, v_reached_id
   FROM (
-    SELECT ctid, run_at FROM scheduled WHERE run_at <= now()
+    SELECT ctid, run_at, id FROM scheduled WHERE (run_at, id) > (p_run_at, p_id) AND run_at <= now()
     ORDER BY run_at, id LIMIT p_limit FOR UPDATE SKIP LOCKED
   ) due;
 
@@ -18,6 +21,8 @@ BEGIN
       SELECT ctid FROM scheduled WHERE run_at <= now() AND run_at > greatest(v_reached, now() - interval '1 s')
       ORDER BY run_at DESC, id DESC LIMIT p_limit / 10 FOR UPDATE SKIP LOCKED
     );
+  ELSE
+    SELECT now(), 0 INTO v_reached, v_reached_id;
   END IF;
 
   IF v_oldest IS NOT NULL THEN
@@ -33,6 +38,7 @@ BEGIN
 
   RETURN json_build_object(
     'hints', coalesce(v_hints, '[]'),
+    'reached', json_build_array(v_reached, v_reached_id),
     'nextInMs', CASE WHEN cardinality(v_oldest) = p_limit THEN 0
       ELSE (SELECT ms_until(min(run_at)) FROM scheduled WHERE run_at > now()) END
   );

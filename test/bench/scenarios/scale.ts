@@ -14,19 +14,19 @@ function jobRows(count, runAt, more = '') {
 }
 
 /** Milliseconds from the call to the start of a job on a server that has nothing else to do. */
-async function pickUps({ stores }, probe, count) {
+async function pickUps({ stores }, probe, count, options = {}) {
   const waits = [];
   for (let n = 0; n < count; n += 1) {
     const started = new Promise((resolve) => (probe.started = resolve));
     const calledAt = performance.now();
-    await stores[n % stores.length].jobs.schedule(probe.job, order(n));
+    await stores[n % stores.length].jobs.schedule(probe.job, order(n), options);
     waits.push((await started) - calledAt);
     await sleep(10);
   }
   return waits;
 }
 
-async function withOldSnapshot(url, isHeld) {
+async function withOldSnapshot(url, isHeld, options = {}) {
   const count = 1_000_000;
   const probe = { started: undefined, job: undefined };
   let done = 0;
@@ -34,7 +34,7 @@ async function withOldSnapshot(url, isHeld) {
   const opened = await openPlatform(url, [probe.job], STORES);
   const holder = new pg.Client(url);
   await holder.connect();
-  await fillEvenly({ ...opened, types: [probe.job], count });
+  await fillEvenly({ ...opened, types: [probe.job], count, options });
   await settleDatabase(url);
   if (isHeld)
     await holder.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM storejobs.tenants');
@@ -43,7 +43,7 @@ async function withOldSnapshot(url, isHeld) {
     await opened.platform.start();
     await waitUntil(() => done === count);
   });
-  const waitMs = median(await pickUps(opened, probe, 200));
+  const waitMs = median(await pickUps(opened, probe, 200, options));
   await Promise.all([holder.end(), opened.platform.stop()]);
   return { 'jobs/s': count / seconds, 'ms pick-up afterwards': waitMs };
 }
@@ -133,6 +133,11 @@ export const scale = [
     name: 'snapshot-held',
     title: 'the same with an old snapshot held open',
     run: (url) => withOldSnapshot(url, true),
+  },
+  {
+    name: 'snapshot-delayed',
+    title: 'the same, and every job has a delay of 1 ms',
+    run: (url) => withOldSnapshot(url, true, { delayMs: 1 }),
   },
   { name: 'retention', title: 'ten million records expire', run: whileExpiring },
   {

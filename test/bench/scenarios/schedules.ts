@@ -10,12 +10,16 @@ function recurring(defaultSchedule, execute) {
   );
 }
 
-async function startAndPlan({ platform, sql }, url) {
-  await platform.start();
-  await waitUntil(
+function planned({ sql }) {
+  return waitUntil(
     async () => (await sql('SELECT 1 FROM storejobs.schedules WHERE NOT planned LIMIT 1')).length === 0,
     100,
   );
+}
+
+async function startAndPlan(opened, url) {
+  await opened.platform.start();
+  await planned(opened);
   await settleDatabase(url);
 }
 
@@ -40,7 +44,24 @@ async function idleCost(url, stores) {
   return { 'ms a pass': median(passes) * 1000, "ms of the node's CPU a second": (user + system) / 5000 };
 }
 
+async function startUp(url) {
+  await (await openPlatform(url, [], 10_000)).platform.stop();
+  const plugins = recurring(JobSchedule.daily('03:00'), () => {});
+  let opened;
+  async function start() {
+    opened = await openPlatform(url, plugins, 0);
+    await opened.platform.start();
+  }
+  const first = await secondsFor(start);
+  const planning = await secondsFor(() => planned(opened));
+  await opened.platform.stop();
+  const again = await secondsFor(start);
+  await opened.platform.stop();
+  return { 's the first time': first, 's more until all are planned': planning, 's the next time': again };
+}
+
 export const schedules = [
+  { name: 'start-up', title: 'starting a node with 10,000 stores and 5 recurring plugins', run: startUp },
   {
     name: 'schedules-due',
     title: '50,000 schedules (10,000 stores × 5) due in the same second, on a node that also runs them',
