@@ -1,3 +1,5 @@
+import { shareAcrossCopies } from './across-copies.js';
+
 /** The stable codes of the errors that this package throws. */
 export type ErrorCode =
   | 'invalid_config'
@@ -43,6 +45,10 @@ export type ErrorCode =
 
 /** An error with a stable `code`, and a message that names the cause and the way out. */
 export class StoreJobsError extends Error {
+  static {
+    shareAcrossCopies(this, 'StoreJobsError');
+  }
+
   override readonly name = 'StoreJobsError';
 
   constructor(
@@ -62,12 +68,20 @@ export function isStoreJobsError(error: unknown, code?: ErrorCode): error is Sto
 
 /** Throw this from a job to fail it at once. Any error with `retryable: false` has the same effect. */
 export class NonRetryableError extends Error {
+  static {
+    shareAcrossCopies(this, 'NonRetryableError');
+  }
+
   override readonly name: string = 'NonRetryableError';
   readonly retryable = false;
 }
 
 /** Throw this from a job to put it back until later, as after a 429 answer. The attempt is not counted. */
 export class RetryLaterError extends Error {
+  static {
+    shareAcrossCopies(this, 'RetryLaterError');
+  }
+
   override readonly name: string = 'RetryLaterError';
   readonly retryLaterMs: number;
 
@@ -86,6 +100,10 @@ export class RetryLaterError extends Error {
 
 /** Why `jobs.request` gave no result. The job itself can be read by its id. */
 export class RequestError extends StoreJobsError {
+  static {
+    shareAcrossCopies(this, 'RequestError');
+  }
+
   constructor(
     code: 'request_failed' | 'request_timed_out',
     readonly jobId: string,

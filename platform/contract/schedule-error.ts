@@ -1,3 +1,4 @@
+import { shareAcrossCopies } from './across-copies.js';
 import { isStoreJobsError, StoreJobsError } from './errors.js';
 
 type Shown = { value: string };
@@ -46,6 +47,10 @@ export type ScheduleProblem = keyof ScheduleProblemDetails;
 
 /** A refused schedule or time zone. `problem` and `details` say the same as the message, for translation. */
 export class ScheduleError<Problem extends ScheduleProblem = ScheduleProblem> extends StoreJobsError {
+  static {
+    shareAcrossCopies(this, 'ScheduleError');
+  }
+
   readonly details: Readonly<Record<string, string | number>>;
 
   constructor(
