@@ -84,19 +84,19 @@ export class InProcessReader {
   private async fetch(wanted: readonly ScheduleVersion[]): Promise<void> {
     const timetables = new Timetables();
     for (let from = 0; from < wanted.length; from += PAGE_SIZE) {
-      for (const { version, row } of await inProcessSchedules(
-        this.engine,
-        wanted.slice(from, from + PAGE_SIZE),
-      )) {
-        const { tenant, tenantId, triggers } = row;
-        const key = keyOf(tenant, row.type);
-        const before = this.known.get(key);
-        const job = before?.job ?? new InProcessJob(this.typeOf(row), { tenant, tenantId }, this.host);
-        if (before ? triggers !== before.triggers : this.isTriggeredSinceStart(row)) job.trigger();
-        job.update(row, timetables);
-        this.known.set(key, { job, version, triggers });
-      }
+      const page = await inProcessSchedules(this.engine, wanted.slice(from, from + PAGE_SIZE));
+      for (const { version, row } of page) this.follow(row, version, timetables);
     }
+  }
+
+  private follow(row: ScheduleRow, version: string, timetables: Timetables): void {
+    const { tenant, tenantId, triggers } = row;
+    const key = keyOf(tenant, row.type);
+    const before = this.known.get(key);
+    const job = before?.job ?? new InProcessJob(this.typeOf(row), { tenant, tenantId }, this.host);
+    if (before ? triggers !== before.triggers : this.isTriggeredSinceStart(row)) job.trigger();
+    job.update(row, timetables);
+    this.known.set(key, { job, version, triggers });
   }
 
   private typeOf(row: ScheduleRow): LoadedType {

@@ -15,6 +15,7 @@ import { isLabel } from '../../support/text.js';
 import { subscriptionProblem } from '../check-subscriptions.js';
 import { isName, NAME_RULE } from '../names.js';
 
+const SOURCE_SETTINGS = ['queue', 'tenantId', 'exchange', 'parse', 'deadLetterQueue', 'prefetch'];
 const MOST_PREFETCH = 10_000;
 /** With a digest of a store's id and an event's id, it must fit in a message id. */
 const MAX_APP_ID_LENGTH = 30;
@@ -60,7 +61,7 @@ export function deadLetterQueueOf(source: RabbitMqSource): string | false {
 function sourceProblem(member: string, value: unknown): string | undefined {
   if (!isRecord(value)) return expect(member, value, "an object such as { queue: 'orders' }", false);
   const { queue, tenantId, exchange, parse, prefetch = 1 } = value;
-  const dead = deadLetterQueueOf(value as unknown as RabbitMqSource);
+  const dead = value['deadLetterQueue'] ?? deadLetterQueueOf({ queue: String(queue) });
   const canTakeDead = dead === false || (isName(dead) && dead !== queue);
   return joined(
     expect(`${member}.queue`, queue, NAME_RULE, isName(queue)),
@@ -69,14 +70,7 @@ function sourceProblem(member: string, value: unknown): string | undefined {
     parse === undefined ? undefined : expectFunction(`${member}.parse`, parse),
     expect(`${member}.deadLetterQueue`, dead, 'the name of another queue, or false', canTakeDead),
     expectCount(`${member}.prefetch`, prefetch, MOST_PREFETCH),
-    ...unknownSettings(member, value, [
-      'queue',
-      'tenantId',
-      'exchange',
-      'parse',
-      'deadLetterQueue',
-      'prefetch',
-    ]),
+    ...unknownSettings(member, value, SOURCE_SETTINGS),
   );
 }
 

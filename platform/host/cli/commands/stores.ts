@@ -8,6 +8,8 @@ import { table } from '../terminal.js';
 
 type Details = { name?: string; timeZone?: string };
 
+const statusOf = ({ suspended }: Tenant): 'suspended' | 'active' => (suspended ? 'suspended' : 'active');
+
 function linesOf(tenants: Tenant[]): string[] {
   return table(
     tenants,
@@ -15,7 +17,7 @@ function linesOf(tenants: Tenant[]): string[] {
       ID: (tenant) => tenant.id,
       NAME: (tenant) => tenant.name,
       ZONE: (tenant) => tenant.timeZone,
-      STATUS: (tenant) => (tenant.suspended ? 'suspended' : 'active'),
+      STATUS: statusOf,
     },
     'There are no stores yet. Add one with: storejobs stores add <id>',
   );
@@ -53,8 +55,10 @@ function switching(change: 'suspend' | 'resume') {
   return async (client: Client, id: string): Promise<Outcome> => {
     const { store, tenant } = await existing(client, id);
     const now = await client.platform.tenants[change](tenant.id);
-    if (now.suspended !== tenant.suspended)
-      await store.record({ action: `store.${change}`, subject: now.name });
+    if (now.suspended !== tenant.suspended) {
+      const [before, after] = [statusOf(tenant), statusOf(now)].map((status) => ({ status }));
+      await store.record({ action: `store.${change}`, subject: now.name, before, after });
+    }
     return outcomeOf(now);
   };
 }
