@@ -1,16 +1,6 @@
 // Comforts only: every page and action works without this file.
 document.documentElement.classList.add('scripted');
 
-/** On a phone, the links and tabs scroll sideways. */
-function showCurrent(strips) {
-  for (const strip of document.querySelectorAll(strips)) {
-    const current = strip.querySelector('[aria-current]');
-    if (current) strip.scrollLeft = current.offsetLeft - (strip.clientWidth - current.clientWidth) / 2;
-  }
-}
-showCurrent('.links, .tabs');
-document.addEventListener('htmx:oobAfterSwap', () => showCurrent('#tabs'));
-
 /** Whether replacing a live part of the page would take something from under the reader's hands. */
 function isInUse(live) {
   const parts = [live, document.querySelector(live.getAttribute('hx-select-oob') ?? '#live')];

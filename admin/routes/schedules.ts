@@ -33,20 +33,23 @@ function describe(words: Words, info: ScheduleInfo) {
   };
 }
 
-function preview(words: Words, { schedule, error }: Reading, { spreadKey, pausedUntil }: ScheduleInfo) {
+function preview(words: Words, { schedule, error }: Reading, info: ScheduleInfo) {
   if (schedule === undefined) return { error };
+  const { spreadKey, paused, pausedUntil, stoppedBy } = info;
   const runs = nextRuns(schedule, {
     timeZone: words.timeZone,
     after: pausedUntil,
     count: PREVIEWED_RUNS,
     spreadKey,
   });
+  const hasSeconds = runs.some((at) => at.getUTCSeconds() !== 0);
   return {
     inWords: scheduleInWords(words, schedule),
+    heldBy: stoppedBy ?? (paused && !pausedUntil ? 'paused' : undefined),
     runs: runs.map((at) => ({
       iso: at.toISOString(),
       day: words.format(at, 'day'),
-      clock: words.format(at, 'seconds'),
+      clock: words.format(at, hasSeconds ? 'seconds' : 'clock'),
     })),
   };
 }
@@ -65,6 +68,7 @@ export function showSchedule(page: Page, info: ScheduleInfo, draft: Draft = {}, 
   const { words } = page;
   const form = draft.form ?? formOf(info.schedule);
   const reading = readSchedule(words, form, info);
+  const isRefused = draft.form !== undefined && reading.field !== undefined;
   const model = {
     section: 'schedules',
     title: info.name,
@@ -76,7 +80,8 @@ export function showSchedule(page: Page, info: ScheduleInfo, draft: Draft = {}, 
     units: ['seconds', 'minutes', 'hours'].map((name) => ({ name, chosen: name === form.unit })),
     weekdays: WEEKDAYS.map((name) => ({ name, chosen: form.days.includes(name) })),
     revision: draft.revision ?? info.revision,
-    errors: draft.form && reading.field ? { [reading.field]: reading.error } : {},
+    isRefused,
+    errors: isRefused ? { [reading.field]: reading.error } : {},
     preview: preview(words, reading, info),
     conflict: draft.conflict,
     pause: draft.pause,

@@ -1,10 +1,11 @@
 import type { ChartRange, RunBar } from '../../platform/monitor/run-chart.js';
 import type { Words } from './words.js';
 
+/** `labelled` picks the bars that get a label, by the time on the clock at which they start. */
 const LOOKS = {
-  hour: { labelEvery: 15, label: 'clock', name: 'clock' },
-  day: { labelEvery: 6, label: 'clock', name: 'clock' },
-  week: { labelEvery: 1, label: 'weekday', name: 'date' },
+  hour: { labelled: /:(00|15|30|45)$/, label: 'clock', name: 'clock' },
+  day: { labelled: /^(00|06|12|18):/, label: 'clock', name: 'clock' },
+  week: { labelled: /./, label: 'weekday', name: 'date' },
 } as const;
 
 /** In hundredths of the height. One failure among thousands of runs must still be seen. */
@@ -15,14 +16,14 @@ const percent = (value: number) => `${value.toFixed(2)}%`;
 
 /** A round number, at least `most`, whose half is whole. */
 function topOfScale(most: number): number {
-  const power = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
-  return [2, 4, 6, 8, 10].map((step) => step * power).find((top) => top >= most)!;
+  const power = 10 ** Math.floor(Math.log10(most));
+  return [1, 2, 3, 4, 6, 8, 10].map((step) => step * power).find((top) => top >= most && top % 2 === 0)!;
 }
 
 /** Lays out a chart of runs in percentages, so that it is drawn without a script and fits any width. */
 export function drawChart(words: Words, runs: readonly RunBar[], range: ChartRange) {
   const look = LOOKS[range];
-  const top = topOfScale(Math.max(...runs.map((bar) => bar.succeeded + bar.failed)));
+  const top = topOfScale(Math.max(1, ...runs.map((bar) => bar.succeeded + bar.failed)));
   const heightOf = (count: number) => (count === 0 ? 0 : Math.max((count / top) * 100, THINNEST_BAR));
   const slot = 100 / runs.length;
   const succeeded = runs.reduce((sum, bar) => sum + bar.succeeded, 0);
@@ -30,7 +31,7 @@ export function drawChart(words: Words, runs: readonly RunBar[], range: ChartRan
 
   const bars = runs.map((bar, index) => {
     const [good, bad] = [heightOf(bar.succeeded), heightOf(bar.failed)];
-    const isLabelled = index % look.labelEvery === Math.floor(look.labelEvery / 2);
+    const isLabelled = look.labelled.test(words.format(bar.startsAt, 'clock'));
     return {
       x: percent((index + (1 - BAR_SHARE) / 2) * slot),
       middle: percent((index + 0.5) * slot),

@@ -110,7 +110,7 @@ describe('the Schedule tab', () => {
       const { text } = await owner.post(`${report}/preview`, form);
       const runs = [...text.matchAll(/<\/span> <time datetime="([^"]+)">([\d:]+)</g)];
       assert.equal(runs.length, 5);
-      if (form.kind === 'monthly') assert.match(`${runs[4][1]} ${runs[4][2]}`, /-05T01:00:00.000Z 04:00:00$/);
+      if (form.kind === 'monthly') assert.match(`${runs[4][1]} ${runs[4][2]}`, /-05T01:00:00.000Z 04:00$/);
       assert.notEqual((await current()).schedule.kind, form.kind);
       await owner.post(report, form);
       assert.equal((await current()).nextRunAt.toISOString(), runs[0][1]);

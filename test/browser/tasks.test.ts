@@ -56,7 +56,7 @@ describe('the admin in a browser', function () {
         assert.equal(await page.getByLabel('Sun').isChecked(), false);
         await time.fill('9:30 pm');
         if (!javaScriptEnabled) await press('Preview');
-        await page.locator('#preview').getByText('21:30:00').nth(4).waitFor();
+        await page.locator('#preview').getByText('21:30', { exact: true }).nth(4).waitFor();
         await time.press('Enter');
         await sees('The schedule of Clear old carts has been saved.');
         const days = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
