@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import Router from '@koa/router';
 import type { Context, Middleware } from 'koa';
 import { CORE, type Platform } from '../../platform/host/platform.js';
+import { mountOf, routeUnder } from '../mount.js';
 import { openApiDocument } from './openapi.js';
 import { operationsFor } from './operations/index.js';
 import { type ApiOptions, checkApiOptions } from './options.js';
@@ -44,10 +45,7 @@ export function createApi(platform: Platform, options: ApiOptions = {}): Middlew
   const document = openApiDocument(operations, settings);
   const serving = createServing(core, settings);
 
-  /** The API's own path as the caller sees it, with whatever `koa-mount` has taken off the front. */
-  function baseOf(ctx: Context): string {
-    return ctx.originalUrl.split('?', 1)[0]!.slice(0, path.length - ctx.path.length);
-  }
+  const baseOf = (ctx: Context) => mountOf(ctx) + path;
 
   const router = new Router({ sensitive: true });
   router.get('/openapi.json', (ctx) =>
@@ -64,11 +62,8 @@ export function createApi(platform: Platform, options: ApiOptions = {}): Middlew
   const dispatch = router.routes() as Middleware;
 
   return async (ctx, next) => {
-    if (!`${ctx.path}/`.startsWith(`${path}/`)) return next();
-    const ownPath = ctx.path.slice(path.length) || '/';
-    ctx['newRouterPath'] = ownPath;
-    // A host's router may have left its own here.
-    ctx['params'] = {};
+    const ownPath = routeUnder(ctx, path);
+    if (ownPath === undefined) return next();
     try {
       await dispatch(ctx, () => Promise.reject(noRoute(router, ownPath, ctx.method)));
     } catch (err) {

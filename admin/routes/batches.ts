@@ -5,14 +5,14 @@ import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
-import { parentLinks, RELATIVES_SHOWN, rowsOfJobs } from './related-jobs.js';
+import { RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 
 function describe({ words }: Page, batch: Batch) {
-  const { id, name, total, pending, progress } = batch;
+  const { id, name = words.t('batch.unnamed'), total, pending, progress } = batch;
   return {
     ...batch,
-    name: name ?? words.t('batch.unnamed'),
-    label: `${name ?? words.t('batch.unnamed')} #${id}`,
+    name,
+    label: `${name} #${id}`,
     progressInWords: words.t('batch.progress', { done: total - pending, total }),
     percent: Math.floor(progress * 100),
   };
@@ -39,7 +39,6 @@ async function showBatch(page: Page, scope: Scope): Promise<void> {
     title: batch.name,
     batch,
     counts: (['succeeded', 'failed', 'cancelled'] as const).map((state) => ({ state, count: batch[state] })),
-    origins: parentLinks(page, batch),
     members: await rowsOfJobs(scope, relatives.members),
     nextJobs: await rowsOfJobs(scope, relatives.nextJobs),
     nextBatches: relatives.nextBatches.map((next) => describe(page, next)),

@@ -4,8 +4,7 @@ import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { glimpse } from './job-list.js';
-import { RELATIVES_SHOWN, rowsOfJobs } from './related-jobs.js';
+import { fieldsOf, glimpse, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 
 const JOBS_IN_A_ROW = 3;
 
@@ -42,10 +41,11 @@ async function showEvent(page: Page, scope: Scope): Promise<void> {
     section: 'events',
     title: nameOf(page, event),
     event: { id, exchange, publishedAt },
-    fields: Object.entries(maskData(data, secretFields)).map(([name, value]) => ({ name, value })),
-    headers: Object.entries(maskData(event.headers, secretFields)).map(([name, value]) => {
-      return { name, value: maskText(value, data, secretFields) };
-    }),
+    fields: fieldsOf(maskData(data, secretFields)),
+    headers: fieldsOf(maskData(event.headers, secretFields)).map(({ name, value }) => ({
+      name,
+      value: maskText(value, data, secretFields),
+    })),
     jobs,
     madeNone: event.jobs.length === 0,
     gone: Math.min(event.jobs.length, RELATIVES_SHOWN) - jobs.length,

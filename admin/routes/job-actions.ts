@@ -7,7 +7,7 @@ import type { Notice, Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { ask } from './confirm.js';
-import { type JobSearch, readJobSearch } from './job-search.js';
+import { type JobSearch, NARROWINGS, readJobSearch } from './job-search.js';
 import { typesOf } from './plugins.js';
 
 /** One request changes jobs for this long, and then offers to go on. Proxies give up after 30 s or so. */
@@ -66,11 +66,9 @@ async function searchInWords({ words }: Page, scope: Scope, { typed }: JobSearch
     typed.q && `“${typed.q}”`,
     typed.period && words.t(`range.${typed.period}`),
     (typed.from || typed.to) && `${typed.from} – ${typed.to}`.trim(),
-    ...(['cause', 'batch', 'parent'] as const).map(
-      (name) => typed[name] && words.t(`jobs.only.${name}`, { id: typed[name] }),
-    ),
+    ...NARROWINGS.map((name) => typed[name] && words.t(`jobs.only.${name}`, { id: typed[name] })),
   ];
-  return lines.filter((line) => typeof line === 'string' && line !== '') as string[];
+  return lines.flatMap((line) => line || []);
 }
 
 /** The times that the question was asked about, so that the answer applies to the same jobs. */

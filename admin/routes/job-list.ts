@@ -1,37 +1,15 @@
 import { actionsFor } from '../../platform/monitor/job-actions.js';
-import { findJobs, type JobPage, type JobSummary, SearchTimeout } from '../../platform/monitor/job-finder.js';
+import { findJobs, type JobPage, SearchTimeout } from '../../platform/monitor/job-finder.js';
 import { failureGroups, MOST_GROUPED } from '../../platform/storage/monitor/store-state.js';
 import type { Page } from '../web/page.js';
 import { PAGE_SIZE } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { type JobSearch, PERIODS, readJobSearch } from './job-search.js';
+import { jobRows } from './job-rows.js';
+import { type JobSearch, NARROWINGS, PERIODS, readJobSearch } from './job-search.js';
 import { stateCounts } from './overview.js';
 import { typesOf } from './plugins.js';
 
-const FIELDS_SHOWN = 3;
-const LONGEST_SHOWN = 60;
 const MOST_GROUPS = 100;
-
-/** The first few fields of some data. Those that a search has found come first. */
-export function glimpse(data: Readonly<Record<string, string>> = {}, search: readonly string[] = []) {
-  const isFound = (value: string) => search.some((text) => value.toLowerCase().includes(text.toLowerCase()));
-  return Object.entries(data)
-    .sort(([, a], [, b]) => Number(isFound(b)) - Number(isFound(a)))
-    .slice(0, FIELDS_SHOWN)
-    .map(([name, value]) => ({
-      name,
-      value: value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN)}…` : value,
-    }));
-}
-
-/** Jobs as the `job-table` partial takes them. */
-export function jobRows(jobs: readonly JobSummary[], search?: readonly string[]) {
-  return jobs.map((job) => ({
-    ...job,
-    fields: glimpse(job.data, search),
-    isDueLater: job.state === 'scheduled',
-  }));
-}
 
 async function runSearch(
   page: Page,
@@ -73,9 +51,11 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
     })),
     types: types.map(({ id, name }) => ({ id, name, chosen: id === typed.type })),
     periods: PERIODS.map((name) => ({ name, chosen: name === typed.period })),
-    narrowings: (['cause', 'batch', 'parent'] as const)
-      .filter((name) => typed[name])
-      .map((name) => ({ name, value: typed[name], url: urlWith({ [name]: undefined }) })),
+    narrowings: NARROWINGS.filter((name) => typed[name]).map((name) => ({
+      name,
+      value: typed[name],
+      url: urlWith({ [name]: undefined }),
+    })),
     jobs: jobRows(jobs, filter.search),
     actions: actionsFor(jobs.map((job) => job.state)).map((name) => ({
       name,

@@ -10,6 +10,9 @@ const PERIOD_MS = { hour: 3_600_000, day: 24 * 3_600_000, week: 7 * 24 * 3_600_0
 /** The spans of time that the list of jobs offers. */
 export const PERIODS = Object.keys(PERIOD_MS) as (keyof typeof PERIOD_MS)[];
 
+/** The filters that have no field of their own, and come with a link from another page. */
+export const NARROWINGS = ['cause', 'batch', 'parent'] as const;
+
 /** The filters of the list of jobs as they were typed, what they mean, and what is wrong with them, if anything. */
 export function readJobSearch(fields: Fields, words: Words) {
   const typed = {

@@ -1,12 +1,11 @@
-import type { Job } from '../../platform/contract/job.js';
 import type { WaitCause } from '../../platform/contract/wait-reason.js';
 import { actionsFor } from '../../platform/monitor/job-actions.js';
-import { maskData, maskText } from '../../platform/monitor/secrets.js';
 import { findType } from '../../platform/storage/job-types.js';
+import { maskedJob } from '../masked-job.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { type Origin, parentLinks, RELATIVES_SHOWN, rowsOfJobs } from './related-jobs.js';
+import { fieldsOf, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 
 const ERRORS_SHOWN = 25;
 const LOG_LINES_SHOWN = 200;
@@ -41,75 +40,32 @@ function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string
   }
 }
 
-function originsOf(page: Page, job: Job): Origin[] {
-  const { words } = page;
-  const { scheduleId, batchId, eventId } = job;
-  const origins = [
-    scheduleId && {
-      name: 'schedule',
-      text: scheduleId === job.jobTypeId ? job.name : scheduleId,
-      url: page.storeUrl(['schedules', scheduleId]),
-    },
-    eventId && {
-      name: 'event',
-      text: words.t('events.number', { id: eventId }),
-      url: page.storeUrl(['events', eventId]),
-    },
-    batchId && {
-      name: 'batch',
-      text: words.t('batch.number', { id: batchId }),
-      url: page.storeUrl(['batches', batchId]),
-    },
-  ];
-  return [...origins.filter((origin) => typeof origin === 'object'), ...parentLinks(page, job)];
-}
-
-/** What a job holds or has written, with its secrets masked and, except for operators, without stack traces. */
-function contentsOf(job: Job, secretFields: readonly string[], withStacks: boolean) {
-  const mask = (text: string | undefined) => text && maskText(text, job.data, secretFields);
-  const { result, progress } = job;
-  return {
-    fields: Object.entries(maskData(job.data, secretFields)).map(([name, value]) => ({ name, value })),
-    key: mask(job.key),
-    orderKey: mask(job.orderKey),
-    failure: job.state === 'failed' && mask(job.error),
-    result: mask(typeof result === 'string' ? result : JSON.stringify(result, null, 2)),
-    progress: progress && { ...progress, message: mask(progress.message) },
-    logs: job.logs.slice(-LOG_LINES_SHOWN).map(({ at, message }) => ({ at, message: mask(message) })),
-    hasOlderLogs: job.logs.length > LOG_LINES_SHOWN,
-    errors: job.errors
-      .slice(-ERRORS_SHOWN)
-      .reverse()
-      .map(({ attempt, at, message, stack }) => ({
-        attempt,
-        at,
-        message: mask(message),
-        stack: withStacks && mask(stack),
-      })),
-    olderErrors: Math.max(job.errors.length - ERRORS_SHOWN, 0),
-  };
-}
-
 async function showJob(page: Page, scope: Scope): Promise<void> {
   const { jobs } = scope.services;
-  const job = found(await jobs.get(page.param('job')));
-  const { id, name, state, attempts, priority, createdAt, scheduledAt, startedAt, finishedAt } = job;
+  const stored = found(await jobs.get(page.param('job')));
+  const { id, state, startedAt, finishedAt, childIds } = stored;
   const [type, wait, children] = await Promise.all([
-    findType(scope.database, job.jobTypeId),
+    findType(scope.database, stored.jobTypeId),
     finishedAt ? undefined : jobs.whyWaiting(id),
-    rowsOfJobs(scope, job.childIds),
+    rowsOfJobs(scope, childIds),
   ]);
+  const job = maskedJob(stored, type!);
+  const { result, logs, errors } = job;
   page.render('job', {
     section: 'jobs',
-    title: name,
+    title: job.name,
     description: type!.description,
-    job: { id, state, attempts, priority, createdAt, scheduledAt, startedAt, finishedAt },
-    ...contentsOf(job, [...type!.secretFields, ...job.eventSecretFields], page.access!.role === 'operator'),
+    job,
+    fields: fieldsOf(job.data),
+    result: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
+    logs: logs.slice(-LOG_LINES_SHOWN),
+    hasOlderLogs: logs.length > LOG_LINES_SHOWN,
+    errors: errors.slice(-ERRORS_SHOWN).reverse(),
+    olderErrors: Math.max(errors.length - ERRORS_SHOWN, 0),
     took: startedAt && finishedAt && page.words.duration(finishedAt.getTime() - startedAt.getTime()),
     wait: wait && waitInWords(page, wait),
-    origins: originsOf(page, job),
     children,
-    hasMoreChildren: job.childIds.length > RELATIVES_SHOWN,
+    hasMoreChildren: childIds.length > RELATIVES_SHOWN,
     actions: actionsFor([state]),
   });
 }

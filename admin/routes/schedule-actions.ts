@@ -2,7 +2,7 @@ import { isStoreJobsError } from '../../platform/contract/errors.js';
 import { isScheduleError } from '../../platform/contract/schedule-error.js';
 import type { IfUnchanged, ScheduleInfo } from '../../platform/contract/schedule-service.js';
 import { checkTimeOfDay } from '../../platform/contract/time-of-day.js';
-import type { AuditValue } from '../../platform/monitor/audit-trail.js';
+import { scheduleChange, type ScheduleEdit } from '../schedule-change.js';
 import type { Notice, Page } from '../web/page.js';
 import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
@@ -12,15 +12,10 @@ import type { Words } from '../wording/words.js';
 import { scheduleOf, showSchedule } from './schedules.js';
 
 interface Edit {
-  name: 'reset' | 'pause' | 'resume';
+  name: ScheduleEdit;
   /** Whether the schedule is already as asked, as it is after a double click. */
   isDone: (info: ScheduleInfo) => boolean;
   make: (options: IfUnchanged) => Promise<ScheduleInfo>;
-}
-
-function auditValueOf(edit: Edit, { schedule, paused, pausedUntil }: ScheduleInfo): AuditValue {
-  if (edit.name === 'reset') return { schedule };
-  return { status: paused ? 'paused' : 'active', until: pausedUntil?.toISOString() };
 }
 
 function goBack(page: Page, info: ScheduleInfo, name: string, tone?: Notice['tone']): void {
@@ -31,8 +26,7 @@ async function apply(page: Page, scope: Scope, info: ScheduleInfo, edit: Edit): 
   try {
     if (!edit.isDone(info)) {
       const edited = await edit.make({ ifRevision: page.form.count('revision') ?? info.revision });
-      const [before, after] = [auditValueOf(edit, info), auditValueOf(edit, edited)];
-      await scope.record({ action: `schedule.${edit.name}`, subject: info.name, before, after });
+      await scope.record(scheduleChange(edit.name, info, edited));
     }
   } catch (error) {
     if (!isStoreJobsError(error, 'schedule_changed')) throw error;

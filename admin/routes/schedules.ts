@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { isStoreJobsError } from '../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../platform/contract/schedule-service.js';
 import { WEEKDAYS } from '../../platform/contract/weekdays.js';
+import { maskText } from '../../platform/monitor/secrets.js';
 import { nextRuns } from '../../platform/recurring/next-runs.js';
+import { scheduleChange } from '../schedule-change.js';
 import type { Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
@@ -24,6 +26,7 @@ function describe(words: Words, info: ScheduleInfo) {
     inWords: scheduleInWords(words, info.schedule),
     defaultInWords: scheduleInWords(words, info.defaultSchedule),
     ignoredInWords: info.ignoredOverride && scheduleInWords(words, info.ignoredOverride),
+    lastError: info.lastError && maskText(info.lastError, info.data, info.secretFields),
     canReset: info.isOverridden || info.ignoredOverride !== undefined,
     differs: !isDeepStrictEqual(info.schedule, info.defaultSchedule),
     pausedUntil: info.pausedUntil && words.moment(info.pausedUntil),
@@ -113,13 +116,8 @@ async function saveSchedule(page: Page, scope: Scope): Promise<void> {
 
   try {
     if (!isDeepStrictEqual(schedule, info.schedule)) {
-      await scope.services.schedules.set(info.id, schedule, { ifRevision: revision });
-      await scope.record({
-        action: 'schedule.set',
-        subject: info.name,
-        before: { schedule: info.schedule },
-        after: { schedule },
-      });
+      const saved = await scope.services.schedules.set(info.id, schedule, { ifRevision: revision });
+      await scope.record(scheduleChange('set', info, saved));
     }
   } catch (error) {
     if (!isStoreJobsError(error, 'schedule_changed')) throw error;

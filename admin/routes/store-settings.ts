@@ -1,6 +1,6 @@
 import { isBlank, tidy, wholeNumber } from '../../platform/contract/typed-text.js';
 import type { Page } from '../web/page.js';
-import { forStoresOnly, type Scope, storeRoute } from '../web/route.js';
+import { type Scope, storeOnlyRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
 const HIGHEST_CAP = 1_000_000;
@@ -63,16 +63,8 @@ async function setSuspended(
 
 /** What only an operator can change about a store. */
 export const storeSettingsRoutes = [
-  storeRoute('GET /settings', 'operator', forStoresOnly(showSettings)),
-  storeRoute('POST /settings', 'operator', forStoresOnly(saveLimits)),
-  storeRoute(
-    'POST /suspend',
-    'operator',
-    forStoresOnly((page, scope) => setSuspended(page, scope, 'suspend')),
-  ),
-  storeRoute(
-    'POST /resume',
-    'operator',
-    forStoresOnly((page, scope) => setSuspended(page, scope, 'resume')),
-  ),
+  storeOnlyRoute('GET /settings', 'operator', showSettings),
+  storeOnlyRoute('POST /settings', 'operator', saveLimits),
+  storeOnlyRoute('POST /suspend', 'operator', (page, scope) => setSuspended(page, scope, 'suspend')),
+  storeOnlyRoute('POST /resume', 'operator', (page, scope) => setSuspended(page, scope, 'resume')),
 ];

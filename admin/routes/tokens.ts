@@ -2,7 +2,7 @@ import { isStoreJobsError } from '../../platform/contract/errors.js';
 import { type ApiToken, ApiTokens, LONGEST_TOKEN_NAME } from '../../platform/monitor/api-tokens.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
-import { forStoresOnly, type Scope, storeRoute } from '../web/route.js';
+import { type Scope, storeOnlyRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
 const accessOf = ({ readOnly }: ApiToken) => (readOnly ? ({ role: 'viewer' } as const) : undefined);
@@ -47,7 +47,7 @@ async function revokeToken(page: Page, { database, store, record }: Scope): Prom
 
 /** A store's tokens for the HTTP API. */
 export const tokenRoutes = [
-  storeRoute('GET /tokens', 'admin', forStoresOnly(showTokens)),
-  storeRoute('POST /tokens', 'admin', forStoresOnly(createToken)),
-  storeRoute('POST /tokens/:token/revoke', 'admin', forStoresOnly(revokeToken)),
+  storeOnlyRoute('GET /tokens', 'admin', showTokens),
+  storeOnlyRoute('POST /tokens', 'admin', createToken),
+  storeOnlyRoute('POST /tokens/:token/revoke', 'admin', revokeToken),
 ];

@@ -5,6 +5,7 @@ import { CORE, type Platform } from '../../platform/host/platform.js';
 import { Sessions } from '../../platform/monitor/sessions.js';
 import { Users } from '../../platform/monitor/users.js';
 import { type Authorize, checkAccess } from '../access.js';
+import { mountOf, routeUnder } from '../mount.js';
 import { routesFor } from '../routes/index.js';
 import { loadCatalogues } from '../wording/catalogues.js';
 import { loadAssets } from './assets.js';
@@ -35,14 +36,6 @@ const HEADERS = {
   // It binds the whole domain, so it is for the host or the proxy to set.
   strictTransportSecurity: false,
 } as const;
-
-/** What `koa-mount` has taken off the front of the path. */
-function mountOf(ctx: Context): string {
-  const original = ctx.originalUrl.split('?', 1)[0]!;
-  if (!original.startsWith('/')) return '';
-  if (original.endsWith(ctx.path)) return original.slice(0, -ctx.path.length);
-  return ctx.path === '/' ? original : '';
-}
 
 async function identifyBySession(page: Page): Promise<void> {
   const token = page.cookies.get('session');
@@ -118,9 +111,8 @@ export function createMiddleware(
   const notFound = route('GET /', 'viewer', () => Promise.reject(new Refusal('not_found')));
 
   return async (ctx, next) => {
-    if (!`${ctx.path}/`.startsWith(`${path}/`)) return next();
+    if (routeUnder(ctx, path) === undefined) return next();
     ctx.set('Cache-Control', 'no-store');
-    ctx['newRouterPath'] = ctx.path.slice(path.length) || '/';
     await setHeaders(ctx, () => dispatch(ctx, () => serve(ctx, notFound)));
   };
 }

@@ -55,13 +55,12 @@ export function storeRoute(
   return route(inStore, needs, async (page) => handle(page, await enter(page, page.param('store'))));
 }
 
-/** For pages that a store has and the platform has not. */
-export function forStoresOnly(handle: (page: Page, scope: Scope) => Answer) {
-  return (page: Page, scope: Scope) => {
+/** A `storeRoute` for something that a store has and the platform has not. */
+export const storeOnlyRoute: typeof storeRoute = (address, needs, handle) =>
+  storeRoute(address, needs, (page, scope) => {
     if (scope.store.id === PLATFORM_TENANT_ID) throw new Refusal('not_found');
     return handle(page, scope);
-  };
-}
+  });
 
 /** Makes a store the one that the page is about. */
 export async function enter(page: Page, id: string): Promise<Scope> {

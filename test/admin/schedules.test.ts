@@ -49,7 +49,8 @@ describe('the Schedule tab', () => {
     for (const [form, schedule, words] of cases) {
       const { says } = await owner.post(report, form);
       assert.deepEqual((await current()).schedule, schedule);
-      assert.ok(says.includes(`${words} Custom Default: Every day at 07:00`), says);
+      assert.ok(says.includes(`${words} Default: Every day at 07:00`), says);
+      assert.match(says, /Daily sales report Custom/);
     }
     assert.equal((await globex.schedules.get(shop.report)).isOverridden, false);
     assert.equal((await current()).lastJobId, undefined);

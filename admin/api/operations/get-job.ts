@@ -1,8 +1,8 @@
 import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
 import { show } from '../../../platform/contract/typed-text.js';
-import { maskData, maskText } from '../../../platform/monitor/secrets.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import { parseId } from '../../../platform/support/text.js';
+import { maskedJob } from '../../masked-job.js';
 import { choice, dictionary, flag, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';
@@ -63,44 +63,6 @@ export function found(id: string, job: Job | undefined): Job {
   return job;
 }
 
-/** Masks value by value: masking the JSON text could leave something that is no longer JSON. */
-function maskResult(
-  value: unknown,
-  secretFields: readonly string[],
-  mask: (text: string) => string,
-): unknown {
-  if (typeof value === 'string') return mask(value);
-  if (typeof value === 'number') return mask(String(value)).includes(MASK) ? MASK : value;
-  if (typeof value !== 'object' || value === null) return value;
-  const inner = (each: unknown) => maskResult(each, secretFields, mask);
-  if (Array.isArray(value)) return value.map(inner);
-  return Object.fromEntries(
-    Object.entries(value).map(([name, each]) => [
-      mask(name),
-      secretFields.includes(name) ? MASK : inner(each),
-    ]),
-  );
-}
-
-/** The job without its secrets, wherever it has repeated them, and without stack traces. */
-function shown(job: Job, secretFields: readonly string[]): object {
-  const mask = <Text extends string | undefined>(text: Text) =>
-    text && maskText(text, job.data, secretFields);
-  return {
-    ...job,
-    data: maskData(job.data, secretFields),
-    result: secretFields.length === 0 ? job.result : maskResult(job.result, secretFields, mask),
-    error: mask(job.error),
-    errors: job.errors.map((error) =>
-      pick(ERROR, { ...error, message: mask(error.message), code: mask(error.code) }),
-    ),
-    progress: job.progress && pick(PROGRESS, { ...job.progress, message: mask(job.progress.message) }),
-    logs: job.logs.map((line) => ({ ...line, message: mask(line.message) })),
-    key: mask(job.key),
-    orderKey: mask(job.orderKey),
-  };
-}
-
 /** `GET /jobs/{id}`. */
 export const getJob: Operation = {
   name: 'getJob',
@@ -115,8 +77,13 @@ export const getJob: Operation = {
     const number = parseId(id);
     const job = found(id, number === undefined ? undefined : await reader.find(tenantId, number));
     const type = await core.registry.resolve(job.jobTypeId, core.database);
-    const secretFields = [...type.secretFields, ...job.eventSecretFields];
+    const masked = maskedJob(job, type);
     const reason = input.explain ? await jobs.whyWaiting(id) : undefined;
-    return pick(JOB, { ...shown(job, secretFields), waiting: reason && pick(WAITING, reason) });
+    return pick(JOB, {
+      ...masked,
+      errors: masked.errors.map((error) => pick(ERROR, error)),
+      progress: masked.progress && pick(PROGRESS, masked.progress),
+      waiting: reason && pick(WAITING, reason),
+    });
   },
 };

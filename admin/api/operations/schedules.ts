@@ -5,7 +5,7 @@ import type {
   ScheduleService,
 } from '../../../platform/contract/schedule-service.js';
 import { show } from '../../../platform/contract/typed-text.js';
-import type { AuditValue } from '../../../platform/monitor/audit-trail.js';
+import { scheduleChange, type ScheduleEdit } from '../../schedule-change.js';
 import { givenTime, input, integer, list, orNull, output, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';
@@ -15,7 +15,6 @@ const ifRevision = integer('Refuse the change if the schedule is no longer at th
   minimum: 0,
 });
 
-type EditName = 'set' | 'reset' | 'pause' | 'resume';
 type EditInput = IfUnchanged & { schedule: JobSchedule; until?: string };
 
 async function scheduleOf(schedules: ScheduleService, id: string): Promise<ScheduleInfo> {
@@ -27,13 +26,8 @@ async function scheduleOf(schedules: ScheduleService, id: string): Promise<Sched
   );
 }
 
-function auditValueOf(name: EditName, { schedule, paused, pausedUntil }: ScheduleInfo): AuditValue {
-  if (name === 'set' || name === 'reset') return { schedule };
-  return { status: paused ? 'paused' : 'active', until: pausedUntil?.toISOString() };
-}
-
 function edit(
-  name: EditName,
+  name: ScheduleEdit,
   { problems = [], ...details }: Pick<Operation, 'summary'> & Partial<Operation>,
   make: (schedules: ScheduleService, id: string, input: EditInput) => Promise<ScheduleInfo>,
 ): Operation {
@@ -50,10 +44,7 @@ function edit(
       call.changes.make(call, async ({ schedules, record }) => {
         const old = await scheduleOf(schedules, call.id);
         const edited = await make(schedules, old.id, call.input);
-        if (edited.revision !== old.revision) {
-          const [before, after] = [auditValueOf(name, old), auditValueOf(name, edited)];
-          await record({ action: `schedule.${name}`, subject: old.name, before, after });
-        }
+        if (edited.revision !== old.revision) await record(scheduleChange(name, old, edited));
         return shownSchedule(edited);
       }),
   };
