@@ -10,7 +10,7 @@ export interface Question {
   /** Names the messages under `confirm` in the catalogues. */
   name: string;
   values: MessageValues;
-  /** Where "Go back" leads. */
+  /** Where "Go back" leads. It is also sent with the answer. */
   back: string;
   /** What the form is sent again with. */
   fields?: Record<string, Query[string] | readonly string[]>;
@@ -21,7 +21,7 @@ export interface Question {
 /** Shows a question whose answer is posted to the same address, with `confirmed` set. */
 export function ask(page: Page, { name, values, back, fields = {}, details }: Question): void {
   const say = (part: string) => page.words.t(`confirm.${name}.${part}`, values);
-  const hidden = Object.entries(fields).flatMap(([field, value]) =>
+  const hidden = Object.entries({ ...fields, back }).flatMap(([field, value]) =>
     [value ?? []].flat().map((item) => ({ name: field, value: item })),
   );
   const action = page.ctx.originalUrl.split('?', 1)[0];

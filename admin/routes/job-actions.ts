@@ -1,6 +1,6 @@
 import { JOB_STATES } from '../../platform/contract/job.js';
 import { changeJobs, JOB_ACTIONS, type JobAction, targetOf } from '../../platform/monitor/job-actions.js';
-import { findJobs, type JobFilter } from '../../platform/monitor/job-finder.js';
+import { findJobs, type JobFilter, type JobSummary } from '../../platform/monitor/job-finder.js';
 import { parseId } from '../../platform/support/text.js';
 import type { Fields } from '../web/fields.js';
 import type { Notice, Page } from '../web/page.js';
@@ -16,6 +16,10 @@ const MOST_COUNTED = 1000;
 
 function actionOf(page: Page): JobAction {
   return found((Object.keys(JOB_ACTIONS) as JobAction[]).find((name) => name === page.param('action')));
+}
+
+function labelOf({ name, id }: JobSummary): string {
+  return `${name} #${id}`;
 }
 
 function outcome(action: JobAction, changed: number): Notice {
@@ -36,7 +40,8 @@ async function changeSelected(page: Page, { database, store, services, record }:
   if (first === undefined) return page.redirect(back, outcome(action, 0));
   if (action === 'delete' && !page.form.text('confirmed')) {
     const values = { count: jobs.length, shown: page.words.number(jobs.length) };
-    return ask(page, { name: 'delete', values, back, fields: { id: jobs.map((job) => job.id), back } });
+    const fields = { id: jobs.map((job) => job.id) };
+    return ask(page, { name: 'delete', values, back, fields, details: jobs.map(labelOf) });
   }
 
   const { changed } = await changeJobs(database, store.id, action, target, { budgetMs: BUDGET_MS });
@@ -44,8 +49,7 @@ async function changeSelected(page: Page, { database, store, services, record }:
     return page.redirect(back, { name: 'jobs.overtaken', tone: 'warn' });
   }
   if (changed > 0) {
-    const subject =
-      jobs.length === 1 ? `${first.name} #${first.id}` : jobs.map((job) => `#${job.id}`).join(', ');
+    const subject = jobs.length === 1 ? labelOf(first) : jobs.map((job) => `#${job.id}`).join(', ');
     const before = jobs.every((job) => job.state === first.state) ? { state: first.state } : undefined;
     await record({ action: `job.${action}`, subject, before, after: { jobs: changed } });
   }
@@ -81,7 +85,7 @@ async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
   const { words } = page;
   const action = actionOf(page);
   const search = checkedSearch(page, page.query);
-  const back = page.storeUrl(['jobs'], search.typed);
+  const back = page.backOr(page.storeUrl(['jobs'], search.typed));
   const target = await targetOf(database, action, search.filter);
   const { jobs } = await findJobs(database, store.id, target, { limit: MOST_COUNTED + 1, details: false });
   if (jobs.length === 0) return page.redirect(back, outcome(action, 0));
@@ -121,7 +125,7 @@ async function changeMatching(page: Page, scope: Scope): Promise<void> {
       after: { jobs: changed },
     });
   }
-  const back = page.storeUrl(['jobs'], typed);
+  const back = page.backOr(page.storeUrl(['jobs'], typed));
   if (next === undefined) return page.redirect(back, outcome(action, changed));
   ask(page, {
     name: 'goOn',

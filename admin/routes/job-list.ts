@@ -1,3 +1,4 @@
+import { JOB_STATES } from '../../platform/contract/job.js';
 import { actionsFor } from '../../platform/monitor/job-actions.js';
 import { findJobs, type JobPage, SearchTimeout } from '../../platform/monitor/job-finder.js';
 import { failureGroups, MOST_GROUPED } from '../../platform/storage/monitor/store-state.js';
@@ -29,13 +30,14 @@ async function runSearch(
 async function listJobs(page: Page, scope: Scope): Promise<void> {
   const search = readJobSearch(page.query, page.words);
   const { typed, filter, cursor } = search;
+  const isFiltered = Object.entries(typed).some(([name, value]) => name !== 'state' && value);
   const [{ jobs = [], next, error }, counts, types] = await Promise.all([
     runSearch(page, scope, search),
-    stateCounts(page, scope),
+    // The counts are of all the store's jobs, and would mislead beside a few of them.
+    isFiltered ? JOB_STATES.map((state) => ({ state })) : stateCounts(page, scope),
     typesOf(scope),
   ]);
   const urlWith = (change: object) => page.storeUrl(['jobs'], { ...typed, ...change });
-  const isFiltered = Object.entries(typed).some(([name, value]) => name !== 'state' && value);
   const model = {
     section: 'jobs',
     typed,
@@ -49,6 +51,7 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
       url: urlWith({ state: tab.state, cause: undefined }),
       isCurrent: tab.state === typed.state,
     })),
+    inAnyState: typed.state && urlWith({ state: undefined, cause: undefined }),
     types: types.map(({ id, name }) => ({ id, name, chosen: id === typed.type })),
     periods: PERIODS.map((name) => ({ name, chosen: name === typed.period })),
     narrowings: NARROWINGS.filter((name) => typed[name]).map((name) => ({

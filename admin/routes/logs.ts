@@ -4,7 +4,7 @@ import { readEventLog } from '../../platform/storage/event-log.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { auditValueInWords } from '../wording/audit-words.js';
+import { changeInWords } from '../wording/audit-words.js';
 
 async function showEventLog(page: Page, { database, store }: Scope): Promise<void> {
   const level = page.query.choice('level', EVENT_TYPES);
@@ -24,17 +24,12 @@ async function showEventLog(page: Page, { database, store }: Scope): Promise<voi
 }
 
 async function showAuditTrail(page: Page, { database, store }: Scope): Promise<void> {
-  const { words } = page;
   const { rows, pager } = await pageById(
     page.query.id('before'),
     (range) => new AuditTrail(database, store.id).list(range),
     (query) => page.storeUrl(['audit'], query),
   );
-  const entries = rows.map((entry) => ({
-    ...entry,
-    before: auditValueInWords(words, entry.before),
-    after: auditValueInWords(words, entry.after),
-  }));
+  const entries = rows.map((entry) => ({ ...entry, ...changeInWords(page.words, entry) }));
   page.render('audit', { section: 'audit', entries, pager });
 }
 

@@ -62,9 +62,12 @@ async function showOverview(page: Page, scope: Scope): Promise<void> {
   const [health, ...otherConcerns] = concerns
     .slice(0, MOST_CONCERNS)
     .map((concern) => describeConcern(page, concern));
+  const failed = counts.find(({ state }) => state === 'failed')!;
   page.render('overview', {
     section: 'overview',
     health,
+    failedBefore:
+      failed.count > 0 && words.t('health.failedBefore', { count: failed.count, shown: failed.text }),
     otherConcerns,
     unshownConcerns: Math.max(concerns.length - MOST_CONCERNS, 0),
     counts,

@@ -1,9 +1,8 @@
-import type { AuditValue } from '../../platform/monitor/audit-trail.js';
+import type { AuditChange, AuditValue } from '../../platform/monitor/audit-trail.js';
 import { scheduleInWords } from './schedule-words.js';
 import type { Words } from './words.js';
 
-/** What something was, or became, in the reader's language. */
-export function auditValueInWords(words: Words, value: AuditValue = {}): string {
+function valueInWords(words: Words, value: AuditValue = {}): string {
   const { schedule, status, until, state, jobs, schedules, role, maxConcurrency, weight } = value;
   const parts = [
     schedule && scheduleInWords(words, schedule),
@@ -18,4 +17,12 @@ export function auditValueInWords(words: Words, value: AuditValue = {}): string 
     weight !== undefined && words.t('audit.weight', { count: weight }),
   ];
   return parts.filter(Boolean).join(' · ');
+}
+
+/** What something was and what it became, in the reader's language. */
+export function changeInWords(words: Words, { action, before, after }: AuditChange) {
+  const [, verb] = action.split('.');
+  // A change to jobs is recorded as their number, and the action says what became of them.
+  const outcome = after?.jobs !== undefined && words.t(`audit.outcome.${verb}`, { count: after.jobs });
+  return { before: valueInWords(words, before), after: outcome || valueInWords(words, after) };
 }

@@ -62,6 +62,17 @@ describe('the pages of jobs', () => {
       assert.equal((await owner.get(`${JOBS}?${query}`)).status, 400);
   });
 
+  it("keep the store's counts out of a search, and offer to look in the other states", async () => {
+    const { jobs, shop, owner } = await openShop();
+    const id = await jobs.schedule(shop.receipt, { orderId: 'A-17' });
+    assert.match((await owner.get(`${JOBS}?state=failed`)).says, /Enqueued 1 Processing 0/);
+
+    const { says, text } = await owner.get(`${JOBS}?state=failed&q=A-17`);
+    assert.match(says, /Enqueued Processing .* No jobs match/);
+    const [, wider] = /href="[^"]*(\/stores[^"]+)">Search in every state/.exec(text);
+    assert.deepEqual(listedJobs(await owner.get(unescapeHtml(wider))), [id]);
+  });
+
   it('go through a long list page by page', async () => {
     const { jobs, shop, owner } = await openShop();
     const ids = await jobs.scheduleMany(shop.receipt, times(120));
@@ -113,7 +124,7 @@ describe('the pages of jobs', () => {
         log(html);
         await eventLog.write(html, { category: html });
         if (data.fail) throw new Error(html);
-        return { html, url: `https://example.com/?key=${encodeURIComponent(data.key)}`, key: data.key };
+        return { html, url: `https://example.com/?key=${encodeURIComponent(data.key)}`, key: 'renewed' };
       },
       { name: html, description: html, secretFields: ['key'], retry: { maxAttempts: 1 } },
     );
@@ -126,7 +137,7 @@ describe('the pages of jobs', () => {
     for (const path of ['', '/jobs', `/jobs/${good}`, `/jobs/${bad}`, '/failures', '/log', '/plugins']) {
       const { text, says } = await owner.get(`/stores/acme${path}`);
       assert.ok(says.includes(html), path);
-      assert.doesNotMatch(text, /<img src=x|top.{1,9}secret/, path);
+      assert.doesNotMatch(text, /<img src=x|top.{1,9}secret|renewed/, path);
     }
   });
 
@@ -143,13 +154,13 @@ describe('the pages of jobs', () => {
     assert.deepEqual(await states(), ['cancelled', 'enqueued', 'scheduled']);
 
     const question = await act('delete', { id: [a, b] });
-    assert.match(question.says, /Delete 2 jobs\?/);
+    assert.match(question.says, /Delete 2 jobs\?.*( Cart reminder #\d+){2} Delete/);
     assert.deepEqual(await states(), ['cancelled', 'enqueued', 'scheduled']);
     await act('delete', question.hidden);
     assert.deepEqual(await states(), [undefined, undefined, 'scheduled']);
     assert.match(
       (await owner.get('/stores/acme/audit')).says,
-      new RegExp(`Cancelled jobs Cart reminder #${a} Scheduled 1 job owner`),
+      new RegExp(`Cancelled jobs Cart reminder #${a} Scheduled 1 job cancelled owner`),
     );
   });
 
@@ -201,7 +212,8 @@ describe('the pages of jobs', () => {
     const question = await owner.get(
       unescapeHtml(/\/stores\/acme\/matching-jobs\/retry[^"]+/.exec(page.text)[0]),
     );
-    await owner.post('/stores/acme/matching-jobs/retry', question.hidden);
+    const { says } = await owner.post('/stores/acme/matching-jobs/retry', question.hidden);
+    assert.match(says, /^ 3 jobs will be tried again. Failures .* bounced 2 /);
     assert.deepEqual(listedJobs(await owner.get(`${JOBS}?state=enqueued`)), ids.slice(0, 3).reverse());
   });
 

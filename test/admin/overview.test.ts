@@ -33,6 +33,15 @@ describe("a store's overview", () => {
     }
   });
 
+  it('does not call all well while a job that failed is left', async () => {
+    const { importRow } = shopPlugins();
+    const { platform, jobs } = await open({ plugins: [importRow], start: true });
+    await inState(jobs, await jobs.schedule(importRow, { row: '1', price: '' }), 'failed');
+    await inState(jobs, await jobs.schedule(importRow, { row: '2', price: '5' }), 'succeeded');
+    const { says } = await visitAs(platform, ACME_ADMIN).get('');
+    assert.match(says, /All jobs are on time One job failed earlier, and has not been retried. Take a look/);
+  });
+
   it('says when jobs have no server or the store is suspended, and caps its counts', async () => {
     const job = defineJob(undefined, { name: 'Import' });
     const { platform, jobs } = await open({ plugins: [job] });

@@ -91,6 +91,15 @@ describe('the Schedule tab', () => {
     assert.equal((await current()).isOverridden, false);
   });
 
+  it('stays on the schedule when something else is pressed after a refusal', async () => {
+    const { owner } = await openShop();
+    const { hidden } = await owner.get(report);
+    const refused = await owner.post(report, { ...hidden, kind: 'weekly', days: 'mon', weeklyTime: 'soon' });
+    assert.equal(refused.says.match(/“soon” is not a time/g).length, 1);
+    const { says } = await owner.post(`${report}/pause`, refused.hidden);
+    assert.match(says, /is paused.*Change the schedule/);
+  });
+
   it("keeps to a plugin's bounds", async () => {
     const { owner } = await openShop();
     const often = { kind: 'interval', every: '5', unit: 'minutes' };
@@ -145,6 +154,7 @@ describe('the Schedule tab', () => {
     const { owner, current } = await openShop();
     await owner.post(`${report}/pause`);
     assert.equal((await current()).nextRunAt, undefined);
+    assert.match((await owner.get(report)).says, /will not run while the schedule is paused/);
 
     assert.match(
       (await owner.post(`${report}/pause`, { date: '2090年1月5日', time: '9:30 pm' })).says,

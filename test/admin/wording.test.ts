@@ -7,7 +7,7 @@ import { Words } from '../../admin/wording/words.js';
 import { AUDIT_ACTIONS } from '../../platform/monitor/audit-trail.js';
 import { ACME_ADMIN, visitAs } from '../support/admin.js';
 import { shopPlugins } from '../support/admin-shop.js';
-import { memoryLogger, usePlatforms } from '../support/platform.js';
+import { memoryLogger, times, usePlatforms } from '../support/platform.js';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 
@@ -66,6 +66,17 @@ describe("the admin's words", () => {
     const hosted = visitAs(platform, { ...ACME_ADMIN, language: 'zh-Hans' });
     assert.match((await hosted.get('')).says, /所有作业均按时运行/);
     assert.match((await hosted.post('/preferences', { language: 'en' })).says, /All jobs are on time/);
+  });
+
+  it('label the chart at round times', () => {
+    const words = new Words(loadCatalogues(memoryLogger()), 'en', 'Asia/Kolkata');
+    const labels = (range, count, minutes) => {
+      const startOf = (index) => new Date(Date.UTC(2030, 0, 1, 2, 30 + index * minutes));
+      const runs = times(count, (index) => ({ startsAt: startOf(index), succeeded: 1, failed: 0 }));
+      return drawChart(words, runs, range).bars.flatMap(({ label }) => label ?? []);
+    };
+    assert.deepEqual(labels('hour', 60, 1), ['08:00', '08:15', '08:30', '08:45']);
+    assert.deepEqual(labels('day', 24, 60), ['12:00', '18:00', '00:00', '06:00']);
   });
 
   it('draw every run, however few, on a scale that holds the most', () => {

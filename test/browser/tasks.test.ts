@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import { JobSchedule } from '../../platform/index.js';
-import { ACME_ADMIN, addUser, OPERATOR } from '../support/admin.js';
+import { ACME_ADMIN, addUser, OPERATOR, visitAs } from '../support/admin.js';
 import { shopPlugins, trade } from '../support/admin-shop.js';
 import { accessibilityFaults, logInAt, serveAdmin, useBrowser } from '../support/browser.js';
-import { inState, usePlatforms } from '../support/platform.js';
+import { defineJob, inState, usePlatforms } from '../support/platform.js';
+
+const PHONE = { width: 360, height: 740 };
+const LONG = 'Unbroken'.repeat(12);
 
 describe('the admin in a browser', function () {
   this.timeout(120_000);
@@ -12,9 +15,9 @@ describe('the admin in a browser', function () {
   let server;
   afterEach(() => server?.close());
 
-  async function arrive(user, options) {
+  async function arrive(user, options, ...morePlugins) {
     const shop = shopPlugins();
-    const opened = await open({ plugins: shop.plugins, start: { name: 'node-1' } });
+    const opened = await open({ plugins: [...shop.plugins, ...morePlugins], start: { name: 'node-1' } });
     const ids = await trade(opened.acme, shop, 'A');
     await addUser(opened.platform, user);
     server = await serveAdmin(opened.platform);
@@ -126,17 +129,40 @@ describe('the admin in a browser', function () {
     await sees('newcomer');
   });
 
+  it('reaches every section from the menu on a phone, with no script', async () => {
+    const { page, go } = await arrive(ACME_ADMIN, { viewport: PHONE, javaScriptEnabled: false });
+    const audit = page.getByRole('link', { name: 'Audit trail' });
+    const menu = page.getByRole('button', { name: 'Menu', exact: true });
+    await menu.press('Enter');
+    await page.getByLabel('Close the menu').click();
+    assert.equal(await audit.isVisible(), false);
+    await menu.click();
+    await go('Audit trail');
+    assert.equal(await page.locator('h1').innerText(), 'Audit trail');
+  });
+
   const LOOKS = {
     'on a desktop, in the light, in English': {},
     'on a phone, in the dark, in Chinese': {
-      viewport: { width: 360, height: 740 },
+      viewport: PHONE,
       colorScheme: 'dark',
       locale: 'zh-CN',
     },
   };
   for (const [name, look] of Object.entries(LOOKS)) {
-    it(`passes axe and fits the screen ${name}`, async () => {
-      const { page, shop, ids } = await arrive(OPERATOR, look);
+    it(`passes axe and fits the screen, even with long names, ${name}`, async () => {
+      const wordy = defineJob(({ eventLog }) => eventLog.write(LONG, { category: LONG }), {
+        name: LONG,
+        subscriptions: [{ topic: LONG }],
+      });
+      const { page, shop, ids, platform, events, jobs } = await arrive(
+        { ...OPERATOR, name: LONG },
+        look,
+        wordy,
+      );
+      await inState(jobs, (await events.publish(LONG, { [LONG]: LONG }))[0], 'succeeded');
+      await platform.tenants.update('acme', { name: LONG });
+      await visitAs(platform, { ...ACME_ADMIN, name: LONG }).post('/stores/acme/tokens', { name: LONG });
       const inStore = [
         '',
         '/schedules',
