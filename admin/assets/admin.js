@@ -26,8 +26,12 @@ document.addEventListener('htmx:afterRequest', ({ detail }) => {
 });
 
 document.addEventListener('change', ({ target }) => {
-  if (!target.matches('[data-select-all]')) return;
-  for (const box of target.form.querySelectorAll('[name=id]')) box.checked = target.checked;
+  const all = target.form?.querySelector('[data-select-all]');
+  if (!all) return;
+  const boxes = [...target.form.querySelectorAll('[name=id]')];
+  if (target === all) for (const box of boxes) box.checked = all.checked;
+  all.checked = boxes.every((box) => box.checked);
+  all.indeterminate = !all.checked && boxes.some((box) => box.checked);
 });
 
 document.addEventListener('click', ({ target }) => {

@@ -60,9 +60,11 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
       url: urlWith({ [name]: undefined }),
     })),
     jobs: jobRows(jobs, filter.search),
-    actions: actionsFor(jobs.map((job) => job.state)).map((name) => ({
+    actions: actionsFor(jobs.map((job) => job.state)),
+    // Other pages may hold jobs in states that this one lacks.
+    actionsOnAll: actionsFor(next || cursor ? filter.states : jobs.map((job) => job.state)).map((name) => ({
       name,
-      allUrl: page.storeUrl(['matching-jobs', name], typed),
+      url: page.storeUrl(['matching-jobs', name], typed),
     })),
     pager: { first: cursor && urlWith({}), next: next && urlWith({ cursor: next }) },
   };

@@ -26,6 +26,8 @@ function describe(words: Words, info: ScheduleInfo) {
     inWords: scheduleInWords(words, info.schedule),
     defaultInWords: scheduleInWords(words, info.defaultSchedule),
     ignoredInWords: info.ignoredOverride && scheduleInWords(words, info.ignoredOverride),
+    // A job that has been deleted, or has expired, has no state.
+    hasLastJob: info.lastJobId !== undefined && info.lastState !== undefined,
     lastError: info.lastError && maskText(info.lastError, info.data, info.secretFields),
     canReset: info.isOverridden || info.ignoredOverride !== undefined,
     differs: !isDeepStrictEqual(info.schedule, info.defaultSchedule),

@@ -113,11 +113,11 @@ describe("an operator's pages", () => {
       (await operator.post(`/unserved/${served.jobTypeId}/purge`, { confirmed: 'yes' })).says,
       /nothing was purged/,
     );
-    assert.match((await operator.post(`/unserved/${retired.jobTypeId}/purge`)).says, /Purge Retired\?/);
+    assert.match((await operator.post(`/unserved/${retired.jobTypeId}/purge`)).says, /Purge “Retired”\?/);
     assert.ok(await jobs.get(id));
     assert.match(
       (await operator.post(`/unserved/${retired.jobTypeId}/purge`, { confirmed: 'yes' })).says,
-      /Every type is served/,
+      /No work is stranded/,
     );
     assert.equal(await jobs.get(id), undefined);
     assert.match(

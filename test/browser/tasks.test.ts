@@ -119,12 +119,16 @@ describe('the admin in a browser', function () {
     await go('Jobs');
     const box = page.getByLabel(`Select job ${ids.later}`);
     await box.check();
+    await box.press('Enter');
     await jobs.schedule(shop.receipt, { orderId: 'newcomer' });
     let requests = 0;
     page.on('request', (request) => (requests += Number(request.resourceType() === 'xhr')));
     await page.clock.runFor(11_000);
     assert.deepEqual([requests, await box.isChecked()], [0, true]);
+    assert.equal((await jobs.get(ids.later)).state, 'scheduled');
+    assert.ok(await page.getByLabel('Select every job').evaluate((all) => all.indeterminate));
     await box.uncheck();
+    await box.blur();
     await page.clock.runFor(5000);
     await sees('newcomer');
   });
