@@ -5,6 +5,8 @@ import type { Words } from './words.js';
 function valueInWords(words: Words, value: AuditValue = {}): string {
   const { schedule, status, until, state, jobs, schedules, role, maxConcurrency, weight } = value;
   const parts = [
+    value.name,
+    value.timeZone,
     schedule && scheduleInWords(words, schedule),
     status && !until && words.t(`status.${status}`),
     until && words.t('schedule.pausedUntil', { time: words.format(new Date(until), 'full') }),

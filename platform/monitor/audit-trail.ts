@@ -22,6 +22,8 @@ export const AUDIT_ACTIONS = [
   'batch.retry',
   'plugin.enable',
   'plugin.disable',
+  'store.add',
+  'store.set',
   'store.limits',
   'store.suspend',
   'store.resume',
@@ -48,6 +50,8 @@ export interface AuditValue {
   /** Null for no cap. */
   maxConcurrency?: number | null;
   weight?: number;
+  name?: string;
+  timeZone?: string;
 }
 
 /** One change that someone made. */

@@ -104,6 +104,26 @@ describe('client commands', function () {
     assert.deepEqual(await trailOf(platform), ['schedule.pause', 'schedule.set']);
   });
 
+  it('add and change a store, and record only what changed', async () => {
+    const { database, platform } = await open();
+    const cli = newProject(database);
+    await Promise.all(['add initech', 'add acme'].map((words) => cli.text(`stores ${words}`)));
+    await Promise.all(
+      ['initech', 'acme'].map((id) => cli.text(`stores set ${id} --time-zone europe/istanbul`)),
+    );
+
+    const entries = await new AuditTrail(platform[CORE].database, 'initech').list({ limit: 20 });
+    const inZone = (timeZone) => ({ name: 'initech', timeZone });
+    assert.deepEqual(
+      entries.map(({ action, before, after }) => [action, before, after]),
+      [
+        ['store.set', inZone('UTC'), inZone('Europe/Istanbul')],
+        ['store.add', undefined, inZone('UTC')],
+      ],
+    );
+    assert.deepEqual(await trailOf(platform), []);
+  });
+
   it('add users and tokens that work', async () => {
     const { database, platform } = await open();
     const cli = newProject(database);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
 import { isStoreJobsError, StoreJobsError } from '../../../contract/errors.js';
 import { PLATFORM_TENANT_ID, type Tenant } from '../../../contract/tenant.js';
@@ -31,19 +32,34 @@ async function existing(client: Client, id: string) {
   return { store, tenant: (await client.platform.tenants.get(store.tenantId))! };
 }
 
-async function add(client: Client, id: string, details: Details): Promise<Outcome> {
-  try {
-    return outcomeOf(await client.platform.tenants.add({ id: id.trim(), ...details }));
-  } catch (error) {
-    if (!isStoreJobsError(error, 'tenant_exists')) throw error;
-    throw new StoreJobsError(error.code, error.message.replace('tenants.update', '"storejobs stores set"'));
+const detailsOf = ({ name, timeZone }: Tenant) => ({ name, timeZone });
+
+function inCommandWords(error: unknown): never {
+  if (!isStoreJobsError(error, 'tenant_exists')) throw error;
+  throw new StoreJobsError(error.code, error.message.replace('tenants.update', '"storejobs stores set"'));
+}
+
+async function add(client: Client, typed: string, details: Details): Promise<Outcome> {
+  const { tenants } = client.platform;
+  const id = typed.trim();
+  const isNew = (await tenants.get(id)) === undefined;
+  const tenant = await tenants.add({ id, ...details }).catch(inCommandWords);
+  if (isNew) {
+    const store = await client.store(id);
+    await store.record({ action: 'store.add', subject: tenant.name, after: detailsOf(tenant) });
   }
+  return outcomeOf(tenant);
 }
 
 async function set(client: Client, id: string, details: Details): Promise<Outcome> {
   if (Object.keys(details).length === 0) throw mistake('Give --name, --time-zone or both.');
-  const { tenant } = await existing(client, id);
-  return outcomeOf(await client.platform.tenants.update(tenant.id, details));
+  const { store, tenant } = await existing(client, id);
+  const now = await client.platform.tenants.update(tenant.id, details);
+  const [before, after] = [detailsOf(tenant), detailsOf(now)];
+  if (!isDeepStrictEqual(before, after)) {
+    await store.record({ action: 'store.set', subject: now.name, before, after });
+  }
+  return outcomeOf(now);
 }
 
 async function list(client: Client): Promise<Outcome> {
