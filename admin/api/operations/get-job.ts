@@ -1,5 +1,6 @@
 import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
 import { show } from '../../../platform/contract/typed-text.js';
+import type { WaitReason } from '../../../platform/contract/wait-reason.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import { parseId } from '../../../platform/support/text.js';
 import { maskedJob } from '../../masked-job.js';
@@ -63,6 +64,30 @@ export function found(id: string, job: Job | undefined): Job {
   return job;
 }
 
+/** A job that is safe to show, and why it has not started, if that was asked. */
+export type ShownJob = Job & { waiting: WaitReason | undefined };
+
+/** Reads one of a store's jobs. The command line shows jobs through this too. */
+export async function readShownJob(
+  { core, reader, services: { jobs, tenantId }, id }: Pick<Call, 'core' | 'reader' | 'services' | 'id'>,
+  { explain }: { explain: boolean },
+): Promise<ShownJob> {
+  const number = parseId(id);
+  const job = found(id, number === undefined ? undefined : await reader.find(tenantId, number));
+  const type = await core.registry.resolve(job.jobTypeId, core.database);
+  return { ...maskedJob(job, type), waiting: explain ? await jobs.whyWaiting(id) : undefined };
+}
+
+/** The job with exactly the fields that the API documents. */
+export function jobAnswer(job: ShownJob): object {
+  return pick(JOB, {
+    ...job,
+    errors: job.errors.map((error) => pick(ERROR, error)),
+    progress: job.progress && pick(PROGRESS, job.progress),
+    waiting: job.waiting && pick(WAITING, job.waiting),
+  });
+}
+
 /** `GET /jobs/{id}`. */
 export const getJob: Operation = {
   name: 'getJob',
@@ -73,17 +98,7 @@ export const getJob: Operation = {
   status: 200,
   answer: JOB,
   problems: ['unknown_job'],
-  async handle({ core, reader, services: { jobs, tenantId }, id, input }: Call<{ explain: boolean }>) {
-    const number = parseId(id);
-    const job = found(id, number === undefined ? undefined : await reader.find(tenantId, number));
-    const type = await core.registry.resolve(job.jobTypeId, core.database);
-    const masked = maskedJob(job, type);
-    const reason = input.explain ? await jobs.whyWaiting(id) : undefined;
-    return pick(JOB, {
-      ...masked,
-      errors: masked.errors.map((error) => pick(ERROR, error)),
-      progress: masked.progress && pick(PROGRESS, masked.progress),
-      waiting: reason && pick(WAITING, reason),
-    });
+  async handle(call: Call<{ explain: boolean }>) {
+    return jobAnswer(await readShownJob(call, call.input));
   },
 };

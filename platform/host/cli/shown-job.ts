@@ -1,5 +1,4 @@
-import type { Call } from '../../../admin/api/operation.js';
-import { getJob } from '../../../admin/api/operations/get-job.js';
+import { jobAnswer, readShownJob, type ShownJob } from '../../../admin/api/operations/get-job.js';
 import type { Job } from '../../contract/job.js';
 import { show, tidy } from '../../contract/typed-text.js';
 import { JobReader } from '../../storage/job-reader.js';
@@ -7,8 +6,6 @@ import { CORE } from '../platform.js';
 import type { Client, Store } from './client.js';
 import { mistake, type Outcome } from './outcome.js';
 import { aligned, type Cell, textOf } from './terminal.js';
-
-type ShownJob = Job & { waiting?: { message: string } | null };
 
 /** A job by its id, which may be written with a #. Its secrets are not masked. */
 export async function storedJob(store: Store, typed: string): Promise<Job> {
@@ -18,10 +15,9 @@ export async function storedJob(store: Store, typed: string): Promise<Job> {
 }
 
 /** A job as the HTTP API shows it, and so with its secrets masked. */
-export async function shownJob(client: Client, services: Store, id: string): Promise<ShownJob> {
+export function shownJob(client: Client, services: Store, id: string): Promise<ShownJob> {
   const reader = new JobReader(client.database);
-  const call: Partial<Call> = { core: client.platform[CORE], reader, services, id, input: { explain: true } };
-  return (await getJob.handle(call as Call<never>)) as ShownJob;
+  return readShownJob({ core: client.platform[CORE], reader, services, id }, { explain: true });
 }
 
 /** How far a job has come, if it has said. */
@@ -51,5 +47,5 @@ export function describeJob(job: ShownJob): Outcome {
     ...job.errors.map((each): [string, Cell] => ['Error', `attempt ${each.attempt}: ${each.message}`]),
     ...job.logs.map((line): [string, Cell] => ['Log', `${textOf(line.at)} ${line.message}`]),
   ];
-  return { json: job, lines: aligned(rows.filter(([, value]) => textOf(value) !== '')) };
+  return { json: jobAnswer(job), lines: aligned(rows.filter(([, value]) => textOf(value) !== '')) };
 }
