@@ -1,16 +1,14 @@
 import type { Command } from 'commander';
+import { scheduleChange, type ScheduleEdit } from '../../../../admin/schedule-change.js';
 import { StoreJobsError } from '../../../contract/errors.js';
 import type { ScheduleInfo } from '../../../contract/schedule-service.js';
 import { show } from '../../../contract/typed-text.js';
-import type { AuditValue } from '../../../monitor/audit-trail.js';
 import { maskData, maskText } from '../../../monitor/secrets.js';
 import { type Actions, type StoreFlag, storeOption } from '../actions.js';
 import { parseInstant, parseSchedule, SCHEDULE_FORMS, scheduleText } from '../arguments.js';
 import { type Client, named, nearest, type Store } from '../client.js';
 import type { Outcome } from '../outcome.js';
 import { table } from '../terminal.js';
-
-type Edit = 'set' | 'reset' | 'pause' | 'resume';
 
 function masked(info: ScheduleInfo): ScheduleInfo {
   const { data, secretFields, lastError } = info;
@@ -61,16 +59,13 @@ async function find(client: Client, typed: string, flags: StoreFlag) {
   throw new StoreJobsError('unknown_schedule', message);
 }
 
-function auditValueOf(edit: Edit, { schedule, paused, pausedUntil }: ScheduleInfo): AuditValue {
-  if (edit === 'set' || edit === 'reset') return { schedule };
-  return { status: paused ? 'paused' : 'active', until: pausedUntil?.toISOString() };
-}
-
-async function edited(store: Store, edit: Edit, info: ScheduleInfo, now: ScheduleInfo): Promise<Outcome> {
-  const [before, after] = [auditValueOf(edit, info), auditValueOf(edit, now)];
-  if (now.revision !== info.revision) {
-    await store.record({ action: `schedule.${edit}`, subject: info.name, before, after });
-  }
+async function edited(
+  store: Store,
+  edit: ScheduleEdit,
+  info: ScheduleInfo,
+  now: ScheduleInfo,
+): Promise<Outcome> {
+  if (now.revision !== info.revision) await store.record(scheduleChange(edit, info, now));
   return { json: masked(now), lines: linesOf([now]) };
 }
 
