@@ -82,9 +82,12 @@ export class TenantShare implements Claimant<Lane> {
   readonly lanes: Lane[] = [];
   /** Its lanes that a limit is holding back. */
   readonly heldLanes: Lane[] = [];
-  private lastLane = -1;
+  private lastLane: number;
 
-  constructor(readonly no: number) {}
+  constructor(readonly no: number) {
+    // Stores begin at different lanes. Otherwise all would come together to each type whose speed is not yet known.
+    this.lastLane = no;
+  }
 
   get isKnown(): boolean {
     return this.id !== '';
@@ -92,8 +95,8 @@ export class TenantShare implements Claimant<Lane> {
 
   /** The lanes of the highest priority take turns, so one job type's backlog does not hold up another. */
   nextLane(): Lane {
-    const next = this.lastLane + 1;
-    this.lastLane = this.lanes[next]?.priority === this.lanes[0]!.priority ? next : 0;
+    const next = (this.lastLane + 1) % this.lanes.length;
+    this.lastLane = this.lanes[next]!.priority === this.lanes[0]!.priority ? next : 0;
     return this.lanes[this.lastLane]!;
   }
 }
