@@ -69,8 +69,8 @@ export class JobServer {
         this.claimer.loop.wake();
       },
     });
-    this.writer = new OutcomeWriter(engine, logger, (jobs) => {
-      for (const { lane } of jobs) if (lane.isLimited) this.claimer.holds.jobEnded(lane);
+    this.writer = new OutcomeWriter(engine, logger, (lanes) => {
+      for (const lane of lanes) if (lane.isLimited) this.claimer.holds.jobEnded(lane);
       this.claimer.loop.wake();
     });
     this.trials = new Trials(engine, this.runner, this.writer, logger);

@@ -1,12 +1,15 @@
 import type { Logger } from '../contract/logger.js';
 import type { Session } from '../storage/session.js';
-import { type Outcome, settle } from '../storage/settle.js';
+import { type Attempt, type Outcome, settle } from '../storage/settle.js';
 import { type BatchLimit, countThatFit } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';
+import type { Lane } from './lane.js';
 
+/** It keeps nothing else of the job, whose data may be large. */
 interface Ending {
-  readonly attempt: HeldJob;
+  readonly attempt: Attempt;
+  readonly lane: Lane;
   readonly outcome: Outcome;
 }
 
@@ -26,7 +29,7 @@ export class OutcomeWriter {
   constructor(
     private readonly database: Session,
     logger: Logger,
-    private readonly onWritten: (jobs: readonly HeldJob[]) => void,
+    private readonly onWritten: (lanes: readonly Lane[]) => void,
   ) {
     this.loop = new Loop('Writing outcomes', logger, () => this.write());
     this.loop.start(Infinity);
@@ -37,8 +40,8 @@ export class OutcomeWriter {
     return this.unwrittenSize > WRITE_LIMIT.max;
   }
 
-  add(attempt: HeldJob, outcome: Outcome): void {
-    const ending = { attempt, outcome };
+  add({ tenant, id, claim, node, lane }: HeldJob, outcome: Outcome): void {
+    const ending = { attempt: { tenant, id, claim, node }, lane, outcome };
     this.unwritten.push(ending);
     this.unwrittenSize += WRITE_LIMIT.sizeOf(ending);
     this.loop.wake();
@@ -70,7 +73,7 @@ export class OutcomeWriter {
     this.written += endings.length;
     for (const ending of endings) this.unwrittenSize -= WRITE_LIMIT.sizeOf(ending);
     while (this.flushes[0] && this.flushes[0].upTo <= this.written) this.flushes.shift()!.resolve();
-    this.onWritten(endings.map(({ attempt }) => attempt));
+    this.onWritten(endings.map(({ lane }) => lane));
     return this.unwritten.length > 0 ? 0 : Infinity;
   }
 }
