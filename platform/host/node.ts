@@ -20,6 +20,8 @@ import type { StartOptions } from './settings.js';
 const ENGINE_CONNECTIONS = 8;
 /** Housekeeping takes turns on one connection. Its statements can be long, so they queue behind each other. */
 const CHORE_TIMEOUT_MS = 60_000;
+/** A vacuum after many large jobs is slower still, so it has a connection of its own. */
+const VACUUM_TIMEOUT_MS = 600_000;
 /** The share of the shutdown timeout that is kept for leaving and closing. */
 const LEAVING_SHARE = 0.1;
 
@@ -69,7 +71,7 @@ export class Node {
         new Scheduler(engine, types.slice(0, queued.length), settings),
         core.subscriptions.createKeeper(engine, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(chores, settings.logger),
-        createVacuum(chores, settings.logger),
+        createVacuum(engine.reserve(VACUUM_TIMEOUT_MS), settings.logger),
         createRetention(chores, settings.retention, settings.logger),
         new AlertPublisher(chores, core.forAlerts.publisher, settings.logger),
       );
