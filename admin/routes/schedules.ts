@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isStoreJobsError } from '../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../platform/contract/schedule-service.js';
 import { WEEKDAYS } from '../../platform/contract/weekdays.js';
-import { maskText } from '../../platform/monitor/secrets.js';
+import { maskedSchedule } from '../../platform/monitor/secrets.js';
 import { nextRuns } from '../../platform/recurring/next-runs.js';
 import { scheduleChange } from '../schedule-change.js';
 import type { Page } from '../web/page.js';
@@ -21,14 +21,13 @@ export async function scheduleOf(page: Page, { services }: Scope): Promise<Sched
 
 function describe(words: Words, info: ScheduleInfo) {
   return {
-    ...info,
+    ...maskedSchedule(info),
     label: info.id === info.jobTypeId ? undefined : info.id,
     inWords: scheduleInWords(words, info.schedule),
     defaultInWords: scheduleInWords(words, info.defaultSchedule),
     ignoredInWords: info.ignoredOverride && scheduleInWords(words, info.ignoredOverride),
     // A job that has been deleted, or has expired, has no state.
     hasLastJob: info.lastJobId !== undefined && info.lastState !== undefined,
-    lastError: info.lastError && maskText(info.lastError, info.data, info.secretFields),
     canReset: info.isOverridden || info.ignoredOverride !== undefined,
     differs: !isDeepStrictEqual(info.schedule, info.defaultSchedule),
     pausedUntil: info.pausedUntil && words.moment(info.pausedUntil),

@@ -1,4 +1,5 @@
 import type { Dictionary } from '../contract/plugin.js';
+import type { ScheduleInfo } from '../contract/schedule-service.js';
 import { MASK, maskSecrets } from '../support/secrets.js';
 
 /** The data with the values of its secret fields masked. */
@@ -14,4 +15,14 @@ export function maskText(text: string, data: Dictionary, secretFields: readonly 
     text,
     secretFields.map((name) => data[name]),
   );
+}
+
+/** The schedule without its secrets, in its data or in its last error. */
+export function maskedSchedule(info: ScheduleInfo): ScheduleInfo {
+  const { data, secretFields, lastError } = info;
+  return {
+    ...info,
+    data: maskData(data, secretFields),
+    lastError: lastError && maskText(lastError, data, secretFields),
+  };
 }

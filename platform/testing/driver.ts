@@ -5,11 +5,11 @@ import { runsInProcess } from '../plugins/registry.js';
 import { Scheduler } from '../recurring/scheduler.js';
 import { promote } from '../storage/queue.js';
 import { endsWithin } from '../support/time.js';
+import { JOBS_PER_PROMOTION } from '../worker/promoter.js';
 import { openGate, setClock, shutGate } from './controls.js';
 import { InProcessRuns } from './in-process-runs.js';
 import { busiestTypes, readOutlook } from './outlook.js';
 
-const JOBS_PER_PROMOTION = 2000;
 const LONGEST_PAUSE_MS = 20;
 const MOST_TYPES_NAMED = 3;
 

@@ -4,7 +4,8 @@ import type { Session } from '../storage/session.js';
 import { Loop } from '../support/loop.js';
 import { restAfterScan } from './sweeper.js';
 
-const JOBS_PER_PROMOTION = 2000;
+/** The most jobs that one statement makes ready. */
+export const JOBS_PER_PROMOTION = 2000;
 
 /**
  * Makes jobs ready when their time comes. A pass from the start also finds those that were locked or committed

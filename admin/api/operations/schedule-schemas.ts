@@ -1,6 +1,6 @@
 import { JobContext } from '../../../platform/contract/plugin.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { maskData, maskText } from '../../../platform/monitor/secrets.js';
+import { maskedSchedule } from '../../../platform/monitor/secrets.js';
 import { choice, flag, input, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import { MASKED_DATA, STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
@@ -55,10 +55,5 @@ export const SCHEDULE = output(
 
 /** A schedule as `SCHEDULE` describes it: without its secrets, and without what it says of the nodes. */
 export function shownSchedule(info: ScheduleInfo): object {
-  const { data, secretFields, lastError } = info;
-  return pick(SCHEDULE, {
-    ...info,
-    data: maskData(data, secretFields),
-    lastError: lastError && maskText(lastError, data, secretFields),
-  });
+  return pick(SCHEDULE, maskedSchedule(info));
 }

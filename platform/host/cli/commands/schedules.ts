@@ -3,21 +3,12 @@ import { scheduleChange, type ScheduleEdit } from '../../../../admin/schedule-ch
 import { StoreJobsError } from '../../../contract/errors.js';
 import type { ScheduleInfo } from '../../../contract/schedule-service.js';
 import { show } from '../../../contract/typed-text.js';
-import { maskData, maskText } from '../../../monitor/secrets.js';
+import { maskedSchedule } from '../../../monitor/secrets.js';
 import { type Actions, type StoreFlag, storeOption } from '../actions.js';
 import { parseInstant, parseSchedule, SCHEDULE_FORMS, scheduleText } from '../arguments.js';
 import { type Client, named, nearest, type Store } from '../client.js';
 import type { Outcome } from '../outcome.js';
 import { table } from '../terminal.js';
-
-function masked(info: ScheduleInfo): ScheduleInfo {
-  const { data, secretFields, lastError } = info;
-  return {
-    ...info,
-    data: maskData(data, secretFields),
-    lastError: lastError && maskText(lastError, data, secretFields),
-  };
-}
 
 function statusOf({ error, stoppedBy, paused, served }: ScheduleInfo): string {
   if (error !== undefined) return 'broken';
@@ -66,12 +57,12 @@ async function edited(
   now: ScheduleInfo,
 ): Promise<Outcome> {
   if (now.revision !== info.revision) await store.record(scheduleChange(edit, info, now));
-  return { json: masked(now), lines: linesOf([now]) };
+  return { json: maskedSchedule(now), lines: linesOf([now]) };
 }
 
 async function list(client: Client, flags: StoreFlag): Promise<Outcome> {
   const { all } = await schedulesOf(client, flags);
-  return { json: all.map(masked), lines: linesOf(all) };
+  return { json: all.map(maskedSchedule), lines: linesOf(all) };
 }
 
 async function set(client: Client, name: string, words: string[], flags: StoreFlag & { timeZone?: string }) {
