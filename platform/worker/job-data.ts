@@ -7,6 +7,7 @@ import type { Tenant } from '../contract/tenant.js';
 import type { Requester } from '../jobs/requests.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { envelopeOf, type JobMeta } from '../storage/job-meta.js';
+import { inCleanContext } from './clean-context.js';
 import type { Interruption } from './interruption.js';
 
 type StoreServices = Pick<JobData, 'jobs' | 'schedules' | 'events'>;
@@ -62,8 +63,14 @@ function checkEventData({ name, dataProblem }: LoadedType, jobData: JobData): vo
   throw Object.assign(new StoreJobsError('invalid_data', message), { retryable: false });
 }
 
+/** Runs one attempt, in an AsyncLocalStorage context of its own that starts empty. */
+export function execute(type: LoadedType, jobData: JobData, surroundings: JobSurroundings): Promise<unknown> {
+  // A result such as a Knex query starts its work when it is resolved, so that too happens in the context.
+  return inCleanContext(() => Promise.resolve(callPlugin(type, jobData, surroundings)));
+}
+
 /** Calls a plugin through the host's middleware. */
-export function execute(type: LoadedType, jobData: JobData, { middleware }: JobSurroundings): unknown {
+function callPlugin(type: LoadedType, jobData: JobData, { middleware }: JobSurroundings): unknown {
   checkEventData(type, jobData);
   if (middleware.length === 0) return type.plugin.execute(jobData);
   const run = { jobTypeId: type.id, name: type.name, jobData };
