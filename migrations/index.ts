@@ -6,9 +6,19 @@ import * as events from './0004-events.js';
 import * as admin from './0005-admin.js';
 import * as api from './0006-api.js';
 import * as operations from './0007-operations.js';
+import * as releases from './0008-releases.js';
+
+/** A change to the tables. */
+export interface Migration extends Knex.Migration {
+  /**
+   * The version that brings it, if releases without it cannot work on the result. It is then refused while any of
+   * them is running. A migration that only adds has none.
+   */
+  readonly oldestRelease?: string;
+}
 
 /** Every migration, by name, in the order that they run. */
-export const migrations: Readonly<Record<string, Knex.Migration>> = {
+export const migrations: Readonly<Record<string, Migration>> = {
   '0001-jobs': jobs,
   '0002-schedules': schedules,
   '0003-workflows': workflows,
@@ -16,4 +26,5 @@ export const migrations: Readonly<Record<string, Knex.Migration>> = {
   '0005-admin': admin,
   '0006-api': api,
   '0007-operations': operations,
+  '0008-releases': releases,
 };

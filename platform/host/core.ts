@@ -18,7 +18,7 @@ import { connectionSettings, listenerSettings } from '../storage/connection-sett
 import { Database } from '../storage/database.js';
 import { Hints } from '../storage/hints.js';
 import { Listener } from '../storage/listener.js';
-import { prepareSchema } from '../storage/migrate.js';
+import { keepRoutines, prepareSchema } from '../storage/migrate.js';
 import { endsWithin } from '../support/time.js';
 import type { Settings } from './settings.js';
 
@@ -44,6 +44,7 @@ export interface Core extends Makers {
   readonly followUps: FollowUps;
   readonly replies: Replies;
   readonly eventLogs: EventLogs;
+  readonly stopKeepingRoutines: () => void;
 }
 
 /** Connects, prepares the schema and registers the job types. */
@@ -57,7 +58,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
   // On a connection of their own, hints neither wait behind a busy pool nor make callers change connections.
   const hints = new Hints(database.reserve(), logger);
   try {
-    await prepareSchema(database, settings);
+    await prepareSchema(connection, settings);
     const registry = await Registry.register(database, [...plugins.filter(isJob), ...(bridge?.jobs ?? [])]);
     const subscriptions = new Subscriptions(registry.loaded);
     await subscriptions.store(database);
@@ -85,6 +86,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       followUps: new FollowUps(database, hints, logger),
       replies: new Replies(database, hints, listener, settings),
       eventLogs: new EventLogs(database),
+      stopKeepingRoutines: keepRoutines(connection, settings),
     };
   } catch (error) {
     await database.close(0);
@@ -95,6 +97,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
 /** Lets writes that were already asked for finish, within the time, and closes every connection. */
 export async function closeCore(core: Core, timeoutMs: number): Promise<void> {
   const endsAt = performance.now() + timeoutMs;
+  core.stopKeepingRoutines();
   core.replies.stop();
   const written = Promise.all([core.writer.flush(), core.eventLogs.flush(), core.listener.stop()]);
   await Promise.all([endsWithin(written, timeoutMs), core.bridge?.close(timeoutMs)]);

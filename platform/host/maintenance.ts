@@ -2,6 +2,7 @@ import type { Logger } from '../contract/logger.js';
 import { keepUpSummaries } from '../monitor/upkeep.js';
 import type { Database } from '../storage/database.js';
 import { addHistoryPartitions } from '../storage/partitions.js';
+import { dropUnusedRoutines } from '../storage/releases.js';
 import { purgeRemovedTenants } from '../storage/tenants.js';
 import { vacuumQueue } from '../storage/vacuum.js';
 import { Loop } from '../support/loop.js';
@@ -16,6 +17,7 @@ export function createMaintenance(database: Database, logger: Logger): Loop {
   return new Loop('Maintenance', logger, async () => {
     await addHistoryPartitions(database);
     await purgeRemovedTenants(database);
+    await dropUnusedRoutines(database);
     const isBehind = await keepUpSummaries(database);
     return isBehind ? 0 : EVERY_MS;
   });

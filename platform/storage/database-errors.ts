@@ -2,6 +2,7 @@ import { messageOf, StoreJobsError } from '../contract/errors.js';
 
 /** Connection faults, refused logins, a missing database, exhausted resources, and shutdowns. */
 const UNAVAILABLE_STATES = /^(08|28|3D|53|57P|25006)/;
+const UNDEFINED_FUNCTION = '42883';
 
 /** The SQLSTATE of an error that the server reported, as opposed to one from the network or the driver. */
 export function sqlState(error: unknown): string | undefined {
@@ -25,8 +26,14 @@ export function isSilence(error: unknown): boolean {
   return (error as { cause?: { code?: string } }).cause?.code === 'ETIMEDOUT';
 }
 
-/** Gives a failure to reach the database its stable code. Other errors pass through. */
+/** Gives a failure to reach the database, or this release's routines, its stable code. Other errors pass through. */
 export function explain(error: unknown): unknown {
+  if (sqlState(error) === UNDEFINED_FUNCTION) {
+    const message =
+      'The routines of this storejobs release are gone from the database, most likely because a newer release has ' +
+      'migrated it. Upgrade this process, or restart it.';
+    return new StoreJobsError('schema_mismatch', message, { cause: error });
+  }
   if (!isConnectionFault(error)) return error;
   // A name with several addresses fails with an AggregateError, which has a code but no message.
   const cause = messageOf(error) || (error as { code?: string }).code;

@@ -178,7 +178,7 @@ export class Database implements AtomicSession, Queryable {
           try {
             return (await queryWithin(client, timeoutMs, sql, values)).rows as Row[];
           } catch (error) {
-            if (!isConnectionFault(error)) throw error;
+            if (!isConnectionFault(error)) throw explain(error);
             fault = explain(error);
             throw fault;
           }

@@ -1,5 +1,6 @@
 import type { EventLogEntry, EventType } from '../contract/event-log.js';
 import type { Queryable } from './database.js';
+import { routine } from './routines.js';
 import type { Session } from './session.js';
 
 /** A checked line for a store's event log. */
@@ -38,7 +39,7 @@ export async function readEventLog(
 ): Promise<EventLogEntry[]> {
   const rows = await database.query<EventLogEntry>(
     `SELECT id, at, message, category, event_type AS "eventType", job AS "jobId"
-     FROM storejobs.latest_log_lines($1, $2, $3, $4)`,
+     FROM ${routine('latest_log_lines')}($1, $2, $3, $4)`,
     [tenantId, eventType, before, limit],
   );
   return rows.map((row) => ({ ...row, jobId: row.jobId ?? undefined }));

@@ -1,6 +1,7 @@
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { JobContext, JobLimits, MissedRuns } from '../contract/plugin.js';
 import type { Queryable } from './database.js';
+import { routine } from './routines.js';
 import type { Session } from './session.js';
 
 /** How a recurring plugin recurs, with its defaults filled in. */
@@ -45,9 +46,9 @@ export function findType(session: Session, id: string): Promise<StoredType | nul
 /** Every type, by name, with whether a live node serves it and whether this store has turned it off. */
 export function listTypes(database: Queryable, tenantId: string | null) {
   return database.query<{ type: StoredType; served: boolean; enabled: boolean }>(
-    `SELECT storejobs.describe_type(t) AS type, storejobs.is_served(t.no) AS served,
+    `SELECT ${routine('describe_type')}(t) AS type, ${routine('is_served')}(t.no) AS served,
             NOT EXISTS (
-              SELECT FROM storejobs.disabled_plugins WHERE tenant = storejobs.tenant_no($1) AND type = t.no
+              SELECT FROM storejobs.disabled_plugins WHERE tenant = ${routine('tenant_no')}($1) AND type = t.no
             ) AS enabled
      FROM storejobs.job_types t
      ORDER BY t.name, t.no`,

@@ -1,40 +1,34 @@
-import { createHash } from 'node:crypto';
-import { readdir, readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
+import type pg from 'pg';
 import { migrations } from '../../migrations/index.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
-import { isLockTimeout, sqlState } from './database-errors.js';
-import type { Database } from './database.js';
+import { isLockTimeout } from './database-errors.js';
+import { Database } from './database.js';
 import { openKnex } from './knex.js';
+import {
+  dropAllRoutines,
+  findMissing,
+  findOlderProcesses,
+  MARK_USED_EVERY_MS,
+  type OlderProcesses,
+  type Query,
+  raiseOldestRelease,
+} from './releases.js';
+import { CHECKSUM, routineDefinitions } from './routines.js';
 
 const OLDEST_POSTGRESQL = 14;
-const UNDEFINED_TABLE = '42P01';
 /** Live workers queue behind a migration that is waiting for a table, so it soon lets go and tries again. */
 const LOCK_TIMEOUT_MS = 250;
 const PAUSE_MS = 750;
 const MOST_TRIES = 60;
-const ROUTINES = new URL('routines/', import.meta.url);
+/** The connections of a process that has just stopped are gone by this try. */
+const TRIES_FOR_CONNECTIONS = 3;
 
-/**
- * Every routine runs with these. The queue's tables swing between empty and huge faster than statistics
- * can follow, so plans are made once for each connection and kept to indexes and nested loops.
- */
-const ROUTINE_SETTINGS = `
-  SET search_path = storejobs, pg_temp
-  SET plan_cache_mode = force_generic_plan
-  SET enable_seqscan = off
-  SET enable_bitmapscan = off
-  SET enable_hashjoin = off
-  SET enable_mergejoin = off
-  SET jit = off`;
-
-async function readRoutines(): Promise<{ source: string; checksum: string }> {
-  const files = (await readdir(ROUTINES)).filter((file) => file.endsWith('.sql')).sort();
-  const texts = await Promise.all(files.map((file) => readFile(new URL(file, ROUTINES), 'utf8')));
-  const source = texts.join('\n').replaceAll('LANGUAGE plpgsql', `LANGUAGE plpgsql ${ROUTINE_SETTINGS}`);
-  return { source, checksum: createHash('sha256').update(source).digest('hex') };
+interface MigrateOptions {
+  readonly migrate: boolean;
+  readonly logger: Logger;
 }
 
 async function checkServer(database: Database): Promise<void> {
@@ -57,82 +51,128 @@ async function checkServer(database: Database): Promise<void> {
   }
 }
 
-async function readInstalled(database: Database): Promise<{ names: string[]; checksum: string | null }> {
-  try {
-    const [installed] = await database.query<{ names: string[]; checksum: string | null }>(`
-      SELECT ARRAY(SELECT name::text FROM storejobs.migrations) AS names,
-             obj_description('storejobs.migrations'::regclass, 'pg_class') AS checksum`);
-    return installed!;
-  } catch (error) {
-    if (sqlState(error) === UNDEFINED_TABLE) return { names: [], checksum: null };
-    throw error;
-  }
-}
-
-/**
- * All in one transaction, under a lock that ends with it. So nodes that start together take turns, and one
- * that dies leaves neither half a schema nor Knex's own lock behind.
- */
-async function install(transaction: Knex.Transaction, source: string, checksum: string): Promise<void> {
-  await transaction.raw("SELECT pg_advisory_xact_lock(hashtext('storejobs.migrate'))");
-  await transaction.raw(
-    `SET LOCAL lock_timeout = ${LOCK_TIMEOUT_MS}; SET LOCAL idle_in_transaction_session_timeout = '10s'`,
-  );
-  // CREATE SCHEMA IF NOT EXISTS would need the right to create one even when it is there.
-  const schema = await transaction('pg_namespace').where({ nspname: 'storejobs' }).first('oid');
-  if (schema === undefined) await transaction.raw('CREATE SCHEMA storejobs');
+async function runMigrations(transaction: Knex.Transaction): Promise<void> {
   await transaction.migrate.latest({
     schemaName: 'storejobs',
     tableName: 'migrations',
+    // A newer release may have run migrations that this one has never heard of.
+    disableMigrationsListValidation: true,
     migrationSource: {
       getMigrations: () => Promise.resolve(Object.keys(migrations)),
       getMigrationName: (name: string) => name,
       getMigration: (name: string) => Promise.resolve(migrations[name]!),
     },
   });
-  // Routines call each other in any order, so their bodies are checked when they first run.
-  await transaction.raw('SET LOCAL search_path = storejobs; SET LOCAL check_function_bodies = off');
-  await transaction.raw(source.replaceAll('?', '\\?'));
-  await transaction.raw(`COMMENT ON TABLE storejobs.migrations IS '${checksum}'`);
+}
+
+/**
+ * All in one transaction, under a lock that ends with it. So nodes that start together take turns, and one
+ * that dies leaves neither half a schema nor Knex's own lock behind. If older processes are in the way, it
+ * changes nothing and returns them.
+ */
+async function install(transaction: Knex.Transaction): Promise<OlderProcesses | undefined> {
+  const query: Query = async (sql) => (await transaction.raw(sql.replaceAll('?', '\\?'))).rows;
+  await query("SELECT pg_advisory_xact_lock(hashtext('storejobs.migrate'))");
+  await query(
+    `SET LOCAL lock_timeout = ${LOCK_TIMEOUT_MS}; SET LOCAL idle_in_transaction_session_timeout = '10s'`,
+  );
+  // CREATE SCHEMA IF NOT EXISTS would need the right to create one even when it is there.
+  const schema = await query("SELECT FROM pg_namespace WHERE nspname = 'storejobs'");
+  if (schema.length === 0) await query('CREATE SCHEMA storejobs');
+
+  const missing = await findMissing(query);
+  const raising = missing.migrations.findLast((name) => migrations[name]!.oldestRelease !== undefined);
+  if (raising !== undefined) {
+    const older = await findOlderProcesses(query);
+    if (older.nodes.length > 0 || older.connections > 0) return older;
+    await dropAllRoutines(query);
+  }
+  if (missing.migrations.length > 0) await runMigrations(transaction);
+  if (raising !== undefined) await raiseOldestRelease(transaction, raising);
+
+  if (missing.routines || raising !== undefined) {
+    // Routines call each other in any order, so their bodies are checked when they first run.
+    await query('SET LOCAL search_path = storejobs; SET LOCAL check_function_bodies = off');
+    await query(routineDefinitions());
+    await query(`INSERT INTO storejobs.routine_sets VALUES ('${CHECKSUM}')`);
+  }
+  return undefined;
+}
+
+function refusalFor({ nodes, connections }: OlderProcesses): StoreJobsError {
+  const who =
+    nodes.length > 0
+      ? `the nodes ${nodes.map(({ name }) => `"${name}"`).join(', ')}`
+      : `${connections} connections named "storejobs" in the last minute`;
+  return new StoreJobsError(
+    'schema_mismatch',
+    `An older storejobs is still using this database (${who}), and could not work on it once it is migrated. ` +
+      'Nothing was changed. Stop every process of that release, and try again.',
+  );
+}
+
+/** A node that was killed looks alive until its timeout. So it waits for that, unless it sees a node beat again. */
+async function installWhenFree(knex: Knex): Promise<void> {
+  let first: OlderProcesses | undefined;
+  for (let tries = 1; tries <= MOST_TRIES; tries += 1) {
+    try {
+      const older = await knex.transaction(install);
+      if (older === undefined) return;
+      const firstBeats = (first ??= older).nodes.map(({ beat }) => beat);
+      const hasBeaten = older.nodes.some(({ beat }) => !firstBeats.includes(beat));
+      const isConnected = older.connections > 0 && tries >= TRIES_FOR_CONNECTIONS;
+      if (hasBeaten || isConnected || tries === MOST_TRIES) throw refusalFor(older);
+    } catch (error) {
+      if (!isLockTimeout(error)) throw error;
+    }
+    await sleep(PAUSE_MS);
+  }
+  throw new StoreJobsError(
+    'schema_mismatch',
+    'The schema could not be migrated, because a transaction has held one of its tables for a minute. ' +
+      'Nothing was changed. Try again when that has ended.',
+  );
+}
+
+async function isUpToDate(settings: pg.ClientConfig): Promise<boolean> {
+  const database = new Database(settings, 1, () => {});
+  try {
+    await checkServer(database);
+    const missing = await findMissing((sql) => database.query(sql));
+    return missing.migrations.length === 0 && !missing.routines;
+  } finally {
+    await database.close(LOCK_TIMEOUT_MS);
+  }
 }
 
 /** Makes sure that the database can be served: by bringing it up to date, or if told not to, by checking. */
 export async function prepareSchema(
-  database: Database,
-  { migrate, logger }: { migrate: boolean; logger: Logger },
+  connection: pg.ClientConfig,
+  { migrate, logger }: MigrateOptions,
 ): Promise<void> {
-  await checkServer(database);
-  const [installed, { source, checksum }] = await Promise.all([readInstalled(database), readRoutines()]);
-  const unknown = installed.names.filter((name) => !(name in migrations));
-  if (unknown.length > 0) {
-    throw new StoreJobsError(
-      'schema_mismatch',
-      `A newer storejobs has migrated this database (${unknown.join(', ')}). Upgrade this node.`,
-    );
-  }
-  if (installed.checksum === checksum && installed.names.length === Object.keys(migrations).length) return;
+  // Under the usual name, processes that start together would take each other for older ones.
+  const settings = { ...connection, application_name: 'storejobs migration' };
+  if (await isUpToDate(settings)) return;
   if (!migrate) {
     throw new StoreJobsError(
       'schema_mismatch',
       'The storejobs schema is missing or out of date, and "migrate" is false. Start once with it on.',
     );
   }
-  const knex = openKnex(database.settings, logger);
+  const knex = openKnex(settings, logger);
   try {
-    for (let tries = 0; tries < MOST_TRIES; tries += 1) {
-      try {
-        return await knex.transaction((transaction) => install(transaction, source, checksum));
-      } catch (error) {
-        if (!isLockTimeout(error)) throw error;
-        await sleep(PAUSE_MS);
-      }
-    }
-    throw new StoreJobsError(
-      'schema_mismatch',
-      'The schema could not be migrated, because a transaction has held one of its tables for a minute. ' +
-        'Nothing was changed. Try again when that has ended.',
-    );
+    await installWhenFree(knex);
   } finally {
     await knex.destroy();
   }
+}
+
+/** Keeps this release's routines installed for as long as the process lives. Returns the function that stops it. */
+export function keepRoutines(connection: pg.ClientConfig, options: MigrateOptions): () => void {
+  const keep = () =>
+    void prepareSchema(connection, options).catch((err: unknown) =>
+      options.logger.warn({ err }, 'The routines of this release could not be marked as in use'),
+    );
+  const timer = setInterval(keep, MARK_USED_EVERY_MS).unref();
+  return () => clearInterval(timer);
 }

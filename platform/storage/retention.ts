@@ -1,5 +1,6 @@
 import type { Retention } from '../contract/retention.js';
 import type { Queryable } from './database.js';
+import { routine } from './routines.js';
 import type { Session } from './session.js';
 
 /** A few thousand rows. */
@@ -12,11 +13,11 @@ export interface Expiry {
   readonly where: string;
 }
 
-const UNNEEDED_JOB = 't.finished_at < old AND NOT storejobs.is_needed(t.tenant, t.id, t.meta)';
-const NO_JOB = 'NOT storejobs.job_exists(t.tenant, t.job)';
+const UNNEEDED_JOB = `t.finished_at < old AND NOT ${routine('is_needed')}(t.tenant, t.id, t.meta)`;
+const NO_JOB = `NOT ${routine('job_exists')}(t.tenant, t.job)`;
 
 function batchesThat(state: string): string {
-  return `t.finished_at < old AND storejobs.batch_state(t) = '${state}' AND NOT storejobs.is_awaited(t.id, t.id)`;
+  return `t.finished_at < old AND ${routine('batch_state')}(t) = '${state}' AND NOT ${routine('is_awaited')}(t.id, t.id)`;
 }
 
 /** Everything but the daily partitions of history. What is kept about a job follows the job, so it comes later. */
@@ -26,7 +27,7 @@ export function expiries(keep: Retention): Expiry[] {
     {
       table: 'history_succeeded_other',
       days: keep.succeededDays,
-      where: 't.finished_at < old AND NOT storejobs.is_awaited(t.id, t.id)',
+      where: `t.finished_at < old AND NOT ${routine('is_awaited')}(t.id, t.id)`,
     },
     { table: 'history_cancelled', days: keep.cancelledDays, where: UNNEEDED_JOB },
     { table: 'history_failed', days: keep.failedDays, where: UNNEEDED_JOB },
@@ -46,13 +47,13 @@ export function expiries(keep: Retention): Expiry[] {
     {
       table: 'job_keys',
       days: keep.keysDays,
-      where: 't.used_at < old AND NOT storejobs.is_live(t.tenant, t.job)',
+      where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
     },
     {
       // The last turn is what refuses the retry of an overtaken job, so it lasts as long as such a job can.
       table: 'order_turns',
       days: Math.max(keep.failedDays, keep.cancelledDays) + 1,
-      where: 't.used_at < old AND NOT storejobs.is_live(t.tenant, t.job)',
+      where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
     },
     { table: 'rate_starts', days: 0, where: 't.counts_until < old' },
     { table: 'idempotency_keys', days: keep.keysDays, where: 't.created_at < old' },

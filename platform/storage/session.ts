@@ -1,4 +1,5 @@
 import type { Hint } from './hints.js';
+import { routine } from './routines.js';
 
 /** Somewhere to call routines: the platform's own pool, or one open transaction. */
 export interface Session {
@@ -14,8 +15,8 @@ export interface AtomicSession extends Session {
 }
 
 /** The statement behind {@link Session.call}. The answer travels as text, out of reach of a host's parsers. */
-export function callStatement(routine: string, placeholders: string[]): string {
-  return `SELECT storejobs.${routine}(${placeholders.join(', ')})::text AS answer`;
+export function callStatement(name: string, placeholders: string[]): string {
+  return `SELECT ${routine(name)}(${placeholders.join(', ')})::text AS answer`;
 }
 
 /** Reads the result of a {@link callStatement}. */

@@ -1,5 +1,6 @@
 import type { Tenant } from '../contract/tenant.js';
 import type { Queryable } from './database.js';
+import { routine } from './routines.js';
 import type { Session } from './session.js';
 
 const ROWS_PER_PURGE = 5000;
@@ -39,7 +40,7 @@ export async function changeTenant(
 /** `undefined` for an unknown store. */
 export async function findTenant(database: Queryable, id: string): Promise<Tenant | undefined> {
   const [row] = await database.query<{ tenant: Tenant }>(
-    'SELECT storejobs.describe_tenant(t) AS tenant FROM storejobs.tenants t WHERE id = $1',
+    `SELECT ${routine('describe_tenant')}(t) AS tenant FROM storejobs.tenants t WHERE id = $1`,
     [id],
   );
   return row?.tenant;
@@ -52,7 +53,7 @@ export async function listTenants(
   limit: number | null,
 ): Promise<Tenant[]> {
   const rows = await database.query<{ tenant: Tenant }>(
-    `SELECT storejobs.describe_tenant(t) AS tenant FROM storejobs.tenants t
+    `SELECT ${routine('describe_tenant')}(t) AS tenant FROM storejobs.tenants t
      WHERE id > $1 AND no <> 0 ORDER BY id LIMIT $2`,
     [after, limit],
   );

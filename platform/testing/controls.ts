@@ -1,6 +1,7 @@
 // What a test database has that a real one lacks: a clock that the test moves, and a gate in front of claims.
 // Both are made of SQL in that database alone, so the product has no test mode.
 import type { Queryable } from '../storage/database.js';
+import { routine } from '../storage/routines.js';
 
 const CLOCK_FUNCTIONS = ['now', 'transaction_timestamp', 'statement_timestamp', 'clock_timestamp'];
 
@@ -31,8 +32,8 @@ function replaceFunction(name: string): string {
 
 /** A lane stays open while a caller of `request` is waiting on it, since that caller cannot also drain. */
 const GATE = `
-  ALTER FUNCTION storejobs.claim RENAME TO ungated_claim;
-  CREATE FUNCTION storejobs.claim(
+  ALTER FUNCTION ${routine('claim')} RENAME TO ungated_claim;
+  CREATE FUNCTION ${routine('claim')}(
     p_node int, p_claim bigint,
     p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[]
   ) RETURNS text LANGUAGE sql AS $$
@@ -56,7 +57,7 @@ const GATE = `
 
 /** Days that pass in milliseconds are not worth partitions: the catch-all one takes them. */
 const NO_PARTITIONS = `
-  CREATE OR REPLACE FUNCTION storejobs.add_history_partitions(p_days int) RETURNS void LANGUAGE sql AS ''`;
+  CREATE OR REPLACE FUNCTION ${routine('add_history_partitions')}(p_days int) RETURNS void LANGUAGE sql AS ''`;
 
 /** Stops an empty database's clock. */
 export async function installClock(database: Queryable): Promise<void> {

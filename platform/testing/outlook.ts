@@ -1,5 +1,6 @@
 import type { JobState } from '../contract/job.js';
 import type { Queryable } from '../storage/database.js';
+import { routine } from '../storage/routines.js';
 
 /** What a job server has before it, read in one statement. */
 export interface Outlook {
@@ -15,11 +16,11 @@ export interface Outlook {
 const OUTLOOK = `
   WITH lane AS (
     SELECT coalesce(allowed.jobs > 0, true) AS has_room, allowed.wait_ms
-    FROM storejobs.lanes_after(0, 0, 0, 2147483647) lane
+    FROM ${routine('lanes_after')}(0, 0, 0, 2147483647) lane
     JOIN storejobs.tenants store ON store.no = lane.tenant AND store.id IS NOT NULL
     JOIN storejobs.job_types t ON t.no = lane.type
-    CROSS JOIN storejobs.allowance(lane.tenant, lane.type, lane.priority, store.max_concurrency, t.limits) allowed
-    WHERE lane.type = ANY ($1) AND storejobs.stopped_by(lane.tenant, lane.type) IS NULL
+    CROSS JOIN ${routine('allowance')}(lane.tenant, lane.type, lane.priority, store.max_concurrency, t.limits) allowed
+    WHERE lane.type = ANY ($1) AND ${routine('stopped_by')}(lane.tenant, lane.type) IS NULL
   ), next AS (
     SELECT (SELECT min(run_at) FROM storejobs.scheduled) AS job,
            (SELECT min(due_at) FROM storejobs.schedules WHERE type = ANY ($1)) AS schedule,

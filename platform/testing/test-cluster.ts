@@ -18,7 +18,7 @@ async function newTestDatabase(cluster: ThrowAwayCluster): Promise<string> {
   const url = await cluster.newDatabase();
   await withDatabase(url, async (database) => {
     await installClock(database);
-    await prepareSchema(database, { migrate: true, logger: memoryLogger() });
+    await prepareSchema(database.settings, { migrate: true, logger: memoryLogger() });
     await installGate(database);
   });
   return url;

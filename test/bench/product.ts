@@ -1,3 +1,4 @@
+import { withInstalledNames } from '../../platform/storage/routines.js';
 import { times, waitUntil } from './tools.js';
 
 /** The built package, as its users get it. */
@@ -15,7 +16,7 @@ export async function openPlatform(url, plugins, storeCount) {
   const platform = await storejobs.createPlatform({ database: url, plugins, logger });
   const ids = times(storeCount, (n) => `store-${n}`);
   for (const id of ids) await platform.tenants.add({ id });
-  const sql = async (text) => (await platform.knex.raw(text)).rows;
+  const sql = async (text) => (await platform.knex.raw(withInstalledNames(text))).rows;
   await sql('SELECT 1');
   return {
     platform,

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { routine } from '../../platform/storage/routines.js';
 import { startThrowAwayCluster } from '../support/cluster.js';
 import { defineJob, gate, inState, rejectsWith, usePlatforms } from '../support/platform.js';
 import { startProxy } from '../support/proxy.js';
@@ -10,9 +11,9 @@ describe('connections that fail', () => {
   let proxy;
   afterEach(() => proxy?.close());
 
-  for (const routine of ['settle', 'claim']) {
+  for (const name of ['settle', 'claim']) {
     for (const lost of ['request', 'answer']) {
-      it(`lose no job and no slot when the ${lost} of a ${routine} is lost`, async () => {
+      it(`lose no job and no slot when the ${lost} of a ${name} is lost`, async () => {
         const runs = [];
         const job = defineJob(({ jobId, attempt }) => {
           runs.push(`${jobId} ${attempt}`);
@@ -22,7 +23,7 @@ describe('connections that fail', () => {
         proxy = await startProxy(database);
         await open({ database: proxy.url, plugins: [job], retry: { delayMs: 0 }, start: { concurrency: 2 } });
 
-        const cut = proxy.cutAt(`storejobs.${routine}(`, lost);
+        const cut = proxy.cutAt(`${routine(name)}(`, lost);
         const ids = await jobs.scheduleMany(job, [{}, {}, {}, {}]);
         await cut;
         for (const id of ids) assert.equal((await inState(jobs, id, 'succeeded')).errors.length, 1);
@@ -40,7 +41,7 @@ describe('connections that fail', () => {
     const { sql, database } = await open({ plugins: [job] });
     proxy = await startProxy(database);
     const { jobs } = await open({ database: proxy.url, plugins: [job], start: true });
-    void proxy.cutAt('storejobs.add_and_claim(', 'answer');
+    void proxy.cutAt(`${routine('add_and_claim')}(`, 'answer');
     await rejectsWith('database_unavailable', jobs.schedule(job), /may or may not have been stored/);
     await until(async () => (await sql('SELECT 1 FROM storejobs.history')).length > 0);
     assert.deepEqual([runs, await sql('SELECT attempts FROM storejobs.history')], [1, [{ attempts: 1 }]]);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import knex from 'knex';
 import pg from 'pg';
+import { routine } from '../../platform/storage/routines.js';
 import { startThrowAwayCluster } from '../support/cluster.js';
 import { defineJob, gate, inState, rejectsWith, times, usePlatforms } from '../support/platform.js';
 import { queryOnce } from '../support/postgres-tools.js';
@@ -53,9 +54,9 @@ describe('recovery', () => {
       VALUES ('frozen', '{}', '{}', 1, '1 ms') RETURNING id`);
 
     const proxy = await proxyTo(database);
-    void proxy.cutAt('storejobs.claim(', 'contact');
+    void proxy.cutAt(`${routine('claim')}(`, 'contact');
     const claim = `
-      SELECT storejobs.claim($1, 1, ARRAY[tenant], ARRAY[type], '{0}', '{0}', '{300}') FROM storejobs.ready LIMIT 1`;
+      SELECT ${routine('claim')}($1, 1, ARRAY[tenant], ARRAY[type], '{0}', '{0}', '{300}') FROM storejobs.ready LIMIT 1`;
     queryOnce(proxy.url, claim, [node.id]).catch(() => {});
     const stalled =
       "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'ClientWrite'";

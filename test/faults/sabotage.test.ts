@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { routine } from '../../platform/storage/routines.js';
 import { until } from '../support/until.js';
 import { shortSoak } from './soak/short-soak.js';
 
@@ -16,11 +17,11 @@ describe('the soak’s checker, on an engine that is broken on purpose', functio
     for (const definition of repairs.splice(0)) await soak.servers.sql(definition);
   });
 
-  async function sabotage(routine, text, replacement) {
+  async function sabotage(name, text, replacement) {
     const [{ definition }] = await soak.servers.sql('SELECT pg_get_functiondef($1::regproc) AS definition', [
-      `storejobs.${routine}`,
+      routine(name),
     ]);
-    assert.ok(definition.includes(text), `${routine} no longer has the text to replace`);
+    assert.ok(definition.includes(text), `${name} no longer has the text to replace`);
     repairs.push(definition);
     await soak.servers.sql(definition.replace(text, replacement));
   }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { JobContext, JobSchedule } from '../../platform/index.js';
+import { routine } from '../../platform/storage/routines.js';
 import { defineJob, defineRecurring, gate, inState, rejectsWith } from '../support/platform.js';
 import { until } from '../support/until.js';
 import { distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';
@@ -202,7 +203,7 @@ describe("a store's schedules", () => {
       const { platform, schedules, someoneWaits } = await open({ plugins: [job] });
       await platform.tenants.suspend('acme');
       const resuming = await platform.knex.transaction();
-      await resuming.raw(`SELECT storejobs.change_tenant('acme', '{"suspended": false}')`);
+      await resuming.raw(`SELECT ${routine('change_tenant')}('acme', '{"suspended": false}')`);
       const adding = schedules.addOrUpdate('feed', job, daily);
       await someoneWaits().finally(() => resuming.commit());
       await adding;

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { JobContext, JobSchedule, nextRuns, RetryLaterError } from '../../platform/index.js';
+import { routine } from '../../platform/storage/routines.js';
 import { defineRecurring, gate, inState } from '../support/platform.js';
 import { until } from '../support/until.js';
 import { clockTime, DAY_MS, distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';
@@ -202,7 +203,7 @@ describe('the scheduler', () => {
     const job = defineRecurring(JobSchedule.cron('* * * * * *'));
     const { platform, schedules, sql, someoneWaits } = await open({ plugins: [job], start: true });
     const blocker = await platform.knex.transaction();
-    await blocker.raw('SELECT pg_advisory_xact_lock(storejobs.catalogue_lock(), 0)');
+    await blocker.raw(`SELECT pg_advisory_xact_lock(${routine('catalogue_lock')}(), 0)`);
     const change = platform.tenants.update('acme', { timeZone: 'Asia/Tokyo' });
     await someoneWaits();
     const waitingSince = new Date();

@@ -91,12 +91,10 @@ describe('migrations', () => {
     assert.deepEqual(await (await open({ database })).platform.tenants.list(), []);
   });
 
-  it('are only checked when told not to run, and a newer schema is refused', async () => {
+  it('are only checked when told not to run', async () => {
     const database = await newDatabase();
     await rejectsWith('schema_mismatch', open({ database, migrate: false }), /missing or out of date/);
-    const { sql } = await open({ database });
+    await open({ database });
     await open({ database, migrate: false });
-    await sql("INSERT INTO storejobs.migrations (name) VALUES ('9999-future')");
-    await rejectsWith('schema_mismatch', open({ database }), /9999-future/);
   });
 });

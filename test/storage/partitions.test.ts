@@ -1,3 +1,4 @@
+import { routine } from '../../platform/storage/routines.js';
 import { defineJob, inState, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
 
@@ -13,7 +14,7 @@ describe("history's partitions", () => {
     const id = await jobs.schedule(job);
     let reading: Promise<unknown> | undefined;
     await platform.knex.transaction(async (transaction) => {
-      await transaction.raw('SELECT storejobs.add_history_partitions(2)');
+      await transaction.raw(`SELECT ${routine('add_history_partitions')}(2)`);
       reading = jobs.get(id);
       await until(async () => (await sql(WAITING)).length > 0);
     });

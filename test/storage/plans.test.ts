@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { CORE } from '../../platform/host/platform.js';
 import { promote } from '../../platform/storage/queue.js';
+import { withInstalledNames } from '../../platform/storage/routines.js';
 import { defineJob, times, usePlatforms } from '../support/platform.js';
 
 const ROWS_READ = `
@@ -23,7 +24,8 @@ describe('query plans', () => {
 
       await platform.knex.transaction(async (transaction) => {
         const call = async (routine) =>
-          (await transaction.raw(`SELECT storejobs.${routine}::text AS answer`)).rows[0].answer;
+          (await transaction.raw(withInstalledNames(`SELECT storejobs.${routine}::text AS answer`))).rows[0]
+            .answer;
         const claim = async (count, from = 0) =>
           JSON.parse(await call(`claim(${node}, 1, '{1}', '{1}', '{0}', '{${from}}', '{${count}}')`)).jobs;
         const settle = (ids) => {
@@ -105,7 +107,7 @@ describe('query plans', () => {
           `retry_jobs('acme', '{${id}}')`,
         ]) {
           const before = await rowsRead();
-          await transaction.raw(`SELECT storejobs.${routine}`);
+          await transaction.raw(withInstalledNames(`SELECT storejobs.${routine}`));
           const read = (await rowsRead()) - before;
           assert.ok(read > 0 && read < 100, `${routine} read ${read} rows`);
         }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { createPlatform, JobContext } from '../../platform/index.js';
+import { withInstalledNames } from '../../platform/storage/routines.js';
 import { memoryLogger } from '../../platform/testing/memory-logger.js';
 import { newDatabase } from './cluster.js';
 import { until } from './until.js';
@@ -61,7 +62,7 @@ export function usePlatforms() {
       await platform.tenants.add({ id: 'globex', name: 'Globex', timeZone: 'America/New_York' });
     }
     if (start) await platform.start(start === true ? {} : start);
-    const sql = async (text, values = []) => (await platform.knex.raw(text, values)).rows;
+    const sql = async (text, values = []) => (await platform.knex.raw(withInstalledNames(text), values)).rows;
     const acme = platform.forTenant('acme');
     return { platform, database: url, logger, sql, ...acme, acme, globex: platform.forTenant('globex') };
   };

@@ -1,4 +1,5 @@
 import type { Queryable } from '../database.js';
+import { routine } from '../routines.js';
 
 /** An entry of the audit trail. `before` and `after` are any JSON. */
 export interface AuditRow {
@@ -31,7 +32,7 @@ export function listAuditRows(
   { before, limit }: { before?: number | undefined; limit: number },
 ): Promise<AuditRow[]> {
   return database.query<AuditRow>(
-    `SELECT id, at, actor, action, subject, before, after FROM storejobs.latest_audit_rows($1, $2, $3)`,
+    `SELECT id, at, actor, action, subject, before, after FROM ${routine('latest_audit_rows')}($1, $2, $3)`,
     [tenantId, before, limit],
   );
 }

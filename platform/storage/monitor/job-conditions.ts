@@ -1,5 +1,6 @@
 import type { JobState } from '../../contract/job.js';
 import { parseId } from '../../support/text.js';
+import { routine } from '../routines.js';
 
 /** Which of a store's jobs to find. A job's time is when it ended or, until then, when it was made. */
 export interface JobFilter {
@@ -56,7 +57,7 @@ export function jobConditions(filter: JobFilter, time: string, bind: Bind): stri
     from && `${time} >= ${bind(from.toISOString())}`,
     until && `${time} < ${bind(until.toISOString())}`,
     search?.length && matchesSearch(search, bind),
-    cause && `storejobs.cause_of(j.error) = ${bind(cause)}`,
+    cause && `${routine('cause_of')}(j.error) = ${bind(cause)}`,
     batchId && `j.meta -> 'batch' = ${bind(batchId)}::jsonb`,
     parentId && `j.meta -> 'after' = ${bind(parentId)}::jsonb`,
   ].filter((condition) => typeof condition === 'string' && condition !== '') as string[];

@@ -1,6 +1,7 @@
 import type { JobState } from '../../contract/job.js';
 import { sqlState } from '../database-errors.js';
 import type { Database } from '../database.js';
+import { routine } from '../routines.js';
 import { type Bind, jobConditions, type JobFilter } from './job-conditions.js';
 
 /** A filter that no index serves reads through the store's jobs, for this long at most. */
@@ -68,7 +69,7 @@ function liveJobs(state: JobState, { filter, after, limit }: JobQuery, bind: Bin
     ORDER BY j.id DESC LIMIT ${limit}`;
   // Ids are looked up one by one. Given them all at once, the planner may take the store for small and read it through.
   const sources = [
-    ...(state === 'enqueued' ? ['(SELECT * FROM storejobs.lanes_of($1) OFFSET 0) lane'] : []),
+    ...(state === 'enqueued' ? [`(SELECT * FROM ${routine('lanes_of')}($1) OFFSET 0) lane`] : []),
     ...(filter.ids ? [`unnest(${bind([...new Set(filter.ids)])}::bigint[]) wanted(id)`] : []),
     `LATERAL (${newest}) job`,
   ];
@@ -142,7 +143,7 @@ export async function listJobs(
   try {
     return await database.atomically(async (session) => {
       await session.query(PLANNER_SETTINGS);
-      const [store] = await session.query<{ no: number | null }>('SELECT storejobs.tenant_no($1) AS no', [
+      const [store] = await session.query<{ no: number | null }>(`SELECT ${routine('tenant_no')}($1) AS no`, [
         tenantId,
       ]);
       return session.query<ListedJob>(sql, [store!.no, ...values]);

@@ -1,5 +1,6 @@
 import type { JobContext } from '../../contract/plugin.js';
 import type { Queryable } from '../database.js';
+import { routine } from '../routines.js';
 
 /** An in-process job on one node, over all the stores that it runs for. */
 export interface InProcessSummary {
@@ -38,7 +39,7 @@ export function listNodes(database: Queryable): Promise<NodeState[]> {
            NOT gone AND beat_at + timeout >= now() AS alive,
            to_json(ARRAY(
              SELECT json_build_object(
-               'name', t.name, 'startedAt', storejobs.epoch_ms(run.started_at), 'running', running,
+               'name', t.name, 'startedAt', ${routine('epoch_ms')}(run.started_at), 'running', running,
                'skips', skips, 'error', error
              )
              FROM run JOIN storejobs.job_types t ON t.no = run.type

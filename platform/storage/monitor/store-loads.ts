@@ -1,4 +1,5 @@
 import type { Database, Queryable } from '../database.js';
+import { routine } from '../routines.js';
 
 /** The latest survey of every store's load. */
 export interface Survey {
@@ -136,7 +137,7 @@ export function unservedTypes(database: Queryable): Promise<UnservedType[]> {
              coalesce((SELECT waiting_by_type ->> no::text FROM storejobs.load_survey)::float8, 0) AS "waitingJobs",
              (SELECT count(*)::int FROM storejobs.schedules WHERE type = t.no) AS schedules
       FROM storejobs.job_types t
-      WHERE NOT storejobs.is_served(no)
+      WHERE NOT ${routine('is_served')}(no)
       OFFSET 0
     ) type
     WHERE "waitingJobs" > 0 OR schedules > 0
