@@ -2,15 +2,20 @@ import { ALERT_EXCHANGE } from '../contract/alerts.js';
 import { isStoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { Middleware } from '../contract/middleware.js';
-import { type Alert, ALERT_MARK, alertOverdue, deleteAlerts, readAlerts } from '../storage/alerts.js';
+import { type Alert, ALERT_MARK, alertOverdue, deleteAlerts } from '../storage/alerts.js';
 import type { Database } from '../storage/database.js';
 import type { Hint } from '../storage/hints.js';
+import { readWaitingAlerts } from '../storage/waiting-alerts.js';
 import { Loop } from '../support/loop.js';
 import type { Publisher } from './publisher.js';
+import { isRefusal } from './refusal.js';
 
 const OVERDUE_AFTER_MS = 5 * 60_000;
 const LOOK_EVERY_MS = 60_000;
 const ALERTS_PER_STEP = 500;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 10_000;
+const REPORT_EVERY_MS = 60_000;
 
 /** Marks whatever is scheduled or published through it as coming from an alert. */
 export const markAsAlert: Middleware = {
@@ -20,10 +25,18 @@ export const markAsAlert: Middleware = {
   },
 };
 
-/** Publishes failed jobs and overdue schedules as events. Any number of job servers can do so at once. */
+/**
+ * Publishes failed jobs and overdue schedules as events. Any number of job servers can do so at once. An alert is
+ * kept until it has been published or refused.
+ */
 export class AlertPublisher {
   private readonly loop: Loop;
+  /** Stores with an alert that could not be published. They are passed over until `retryAt`, so others go on. */
+  private readonly heldStores = new Set<string>();
+  private retryAt = Infinity;
+  private pauseMs = FIRST_PAUSE_MS;
   private lookedAt = -Infinity;
+  private reportedAt = -Infinity;
 
   /** `publisher` must mark what it publishes. */
   constructor(
@@ -51,22 +64,46 @@ export class AlertPublisher {
       await alertOverdue(this.database, OVERDUE_AFTER_MS);
       this.lookedAt = performance.now();
     }
-    const alerts = await readAlerts(this.database, ALERTS_PER_STEP);
-    await Promise.all(alerts.map((alert) => this.publish(alert)));
-    if (alerts.length > 0) await deleteAlerts(this.database, alerts);
-    return alerts.length === ALERTS_PER_STEP ? 0 : this.lookedAt + LOOK_EVERY_MS - performance.now();
+    const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.heldStores]);
+    const isDone = await Promise.all(alerts.map((alert) => this.publish(alert)));
+    const done = alerts.filter((_, index) => isDone[index]);
+    if (done.length > 0) await deleteAlerts(this.database, done);
+    if (alerts.length === ALERTS_PER_STEP) return 0;
+
+    // Held stores get their next try only here, when every other store has been served.
+    if (this.heldStores.size === 0) this.pauseMs = FIRST_PAUSE_MS;
+    if (performance.now() >= this.retryAt) {
+      this.heldStores.clear();
+      this.retryAt = Infinity;
+      this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
+      return 0;
+    }
+    return Math.min(this.retryAt, this.lookedAt + LOOK_EVERY_MS) - performance.now();
   }
 
-  private async publish({ no, tenantId, routingKey, data }: Alert): Promise<void> {
-    if (tenantId === null) return;
+  /** Resolves to false if the alert has to be tried again. */
+  private async publish({ no, tenantId, routingKey, data }: Alert): Promise<boolean> {
+    if (tenantId === null) return true;
     const options = { exchange: ALERT_EXCHANGE, idempotencyKey: `${ALERT_MARK} ${no}` };
     try {
       await this.publisher.publish(tenantId, routingKey, data, options);
     } catch (err) {
-      if (isStoreJobsError(err, 'database_unavailable') || isStoreJobsError(err, 'platform_stopped'))
-        throw err;
-      // Trying again would not help, and would hold up the other stores' alerts.
-      this.logger.error({ tenantId, routingKey, data, err }, 'An alert could not be published');
+      if (isStoreJobsError(err, 'platform_stopped')) throw err;
+      if (!isRefusal(err)) {
+        this.hold(tenantId, err);
+        return false;
+      }
+      this.logger.error({ tenantId, routingKey, data, err }, 'An alert was refused, and is dropped');
     }
+    return true;
+  }
+
+  private hold(tenantId: string, err: unknown): void {
+    const now = performance.now();
+    this.heldStores.add(tenantId);
+    this.retryAt = Math.min(this.retryAt, now + this.pauseMs);
+    if (now - this.reportedAt < REPORT_EVERY_MS) return;
+    this.reportedAt = now;
+    this.logger.error({ tenantId, err }, 'Alerts are held, and will be tried again');
   }
 }

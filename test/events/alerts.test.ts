@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { ALERT_EXCHANGE, JobSchedule } from '../../platform/index.js';
-import { defineJob, defineRecurring, inState, usePlatforms } from '../support/platform.js';
+import { ALERT_EXCHANGE, JobSchedule, NonRetryableError } from '../../platform/index.js';
+import { defineJob, defineRecurring, inState, times, usePlatforms } from '../support/platform.js';
+import { refuseEvents } from '../support/refuse-events.js';
 import { until } from '../support/until.js';
 
 const broken = defineJob(({ data }) => Promise.reject(new Error(`Refused ${data.key ?? 'it'}`)), {
@@ -64,6 +65,68 @@ describe('alerts', () => {
     await until(async () => (await sql('SELECT 1 FROM storejobs.history_failed')).length === 3);
     assert.deepEqual(await sql('SELECT last_value FROM storejobs.alerts_no_seq'), [{ last_value: '1' }]);
     assert.equal(alerts.length, 1);
+  });
+
+  it('are kept while the database refuses events, whatever its error', async () => {
+    const { alerts, plugin } = alerter('job.failed');
+    const { jobs, sql } = await open({ plugins: [broken, plugin], retry, start: true });
+    const outage = await refuseEvents(sql);
+    const jobId = await jobs.schedule(broken);
+    await until(async () => (await outage.refusals()) >= 6);
+    await outage.end();
+    await until(async () => alerts.length > 0 && (await sql('SELECT 1 FROM storejobs.alerts')).length === 0);
+    assert.deepEqual(
+      alerts.map((alert) => alert.jobId),
+      [jobId],
+    );
+  });
+
+  it("are kept while a middleware fails for their store, and hold up no other store's", async () => {
+    const { alerts, plugin } = alerter('job.failed');
+    let isDown = true;
+    const schedule = ({ event, tenantId }, next) =>
+      event && tenantId === 'acme' && isDown
+        ? Promise.reject(new Error('The quota service is down'))
+        : next();
+    const { jobs, globex, sql, logger } = await open({
+      plugins: [broken, plugin],
+      middleware: [{ schedule }],
+      retry: { maxAttempts: 1 },
+      start: true,
+    });
+    // More than are read at once.
+    const ids = await jobs.scheduleMany(broken, times(600));
+    await until(async () => (await sql('SELECT 1 FROM storejobs.history_failed')).length === ids.length);
+    await globex.jobs.schedule(broken);
+    await until(() => alerts.length > 0);
+    assert.deepEqual(
+      alerts.map(({ tenantId }) => tenantId),
+      ['globex'],
+    );
+
+    isDown = false;
+    await until(() => alerts.length > ids.length);
+    assert.deepEqual(new Set(alerts.slice(1).map(({ jobId }) => jobId)), new Set(ids));
+    const reports = logger.lines.filter(({ message }) => message.startsWith('Alerts are held'));
+    assert.deepEqual(
+      reports.map(({ err }) => err.message),
+      ['The quota service is down'],
+    );
+  });
+
+  it('are dropped, with a line in the log, if a middleware refuses them for good', async () => {
+    const schedule = ({ event }, next) => (event ? Promise.reject(new NonRetryableError('Muted')) : next());
+    const plugins = [broken, alerter('job.failed').plugin];
+    const { jobs, events, sql, logger } = await open({
+      plugins,
+      middleware: [{ schedule }],
+      retry,
+      start: true,
+    });
+    const jobId = await jobs.schedule(broken);
+    const { data, err } = await until(() => logger.lines.find(({ message }) => /is dropped/.test(message)));
+    await until(async () => (await sql('SELECT 1 FROM storejobs.alerts')).length === 0);
+    assert.deepEqual([data.jobId, err.message, await events.list()], [jobId, 'Muted', []]);
   });
 
   it('store nothing while nothing subscribes', async () => {
