@@ -12,14 +12,19 @@ import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js
 import { show } from '../support/text.js';
 import { EventWriter, type Outcome, type Publication } from './event-writer.js';
 import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from './names.js';
+import { isTracingHeader } from './tracing-headers.js';
 
 const OPTIONS = ['exchange', 'headers', 'mandatory', 'idempotencyKey', 'transaction'];
 const MAX_HEADERS_BYTES = 8192;
 
-function isSameEvent(earlier: PublishedEvent, { exchange, routingKey, headers, json }: Publication): boolean {
+/** Headers that describe one sending, and not the event, may differ: those of tracing, and the `varying` ones. */
+function isSameEvent(earlier: PublishedEvent, publication: Publication, varying: readonly string[]): boolean {
+  const { exchange, routingKey, headers, json } = publication;
+  const lasting = (all: Readonly<Dictionary>) =>
+    new Map(Object.entries(all).filter(([name]) => !isTracingHeader(name) && !varying.includes(name)));
   return isDeepStrictEqual(
-    [earlier.exchange, earlier.routingKey, earlier.headers, earlier.data],
-    [exchange, routingKey, headers, JSON.parse(json.data)],
+    [earlier.exchange, earlier.routingKey, lasting(earlier.headers), earlier.data],
+    [exchange, routingKey, lasting(headers), JSON.parse(json.data)],
   );
 }
 
@@ -31,12 +36,12 @@ function unroutable({ exchange, routingKey }: Publication): StoreJobsError {
   );
 }
 
-function jobIdsOrThrow(publication: Publication, outcome: Outcome): string[] {
+function jobIdsOrThrow(publication: Publication, outcome: Outcome, varying: readonly string[]): string[] {
   switch (outcome.kind) {
     case 'stored':
       return outcome.jobIds;
     case 'repeated':
-      if (!isSameEvent(outcome.earlier, publication)) {
+      if (!isSameEvent(outcome.earlier, publication, varying)) {
         throw new StoreJobsError(
           'idempotency_conflict',
           `The idempotency key ${show(publication.idempotencyKey)} belongs to event ${outcome.earlier.id}, ` +
@@ -104,7 +109,14 @@ export class Publisher {
     this.checker = new EventChecker(dataChecker);
   }
 
-  async publish(tenantId: string, key: unknown, data: unknown, options: PublishOptions): Promise<string[]> {
+  /** `varyingHeaders` names headers in which a repeat may differ from the event that has its key. */
+  async publish(
+    tenantId: string,
+    key: unknown,
+    data: unknown,
+    options: PublishOptions,
+    varyingHeaders: readonly string[] = [],
+  ): Promise<string[]> {
     const checked = this.checker.check(tenantId, key, data, options);
     const counting = this.maker.backlogLimit?.admit(
       sessionFor(this.database, options.transaction),
@@ -125,7 +137,7 @@ export class Publisher {
       const publication =
         context === undefined ? checked : { ...checked, json: { ...checked.json, context } };
       const outcome = await this.pending.track(this.writer.write(publication, options.transaction));
-      return jobIdsOrThrow(publication, outcome);
+      return jobIdsOrThrow(publication, outcome, varyingHeaders);
     });
   }
 }

@@ -39,6 +39,21 @@ describe('an idempotency key', () => {
     assert.equal((await events.list()).length, 1);
   });
 
+  it('takes a call that differs only in tracing headers for a repeat, and keeps the first', async () => {
+    const { events } = await open({ plugins: [onOrders()] });
+    const publish = (headers) => events.publish('order.paid', {}, keyed('k', { headers }));
+    const first = { source: 'web', traceparent: '00-a-1-01', tracestate: 'a=1' };
+    const ids = await publish(first);
+    for (const tracing of [{ traceparent: '00-b-2-01' }, {}, { 'X-B3-TraceId': 'c', 'sentry-trace': 'd' }]) {
+      assert.deepEqual(await publish({ ...tracing, source: 'web' }), ids);
+    }
+    await rejectsWith('idempotency_conflict', publish({ ...first, source: 'till' }));
+    assert.deepEqual(
+      (await events.list()).map(({ headers }) => headers),
+      [first],
+    );
+  });
+
   it('makes one event when several processes use it at once, in any order', async () => {
     const first = await open({ plugins: [onOrders()] });
     const second = await open({ database: first.database });
