@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Channel, Message } from 'amqplib';
-import { type ErrorCode, isStoreJobsError, messageOf } from '../../contract/errors.js';
+import { messageOf } from '../../contract/errors.js';
 import type { Logger } from '../../contract/logger.js';
 import { Loop } from '../../support/loop.js';
 import type { Publisher } from '../publisher.js';
+import { isRefusal } from '../refusal.js';
 import { sendDeadLetter } from './dead-letters.js';
 import type { Link } from './link.js';
 import { type Incoming, readMessage } from './messages.js';
@@ -16,16 +17,6 @@ const REOPEN_MS = 200;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 const REPORT_EVERY_MS = 60_000;
-/** These are no fault of the message, so it waits for as long as they last. */
-const PASSING: readonly ErrorCode[] = [
-  'database_unavailable',
-  'backlog_full',
-  'job_locked',
-  'platform_stopped',
-  'unknown_exchange',
-];
-/** For an error that is not ours, such as a middleware's, and so may or may not pass. */
-const MOST_TRIES = 5;
 
 /** What a consumer works with. */
 export interface ConsumerParts {
@@ -34,10 +25,6 @@ export interface ConsumerParts {
   deadLetters: Sender;
   publisher: Pick<Publisher, 'publish'>;
   logger: Logger;
-}
-
-function mayPass(error: unknown, tries: number): boolean {
-  return isStoreJobsError(error) ? PASSING.includes(error.code) : tries < MOST_TRIES;
 }
 
 /**
@@ -101,11 +88,11 @@ export class Consumer {
 
   private async take(message: Message, channel: Channel, signal: AbortSignal): Promise<void> {
     const { publisher, deadLetters, logger } = this.parts;
-    const publish = ({ tenantId, routingKey, data, options }: Incoming) =>
-      publisher.publish(tenantId, routingKey, data, options);
+    const publish = ({ tenantId, routingKey, data, options, timestamps }: Incoming) =>
+      publisher.publish(tenantId, routingKey, data, options, timestamps);
     try {
       const event = readMessage(this.source, message);
-      await this.persist(() => publish(event), mayPass, signal);
+      await this.persist(() => publish(event), signal, isRefusal);
     } catch (error) {
       signal.throwIfAborted();
       const { queue } = this.source;
@@ -116,22 +103,18 @@ export class Consumer {
       const deadLetterQueue = deadLetterQueueOf(this.source);
       if (deadLetterQueue === false) return channel.reject(message, false);
       const letter = { message, reason, queue: deadLetterQueue };
-      const send = (tries: number) => sendDeadLetter(deadLetters, letter, tries);
-      await this.persist(send, () => true, signal);
+      await this.persist(() => sendDeadLetter(deadLetters, letter), signal);
     }
     channel.ack(message);
   }
 
-  private async persist(
-    work: (tries: number) => Promise<unknown>,
-    tryAgain: typeof mayPass,
-    signal: AbortSignal,
-  ) {
+  /** Repeats the work until it succeeds, its error is final, or the channel ends. */
+  private async persist(work: () => Promise<unknown>, signal: AbortSignal, isFinal?: typeof isRefusal) {
     for (let tries = 1; ; tries += 1) {
       try {
-        return await work(tries);
+        return await work();
       } catch (error) {
-        if (signal.aborted || !tryAgain(error, tries)) throw error;
+        if (signal.aborted || isFinal?.(error)) throw error;
         this.reportWaiting(error);
         await sleep(Math.min(FIRST_PAUSE_MS * 2 ** (tries - 1), LONGEST_PAUSE_MS), undefined, { signal });
       }
@@ -143,7 +126,7 @@ export class Consumer {
     this.reportedAt = performance.now();
     this.parts.logger.error(
       { queue: this.source.queue, err },
-      'RabbitMQ messages are held, and will be tried again',
+      'RabbitMQ messages are held, and will be tried again. To refuse one, a middleware throws NonRetryableError',
     );
   }
 }

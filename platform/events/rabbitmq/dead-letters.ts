@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Message, Options } from 'amqplib';
 import { storableText } from '../../support/text.js';
-import { textHeaders } from './messages.js';
-import type { Outgoing, Sender } from './sender.js';
+import { isName } from '../names.js';
+import type { Typed } from './exact-headers.js';
+import { mayBeRounded } from './header-text.js';
+import type { Sender } from './sender.js';
 
 const MAX_REASON_LENGTH = 1000;
-/** amqplib can read headers that it cannot write: very large ones, and some odd values. */
-const MOST_HEADER_BYTES = 30_000;
-const TRIES_WITH_ALL_PROPERTIES = 3;
+/** amqplib writes at most 64 KiB of headers, and the copy adds some of its own. */
+const MOST_HEADER_BYTES = 60_000;
+/** No header takes more than this beside its name and its text. */
+const BYTES_PER_HEADER = 10;
 
 /** A message that cannot become an event, and where it is to go. */
 export interface DeadLetter {
@@ -16,28 +19,46 @@ export interface DeadLetter {
   queue: string;
 }
 
-/** The copy must not expire, and the broker would refuse it under the sender's user id. */
-function keptProperties(message: Message, tries: number): Options.Publish {
-  if (tries > TRIES_WITH_ALL_PROPERTIES) return { headers: textHeaders(message) };
-  const { expiration: _expiration, userId: _userId, ...kept } = message.properties;
-  return kept;
+function isTableOrList(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null || Buffer.isBuffer(value)) return false;
+  return ((value as Partial<Typed>)['!'] ?? 'table') === 'table';
 }
 
-function copyOf({ message, reason, queue }: DeadLetter, tries: number): Outgoing {
-  const { headers = {}, messageId = randomUUID(), ...kept } = keptProperties(message, tries);
-  const fits = Buffer.byteLength(JSON.stringify(headers)) <= MOST_HEADER_BYTES;
+function sizeOf([name, value]: [string, unknown]): number {
+  const textBytes = typeof value === 'string' || Buffer.isBuffer(value) ? Buffer.byteLength(value) : 0;
+  return Buffer.byteLength(name) + textBytes + BYTES_PER_HEADER;
+}
+
+/** As many of the plain headers as can be written, the smallest first. */
+function headersThatFit(headers: Record<string, unknown>): Record<string, unknown> {
+  let bytes = 0;
+  const fitting = Object.entries(headers)
+    .filter(([name, value]) => isName(name) && !isTableOrList(value) && !mayBeRounded(value))
+    .toSorted((one, other) => sizeOf(one) - sizeOf(other))
+    .filter((header) => (bytes += sizeOf(header)) <= MOST_HEADER_BYTES);
+  return { ...Object.fromEntries(fitting), 'x-dead-incomplete': true };
+}
+
+/** The properties for the copy, the most faithful first: amqplib can read some that it cannot write. */
+function* propertiesToTry({ properties }: Message): Generator<Options.Publish> {
+  // The copy must not expire, and the broker would refuse it under the sender's user id.
+  const { expiration: _expiration, userId: _userId, ...kept } = properties;
+  // A rounded number in the copy would pass for exact, and could name another store.
+  if (!Object.values(kept.headers ?? {}).some(mayBeRounded)) yield kept;
+  const headers = headersThatFit(kept.headers ?? {});
+  yield { ...kept, headers };
+  yield { headers };
+}
+
+function marked({ message, reason }: DeadLetter, properties: Options.Publish): Options.Publish {
   return {
-    routingKey: queue,
-    body: message.content,
-    properties: {
-      ...kept,
-      messageId,
-      headers: {
-        ...(fits && headers),
-        'x-dead-reason': storableText(reason, MAX_REASON_LENGTH),
-        'x-dead-exchange': message.fields.exchange,
-        'x-dead-routing-key': message.fields.routingKey,
-      },
+    ...properties,
+    messageId: properties.messageId ?? randomUUID(),
+    headers: {
+      ...properties.headers,
+      'x-dead-reason': storableText(reason, MAX_REASON_LENGTH),
+      'x-dead-exchange': message.fields.exchange,
+      'x-dead-routing-key': message.fields.routingKey,
     },
   };
 }
@@ -46,7 +67,19 @@ function copyOf({ message, reason, queue }: DeadLetter, tries: number): Outgoing
  * Resolves when the queue has a copy of the message. The queue is made only if it turns out to be missing, so
  * that an operator can make it beforehand with any settings.
  */
-export async function sendDeadLetter(sender: Sender, letter: DeadLetter, tries: number): Promise<void> {
-  const copy = copyOf(letter, tries);
-  while (!(await sender.send(copy))) await sender.declareQueue(letter.queue);
+export async function sendDeadLetter(sender: Sender, letter: DeadLetter): Promise<void> {
+  const { message, queue } = letter;
+  let unwritable: unknown;
+  for (const properties of propertiesToTry(message)) {
+    const copy = { routingKey: queue, body: message.content, properties: marked(letter, properties) };
+    try {
+      while (!(await sender.send(copy))) await sender.declareQueue(queue);
+      return;
+    } catch (error) {
+      // Only amqplib's encoder throws these. The broker's troubles are no reason to send less.
+      if (!(error instanceof RangeError || error instanceof TypeError)) throw error;
+      unwritable = error;
+    }
+  }
+  throw unwritable;
 }

@@ -2,6 +2,7 @@ import { unescape } from 'node:querystring';
 import type { Channel, connect, ConfirmChannel, credentials, RecoveringChannelModel } from 'amqplib';
 import type { Logger } from '../../contract/logger.js';
 import { endsWithin } from '../../support/time.js';
+import { keepHeadersExact } from './exact-headers.js';
 import type { RabbitMqOptions } from './options.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -82,7 +83,10 @@ export class Link {
     const model = await this.amqp.connect(this.options.url, socketOptions);
     return (
       model
-        .on('connect', () => this.cameUp())
+        .on('connect', ({ connection }) => {
+          keepHeadersExact(connection);
+          this.cameUp();
+        })
         .on('unblocked', () => this.cameUp())
         .on('connect-failed', (error) => this.lostSocket(error))
         .on('disconnect', (error) => this.lostSocket(error))

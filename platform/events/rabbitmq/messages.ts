@@ -6,6 +6,7 @@ import type { Dictionary } from '../../contract/plugin.js';
 import { isTenantId } from '../../plugins/tenant-service.js';
 import { unknownTenant } from '../../support/checks.js';
 import { isName } from '../names.js';
+import { headerText, isTimestamp, isUnambiguous } from './header-text.js';
 import type { RabbitMqSource } from './options.js';
 import type { Outgoing } from './sender.js';
 
@@ -20,6 +21,8 @@ export interface Incoming {
   routingKey: string;
   data: unknown;
   options: PublishOptions;
+  /** The names of its timestamp headers, which a sender may set anew when it sends the message again. */
+  timestamps: string[];
 }
 
 /** JSON's own errors quote the text, which may hold a secret. */
@@ -36,13 +39,31 @@ function parseJson(body: Buffer): unknown {
 }
 
 /** The broker's own "x-" headers are left out, as some change from one delivery to the next. */
-export function textHeaders({ properties }: Message): Dictionary {
-  const isScalar = (value: unknown) => Object(value) !== value || Buffer.isBuffer(value);
+function textHeaders(headers: Record<string, unknown>): Dictionary {
   return Object.fromEntries(
-    Object.entries(properties.headers ?? {})
-      .filter(([name, value]) => !name.startsWith('x-') && value !== null && isScalar(value))
-      .map(([name, value]) => [name, String(value)]),
+    Object.entries(headers).flatMap(([name, value]) => {
+      const text = name.startsWith('x-') ? undefined : headerText(name, value);
+      return text === undefined ? [] : [[name, text]];
+    }),
   );
+}
+
+function tenantNamedBy(header: unknown): string {
+  if (header === undefined || header === null) {
+    throw new StoreJobsError(
+      'unknown_tenant',
+      `The message names no store. Send a "${TENANT_HEADER}" header, or give the queue a "tenantId".`,
+    );
+  }
+  if (!isUnambiguous(header)) {
+    throw new StoreJobsError(
+      'unknown_tenant',
+      `The "${TENANT_HEADER}" header does not name one store for certain. Send it as text in UTF-8, or as an integer.`,
+    );
+  }
+  const tenantId = headerText(TENANT_HEADER, header);
+  if (!isTenantId(tenantId)) throw unknownTenant(tenantId);
+  return tenantId;
 }
 
 const digestOf = (text: string) => createHash('sha256').update(text).digest('base64url');
@@ -56,24 +77,17 @@ function keyOf(queue: string, { properties }: Message): string {
 /** Throws if the message cannot be an event. `publish` checks the rest. */
 export function readMessage(source: RabbitMqSource, message: Message): Incoming {
   const { queue, exchange, parse = parseJson } = source;
-  const { [TENANT_HEADER]: named, ...headers } = textHeaders(message);
-  const tenantId = source.tenantId ?? named;
-  if (tenantId === undefined) {
-    throw new StoreJobsError(
-      'unknown_tenant',
-      `The message names no store. Send a "${TENANT_HEADER}" header, or give the queue a "tenantId".`,
-    );
-  }
-  if (!isTenantId(tenantId)) throw unknownTenant(tenantId);
+  const { [TENANT_HEADER]: named, ...headers } = message.properties.headers ?? {};
   return {
-    tenantId,
+    tenantId: source.tenantId ?? tenantNamedBy(named),
     routingKey: message.fields.routingKey,
     data: parse(message.content),
     options: {
       exchange,
-      headers: { ...headers, [SOURCE_HEADER]: queue },
+      headers: { ...textHeaders(headers), [SOURCE_HEADER]: queue },
       idempotencyKey: keyOf(queue, message),
     },
+    timestamps: Object.keys(headers).filter((name) => isTimestamp(headers[name])),
   };
 }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { JobContext } from '../../../platform/index.js';
+import { JobContext, NonRetryableError } from '../../../platform/index.js';
 import { defineJob, gate, inState, usePlatforms } from '../../support/platform.js';
 import { receive, takeAll } from '../../support/rabbitmq.js';
 import { until } from '../../support/until.js';
@@ -75,7 +75,7 @@ export function describeConsuming(broker) {
     it('dead-letters what cannot be an event, once and with the reason, and goes on', async () => {
       const { channel, queue, send } = await newQueue(broker);
       const schedule = (call, next) =>
-        call.name === 'banned' ? Promise.reject(new Error('Not allowed')) : next();
+        call.name === 'banned' ? Promise.reject(new NonRetryableError('Not allowed')) : next();
       const { events, logger, platform } = await bridge({ queue }, { middleware: [{ schedule }] });
       const bad = {
         text: [
