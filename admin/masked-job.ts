@@ -1,6 +1,6 @@
-import type { Job } from '../platform/contract/job.js';
-import { maskData, maskText } from '../platform/monitor/secrets.js';
-import { MASK } from '../platform/support/secrets.js';
+import type { ErrorCause, Job } from '../platform/contract/job.js';
+import { maskData } from '../platform/monitor/secrets.js';
+import { MASK, Secrets } from '../platform/support/secrets.js';
 
 /** Masks value by value: masking the JSON text could leave something that is no longer JSON. */
 function maskResult(
@@ -21,12 +21,20 @@ function maskResult(
   );
 }
 
-/** The job without its type's secrets or its event's, wherever it has repeated them. */
+/**
+ * The job without its type's secrets or its event's, wherever it has repeated them. Its result is stored whole, and its
+ * errors and log lines may have been stored before a field became secret.
+ */
 export function maskedJob(job: Job, type: { secretFields: readonly string[] }): Job {
   const secretFields = [...type.secretFields, ...job.eventSecretFields];
   if (secretFields.length === 0) return job;
-  const mask = <Text extends string | undefined>(text: Text) =>
-    text && maskText(text, job.data, secretFields);
+  const secrets = Secrets.of(job.data, secretFields);
+  const mask = <Text extends string | undefined>(text: Text) => text && secrets.mask(text);
+  const maskError = ({ name, message, code }: ErrorCause) => ({
+    name: mask(name),
+    message: mask(message),
+    code: mask(code),
+  });
   return {
     ...job,
     data: maskData(job.data, secretFields),
@@ -34,9 +42,9 @@ export function maskedJob(job: Job, type: { secretFields: readonly string[] }): 
     error: mask(job.error),
     errors: job.errors.map((error) => ({
       ...error,
-      message: mask(error.message),
-      code: mask(error.code),
+      ...maskError(error),
       stack: mask(error.stack),
+      causes: error.causes.map(maskError),
     })),
     progress: job.progress && { ...job.progress, message: mask(job.progress.message) },
     logs: job.logs.map((line) => ({ ...line, message: mask(line.message) })),

@@ -15,7 +15,7 @@ export type {
   PublishOptions,
   Subscription,
 } from './contract/events.js';
-export type { AttemptError, Job, JobLogLine, JobProgress, JobState } from './contract/job.js';
+export type { AttemptError, ErrorCause, Job, JobLogLine, JobProgress, JobState } from './contract/job.js';
 export type { ScheduleZone, Weekday } from './contract/job-schedule.js';
 export type * from './contract/job-service.js';
 export type { Logger } from './contract/logger.js';

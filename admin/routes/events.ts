@@ -1,5 +1,6 @@
 import { DEFAULT_EXCHANGE, type PublishedEvent } from '../../platform/contract/events.js';
-import { maskData, maskText } from '../../platform/monitor/secrets.js';
+import { maskData } from '../../platform/monitor/secrets.js';
+import { Secrets } from '../../platform/support/secrets.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';
@@ -9,7 +10,7 @@ import { fieldsOf, glimpse, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 const JOBS_IN_A_ROW = 3;
 
 function nameOf({ words }: Page, { routingKey, exchange, data, secretFields }: PublishedEvent): string {
-  const key = maskText(routingKey, data, secretFields);
+  const key = Secrets.of(data, secretFields).mask(routingKey);
   return key || (exchange === DEFAULT_EXCHANGE ? words.t('events.unnamed') : exchange);
 }
 
@@ -33,6 +34,7 @@ async function listEvents(page: Page, { services }: Scope): Promise<void> {
 async function showEvent(page: Page, scope: Scope): Promise<void> {
   const event = found(await scope.services.events.get(page.param('event')));
   const { id, exchange, publishedAt, data, secretFields } = event;
+  const secrets = Secrets.of(data, secretFields);
   const jobs = await rowsOfJobs(
     scope,
     event.jobs.map((job) => job.id),
@@ -44,7 +46,7 @@ async function showEvent(page: Page, scope: Scope): Promise<void> {
     fields: fieldsOf(maskData(data, secretFields)),
     headers: fieldsOf(maskData(event.headers, secretFields)).map(({ name, value }) => ({
       name,
-      value: maskText(value, data, secretFields),
+      value: secrets.mask(value),
     })),
     jobs,
     madeNone: event.jobs.length === 0,

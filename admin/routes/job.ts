@@ -1,6 +1,7 @@
 import type { WaitCause } from '../../platform/contract/wait-reason.js';
 import { actionsFor } from '../../platform/monitor/job-actions.js';
 import { findType } from '../../platform/storage/job-types.js';
+import { describeCause } from '../../platform/worker/storable.js';
 import { maskedJob } from '../masked-job.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
@@ -60,7 +61,10 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     result: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
     logs: logs.slice(-LOG_LINES_SHOWN),
     hasOlderLogs: logs.length > LOG_LINES_SHOWN,
-    errors: errors.slice(-ERRORS_SHOWN).reverse(),
+    errors: errors
+      .slice(-ERRORS_SHOWN)
+      .reverse()
+      .map((error) => ({ ...error, causes: error.causes.map(describeCause) })),
     olderErrors: Math.max(errors.length - ERRORS_SHOWN, 0),
     took: startedAt && finishedAt && page.words.duration(finishedAt.getTime() - startedAt.getTime()),
     wait: wait && waitInWords(page, wait),

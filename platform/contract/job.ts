@@ -12,6 +12,13 @@ export const JOB_STATES = [
 ] as const;
 export type JobState = (typeof JOB_STATES)[number];
 
+/** An error that lay behind another. */
+export interface ErrorCause {
+  readonly name: string;
+  readonly message: string;
+  readonly code: string | undefined;
+}
+
 /** What went wrong in one attempt. */
 export interface AttemptError {
   readonly attempt: number;
@@ -20,6 +27,8 @@ export interface AttemptError {
   readonly message: string;
   readonly code: string | undefined;
   readonly stack: string | undefined;
+  /** The error's `cause` and `errors`, each followed by its own. The first 16 are kept. */
+  readonly causes: readonly ErrorCause[];
 }
 
 /** How far a job says that it has come. */

@@ -21,6 +21,8 @@ export interface JobRun {
   readonly jobTypeId: string;
   readonly name: string;
   readonly jobData: JobData;
+  /** Masks the values of the job's secret fields, for text that the host logs or sends elsewhere. */
+  readonly mask: (text: string) => string;
 }
 
 /** The host's own code around scheduling and running. Each hook calls `next` once and returns what it gives. */

@@ -11,6 +11,7 @@ import {
   SEARCH_TIMEOUT_SECONDS,
 } from '../storage/monitor/list-jobs.js';
 import { badOption } from '../support/checks.js';
+import { Secrets } from '../support/secrets.js';
 import { maskData } from './secrets.js';
 
 export type { JobFilter };
@@ -95,8 +96,22 @@ function summarise({
   dueAt,
   at,
 }: ListedJob): JobSummary {
-  const masked = data === null ? undefined : maskData(JSON.parse(data) as Dictionary, secretFields);
-  return { id, jobTypeId, name, state, data: masked, attempts, error: error ?? undefined, dueAt, at };
+  const summary = {
+    id,
+    jobTypeId,
+    name,
+    state,
+    data: undefined,
+    attempts,
+    error: error ?? undefined,
+    dueAt,
+    at,
+  };
+  if (data === null) return summary;
+  const fields = JSON.parse(data) as Dictionary;
+  // The error may have been stored before a field became secret.
+  const masked = summary.error && Secrets.of(fields, secretFields).mask(summary.error);
+  return { ...summary, data: maskData(fields, secretFields), error: masked };
 }
 
 /** One page of a store's jobs, the latest first. Without `details`, they come without data and errors. */

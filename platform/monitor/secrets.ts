@@ -1,19 +1,11 @@
 import type { Dictionary } from '../contract/plugin.js';
 import type { ScheduleInfo } from '../contract/schedule-service.js';
-import { MASK, maskSecrets } from '../support/secrets.js';
+import { MASK, Secrets } from '../support/secrets.js';
 
 /** The data with the values of its secret fields masked. */
 export function maskData(data: Dictionary, secretFields: readonly string[]): Dictionary {
   return Object.fromEntries(
     Object.entries(data).map(([name, value]) => [name, secretFields.includes(name) ? MASK : value]),
-  );
-}
-
-/** Masks the data's secret values wherever a job has repeated them. */
-export function maskText(text: string, data: Dictionary, secretFields: readonly string[]): string {
-  return maskSecrets(
-    text,
-    secretFields.map((name) => data[name]),
   );
 }
 
@@ -23,6 +15,6 @@ export function maskedSchedule(info: ScheduleInfo): ScheduleInfo {
   return {
     ...info,
     data: maskData(data, secretFields),
-    lastError: lastError && maskText(lastError, data, secretFields),
+    lastError: lastError && Secrets.of(data, secretFields).mask(lastError),
   };
 }

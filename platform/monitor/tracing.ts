@@ -9,13 +9,17 @@ import {
 } from '@opentelemetry/api';
 import type { Middleware } from '../contract/middleware.js';
 
-async function inSpan<Result>(span: Span, work: () => Promise<Result>): Promise<Result> {
+async function inSpan<Result>(
+  span: Span,
+  work: () => Promise<Result>,
+  mask = (text: string) => text,
+): Promise<Result> {
   try {
     return await work();
   } catch (error) {
-    // Only the name: a message may hold the values of secret fields.
+    // Only the name: a message may hold a customer's data, which does not belong in a trace.
     const { name } = Object(error) as { name?: unknown };
-    span.setAttribute('error.type', typeof name === 'string' ? name : 'Error');
+    span.setAttribute('error.type', typeof name === 'string' ? mask(name) : 'Error');
     span.setStatus({ code: SpanStatusCode.ERROR });
     throw error;
   } finally {
@@ -45,7 +49,7 @@ export function tracingMiddleware(): Middleware[] {
       });
     },
 
-    execute({ name, jobData }, next) {
+    execute({ name, jobData, mask }, next) {
       const attributes = {
         ...attributesOf(jobData.tenantId, name),
         'messaging.message.id': jobData.jobId,
@@ -53,7 +57,7 @@ export function tracingMiddleware(): Middleware[] {
       };
       const parent = propagation.extract(ROOT_CONTEXT, jobData.context);
       const options = { kind: SpanKind.CONSUMER, attributes };
-      return tracer.startActiveSpan(`process ${name}`, options, parent, (span) => inSpan(span, next));
+      return tracer.startActiveSpan(`process ${name}`, options, parent, (span) => inSpan(span, next, mask));
     },
   };
   return [tracing];

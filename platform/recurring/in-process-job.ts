@@ -6,7 +6,7 @@ import type { ScheduleRow } from '../storage/schedules.js';
 import { startTimer } from '../support/time.js';
 import { abortReasons, Interruption } from '../worker/interruption.js';
 import { execute, type JobSurroundings, LazyJobData, type Run } from '../worker/job-data.js';
-import { storableError } from '../worker/storable.js';
+import { messageWithCauses, storableError } from '../worker/storable.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
 import type { RunAfter } from './next-runs.js';
 import type { Timetables } from './timetables.js';
@@ -135,7 +135,7 @@ export class InProcessJob {
 
   private fail(thrown: unknown): void {
     const error = storableError(thrown);
-    this.record({ error: error.message });
+    this.record({ error: messageWithCauses(error) });
     this.host.settings.logger.error({ ...this.logFields, error }, 'An in-process job failed');
   }
 

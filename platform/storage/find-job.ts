@@ -35,20 +35,19 @@ export function parentIds(meta: JobMeta | null): Pick<Job, 'after' | 'afterBatch
   return meta?.afterBatch ? { after: undefined, afterBatch: id } : { after: id, afterBatch: undefined };
 }
 
+/** A stored error with every field that callers are promised. JSON leaves out those that it lacked. */
+export function errorAsRead(error: StoredError): Omit<AttemptError, 'attempt' | 'at'> {
+  const summary = ({ name, message, code }: StoredError) => ({ name, message, code });
+  return { ...summary(error), stack: error.stack, causes: (error.causes ?? []).map(summary) };
+}
+
 /** Reads one of a store's jobs, wherever it is. */
 export async function findJob(session: Session, tenantId: string, id: number): Promise<Job | undefined> {
   const row = await session.call<JobRow | null>('find_job', tenantId, id);
   if (row === null) return undefined;
   const errors = row.errors
     .toReversed()
-    .map(({ attempt, at, error: { name, message, code, stack } }): AttemptError => ({
-      attempt,
-      at: new Date(at),
-      name,
-      message,
-      code,
-      stack,
-    }));
+    .map(({ attempt, at, error }): AttemptError => ({ attempt, at: new Date(at), ...errorAsRead(error) }));
   return {
     id: String(id),
     tenantId,

@@ -1,3 +1,4 @@
+import type { ErrorCause } from '../contract/job.js';
 import type { Hint } from './hints.js';
 import { lines, numbers, type Session } from './session.js';
 
@@ -7,6 +8,7 @@ export interface StoredError {
   message: string;
   code?: string | undefined;
   stack?: string | undefined;
+  causes?: readonly ErrorCause[];
 }
 
 /** Names one attempt at a job. It is the fence: an outcome counts only while the attempt is current. */

@@ -1,19 +1,70 @@
+import type { Dictionary } from '../contract/plugin.js';
+import { base64Decodings, escapeDecodings, type Span } from './decodings.js';
+import { SecretFinder, SHORTEST_SECRET } from './secret-finder.js';
+
 /** What stands for a secret. */
 export const MASK = '••••';
-/** Masking a value shorter than this in other text would garble the text and hide nothing. */
-const SHORTEST_SECRET = 4;
+/** How many encodings are undone, one inside the other, as for base64 in a URL or JSON in JSON. */
+const MOST_ENCODINGS = 2;
 
-/** The values of a job's secret fields. A field may be absent. */
-export type Secrets = readonly (string | undefined)[];
+/** How a value can read once a text is decoded: trimmed, with a form's plus for a space, and as UTF-8 bytes. */
+function spellingsOf(value: string): string[] {
+  if (value.trim() === '') return [];
+  return [value, value.trim()]
+    .filter((spelling) => spelling.length >= SHORTEST_SECRET)
+    .flatMap((spelling) => [spelling, spelling.replaceAll(' ', '+')])
+    .flatMap((spelling) => [spelling, Buffer.from(spelling).toString('latin1')]);
+}
 
-/** Masks these values wherever a job has repeated them, also as JSON or a URL spells them. */
-export function maskSecrets(text: string, secrets: Secrets): string {
-  return secrets
-    .filter((secret): secret is string => typeof secret === 'string' && secret.length >= SHORTEST_SECRET)
-    .flatMap((secret) => [
-      secret,
-      JSON.stringify(secret).slice(1, -1),
-      encodeURIComponent(Buffer.from(secret).toString()),
-    ])
-    .reduce((masked, spelling) => masked.replaceAll(spelling, MASK), text);
+/** Encoders differ in what they escape, so the text is decoded. That finds what a list of encoded forms would miss. */
+function findEncoded(finder: SecretFinder, text: string, encodingsLeft: number): Span[] {
+  const found = finder.find(text);
+  if (encodingsLeft === 0) return found;
+  const encoded = [...escapeDecodings(text), ...base64Decodings(text)].flatMap((decoding) =>
+    findEncoded(finder, decoding.text, encodingsLeft - 1).map((span) => decoding.sourceOf(span)),
+  );
+  return found.concat(encoded);
+}
+
+/** Puts one mask in place of each stretch that the spans cover. */
+function withMasks(text: string, spans: readonly Span[]): string {
+  if (spans.length === 0) return text;
+  const isHidden = new Uint8Array(text.length + 1);
+  for (const [start, end] of spans) isHidden.fill(1, start, end);
+  let [masked, shownFrom] = ['', 0];
+  for (let start = isHidden.indexOf(1); start >= 0; start = isHidden.indexOf(1, shownFrom)) {
+    masked += text.slice(shownFrom, start) + MASK;
+    shownFrom = isHidden.indexOf(0, start);
+  }
+  return masked + text.slice(shownFrom);
+}
+
+/** The values of one job's secret fields. Every text that may repeat them is masked through this. */
+export class Secrets {
+  static readonly NONE = new Secrets([]);
+
+  /** Made on first use, since most jobs say nothing. */
+  #finder: SecretFinder | undefined;
+  readonly #values: readonly string[];
+
+  private constructor(values: readonly string[]) {
+    this.#values = values;
+  }
+
+  /** Copies the values, so later changes to the data do not matter. A field may be absent. */
+  static of(data: Readonly<Dictionary>, fields: readonly string[]): Secrets {
+    if (fields.length === 0) return Secrets.NONE;
+    const values = fields.map((field) => data[field]).filter((value) => typeof value === 'string');
+    return values.length === 0 ? Secrets.NONE : new Secrets(values);
+  }
+
+  /**
+   * Masks the values and long pieces of them: as they are, escaped as in JSON, URL- or form-encoded, or in base64.
+   * The time is linear in the text, and on first use in the values.
+   */
+  mask(text: string): string {
+    if (this === Secrets.NONE) return text;
+    this.#finder ??= new SecretFinder([...new Set(this.#values.flatMap(spellingsOf))]);
+    return withMasks(text, findEncoded(this.#finder, text, MOST_ENCODINGS));
+  }
 }

@@ -1,12 +1,14 @@
 import type { Dictionary, HostServices, IJob, ParentOutcome, StringValues } from '../contract/plugin.js';
+import type { AttemptError } from '../contract/job.js';
 import type { DataAndOptions } from '../contract/job-service.js';
 import type { NewTenant } from '../contract/tenant.js';
 import { checkTimeZone } from '../contract/time-zone.js';
 import { checkSettings, type PlatformOptions, type Settings } from '../host/settings.js';
 import { DataChecker } from '../jobs/data-checker.js';
 import { type LoadedType, runsInProcess } from '../plugins/registry.js';
+import { errorAsRead } from '../storage/find-job.js';
 import type { JobMeta } from '../storage/job-meta.js';
-import type { Outcome } from '../storage/settle.js';
+import type { Outcome, StoredError } from '../storage/settle.js';
 import { checkInstant, checkInteger, checkOptionNames } from '../support/checks.js';
 import { startTimer } from '../support/time.js';
 import { HeldJob } from '../worker/held-job.js';
@@ -66,6 +68,8 @@ export interface RunJobResult<Result = unknown> extends RunRecord {
   readonly result: Result | undefined;
   /** What it threw, or why its signal aborted. */
   readonly error: Error | undefined;
+  /** A failed attempt's error as the platform would store and show it: masked, capped and with its causes. */
+  readonly storedError?: Omit<AttemptError, 'attempt' | 'at'>;
   /** How long it would wait to run again. */
   readonly retryInMs: number | undefined;
 }
@@ -170,11 +174,13 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   // The next occurrence is an in-process job's only retry.
   const again = runsInProcess(type) ? 'failed' : 'scheduled';
   const state = kind === 'retry' || kind === 'released' ? again : kind;
+  const hasFailed = kind === 'failed' || kind === 'retry';
   return {
     ...record,
     state,
     result: state === 'succeeded' && detail !== '' ? (JSON.parse(detail) as Result) : undefined,
     error: (job.abortReason ?? ending.error) as Error | undefined,
+    ...(hasFailed && { storedError: errorAsRead(JSON.parse(detail) as StoredError) }),
     retryInMs: state === 'scheduled' ? (delayMs ?? 0) : undefined,
   };
 }

@@ -2,6 +2,7 @@ import type { Dictionary } from '../contract/plugin.js';
 import type { JobMeta } from '../storage/job-meta.js';
 import type { ClaimedRow } from '../storage/queue.js';
 import type { Attempt } from '../storage/settle.js';
+import { Secrets } from '../support/secrets.js';
 import { Interruption } from './interruption.js';
 import type { Lane } from './lane.js';
 
@@ -27,6 +28,7 @@ export class HeldJob extends Interruption implements Attempt {
   notesWritten: Promise<unknown> | undefined = undefined;
   /** Called when the node is done with it. */
   onEnd: (() => void) | undefined = undefined;
+  private knownSecrets: Secrets | undefined = undefined;
 
   constructor(
     readonly lane: Lane,
@@ -44,9 +46,11 @@ export class HeldJob extends Interruption implements Attempt {
     this.meta = row[5];
   }
 
-  /** The values that must not show in what is stored about it. */
-  get secrets(): (string | undefined)[] {
-    const fields = [...this.lane.served.loaded.secretFields, ...(this.meta?.secretFields ?? [])];
-    return fields.map((field) => this.data?.[field]);
+  /** The values that must not show in what is stored about it. They are as its data had them when first asked for. */
+  get secrets(): Secrets {
+    if (this.data === null) return Secrets.NONE;
+    const ofType = this.lane.served.loaded.secretFields;
+    const ofEvent = this.meta?.secretFields;
+    return (this.knownSecrets ??= Secrets.of(this.data, ofEvent ? [...ofType, ...ofEvent] : ofType));
   }
 }

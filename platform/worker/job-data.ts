@@ -7,6 +7,7 @@ import type { Tenant } from '../contract/tenant.js';
 import type { Requester } from '../jobs/requests.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { envelopeOf, type JobMeta } from '../storage/job-meta.js';
+import { Secrets } from '../support/secrets.js';
 import { inCleanContext } from './clean-context.js';
 import type { Interruption } from './interruption.js';
 
@@ -29,9 +30,11 @@ export interface Run extends Interruption {
   readonly attempt: number;
   readonly runAt: number;
   readonly meta?: JobMeta | undefined;
+  /** An in-process run has no data, and so none. */
+  readonly secrets?: Secrets;
 }
 
-/** What a run can do to its own job. */
+/** What a run can do to its own job. Messages come with their secrets masked. */
 export interface RunControls<Job extends Run = Run> {
   progress(run: Job, done: number, total: number, message: string | undefined): void;
   log(run: Job, message: string): void;
@@ -64,16 +67,25 @@ function checkEventData({ name, dataProblem }: LoadedType, jobData: JobData): vo
 }
 
 /** Runs one attempt, in an AsyncLocalStorage context of its own that starts empty. */
-export function execute(type: LoadedType, jobData: JobData, surroundings: JobSurroundings): Promise<unknown> {
+export function execute<Job extends Run>(
+  type: LoadedType,
+  jobData: LazyJobData<Job>,
+  surroundings: JobSurroundings,
+): Promise<unknown> {
   // A result such as a Knex query starts its work when it is resolved, so that too happens in the context.
   return inCleanContext(() => Promise.resolve(callPlugin(type, jobData, surroundings)));
 }
 
 /** Calls a plugin through the host's middleware. */
-function callPlugin(type: LoadedType, jobData: JobData, { middleware }: JobSurroundings): unknown {
+function callPlugin<Job extends Run>(
+  type: LoadedType,
+  jobData: LazyJobData<Job>,
+  { middleware }: JobSurroundings,
+): unknown {
   checkEventData(type, jobData);
   if (middleware.length === 0) return type.plugin.execute(jobData);
-  const run = { jobTypeId: type.id, name: type.name, jobData };
+  const mask = (text: string) => LazyJobData.secretsOf(jobData).mask(text);
+  const run = { jobTypeId: type.id, name: type.name, jobData, mask };
   let called = false;
   const next = async (index: number): Promise<unknown> => {
     const each = middleware[index];
@@ -90,12 +102,31 @@ function callPlugin(type: LoadedType, jobData: JobData, { middleware }: JobSurro
   });
 }
 
-/** What `execute` gets. Most jobs use little of it, so all but the data is made on request. */
+/** Leaves anything but text as it is, for the receiver to refuse in its own words. */
+function masked<Value>(value: Value, secrets: Secrets): Value | string {
+  return typeof value === 'string' ? secrets.mask(value) : value;
+}
+
+function maskingEventLog(eventLog: IEventLog, secrets: Secrets): IEventLog {
+  return {
+    write(message, options) {
+      const safe = options?.category ? { ...options, category: masked(options.category, secrets) } : options;
+      return eventLog.write(masked(message, secrets), safe);
+    },
+    list: (options) => eventLog.list(options),
+  };
+}
+
+/**
+ * What `execute` gets. Most jobs use little of it, so all but the data is made on request.
+ * Whatever a job says through it is masked here, for the queue and the test kit alike.
+ */
 export class LazyJobData<Job extends Run = Run> implements JobData {
   readonly #run: Job;
   readonly #tenantId: string;
   readonly #surroundings: JobSurroundings;
   readonly #controls: RunControls<Job>;
+  readonly #secrets: Secrets;
   #services: StoreServices | undefined;
 
   constructor(
@@ -109,6 +140,13 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
     this.#tenantId = tenantId;
     this.#surroundings = surroundings;
     this.#controls = controls;
+    // Taken before the job runs, because it may change or delete fields of its data.
+    this.#secrets = run.secrets ?? Secrets.NONE;
+  }
+
+  /** Static, so that it is no member of what plugins get. */
+  static secretsOf<Job extends Run>(jobData: LazyJobData<Job>): Secrets {
+    return jobData.#secrets;
   }
 
   get jobId() {
@@ -152,7 +190,8 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
   }
 
   get eventLog() {
-    return this.#surroundings.eventLogFor(this.#tenantId, this.#run.id?.toString());
+    const eventLog = this.#surroundings.eventLogFor(this.#tenantId, this.#run.id?.toString());
+    return this.#secrets === Secrets.NONE ? eventLog : maskingEventLog(eventLog, this.#secrets);
   }
 
   get services() {
@@ -175,11 +214,12 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
   }
 
   get progress(): JobData['progress'] {
-    return (done, total = 100, message?) => this.#controls.progress(this.#run, done, total, message);
+    return (done, total = 100, message?) =>
+      this.#controls.progress(this.#run, done, total, masked(message, this.#secrets));
   }
 
   get log(): JobData['log'] {
-    return (message) => this.#controls.log(this.#run, message);
+    return (message) => this.#controls.log(this.#run, masked(message, this.#secrets));
   }
 
   get complete(): JobData['complete'] {

@@ -3,8 +3,8 @@ import { type JobNote, writeJobNotes } from '../storage/long-jobs.js';
 import type { Session } from '../storage/session.js';
 import { Batcher } from '../support/batcher.js';
 import { badOption } from '../support/checks.js';
+import { storableText } from '../support/text.js';
 import type { HeldJob } from './held-job.js';
-import { maskedText } from './storable.js';
 
 const MAX_TEXT_LENGTH = 2000;
 const MOST_LINES_PER_ATTEMPT = 10_000;
@@ -51,7 +51,7 @@ export class JobNotes {
     const read = () => {
       const latest = notes.unsent!;
       notes.unsent = undefined;
-      latest.message &&= maskedText(latest.message, MAX_TEXT_LENGTH, job.secrets);
+      latest.message &&= storableText(latest.message, MAX_TEXT_LENGTH);
       return { attempt: job, progress: JSON.stringify(latest) };
     };
     job.notesWritten = this.batcher.add({ size: 0, read });
@@ -64,7 +64,7 @@ export class JobNotes {
     const message =
       count > MOST_LINES_PER_ATTEMPT
         ? `This attempt has logged ${MOST_LINES_PER_ATTEMPT} lines. No more are kept.`
-        : maskedText(text, MAX_TEXT_LENGTH, job.secrets);
+        : storableText(text, MAX_TEXT_LENGTH);
     job.notesWritten = this.batcher.add({ size: message.length, read: () => ({ attempt: job, message }) });
   }
 

@@ -95,6 +95,7 @@ describe('tracing', () => {
   const open = usePlatforms();
   const exporter = new InMemorySpanExporter();
   before(() => new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register());
+  afterEach(() => exporter.reset());
   after(() => {
     for (const api of [trace, context, propagation]) api.disable();
   });
@@ -135,5 +136,18 @@ describe('tracing', () => {
       [failed.status, failed.attributes['error.type']],
       [{ code: SpanStatusCode.ERROR }, 'RangeError'],
     );
+  });
+
+  it("masks a secret in the name of a run's error", async () => {
+    const job = defineJob(({ data }) => Promise.reject({ name: `Refused ${data.key}` }), {
+      name: 'Refused',
+      secretFields: ['key'],
+    });
+    const { jobs } = await open({ plugins: [job], start: true });
+    await jobs.schedule(job, { key: 'hunter22' });
+    const span = await until(() =>
+      exporter.getFinishedSpans().find(({ name }) => name === 'process Refused'),
+    );
+    assert.equal(span.attributes['error.type'], 'Refused ••••');
   });
 });

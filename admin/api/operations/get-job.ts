@@ -14,7 +14,13 @@ export const STATE = choice(JOB_STATES);
 /** A job's or a schedule's data in an answer. */
 export const MASKED_DATA = dictionary(`The values of secret fields are \`${MASK}\`.`);
 
-const ERROR = output({ attempt: integer(), at: time(), name: text(), message: text(), code: orNull(text()) });
+const CAUSE = output({ name: text(), message: text(), code: orNull(text()) });
+const ERROR = output({
+  attempt: integer(),
+  at: time(),
+  ...CAUSE.properties,
+  causes: list(CAUSE, 'The errors behind it, each followed by those behind that one.'),
+});
 const PROGRESS = output({ done: { type: 'number' }, total: { type: 'number' }, message: orNull(text()) });
 const WAITING = output({
   reason: text('A stable word, such as `time`, `parent` or `queue`.'),
@@ -82,7 +88,9 @@ export async function readShownJob(
 export function jobAnswer(job: ShownJob): object {
   return pick(JOB, {
     ...job,
-    errors: job.errors.map((error) => pick(ERROR, error)),
+    errors: job.errors.map((error) =>
+      pick(ERROR, { ...error, causes: error.causes.map((cause) => pick(CAUSE, cause)) }),
+    ),
     progress: job.progress && pick(PROGRESS, job.progress),
     waiting: job.waiting && pick(WAITING, job.waiting),
   });

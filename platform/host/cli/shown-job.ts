@@ -1,7 +1,8 @@
 import { jobAnswer, readShownJob, type ShownJob } from '../../../admin/api/operations/get-job.js';
-import type { Job } from '../../contract/job.js';
+import type { AttemptError, Job } from '../../contract/job.js';
 import { show, tidy } from '../../contract/typed-text.js';
 import { JobReader } from '../../storage/job-reader.js';
+import { describeCause } from '../../worker/storable.js';
 import { CORE } from '../platform.js';
 import type { Client, Store } from './client.js';
 import { mistake, type Outcome } from './outcome.js';
@@ -25,6 +26,13 @@ export function progressOf({ progress }: Job): string | undefined {
   return progress && `${progress.done} of ${progress.total} ${progress.message ?? ''}`.trim();
 }
 
+function errorRows({ attempt, message, causes }: AttemptError): [string, Cell][] {
+  return [
+    ['Error', `attempt ${attempt}: ${message}`],
+    ...causes.map((cause): [string, Cell] => ['Caused by', describeCause(cause)]),
+  ];
+}
+
 /** Everything about a job. */
 export function describeJob(job: ShownJob): Outcome {
   const rows: [string, Cell][] = [
@@ -44,7 +52,7 @@ export function describeJob(job: ShownJob): Outcome {
     ['After', job.after ?? job.afterBatch],
     ...Object.entries(job.data).map(([name, value]): [string, Cell] => ['Data', `${name}=${value}`]),
     ['Result', job.result === null ? undefined : JSON.stringify(job.result)],
-    ...job.errors.map((each): [string, Cell] => ['Error', `attempt ${each.attempt}: ${each.message}`]),
+    ...job.errors.flatMap(errorRows),
     ...job.logs.map((line): [string, Cell] => ['Log', `${textOf(line.at)} ${line.message}`]),
   ];
   return { json: jobAnswer(job), lines: aligned(rows.filter(([, value]) => textOf(value) !== '')) };
