@@ -34,7 +34,13 @@ export type {
   MissedRuns,
   RetryPolicy,
 } from './contract/plugin.js';
-export type * from './contract/plugin-service.js';
+export type {
+  EnableOptions,
+  JobTypeInfo,
+  JobTypeService,
+  PluginInfo,
+  PluginService,
+} from './contract/plugin-service.js';
 export type { ScheduleProblem, ScheduleProblemDetails } from './contract/schedule-error.js';
 export type * from './contract/schedule-service.js';
 export type { NewTenant, Tenant, TenantService, TenantUpdate } from './contract/tenant.js';

@@ -2,6 +2,9 @@ import type { Page } from '../web/page.js';
 import type { Query } from '../web/urls.js';
 import type { MessageValues } from '../wording/catalogues.js';
 
+/** One request changes jobs for this long, and then offers to go on. Proxies give up after 30 s or so. */
+export const BUDGET_MS = 15_000;
+
 /** The questions whose answers lose nothing, and so get no red button. */
 const HARMLESS = ['retry', 'run', 'goOn'];
 

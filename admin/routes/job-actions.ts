@@ -6,12 +6,10 @@ import type { Fields } from '../web/fields.js';
 import type { Notice, Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { ask } from './confirm.js';
+import { ask, BUDGET_MS } from './confirm.js';
 import { type JobSearch, NARROWINGS, readJobSearch } from './job-search.js';
 import { typesOf } from './plugins.js';
 
-/** One request changes jobs for this long, and then offers to go on. Proxies give up after 30 s or so. */
-const BUDGET_MS = 15_000;
 const MOST_COUNTED = 1000;
 
 function actionOf(page: Page): JobAction {

@@ -24,13 +24,15 @@ async function showEventLog(page: Page, { database, store }: Scope): Promise<voi
 }
 
 async function showAuditTrail(page: Page, { database, store }: Scope): Promise<void> {
+  const trail = new AuditTrail(database, store.id);
+  const showsNames = page.access!.role !== 'viewer';
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    (range) => new AuditTrail(database, store.id).list(range),
+    (range) => (showsNames ? trail.list(range) : trail.listWithoutNames(range)),
     (query) => page.storeUrl(['audit'], query),
   );
   const entries = rows.map((entry) => ({ ...entry, ...changeInWords(page.words, entry) }));
-  page.render('audit', { section: 'audit', entries, pager });
+  page.render('audit', { section: 'audit', entries, pager, showsNames });
 }
 
 /** What jobs have written, and what people have changed. */

@@ -12,6 +12,8 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
     until && words.t('schedule.pausedUntil', { time: words.format(new Date(until), 'full') }),
     state && words.t(`state.${state}`),
     jobs !== undefined && words.t('count.jobs', { count: jobs }),
+    value.heldJobsKept && words.t('audit.heldJobsKept'),
+    value.discarded && words.t('audit.discarded', { count: value.discarded }),
     schedules !== undefined && words.t('count.schedules', { count: schedules }),
     role && words.t(`role.${role}`),
     maxConcurrency === null && words.t('settings.noCap'),

@@ -47,7 +47,7 @@ export interface PublishOptions extends InTransaction {
   exchange?: string | undefined;
   /** Strings, of at most 8 KB in all. */
   headers?: Dictionary | undefined;
-  /** Rejects with `unroutable`, and stores nothing, if the event would make no job. */
+  /** Rejects with `unroutable`, and stores nothing, if no plugin subscribes. A disabled one counts. */
   mandatory?: boolean | undefined;
   /**
    * Publishing the same event again under this key, in this store, stores nothing and gives the same ids.
@@ -58,7 +58,10 @@ export interface PublishOptions extends InTransaction {
 
 /** Publishes and reads one store's events. */
 export interface EventService {
-  /** Makes one job for each subscribing job type, all or none. Resolves to their ids once they are committed. */
+  /**
+   * Makes one job for each subscribing job type, all or none. Resolves to their ids once they are committed.
+   * The job of a plugin that the store has disabled is held.
+   */
   publish<Data extends StringValues<Data> = Dictionary>(
     routingKey: string,
     data?: Data,

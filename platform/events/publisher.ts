@@ -31,7 +31,7 @@ function isSameEvent(earlier: PublishedEvent, publication: Publication, varying:
 function unroutable({ exchange, routingKey }: Publication): StoreJobsError {
   return new StoreJobsError(
     'unroutable',
-    `No plugin that is enabled in this store subscribes to ${show(routingKey)} on the exchange ` +
+    `No plugin subscribes to ${show(routingKey)} on the exchange ` +
       `${show(exchange)}. Add a subscription, or publish without "mandatory".`,
   );
 }

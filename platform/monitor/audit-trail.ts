@@ -1,7 +1,7 @@
 import type { JobState } from '../contract/job.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { Queryable } from '../storage/database.js';
-import { addAuditRow, listAuditRows } from '../storage/monitor/audit.js';
+import { addAuditRow, type AuditRow, listAuditRows } from '../storage/monitor/audit.js';
 import type { Role } from '../storage/monitor/users.js';
 import { storableText } from '../support/text.js';
 
@@ -37,6 +37,9 @@ export const AUDIT_ACTIONS = [
 ] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
 
+/** The actions whose subject is neither a user nor a token. */
+const ACTIONS_ON_WORK = AUDIT_ACTIONS.filter((action) => !/^(user|token)\./.test(action));
+
 /** What something was or became, as data, so that each reader sees it in their own language. */
 export interface AuditValue {
   schedule?: JobSchedule;
@@ -45,6 +48,10 @@ export interface AuditValue {
   until?: string | undefined;
   state?: JobState;
   jobs?: number;
+  /** How many held jobs were discarded as a plugin was enabled. */
+  discarded?: number;
+  /** A plugin was enabled with held jobs, which were left to run. */
+  heldJobsKept?: true;
   schedules?: number;
   role?: Role;
   /** Null for no cap. */
@@ -70,6 +77,15 @@ export interface AuditEntry extends AuditChange {
   actor: string;
 }
 
+interface Range {
+  before?: number | undefined;
+  limit: number;
+}
+
+function toEntry(row: AuditRow): AuditEntry {
+  return { ...row, before: row.before ?? undefined, after: row.after ?? undefined } as AuditEntry;
+}
+
 /** Who changed what in one store. Changes to the whole platform are in the trail of the tenant `*`. */
 export class AuditTrail {
   constructor(
@@ -89,10 +105,13 @@ export class AuditTrail {
   }
 
   /** Newest first. For the next page, pass the last entry's id as `before`. */
-  async list(options: { before?: number | undefined; limit: number }): Promise<AuditEntry[]> {
-    const rows = await listAuditRows(this.database, this.tenantId, options);
-    return rows.map(
-      (row) => ({ ...row, before: row.before ?? undefined, after: row.after ?? undefined }) as AuditEntry,
-    );
+  async list(range: Range): Promise<AuditEntry[]> {
+    return (await listAuditRows(this.database, this.tenantId, range)).map(toEntry);
+  }
+
+  /** `list` for someone who may not know the store's users and tokens: no actors, and no changes to either. */
+  async listWithoutNames(range: Range): Promise<Omit<AuditEntry, 'actor'>[]> {
+    const rows = await listAuditRows(this.database, this.tenantId, range, ACTIONS_ON_WORK);
+    return rows.map(toEntry).map(({ actor: _actor, ...entry }) => entry);
   }
 }

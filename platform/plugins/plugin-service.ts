@@ -1,13 +1,19 @@
-import { StoreJobsError } from '../contract/errors.js';
+import { isStoreJobsError, StoreJobsError } from '../contract/errors.js';
 import { JobContext } from '../contract/plugin.js';
-import type { JobTypeInfo, JobTypeService, PluginService } from '../contract/plugin-service.js';
+import {
+  HELD_JOB_CHOICES,
+  type JobTypeInfo,
+  type JobTypeService,
+  type PluginService,
+} from '../contract/plugin-service.js';
 import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
 import type { Database } from '../storage/database.js';
 import { retireSubscriptions } from '../storage/event-routing.js';
+import { countHeldJobs, discardHeldJobs } from '../storage/held-jobs.js';
 import { listTypes, type StoredType } from '../storage/job-types.js';
 import { enablePlugin } from '../storage/tenants.js';
 import { countLeftovers, purgeType } from '../storage/unserved-types.js';
-import { unknownTenant } from '../support/checks.js';
+import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { type Registry, runsInProcess } from './registry.js';
 
 function describe({ type, served }: { type: StoredType; served: boolean }): JobTypeInfo {
@@ -32,7 +38,7 @@ function concerns(tenantId: string, type: StoredType): boolean {
 
 /** One store's `plugins`. */
 export function createPluginService(database: Database, registry: Registry, tenantId: string): PluginService {
-  async function setEnabled(job: unknown, enabled: boolean): Promise<void> {
+  async function switchableType(job: unknown): Promise<StoredType> {
     const type = await registry.resolve(job, database);
     if (!concerns(tenantId, type)) {
       throw new StoreJobsError(
@@ -40,18 +46,53 @@ export function createPluginService(database: Database, registry: Registry, tena
         `"${type.name}" runs once on each node, not for each store. Turn it on or off under platform.system.`,
       );
     }
-    if (!(await enablePlugin(database, tenantId, type.no, enabled))) throw unknownTenant(tenantId);
+    return type;
+  }
+
+  async function setEnabled(type: StoredType, enabled: boolean): Promise<void> {
+    if ((await enablePlugin(database, tenantId, type.no, enabled)) === null) throw unknownTenant(tenantId);
+  }
+
+  async function discard(type: StoredType): Promise<number> {
+    let discarded = 0;
+    try {
+      await discardHeldJobs(database, tenantId, type.no, (count) => {
+        discarded += count;
+        return true;
+      });
+      return discarded;
+    } catch (error) {
+      if (!isStoreJobsError(error, 'job_locked')) throw error;
+      throw new StoreJobsError(
+        'job_locked',
+        `An open transaction has locked a held job of "${type.name}" for 30 s, so the plugin is still disabled. ` +
+          `Jobs discarded so far: ${discarded}. Enable it again when that transaction has ended.`,
+      );
+    }
   }
 
   return {
     async list() {
-      const rows = await listTypes(database, tenantId);
+      const [rows, heldOf] = await Promise.all([
+        listTypes(database, tenantId),
+        countHeldJobs(database, tenantId),
+      ]);
       return rows
         .filter((row) => concerns(tenantId, row.type))
-        .map((row) => ({ ...describe(row), enabled: row.enabled }));
+        .map((row) => ({ ...describe(row), enabled: row.enabled, ...heldOf(row.type.no) }));
     },
-    disable: (job) => setEnabled(job, false),
-    enable: (job) => setEnabled(job, true),
+
+    disable: async (job) => setEnabled(await switchableType(job), false),
+
+    async enable(job, options = {}) {
+      checkOptionNames(options, ['heldJobs']);
+      const { heldJobs = 'run' } = options;
+      if (!HELD_JOB_CHOICES.includes(heldJobs)) throw badOption('heldJobs', '"run" or "discard"', heldJobs);
+      const type = await switchableType(job);
+      const discarded = heldJobs === 'discard' ? await discard(type) : 0;
+      await setEnabled(type, true);
+      return { discarded };
+    },
   };
 }
 

@@ -12,7 +12,7 @@ export interface NewEvent {
   data: string;
   /** What its jobs carry, but for the event's id. */
   meta: JobMeta;
-  /** The types that subscribe to it, whether or not the store has disabled them. */
+  /** The types that subscribe to it. Each gets a job, even one that the store has disabled. */
   types: readonly number[];
   mandatory: boolean;
   idempotencyKey: string | undefined;

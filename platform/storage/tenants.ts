@@ -60,16 +60,16 @@ export async function listTenants(
   return rows.map((row) => row.tenant);
 }
 
-/** False for an unknown store. */
+/** Whether that was a change. Null for an unknown store. */
 export async function enablePlugin(
   session: Session,
   tenantId: string,
   type: number,
   enabled: boolean,
-): Promise<boolean> {
-  const known = await session.call<boolean>('enable_plugin', tenantId, type, enabled);
+): Promise<boolean | null> {
+  const changed = await session.call<boolean | null>('enable_plugin', tenantId, type, enabled);
   session.announce([['schedules'], ['sweep']]);
-  return known;
+  return changed;
 }
 
 /** Makes a store unknown, and returns its number. Null if it already was. */

@@ -98,10 +98,15 @@ describe('the HTTP API, for jobs,', () => {
   it("offers a store's job types, and none that works for the whole platform", async () => {
     const { store } = await serve();
     await store.plugins.disable(sync);
+    await store.jobs.schedule(sync);
     const { jobTypes } = await answers(200, store.get('/job-types'));
     assert.deepEqual(
       jobTypes.map(({ name, enabled }) => `${name} ${enabled}`),
       ['Billing true', 'Send receipt true', 'Supplier sync false', 'Sweep carts true'],
+    );
+    assert.deepEqual(
+      jobTypes.map(({ heldJobs }) => heldJobs),
+      [0, 0, 1, 0],
     );
     assert.deepEqual(jobTypes[1].dataSchema, receipt.dataSchema);
     await refuses(422, 'unknown_job_type', store.post('/jobs', { jobTypeId: platformWide.jobTypeId }));

@@ -107,16 +107,19 @@ describe('publishing an event', () => {
     );
   });
 
-  it('skips a plugin in the store that has disabled it', async () => {
-    const [one, two] = [onOrders(), onOrders()];
-    const { acme, globex } = await open({ plugins: [one, two] });
-    await acme.plugins.disable(one);
-    const [[id, ...more], elsewhere] = await Promise.all(
-      [acme, globex].map((s) => s.events.publish('order')),
-    );
-    assert.deepEqual([(await acme.jobs.get(id)).jobTypeId, more, elsewhere.length], [two.jobTypeId, [], 2]);
-    await acme.plugins.disable(two);
-    await rejectsWith('unroutable', acme.events.publish('order', {}, { mandatory: true }));
+  it("makes a disabled plugin's job too, which is held until the plugin is enabled", async () => {
+    const job = onOrders();
+    const { events, jobs, plugins, globex } = await open({ plugins: [job], start: true });
+    await plugins.disable(job);
+    const options = { mandatory: true, idempotencyKey: 'paid-1' };
+    const [id] = await events.publish('order', {}, options);
+    assert.deepEqual(await events.publish('order', {}, options), [id]);
+    await inState(globex.jobs, (await globex.events.publish('order'))[0], 'succeeded');
+    assert.equal((await jobs.whyWaiting(id)).reason, 'disabled');
+
+    await plugins.enable(job);
+    await inState(jobs, id, 'succeeded');
+    assert.deepEqual(await events.publish('order', {}, options), [id]);
   });
 
   it('shares statements between callers, and refuses bad calls one by one', async () => {
@@ -172,7 +175,7 @@ describe('publishing an event', () => {
     const { database, plugins } = await open({ plugins: [mailer, disabled, onOrders()] });
     await plugins.disable(disabled);
     const { events, jobs } = await open({ database });
-    const [, other] = await events.publish('order.paid', { token: 'abcd', card: '4111', pin: '1234' });
+    const [, , other] = await events.publish('order.paid', { token: 'abcd', card: '4111', pin: '1234' });
     assert.deepEqual((await jobs.get(other)).eventSecretFields, ['token', 'card']);
 
     await open({ database, plugins: [{ ...mailer, secretFields: ['pin'] }] });

@@ -1,7 +1,8 @@
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { type JobType, runsInProcess } from '../../../platform/plugins/registry.js';
+import { countHeldJobs, MOST_HELD_COUNTED } from '../../../platform/storage/held-jobs.js';
 import { listTypes, type StoredType } from '../../../platform/storage/job-types.js';
-import { flag, list, output, pick, text } from '../json-schema.js';
+import { flag, integer, list, output, pick, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';
 
@@ -19,6 +20,10 @@ const JOB_TYPE = output(
     dataSchema: { type: ['object', 'null'], description: "The JSON Schema that a job's data must meet." },
     secretFields: list(text(), 'The fields of the data that answers mask.'),
     enabled: flag('False if the store has disabled the plugin. Its jobs are then held.'),
+    heldJobs: integer(
+      `How many jobs enabling the plugin would set going, counted up to ${MOST_HELD_COUNTED}.`,
+    ),
+    heldJobsCapped: flag('Whether that count stopped early, so that there may be more.'),
     served: flag('Whether any live job server runs it.'),
   },
   'JobType',
@@ -54,8 +59,11 @@ export const listJobTypes: Operation = {
   problems: [],
   async handle({ core, token }) {
     const rows = (await listTypes(core.database, token.tenantId)).filter(({ type }) => isForStores(type));
+    const heldOf = await countHeldJobs(core.database, token.tenantId);
     return {
-      jobTypes: rows.map(({ type, ...row }) => pick(JOB_TYPE, { ...type, ...row, jobTypeId: type.id })),
+      jobTypes: rows.map(({ type, ...row }) =>
+        pick(JOB_TYPE, { ...type, ...row, ...heldOf(type.no), jobTypeId: type.id }),
+      ),
     };
   },
 };

@@ -12,7 +12,8 @@ export const publishEvent: Operation = {
   path: '/events',
   summary: 'Publish an event',
   description:
-    'Makes one job for each job type that subscribes to it, all or none, and answers once they are committed.',
+    'Makes one job for each job type that subscribes to it, all or none, and answers once they are committed. ' +
+    'The job of a plugin that the store has disabled is held.',
   body: input(
     { routingKey: text('At most 255 bytes.', { examples: ['order.web.paid'] }) },
     {

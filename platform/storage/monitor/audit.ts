@@ -25,14 +25,15 @@ export async function addAuditRow(
   );
 }
 
-/** Newest first. */
+/** Newest first. With `actions`, only the rows of those. */
 export function listAuditRows(
   database: Queryable,
   tenantId: string,
   { before, limit }: { before?: number | undefined; limit: number },
+  actions?: readonly string[],
 ): Promise<AuditRow[]> {
   return database.query<AuditRow>(
-    `SELECT id, at, actor, action, subject, before, after FROM ${routine('latest_audit_rows')}($1, $2, $3)`,
-    [tenantId, before, limit],
+    `SELECT id, at, actor, action, subject, before, after FROM ${routine('latest_audit_rows')}($1, $2, $3, $4)`,
+    [tenantId, before, limit, actions],
   );
 }

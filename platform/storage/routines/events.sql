@@ -53,14 +53,10 @@ BEGIN
            p_tenants, string_to_array(p_types, E'\n'), string_to_array(p_data, E'\n'),
            string_to_array(p_metas, E'\n'), p_mandatory, p_keys
          ) AS c(tenant, types, data, meta, mandatory, key)
-    LEFT JOIN LATERAL (
-      SELECT no, ARRAY(SELECT type FROM disabled_plugins WHERE tenant = no) AS disabled
-      FROM tenants WHERE id = c.tenant LIMIT 1
-    ) store ON true
+    LEFT JOIN LATERAL (SELECT no FROM tenants WHERE id = c.tenant LIMIT 1) store ON true
     CROSS JOIN LATERAL (
       SELECT coalesce(array_agg(nextval('job_ids')), '{}') AS jobs, coalesce(array_agg(type), '{}') AS types
       FROM unnest(c.types::int[]) AS type
-      WHERE type <> ALL (store.disabled)
     ) delivery
   ), event AS (
     -- Every process takes keys in the same order.

@@ -44,7 +44,7 @@ BEGIN
   RETURN describe_tenant(v_after);
 END $$;
 
--- False for an unknown store.
+-- Whether that was a change. Null for an unknown store.
 CREATE OR REPLACE FUNCTION enable_plugin(p_tenant_id text, p_type int, p_enabled boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
@@ -53,17 +53,18 @@ BEGIN
   PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
   SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR NO KEY UPDATE;
   IF NOT FOUND THEN
-    RETURN 'false';
+    RETURN NULL;
   END IF;
   IF p_enabled THEN
     DELETE FROM disabled_plugins WHERE tenant = v_tenant AND type = p_type;
   ELSE
     INSERT INTO disabled_plugins VALUES (v_tenant, p_type) ON CONFLICT DO NOTHING;
   END IF;
-  IF FOUND THEN
-    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false))
-    WHERE tenant = v_tenant AND type + 0 = p_type;
+  IF NOT FOUND THEN
+    RETURN 'false';
   END IF;
+  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false))
+  WHERE tenant = v_tenant AND type + 0 = p_type;
   RETURN 'true';
 END $$;
 

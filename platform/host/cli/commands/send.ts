@@ -122,7 +122,7 @@ async function publish(
     `Published ${counted(made.length, 'event')}, which made ${counted(ids.length, 'job')}${listed}.`,
   ];
   if (ids.length === 0)
-    lines.push('No enabled plugin subscribes to it. A new one does once a node has started with it.');
+    lines.push('No plugin subscribes to it. A new one does once a node has started with it.');
   return { json: { events: made.length, ids }, lines };
 }
 
