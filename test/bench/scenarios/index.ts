@@ -6,7 +6,8 @@ import { peers } from './peers.js';
 import { plugins } from './plugins.js';
 import { scale } from './scale.js';
 import { schedules } from './schedules.js';
+import { upgrade } from './upgrade.js';
 import { workflows } from './workflows.js';
 
 /** A scenario's `run(url, contender)` returns its figures by unit. Contenders are compared on the first. */
-export const groups = { peers, fairness, schedules, workflows, events, scale, api, cli, plugins };
+export const groups = { peers, fairness, schedules, workflows, events, scale, api, cli, plugins, upgrade };
