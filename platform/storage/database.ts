@@ -2,6 +2,7 @@ import pg from 'pg';
 import { StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
 import { explain, isConnectionFault, isSilence } from './database-errors.js';
+import { queryInFixedFormats, SET_LOCAL_FORMATS } from './fixed-formats.js';
 import type { Hint } from './hints.js';
 import { type AtomicSession, callStatement, parseAnswer, type Session } from './session.js';
 
@@ -37,14 +38,18 @@ export function sever(client: pg.Client): void {
   client.connection.stream.destroy();
 }
 
-/** Runs a statement, and cuts the connection if no answer comes in time. */
-function queryWithin(client: pg.Client, timeoutMs: number, sql: string, values?: unknown[]) {
+type Send = (client: pg.Client, sql: string, values?: unknown[]) => Promise<pg.QueryResult>;
+
+const queryAsItIs: Send = (client, sql, values) => client.query(sql, values);
+
+/** Waits for a statement, and cuts the connection if no answer comes in time. */
+function answerWithin(client: pg.Client, timeoutMs: number, answer: Promise<pg.QueryResult>) {
   const giveUp = () => {
     const error = Object.assign(new Error(`no answer in ${timeoutMs} ms`), { code: 'ETIMEDOUT' });
     client.connection.stream.destroy(error);
   };
   let timer = setTimeout(() => (timer = setTimeout(giveUp, LAST_CHANCE_MS)), timeoutMs);
-  return client.query(sql, values).finally(() => clearTimeout(timer));
+  return answer.finally(() => clearTimeout(timer));
 }
 
 /** Something that runs plain SQL. Bigints come back as text. */
@@ -109,18 +114,21 @@ export class Database implements AtomicSession, Queryable {
   }
 
   query<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
-    return this.withConnection((connection) => connection.query<Row>(sql, values));
+    return this.withConnection(queryInFixedFormats, (connection) => connection.query<Row>(sql, values));
   }
 
+  /** Routines must not depend on formats, since they also run in callers' transactions. So none are set for them. */
   call<Result>(routine: string, ...args: unknown[]): Promise<Result> {
-    return call(this, routine, args);
+    return this.withConnection(queryAsItIs, (connection) => call(connection, routine, args));
   }
 
   async atomically<Result>(work: (session: Session & Queryable) => Promise<Result>): Promise<Result> {
     const hints: (readonly Hint[])[] = [];
-    const result = await this.withConnection(async (connection) => {
+    const result = await this.withConnection(queryAsItIs, async (connection) => {
       // The limit frees our locks if this process freezes in the middle.
-      await connection.query("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'");
+      await connection.query(
+        `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'; ${SET_LOCAL_FORMATS}`,
+      );
       try {
         const value = await work({
           ...connection,
@@ -163,7 +171,10 @@ export class Database implements AtomicSession, Queryable {
     this.severAll();
   }
 
-  private async withConnection<Result>(use: (connection: Queryable) => Promise<Result>): Promise<Result> {
+  private async withConnection<Result>(
+    send: Send,
+    use: (connection: Queryable) => Promise<Result>,
+  ): Promise<Result> {
     if (this.closed) {
       throw new StoreJobsError('platform_stopped', 'The platform has stopped. Create a new one to go on.');
     }
@@ -176,7 +187,7 @@ export class Database implements AtomicSession, Queryable {
         async query<Row>(sql: string, values?: unknown[]) {
           if (fault) throw fault;
           try {
-            return (await queryWithin(client, timeoutMs, sql, values)).rows as Row[];
+            return (await answerWithin(client, timeoutMs, send(client, sql, values))).rows as Row[];
           } catch (error) {
             if (!isConnectionFault(error)) throw explain(error);
             fault = explain(error);

@@ -13,12 +13,12 @@ const ORDERS =
 const QUERIES = {
   totals: {
     headings: ['Orders', 'Sales'],
-    sql: `SELECT count(*)::int AS orders, coalesce(sum(cents), 0)::float8 / 100 AS sales FROM (${ORDERS}) o`,
+    sql: `SELECT count(*)::int AS orders, coalesce(sum(cents), 0) / 100.0 AS sales FROM (${ORDERS}) o`,
   },
   products: {
     headings: ['SKU', 'Best-selling products', 'Quantity', 'Sales'],
     sql: `
-      SELECT sku, max(name) AS name, sum(quantity)::int AS quantity, sum(item.cents * quantity)::float8 / 100 AS sales
+      SELECT sku, max(name) AS name, sum(quantity)::int AS quantity, sum(item.cents * quantity) / 100.0 AS sales
       FROM (${ORDERS}) o, jsonb_to_recordset(items) AS item(sku text, name text, cents bigint, quantity int)
       GROUP BY sku ORDER BY sales DESC, sku LIMIT ${MOST_ROWS}`,
   },
@@ -26,7 +26,7 @@ const QUERIES = {
     headings: ['E-mail', 'Best customers', 'Orders', 'Sales'],
     sql: `
       SELECT left(lower(customer ->> 'address'), 320) AS address, left(max(customer ->> 'name'), 200) AS name,
-             count(*)::int AS orders, sum(cents)::float8 / 100 AS sales
+             count(*)::int AS orders, sum(cents) / 100.0 AS sales
       FROM (${ORDERS}) o
       GROUP BY address ORDER BY sales DESC, address LIMIT ${MOST_ROWS}`,
   },
@@ -59,7 +59,11 @@ export class CountSales implements IJob<SectionData, Table> {
   async execute({ tenantId, data: { section, from, to }, services }: JobData<SectionData>): Promise<Table> {
     const { headings, sql } = QUERIES[section];
     const { knex } = demoOf(services).shop;
-    const { rows } = await knex.raw<{ rows: Record<string, string | number>[] }>(sql, { tenantId, from, to });
-    return [headings, ...rows.map((row) => Object.values(row))];
+    // As JSON, exact amounts arrive as numbers. A float would be rounded as the server's settings say.
+    const { rows } = await knex.raw<{ rows: { cells: Record<string, string | number> }[] }>(
+      `SELECT to_json(line) AS cells FROM (${sql}) line`,
+      { tenantId, from, to },
+    );
+    return [headings, ...rows.map(({ cells }) => Object.values(cells))];
   }
 }

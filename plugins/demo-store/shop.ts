@@ -100,9 +100,14 @@ export class Shop {
 
   /** `undefined` once it has been paid for. */
   async findCart(tenantId: string, id: string): Promise<Cart | undefined> {
-    return this.rows('carts', tenantId)
+    // As JSON, a time has one format. The driver cannot read some of those that a server may be set to.
+    const cart: (Omit<Cart, 'changedAt'> & { changedAt: string }) | undefined = await this.rows(
+      'carts',
+      tenantId,
+    )
       .where({ id })
-      .first('customer', 'items', 'reminded', { changedAt: 'changed_at' });
+      .first('customer', 'items', 'reminded', { changedAt: this.knex.raw('to_json(changed_at)') });
+    return cart && { ...cart, changedAt: new Date(cart.changedAt) };
   }
 
   async markReminded(tenantId: string, cartId: string): Promise<void> {

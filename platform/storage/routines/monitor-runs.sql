@@ -45,7 +45,7 @@ BEGIN
     FROM tenants store, LATERAL runs_between(store.no, v_from, v_until) r
     WHERE store.id IS NOT NULL
   ), kept(minutes, since) AS (
-    VALUES (1, now() - interval '2 hours'), (15, now() - interval '8 days')
+    VALUES (1, now() - interval '2 hours'), (15, now() - interval '192 hours')
   ), counted AS (
     INSERT INTO run_counts AS c
     SELECT tenant, minutes, date_bin(minutes * interval '1 minute', minute, 'epoch'), sum(succeeded), sum(failed)

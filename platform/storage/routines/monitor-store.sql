@@ -19,7 +19,7 @@ END $$;
 CREATE OR REPLACE FUNCTION failing_types(p_tenant_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
-  v_week_ago timestamptz := now() - interval '7 days';
+  v_week_ago timestamptz := now() - interval '168 hours';
   v_unrolled timestamptz := (SELECT until FROM roll_up);
 BEGIN
   RETURN to_json(ARRAY(

@@ -1,7 +1,7 @@
 -- Gives the coming days their own partitions of history. A day that already has rows in the catch-all
 -- partition stays there. Attaching must lock that partition, so it gives up rather than hold up outcomes.
 CREATE OR REPLACE FUNCTION add_history_partitions(p_days int) RETURNS void LANGUAGE plpgsql
-SET lock_timeout = '200ms' SET timezone = 'UTC' SECURITY DEFINER AS $$
+SET lock_timeout = '200ms' SET timezone = 'UTC' SET datestyle = 'ISO' SECURITY DEFINER AS $$
 DECLARE
   v_day timestamptz;
   v_name text;
@@ -37,7 +37,7 @@ DECLARE
 BEGIN
   FOR v_name IN
     SELECT relname FROM pg_class
-    WHERE relnamespace = 'storejobs'::regnamespace AND relname ~ '^history_succeeded_\d{8}$'
+    WHERE relnamespace = 'storejobs'::regnamespace AND relname ~ '^history_succeeded_[0-9]{8}$'
       AND right(relname, 8) < to_char(now() - p_days * interval '1 day', 'YYYYMMDD')
     ORDER BY relname
   LOOP
