@@ -7,6 +7,7 @@ import * as admin from './0005-admin.js';
 import * as api from './0006-api.js';
 import * as operations from './0007-operations.js';
 import * as releases from './0008-releases.js';
+import * as zoneRules from './0009-zone-rules.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -27,4 +28,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0006-api': api,
   '0007-operations': operations,
   '0008-releases': releases,
+  '0009-zone-rules': zoneRules,
 };

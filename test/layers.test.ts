@@ -19,7 +19,7 @@ const LAYERS = [
 
 /** What the contract may not load, beside Node's own modules. Their types are harmless. */
 const IO_PACKAGES = /^(knex|pg|pino|jiti|koa|@koa|amqplib)(\/|$)/;
-const PURE_BUILTINS = new Set(['node:util']);
+const PURE_BUILTINS = new Set(['node:util', 'node:module']);
 
 const IMPORT = /^(?:import|export)\s+(type\s)?(?:[\w\s{},*$]*?\sfrom\s+)?'([^']+)'|\bimport\('([^']+)'\)/gm;
 

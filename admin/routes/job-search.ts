@@ -1,5 +1,6 @@
 import { JOB_STATES } from '../../platform/contract/job.js';
 import { isJobCursor, type JobFilter, spellingsOf } from '../../platform/monitor/job-finder.js';
+import { DAY_MS } from '../../platform/recurring/calendar-day.js';
 import { isUuid } from '../../platform/support/text.js';
 import type { Fields } from '../web/fields.js';
 import { readDay } from '../wording/typed-date.js';
@@ -26,8 +27,9 @@ export function readJobSearch(fields: Fields, words: Words) {
     batch: fields.id('batch'),
     parent: fields.id('parent'),
   };
-  const [firstDay, lastDay] = [readDay(typed.from, words.timeZone), readDay(typed.to, words.timeZone)];
-  const starts = [firstDay?.toMillis(), typed.period && Date.now() - PERIOD_MS[typed.period]].filter(
+  const [firstDay, lastDay] = [readDay(typed.from), readDay(typed.to)];
+  const firstDayStart = firstDay === undefined ? undefined : words.clock.firstInstantOf(firstDay);
+  const starts = [firstDayStart, typed.period && Date.now() - PERIOD_MS[typed.period]].filter(
     (ms) => ms !== undefined,
   );
   const filter: JobFilter = {
@@ -35,15 +37,18 @@ export function readJobSearch(fields: Fields, words: Words) {
     search: spellingsOf(typed.q),
     jobTypeId: typed.type,
     from: starts.length > 0 ? new Date(Math.max(...starts)) : undefined,
-    until: lastDay?.plus({ days: 1 }).startOf('day').toJSDate(),
+    until: lastDay === undefined ? undefined : new Date(words.clock.firstInstantOf(lastDay + DAY_MS)),
     cause: typed.cause,
     batchId: typed.batch,
     parentId: typed.parent,
   };
 
   let error: string | undefined;
-  if ((typed.from && !firstDay) || (typed.to && !lastDay)) error = words.t('problem.date_unreadable');
-  else if (firstDay && lastDay && firstDay > lastDay) error = words.t('problem.dates_backwards');
+  if ((typed.from && firstDay === undefined) || (typed.to && lastDay === undefined)) {
+    error = words.t('problem.date_unreadable');
+  } else if ((firstDay ?? -Infinity) > (lastDay ?? Infinity)) {
+    error = words.t('problem.dates_backwards');
+  }
   const cursor = fields.optional('cursor', (text) => (isJobCursor(text) ? text : undefined));
   return { typed, filter, cursor, error };
 }

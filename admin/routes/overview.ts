@@ -48,7 +48,7 @@ async function showOverview(page: Page, scope: Scope): Promise<void> {
   const [concerns, counts, runs, soonest] = await Promise.all([
     concernsOf(database, store, schedules),
     stateCounts(page, scope),
-    chartRuns(database, store, range),
+    chartRuns(database, { id: store.id, timeZone: page.words.timeZone }, range),
     store.suspended ? [] : soonestJobs(database, store.id, MOST_UPCOMING),
   ]);
 

@@ -36,13 +36,13 @@ async function apply(page: Page, scope: Scope, info: ScheduleInfo, edit: Edit): 
 }
 
 function readPauseEnd(words: Words, date: string, time: string): { until?: Date; errors?: object } {
-  const day = readDay(date, words.timeZone);
+  const day = readDay(date);
   if (day === undefined) return { errors: { date: words.t('problem.date_unreadable') } };
   try {
-    const [hour, minute] = checkTimeOfDay(time.trim() || '00:00')
+    const [hour = 0, minute = 0] = checkTimeOfDay(time.trim() || '00:00')
       .split(':')
       .map(Number);
-    const until = day.set({ hour, minute }).toJSDate();
+    const until = new Date(words.clock.firstInstantOf(day + (hour * 60 + minute) * 60_000));
     return until > new Date() ? { until } : { errors: { date: words.t('problem.date_past') } };
   } catch (error) {
     if (!isScheduleError(error)) throw error;

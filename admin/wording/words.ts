@@ -1,4 +1,6 @@
 import { DateTime, Duration } from 'luxon';
+import { isKnownZone } from '../../platform/contract/zone-rules.js';
+import { ZoneClock } from '../../platform/recurring/zone-clock.js';
 import type { Catalogues, Language, MessageValues } from './catalogues.js';
 
 const NEAR_DAYS = new Map([
@@ -9,13 +11,18 @@ const NEAR_DAYS = new Map([
 
 /** Puts messages, numbers and times in one language and one time zone. */
 export class Words {
+  /** UTC in place of a zone that only a node with newer rules knows. Each page says which zone it uses. */
+  readonly timeZone: string;
+  readonly clock: ZoneClock;
   private readonly now: DateTime;
 
   constructor(
     private readonly catalogues: Catalogues,
     readonly language: Language,
-    readonly timeZone: string,
+    timeZone: string,
   ) {
+    this.timeZone = isKnownZone(timeZone) ? timeZone : 'UTC';
+    this.clock = new ZoneClock(this.timeZone);
     this.now = this.local(new Date());
   }
 
@@ -66,8 +73,9 @@ export class Words {
     return this.local(at).toFormat(this.t(`format.${pattern}`));
   }
 
+  /** The clock's reading, as a time in UTC. Given the zone, luxon would apply Node's rules. */
   private local(at: Date): DateTime {
-    return DateTime.fromMillis(at.getTime(), { zone: this.timeZone, locale: this.language });
+    return DateTime.fromMillis(this.clock.wallTimeAt(at.getTime()), { zone: 'utc', locale: this.language });
   }
 
   private day(time: DateTime): string {

@@ -1,17 +1,13 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { IANAZone } from 'luxon';
-import tzdata from 'tzdata' with { type: 'json' };
 import { ScheduleError } from './schedule-error.js';
 import { isBlank, show, tidyWord } from './typed-text.js';
+import { ZONE_NAMES } from './zone-rules.js';
 
 // EST and MST are IANA names too, but of zones without summer time, which few who type them expect.
-const MISLEADING_NAMES = ['EST', 'MST', 'Factory'];
+const MISLEADING_NAMES = ['EST', 'MST'];
 
-// Only the names come from tzdata: Node's own list has old spellings (Asia/Calcutta). Offsets come from Node.
 const ZONES: ReadonlyMap<string, string> = new Map(
-  [...Object.keys(tzdata.zones), ...Intl.supportedValuesOf('timeZone')]
-    .filter((name) => !MISLEADING_NAMES.includes(name))
-    .map((name) => [name.toLowerCase(), name]),
+  ZONE_NAMES.filter((name) => !MISLEADING_NAMES.includes(name)).map((name) => [name.toLowerCase(), name]),
 );
 
 /** Cities that people expect to be zones, and the zones that they are in. */
@@ -30,10 +26,6 @@ const OFFSET_OR_ABBREVIATION = /^(?:(?:utc|gmt)?_?[+−-]_?\d[\d:.]*|[a-z]{1,3}t
 export function checkTimeZone(input: unknown): string {
   const name = typeof input === 'string' && (ZONES.get(input.toLowerCase()) ?? ZONES.get(keyOf(input)));
   if (!name) throw refusal(input);
-  if (!IANAZone.create(name).isValid) {
-    const message = `The time zone ${name} is newer than this server's Node.js. Update Node.js, or choose a zone with the same time.`;
-    throw new ScheduleError('zone_too_new', { value: name }, message);
-  }
   return name;
 }
 

@@ -3,10 +3,10 @@ import type { Plan } from '../storage/scheduler.js';
 import type { RunAfter } from './next-runs.js';
 
 /** An occurrence that is noticed later than this counts as missed. */
-const ON_TIME_MS = 60_000;
+export const ON_TIME_MS = 60_000;
 
 /** The last occurrence up to `end`, given one that is no later. Bisects, as an outage may hold millions. */
-function lastRunUpTo(runAfter: RunAfter, known: number, end: number): number {
+export function lastRunUpTo(runAfter: RunAfter, known: number, end: number): number {
   for (let next = runAfter(known); next <= end; next = runAfter(known)) {
     const middle = Math.floor((next + end) / 2);
     const later = runAfter(middle);

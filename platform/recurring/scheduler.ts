@@ -1,63 +1,15 @@
-import { messageOf } from '../contract/errors.js';
-import type { JobSchedule } from '../contract/job-schedule.js';
 import type { Logger } from '../contract/logger.js';
 import type { Hint } from '../storage/hints.js';
-import { type DuePage, type DueRow, dueSchedules, fireSchedules, type Plan } from '../storage/scheduler.js';
+import { dueSchedules, fireSchedules } from '../storage/scheduler.js';
 import type { Session } from '../storage/session.js';
 import { Loop } from '../support/loop.js';
-import { storableText } from '../support/text.js';
-import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import { planRuns } from './plan-runs.js';
-import { Timetables } from './timetables.js';
+import { plannerFor } from './planner.js';
 
 const PAGE_SIZE = 5000;
 /** A page is written in parts, so that the database works on one while the next is being planned. */
 const PART_SIZE = 1250;
 /** Due times that are this close share a pass. */
 const SHORTEST_REST_MS = 10;
-/** A schedule that cannot be evaluated is tried again this much later: a newer node may know how. */
-const ERROR_RETRY_MS = 60_000;
-
-function parse(json: string | null): JobSchedule | null {
-  return json === null ? null : (JSON.parse(json) as JobSchedule);
-}
-
-/** Plans one page's rows. Stores with the same schedule, zone and due time share the work. */
-function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueRow) => Plan {
-  const schedules = new Map<string, JobSchedule>();
-  const timetables = new Timetables();
-  const plans = new Map<string, Plan>();
-
-  function plan([, , type, id, tenantId, timeZone, base, override, dueAt, planned]: DueRow): Plan {
-    const recurring = recurrences[type] ?? null;
-    const scheduleKey = `${type} ${base} ${override}`;
-    const schedule =
-      schedules.get(scheduleKey) ??
-      effectiveSchedule({ recurring, base: parse(base), override: parse(override) });
-    schedules.set(scheduleKey, schedule);
-
-    const runAfter = timetables.of(schedule, timeZone, spreadKeyOf(tenantId, id));
-    const first = planned ? dueAt : runAfter(dueAt);
-    const compute = () => planRuns(runAfter, first, recurring?.missedRuns ?? 'once', now);
-    if (schedule.kind === 'interval') return compute();
-    const planKey = `${scheduleKey} ${timeZone} ${first}`;
-    if (!plans.has(planKey)) plans.set(planKey, compute());
-    return plans.get(planKey)!;
-  }
-
-  return (row) => {
-    try {
-      return plan(row);
-    } catch (error) {
-      return {
-        runs: [],
-        next: now + ERROR_RETRY_MS,
-        missed: false,
-        error: storableText(messageOf(error), 1000),
-      };
-    }
-  };
-}
 
 /** Makes a job for each occurrence of the schedules whose types this node runs. Any number can run at once. */
 export class Scheduler {

@@ -1,4 +1,4 @@
-import { IANAZone } from 'luxon';
+import { zoneOffsetMs } from '../contract/zone-rules.js';
 import { DAY_MS } from './calendar-day.js';
 
 /** A zone's offset from UTC before and after the instant `at`, all in milliseconds. */
@@ -9,13 +9,21 @@ export interface ClockChange {
   readonly after: number;
 }
 
-/** Finds a zone's clock changes. It remembers its look-ups, which are the costly part of finding a run. */
+/**
+ * Converts between instants and a known zone's wall times. A wall time is a clock's reading, held as the
+ * milliseconds at which a clock in UTC would show it.
+ */
 export class ZoneClock {
-  readonly #zone: IANAZone;
-  readonly #offsets = new Map<number, number>();
+  constructor(private readonly timeZone: string) {}
 
-  constructor(timeZone: string) {
-    this.#zone = IANAZone.create(timeZone);
+  /** How far the clock is ahead of UTC at an instant. */
+  offsetAt(instant: number): number {
+    return zoneOffsetMs(this.timeZone, instant);
+  }
+
+  /** What the clock shows at an instant. */
+  wallTimeAt(instant: number): number {
+    return instant + this.offsetAt(instant);
   }
 
   /**
@@ -26,13 +34,13 @@ export class ZoneClock {
     const midnight = Math.floor(time / DAY_MS) * DAY_MS;
     let early = midnight - DAY_MS;
     let late = midnight + 2 * DAY_MS;
-    const before = this.#offsetAt(early);
-    const after = this.#offsetAt(late);
+    const before = this.offsetAt(early);
+    const after = this.offsetAt(late);
     if (before === after) return { at: Infinity, before, after };
 
     while (late - early > 1000) {
       const middle = Math.floor((early + late) / 2000) * 1000;
-      if (this.#offsetAt(middle) === before) early = middle;
+      if (this.offsetAt(middle) === before) early = middle;
       else late = middle;
     }
     return { at: late, before, after };
@@ -42,14 +50,5 @@ export class ZoneClock {
   firstInstantOf(wallTime: number): number {
     const { at, before, after } = this.changeNear(wallTime);
     return wallTime - before < at ? wallTime - before : Math.max(at, wallTime - after);
-  }
-
-  #offsetAt(instant: number): number {
-    let offset = this.#offsets.get(instant);
-    if (offset === undefined) {
-      offset = Math.round(this.#zone.offset(instant) * 60_000);
-      this.#offsets.set(instant, offset);
-    }
-    return offset;
   }
 }

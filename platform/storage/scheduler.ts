@@ -1,8 +1,9 @@
+import { ZONE_RULES_VERSION } from '../contract/zone-rules.js';
 import type { Hint } from './hints.js';
 import type { Recurrence } from './job-types.js';
 import { numbers, type Session } from './session.js';
 
-/** A due schedule. `row` and `writer` name the version that was read; schedules are JSON texts. */
+/** A schedule to plan. `row` and `writer` name the version that was read; schedules are JSON texts. */
 export type DueRow = [
   row: string,
   writer: string,
@@ -14,6 +15,10 @@ export type DueRow = [
   override: string | null,
   dueAt: number,
   planned: boolean,
+  /** As in {@link Plan}. Empty if `dueAt` was planned before these were kept. */
+  zoneRules: string | null,
+  zoneOffsetMs: number | null,
+  lastRunAt: number | null,
 ];
 
 /** One page of due schedules, at the database's time. */
@@ -32,23 +37,40 @@ export interface Plan {
   /** Whether occurrences that fell in an outage are being dropped. */
   missed: boolean;
   error?: string;
+  /** If `next` goes by a zone's clock: the release of the rules, and the offset just before it. */
+  zoneRules?: string;
+  zoneOffsetMs?: number;
 }
 
-/** Reads without locking. */
+/** Those that are due, and those that were planned by older zone rules. Reads without locking. */
 export function dueSchedules(session: Session, types: readonly number[], limit: number): Promise<DuePage> {
-  return session.call('due_schedules', numbers(types), limit);
+  return session.call('due_schedules', numbers(types), limit, ZONE_RULES_VERSION);
+}
+
+function changesZoneRules([, , , , , , , , , , zoneRules, zoneOffsetMs]: DueRow, plan: Plan): boolean {
+  return zoneRules !== (plan.zoneRules ?? null) || zoneOffsetMs !== (plan.zoneOffsetMs ?? null);
 }
 
 /** Carries out one plan for each row that is unchanged since it was read, and returns how many that was. */
 export async function fireSchedules(session: Session, due: DueRow[], plans: Plan[]): Promise<number> {
-  const { fired, hints } = await session.call<{ fired: number; hints: Hint[] }>(
-    'fire_schedules',
+  const args: unknown[] = [
     due.map(([row]) => row),
     due.map(([, writer]) => writer),
     plans.map((plan) => numbers(plan.runs)),
     numbers(plans.map((plan) => plan.next)),
     plans.map((plan) => plan.missed),
     plans.map((plan) => plan.error),
+  ];
+  const notesRules = due.some((row, index) => changesZoneRules(row, plans[index]!));
+  if (notesRules) {
+    args.push(
+      plans.map((plan) => plan.zoneRules),
+      plans.map((plan) => plan.zoneOffsetMs),
+    );
+  }
+  const { fired, hints } = await session.call<{ fired: number; hints: Hint[] }>(
+    notesRules ? 'fire_schedules_noting_rules' : 'fire_schedules',
+    ...args,
   );
   session.announce(hints);
   return fired;

@@ -1,9 +1,17 @@
-import { DateTime } from 'luxon';
-import { type IRecurringJobPlugin, JobContext, type JobData, JobSchedule } from 'storejobs';
+import {
+  fromLocalTime,
+  toLocalTime,
+  type IRecurringJobPlugin,
+  JobContext,
+  type JobData,
+  JobSchedule,
+} from 'storejobs';
 import { CountSales, SECTIONS } from './count-sales.js';
 import { SendSalesReport } from './send-sales-report.js';
 
 export { CountSales, SendSalesReport };
+
+const DAY_MS = 86_400_000;
 
 /** Each morning, starts a batch that counts yesterday's sales, and a continuation that mails them. */
 export class DailySalesReport implements IRecurringJobPlugin {
@@ -20,12 +28,12 @@ export class DailySalesReport implements IRecurringJobPlugin {
     const shop = services.demo?.shop;
     if (!shop || !(await shop.findSettings(id))) return 'This store has no demo shop to report on.';
 
+    const today = toLocalTime(scheduledAt, timeZone).slice(0, 10);
+    const day = new Date(Date.parse(today) - DAY_MS).toISOString().slice(0, 10);
     // Not always 24 hours long: the clocks may have changed.
-    const yesterday = DateTime.fromJSDate(scheduledAt, { zone: timeZone }).minus({ days: 1 });
-    const day = yesterday.toISODate()!;
     const period = {
-      from: yesterday.startOf('day').toISO()!,
-      to: yesterday.plus({ days: 1 }).startOf('day').toISO()!,
+      from: fromLocalTime(day, timeZone).toISOString(),
+      to: fromLocalTime(today, timeZone).toISOString(),
     };
 
     // With the job's own success in the transaction, a crash cannot lead to a second report.

@@ -1,10 +1,16 @@
 import assert from 'node:assert/strict';
 import { checkTimeZone } from '../../platform/contract/time-zone.js';
+import { ZONE_NAMES } from '../../platform/contract/zone-rules.js';
 import { refusalOf } from './refusal.js';
 
 describe('a time zone', () => {
-  it('gets its proper spelling from any letter case, for every zone that Node knows', () => {
-    for (const name of [...Intl.supportedValuesOf('timeZone'), 'UTC', 'Etc/GMT-8', 'US/Eastern']) {
+  it('gets its proper spelling from any letter case, for every zone that the rules have', () => {
+    for (const name of [
+      ...ZONE_NAMES.filter((each) => each.includes('/')),
+      'UTC',
+      'Etc/GMT-8',
+      'US/Eastern',
+    ]) {
       assert.equal(checkTimeZone(name.toLowerCase()), name);
       assert.equal(checkTimeZone(` ${name.toUpperCase()}\t`), name);
     }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import moment from 'moment-timezone';
 import { JobSchedule } from '../../platform/contract/job-schedule.js';
 import { nextRuns } from '../../platform/recurring/next-runs.js';
 
@@ -8,10 +9,10 @@ const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 const ZONES = Intl.supportedValuesOf('timeZone');
 
-/** Reads a zone's clock straight from `Intl`, as the instant at which a UTC clock would show the same. */
+/** Reads a zone's clock straight from the rules, as the instant at which a UTC clock would show the same. */
 function clockOf(timeZone) {
-  const format = new Intl.DateTimeFormat('sv', { timeZone, dateStyle: 'short', timeStyle: 'medium' });
-  return (instant) => Date.parse(`${format.format(instant).replace(' ', 'T')}Z`);
+  const zone = moment.tz.zone(timeZone);
+  return (instant) => instant - zone.utcOffset(instant) * MINUTE;
 }
 
 /** The instants in a year at which a clock changes. */

@@ -22,6 +22,16 @@ function attachedRows({ source }) {
 describe('the daily sales report', () => {
   const open = useShops();
 
+  it("counts the store's day by the same zone rules as its schedule", async () => {
+    const tenants = [{ id: 'tea', timeZone: 'America/Vancouver' }, { id: 'rugs' }];
+    const { kit, mails, buy } = await open({ plugins, tenants, now: '2027-01-19T23:30-07:00' });
+    await buy('late');
+    await kit.advance(HOUR);
+    await buy('after midnight');
+    await kit.advanceTo('2027-01-20T07:00-07:00');
+    assert.deepEqual(subjectsTo('tea', mails), ['Sales of 2027-01-19: 1 order, $12.50']);
+  });
+
   it("goes out at 07:00 store time, and counts the store's own day, also one of 25 hours", async () => {
     const { kit, mails, buy, rugs } = await open({ plugins, now: '2024-11-02T23:59:59.999-04:00' });
     await buy('the day before');

@@ -9,21 +9,35 @@ RETURNS boolean LANGUAGE sql STABLE AS $$
   )
 $$;
 
--- Due schedules of the types that a node serves, with an index probe for each type when there are none.
--- It takes no locks. "version" is where the row is and who wrote it, for fire_schedules to check.
-CREATE OR REPLACE FUNCTION due_schedules(p_types int[], p_limit int) RETURNS json LANGUAGE plpgsql STABLE AS $$
+-- Schedules of the types that a node serves which it has to plan, with two index probes for each type when there
+-- are none: those that are due, and those whose due time comes from older zone rules than its own.
+-- One that comes from newer rules is left for some seconds to the nodes that have them.
+-- It takes no locks. ctid and xmin are where the row is and who wrote it, for fire_schedules to check.
+CREATE OR REPLACE FUNCTION due_schedules(p_types int[], p_limit int, p_zone_rules text)
+RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object(
-    'now', floor(date_part('epoch', now()) * 1000),
+    'now', floor(date_part('epoch', now()) * 1000)::bigint,
     'recurring', (SELECT json_object_agg(no, recurring) FROM job_types WHERE no = ANY (p_types)),
     'due', ARRAY(
       SELECT json_build_array(
-        s.ctid, s.xmin, type.no, s.id, store.id, store.time_zone, s.base::text, s.override::text,
-        epoch_ms(s.due_at), s.planned
+        s.ctid, s.xmin, s.type, s.id, store.id, store.time_zone, s.base::text, s.override::text,
+        epoch_ms(s.due_at), s.planned, s.zone_rules, s.zone_offset_ms, epoch_ms(s.last_run_at)
       )
-      FROM unnest(p_types) AS type(no),
-        LATERAL (
-          SELECT ctid, xmin, * FROM schedules WHERE type = type.no AND due_at <= now() ORDER BY due_at LIMIT p_limit
+      FROM (
+          SELECT due.* FROM unnest(p_types) AS served(no), LATERAL (
+            SELECT ctid, xmin, * FROM schedules
+            WHERE type = served.no AND due_at <= now()
+              AND (planned AND zone_rules > p_zone_rules AND due_at > now() - interval '10 s') IS NOT TRUE
+            ORDER BY due_at LIMIT p_limit
+          ) due
+          UNION ALL
+          SELECT outdated.* FROM unnest(p_types) AS served(no), LATERAL (
+            -- "IS TRUE" keeps the planner off the index of due times, through which it would read every row.
+            SELECT ctid, xmin, * FROM schedules
+            WHERE type = served.no AND planned AND zone_rules < p_zone_rules AND (due_at > now()) IS TRUE
+            ORDER BY zone_rules LIMIT p_limit
+          ) outdated
         ) s,
         LATERAL (SELECT id, time_zone FROM tenants WHERE no = s.tenant LIMIT 1) store
       LIMIT p_limit

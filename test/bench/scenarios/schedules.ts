@@ -33,7 +33,9 @@ async function idleCost(url, stores) {
   await startAndPlan(opened, url);
   const passes = [];
   for (let n = 0; n < 500; n += 1) {
-    passes.push(await secondsFor(() => opened.sql("SELECT storejobs.due_schedules('{1,2,3,4,5}', 5000)")));
+    passes.push(
+      await secondsFor(() => opened.sql("SELECT storejobs.due_schedules('{1,2,3,4,5}', 5000, '')")),
+    );
   }
   // V8 tidies up after the planning for a while, which is no part of being idle.
   await sleep(20_000);
