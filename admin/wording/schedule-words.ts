@@ -51,10 +51,14 @@ export function scheduleInWords(words: Words, schedule: JobSchedule): string {
 
 /** What is wrong with a schedule, and how to fix it. */
 export function problemInWords(words: Words, { problem, details }: ScheduleError): string {
-  const { field, unit } = details;
+  const { field, unit, expression, theirs, ours } = details;
+  const meaningOf = (cron: unknown) => (typeof cron === 'string' ? cronInWords(words, cron) : undefined);
   return words.t(`problem.${problem}`, {
     ...details,
     field: field && words.t(`cronField.${field}`),
     unit: unit && words.t(`editor.${unit}`),
+    meaning: meaningOf(expression),
+    theirMeaning: meaningOf(theirs),
+    ourMeaning: meaningOf(ours),
   });
 }

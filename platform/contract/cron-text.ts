@@ -1,3 +1,4 @@
+import { checkDialect } from './cron-dialects.js';
 import { parseCronField, type CronFieldName, type CronValue } from './cron-field.js';
 import { ScheduleError } from './schedule-error.js';
 import { isBlank, show, tidy } from './typed-text.js';
@@ -38,8 +39,22 @@ export interface Cron {
 
 /** Reads a cron expression as people type it. Refuses one that is unclear or could never run. */
 export function parseCron(input: unknown): Cron {
-  const fields = splitFields(input).map(cleanField);
-  if (fields.length === 5) fields.unshift('0');
+  const typed = splitFields(input);
+  const fields = typed.map(cleanField);
+  checkDialect(typed, fields, cleanFormIfValid);
+  return parseFields(fields);
+}
+
+function cleanFormIfValid(fields: readonly string[]): string | undefined {
+  try {
+    return parseFields(fields).expression;
+  } catch {
+    return undefined;
+  }
+}
+
+function parseFields(fiveOrSix: readonly string[]): Cron {
+  const fields = fiveOrSix.length === 5 ? ['0', ...fiveOrSix] : fiveOrSix;
   const [second = '', minute = '', hour = '', dayOfMonth = '', month = '', dayOfWeek = ''] = fields;
 
   const cron: Cron = {

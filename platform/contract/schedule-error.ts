@@ -3,6 +3,8 @@ import { isStoreJobsError, StoreJobsError } from './errors.js';
 
 type Shown = { value: string };
 type InCronField = Shown & { field: string };
+/** What to type for the other dialect's meaning, and for the meaning that the fields have here. */
+type TwoReadings = { theirs: string; ours: string };
 type NoDetails = Record<string, never>;
 
 /**
@@ -35,10 +37,13 @@ export interface ScheduleProblemDetails {
   cron_backwards_range: InCronField;
   cron_bad_step: InCronField & { max: number };
   cron_never_runs: Shown;
+  cron_aws_order: Shown & TwoReadings;
+  cron_quartz_weekday: Shown & TwoReadings;
+  cron_unclear: Shown & { expression: string };
+  cron_has_year: Shown & { expression: string };
   zone_missing: NoDetails;
   zone_misspelt: Shown & { suggestion: string };
   zone_not_a_place: Shown;
-  zone_too_new: Shown;
   zone_unknown: Shown;
 }
 

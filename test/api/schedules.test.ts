@@ -57,6 +57,12 @@ describe('the HTTP API, for schedules,', () => {
       put({ kind: 'daily', time: '4:00', timeZone: 'Europe/Pari' }),
       /Paris/,
     );
+    await refuses(
+      422,
+      'invalid_schedule',
+      put({ kind: 'cron', expression: '0 12 * * ? *' }),
+      /"0 12 \* \* \*".*"12 \* \* \* \*"/,
+    );
     await refuses(422, 'schedule_not_allowed', put(JobSchedule.everySeconds(5)), /at least 1 minute/);
     await refuses(422, 'schedule_not_allowed', store.post(`/schedules/${fixed.jobTypeId}/pause`), /fixed/);
     await refuses(

@@ -25,7 +25,11 @@ describe('a cron expression', () => {
   it('means the same with any case, spacing, leading zeros and question marks', () => {
     const space = fc.constantFrom(' ', '   ', '\t', '\u00a0', '\u3000');
     const property = fc.property(cronExpressions, space, (clean, gap) => {
-      const typed = clean.toLowerCase().replace(/\d+/g, '0$&').replaceAll('*', '?').replaceAll(' ', gap);
+      // In the third to fifth fields, a question mark can be the sign of another dialect.
+      const fields = clean
+        .split(' ')
+        .map((field, at) => (at >= 2 && at <= 4 ? field : field.replace('*', '?')));
+      const typed = fields.join(gap).toLowerCase().replace(/\d+/g, '0$&');
       assert.deepEqual(parseCron(gap + typed + gap), parseCron(clean));
     });
     fc.assert(property, { seed: 1, numRuns: 200 });
