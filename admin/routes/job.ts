@@ -25,9 +25,10 @@ function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string
       const text = say(parentState === 'failed' ? `${reason}Failed` : reason, { id });
       return { text, url: page.storeUrl([reason === 'batch' ? 'batches' : 'jobs', id]) };
     }
+    case 'key':
     case 'order':
       return {
-        text: say('order', { id: cause.behindJobId }),
+        text: say(cause.reason, { id: cause.behindJobId }),
         url: page.storeUrl(['jobs', cause.behindJobId]),
       };
     case 'limit':

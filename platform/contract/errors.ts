@@ -25,6 +25,7 @@ export type ErrorCode =
   | 'job_locked'
   | 'job_lost'
   | 'not_queued'
+  | 'not_committed'
   | 'request_failed'
   | 'request_timed_out'
   | 'schedule_not_allowed'

@@ -11,6 +11,7 @@ export type WaitCause =
       readonly parentId: string;
       readonly parentState: JobState | 'deleted';
     }
+  | { readonly reason: 'key'; readonly key: string; readonly behindJobId: string }
   | { readonly reason: 'order'; readonly orderKey: string; readonly behindJobId: string }
   | { readonly reason: 'limit'; readonly limit: LimitName }
   | { readonly reason: 'suspended' | 'disabled' | 'unserved' }

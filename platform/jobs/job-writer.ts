@@ -25,7 +25,7 @@ function kindOf({ meta }: NewJobs): Kind {
 
 const IN_TRANSACTION: Record<Kind, AddJobs> = {
   plain: addJobs,
-  linked: addLinkedJobs,
+  linked: (session, calls) => addLinkedJobs(session, calls, true),
   keyed: (session, calls) => addKeyedJobs(session, calls, true),
 };
 
@@ -71,7 +71,7 @@ export class JobWriter {
   constructor(private readonly pool: AtomicSession) {
     this.shared = {
       plain: new Batcher((calls) => this.addPlain(calls), CALLS_LIMIT),
-      linked: new Batcher((calls) => addLinkedJobs(pool, calls), CALLS_LIMIT),
+      linked: new Batcher((calls) => addLinkedJobs(pool, calls, false), CALLS_LIMIT),
       // Each key takes a few statements' work on the server, so fewer go together.
       keyed: new Batcher((calls) => addKeyedJobs(pool, calls, false), {
         ...CALLS_LIMIT,

@@ -20,6 +20,8 @@ function messageFor(cause: WaitCause): string {
       if (cause.parentState !== 'failed') return `It runs after ${parent}, which is ${cause.parentState}.`;
       return `It runs after ${parent}, which has failed. Retry that, or cancel this job.`;
     }
+    case 'key':
+      return `It starts when job ${cause.behindJobId}, which has the same key, has ended.`;
     case 'order':
       return `It is behind job ${cause.behindJobId}, which has the same ordering key.`;
     case 'limit':

@@ -4,8 +4,10 @@ import type { LoadedType } from '../plugins/registry.js';
 import type { InProcessRun } from '../storage/in-process.js';
 import type { ScheduleRow } from '../storage/schedules.js';
 import { startTimer } from '../support/time.js';
+import { clampDelay } from '../worker/backoff.js';
 import { abortReasons, Interruption } from '../worker/interruption.js';
 import { execute, type JobSurroundings, LazyJobData, type Run } from '../worker/job-data.js';
+import { wishesOf } from '../worker/outcomes.js';
 import { messageWithCauses, storableError } from '../worker/storable.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
 import type { RunAfter } from './next-runs.js';
@@ -36,8 +38,11 @@ export class InProcessJob {
   dueAt = Infinity;
   current: Run | undefined;
   last: InProcessRun | undefined;
+  /** The delay of the latest `RetryLaterError`. */
+  askedForMs: number | undefined;
   private runAfter = never;
   private triggered = false;
+  private notBefore = 0;
   /** All that `runAfter` and `dueAt` were made from. */
   private plannedFrom = '';
 
@@ -58,7 +63,7 @@ export class InProcessJob {
     if (row.dueAt === null) return;
     try {
       this.runAfter = timetables.of(effectiveSchedule(row), row.timeZone, spreadKeyOf(row.tenantId, row.id));
-      this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1));
+      this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1, this.notBefore - 1));
     } catch (error) {
       this.host.settings.logger.error(this.logFields, `A schedule cannot be evaluated: ${messageOf(error)}`);
     }
@@ -127,10 +132,19 @@ export class InProcessJob {
     } catch (thrown) {
       // A node that stops, or a store that is removed, is no fault of the job's.
       const isFailure = run.abortReason === undefined || run.abortReason.code === 'job_timed_out';
-      if (isFailure) this.fail(run.abortReason ?? thrown);
+      const delayMs = run.abortReason ? undefined : clampDelay(wishesOf(thrown).retryLaterMs);
+      if (delayMs !== undefined) this.putOff(delayMs);
+      else if (isFailure) this.fail(run.abortReason ?? thrown);
     }
     this.current = undefined;
     this.record({ finishedAt: Date.now() });
+  }
+
+  /** The job runs again at the time that it has asked for, and the occurrences until then pass. */
+  private putOff(delayMs: number): void {
+    this.askedForMs = delayMs;
+    this.notBefore = Date.now() + delayMs;
+    if (this.dueAt !== Infinity) this.dueAt = this.notBefore;
   }
 
   private fail(thrown: unknown): void {

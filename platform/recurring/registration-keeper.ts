@@ -6,12 +6,10 @@ import type { Session } from '../storage/session.js';
 import { Loop } from '../support/loop.js';
 
 const RENEW_EVERY_MS = 15_000;
-/** Also the time that a new version has between registering and starting. */
-const LAPSE_MS = 60_000;
 
 /**
- * The last process to load a plugin sets its default schedule, bounds and limits. In a rolling deploy that may be an old
- * one which then goes away, so a node puts its own back once no node has had the stored ones for a while.
+ * The stored schema, default schedule, bounds and limits of a plugin may be those of a process that has since gone
+ * away, as after a deploy or a rollback. So a node stores its own once no node has had the stored ones for a while.
  */
 export function createRegistrationKeeper(
   database: Session,
@@ -19,7 +17,7 @@ export function createRegistrationKeeper(
   logger: Logger,
 ): Loop {
   return new Loop('Renewing plugin registrations', logger, async () => {
-    const lapsed = await renewRegistrations(database, types, LAPSE_MS);
+    const lapsed = await renewRegistrations(database, types);
     for (const { plugin, ...description } of types.filter((type) => lapsed.includes(type.no))) {
       await registerTypes(database, [description]);
       logger.info(

@@ -28,8 +28,8 @@ export async function addEach(session: Session, routine: string, calls: NewJobs[
 }
 
 /** `AddJobs` for jobs that have a parent, an ordering key or a batch. */
-export function addLinkedJobs(session: Session, calls: NewJobs[]): Promise<(string[] | undefined)[]> {
-  return addEach(session, 'add_linked_jobs', calls);
+export function addLinkedJobs(session: Session, calls: NewJobs[], inTransaction: boolean) {
+  return addEach(session, 'add_linked_jobs', calls, inTransaction);
 }
 
 /** What a store's id stands for, if anything. */

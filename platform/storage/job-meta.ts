@@ -22,6 +22,10 @@ export interface JobMeta {
   key?: string;
   /** Its ordering key. */
   order?: string;
+  /** Its place in line under that key, if that is not its id. */
+  turn?: number;
+  /** The time that it last asked to be put off until, in milliseconds since the epoch. */
+  notBefore?: number;
   /** Set if a caller is waiting for its result. */
   reply?: true;
   /** What middleware attached, as JSON. */

@@ -4,6 +4,12 @@ import type { Queryable } from './database.js';
 import { routine } from './routines.js';
 import type { Session } from './session.js';
 
+/**
+ * How long the stored version of a plugin stands after a process last vouched for it. It is also the time that a
+ * new version has between registering and starting.
+ */
+export const LAPSE_MS = 60_000;
+
 /** How a recurring plugin recurs, with its defaults filled in. */
 export interface Recurrence {
   schedule: JobSchedule;
@@ -33,7 +39,7 @@ export interface StoredType extends TypeDescription {
 /** Stores the descriptions, and returns their numbers. */
 export async function registerTypes(session: Session, types: readonly TypeDescription[]): Promise<number[]> {
   if (types.length === 0) return [];
-  const numbers = await session.call<number[]>('register_types', JSON.stringify(types));
+  const numbers = await session.call<number[]>('register_types', JSON.stringify(types), LAPSE_MS);
   if (types.some((type) => type.recurring)) session.announce([['schedules']]);
   return numbers;
 }

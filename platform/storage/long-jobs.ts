@@ -18,6 +18,11 @@ function fence({ tenant, id, node, claim }: Attempt): number[] {
   return [tenant, id, node, claim];
 }
 
+function fences(attempts: readonly Attempt[]): string[] {
+  const parts = ['tenant', 'id', 'node', 'claim'] as const;
+  return parts.map((part) => numbers(attempts.map((attempt) => attempt[part])));
+}
+
 async function callFenced<Result>(session: Session, routine: string, attempt: Attempt, value: string) {
   try {
     return await session.call<Result>(routine, ...fence(attempt), value);
@@ -34,9 +39,7 @@ async function callFenced<Result>(session: Session, routine: string, attempt: At
 export async function writeJobNotes(session: Session, notes: readonly JobNote[]): Promise<void> {
   await session.call(
     'write_job_notes',
-    ...(['tenant', 'id', 'node', 'claim'] as const).map((part) =>
-      numbers(notes.map(({ attempt }) => attempt[part])),
-    ),
+    ...fences(notes.map(({ attempt }) => attempt)),
     notes.map((note) => note.progress),
     notes.map((note) => note.message),
   );
@@ -58,6 +61,14 @@ export async function loadCheckpoint<Value>(
 /** Records a success in the session's transaction. Rejects with `job_lost` unless the attempt is current. */
 export async function completeJob(session: Session, attempt: Attempt, result: string): Promise<void> {
   session.announce(await callFenced<Hint[]>(session, 'complete_job', attempt, result));
+}
+
+/** `running` means that the transaction in which an attempt completed was rolled back. */
+export type CompletionState = 'ended' | 'running' | 'open';
+
+/** What has become of attempts that have completed in a transaction. */
+export function completionStates(session: Session, attempts: readonly Attempt[]): Promise<CompletionState[]> {
+  return session.call('completion_states', ...fences(attempts));
 }
 
 /** Tells the limits whether a job is only waiting for a reply. */

@@ -24,7 +24,15 @@ export interface Beat {
 }
 
 /** A heartbeat for a node whose main thread is blocked. Its parameter is the node's id. */
-export const STAND_IN_BEAT = callStatement('beat', ['$1', 'NULL']);
+export const THREAD_BEAT = callStatement('beat', ['$1', 'NULL']);
+
+/**
+ * Renews a node's lease, in an open transaction. It is one message, so the client cannot be blocked between
+ * letting go and taking hold.
+ */
+export function leaseStatement(node: number, longestMs: number): string {
+  return `COMMIT AND CHAIN; ${callStatement('hold_lease', [`${node}`, `${longestMs}`])}`;
+}
 
 /** Returns the node's id. */
 export async function addNode(database: Queryable, node: NewNode): Promise<number> {

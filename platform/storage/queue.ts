@@ -34,6 +34,8 @@ export interface Claimed {
   tenantIds: (string | null)[];
   /** For each request, the store's weight. */
   weights: (number | null)[];
+  /** What other versions of these types' plugins have left: see `job_types`. Most types have nothing to say. */
+  types: [type: number, checkBelow: number, secretFields: string[]][];
   /** For each request that is subject to limits: the one that held it back, if any, and for how long. */
   limits: [request: number, heldBy: LimitName | null, waitMs: number | null][];
   jobs: ClaimedRow[];

@@ -6,6 +6,8 @@ import { scheduleInfo } from '../recurring/schedule-info.js';
 import { inProcessSchedules, inProcessVersions, recordInProcessRuns } from '../storage/in-process.js';
 import type { ScheduleRow } from '../storage/schedules.js';
 
+const keyOf = ({ tenant, type }: ScheduleRow) => `${tenant} ${type}`;
+
 /** A web node times its in-process jobs by its own clock. This runs them by the test's. */
 export class InProcessRuns {
   /** When the next one is due, as of the last `runDue`. */
@@ -13,6 +15,8 @@ export class InProcessRuns {
   private readonly types: readonly LoadedType[];
   /** By store and type. */
   private readonly seen = new Map<string, { triggers: number; dueAt: number }>();
+  /** The times that jobs have asked to run again at, under the same keys. */
+  private readonly askedFor = new Map<string, number>();
 
   constructor(private readonly core: Core) {
     this.types = core.registry.loaded.filter(runsInProcess);
@@ -28,11 +32,12 @@ export class InProcessRuns {
     this.nextAt = Infinity;
 
     for (const { row } of await inProcessSchedules(database, versions)) {
-      const key = `${row.tenant} ${row.type}`;
+      const key = keyOf(row);
       const { triggers = 0, dueAt: wasDueAt } = this.seen.get(key) ?? {};
       if (wasDueAt === now || row.triggers > triggers) due.push(row);
       const { nextRunAt } = scheduleInfo({ row, now, served: true, lastJob: null, nodeRuns: [] });
-      const dueAt = nextRunAt?.getTime() ?? Infinity;
+      const askedFor = this.askedFor.get(key) ?? 0;
+      const dueAt = nextRunAt && askedFor > now ? askedFor : (nextRunAt?.getTime() ?? Infinity);
       this.seen.set(key, { triggers: row.triggers, dueAt });
       this.nextAt = Math.min(this.nextAt, dueAt);
     }
@@ -52,6 +57,7 @@ export class InProcessRuns {
       },
     );
     await job.run(now);
+    if (job.askedForMs !== undefined) this.askedFor.set(keyOf(row), now + Math.ceil(job.askedForMs));
     const [node] = await database.query<{ id: number }>('SELECT min(id) AS id FROM storejobs.nodes');
     await recordInProcessRuns(database, node!.id, [{ ...job.last!, finishedAt: now }]);
   }

@@ -3,6 +3,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { Checkpoint } from '../contract/plugin.js';
 import type { Outcome } from '../storage/settle.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
+import type { HeldJob } from '../worker/held-job.js';
 import type { Run, RunControls } from '../worker/job-data.js';
 import { checkProgress } from '../worker/job-notes.js';
 import { checkpointJson } from '../worker/queued-controls.js';
@@ -10,7 +11,7 @@ import { storableResult } from '../worker/storable.js';
 import { keep, type RunRecord } from './run-record.js';
 
 /** What a run can do to its own job, written down in place of being stored. */
-export class RecordingControls implements RunControls {
+export class RecordingControls implements RunControls<HeldJob> {
   private readonly completions: Outcome[] = [];
 
   /** `earlier` is the checkpoint of an earlier attempt. */
@@ -48,7 +49,15 @@ export class RecordingControls implements RunControls {
     };
   }
 
-  async complete(run: Run, transaction: Knex.Transaction, result: unknown): Promise<void> {
+  complete(job: HeldJob, transaction: Knex.Transaction, result: unknown): Promise<void> {
+    return job.noteCompletion(this.completeIn(transaction, job, result));
+  }
+
+  requester(): undefined {
+    return undefined;
+  }
+
+  private async completeIn(transaction: Knex.Transaction, run: Run, result: unknown): Promise<void> {
     if (Object(transaction) !== transaction) throw badOption('transaction', 'a transaction', transaction);
     if (run.abortReason?.code === 'job_cancelled' || this.completion) {
       throw new StoreJobsError(
@@ -58,10 +67,8 @@ export class RecordingControls implements RunControls {
     }
     const detail = storableResult(result, this.maxDataBytes);
     keep(this.completions, { kind: 'succeeded', detail, delayMs: null }, { transaction });
-  }
-
-  requester(): undefined {
-    return undefined;
+    // Like the real statement, this is refused in a transaction in which one has failed.
+    if (transaction.isTransaction) await transaction.raw('SELECT 1');
   }
 
   private copy(checkpoint: unknown): unknown {

@@ -14,8 +14,9 @@ import { startTimer } from '../support/time.js';
 import { HeldJob } from '../worker/held-job.js';
 import { abortReasons } from '../worker/interruption.js';
 import { execute, type JobSurroundings, LazyJobData } from '../worker/job-data.js';
-import type { Lane } from '../worker/lane.js';
+import { type Lane, ServedType } from '../worker/lane.js';
 import { Outcomes } from '../worker/outcomes.js';
+import { checkStoredData } from '../worker/stored-data.js';
 import { eventMeta, type TestEvent } from './event-meta.js';
 import { loadJob, typeFinder } from './job-types.js';
 import { memoryLogger } from './memory-logger.js';
@@ -89,7 +90,7 @@ function heldJob(type: LoadedType, data: unknown, options: RunJobOptions, checke
   const attempt = checkInteger('attempt', options.attempt ?? 1, 1, Number.MAX_SAFE_INTEGER);
   const runAt = checkInstant('scheduledAt', scheduledAt);
   // Of its lane, a job's outcome depends only on its type.
-  const lane = { served: { loaded: type }, share: {} } as Lane;
+  const lane = { served: new ServedType(type), share: {} } as Lane;
   return new HeldJob(lane, 1, 1, [0, 1000, attempt, runAt, JSON.parse(json) as Dictionary, meta]);
 }
 
@@ -166,7 +167,11 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   const cancel = () => job.abort(abortReasons.cancelled());
   if (options.signal?.aborted) cancel();
   options.signal?.addEventListener('abort', cancel);
-  const ending = await attempt(job, () => execute(type, jobData, surroundings), settings);
+  const run = () => {
+    checkStoredData(job);
+    return execute(type, jobData, surroundings);
+  };
+  const ending = await attempt(job, run, settings);
   options.signal?.removeEventListener('abort', cancel);
   if (recording.unanswered) throw recording.unanswered;
 

@@ -1,3 +1,4 @@
+import type { Knex } from 'knex';
 import type { BatchOptions } from '../contract/batch.js';
 import type { EventLogEntry } from '../contract/event-log.js';
 import type { EventEnvelope } from '../contract/events.js';
@@ -53,6 +54,21 @@ export function emptyRecord(): RunRecord {
   };
 }
 
+/**
+ * Knex reports no error for a rollback that was asked for, nor for the commit of a transaction with a failed
+ * statement, which the server turns into a rollback. So the statements are watched too.
+ */
+function onRollback(transaction: Knex.Transaction, rolledBack: () => void): void {
+  let hasFailed = false;
+  transaction.executionPromise.catch(rolledBack);
+  transaction.setMaxListeners?.(0);
+  transaction.on?.('query-error', () => (hasFailed = true));
+  transaction.on?.('query', ({ sql }: { sql: string }) => {
+    if (sql.startsWith('ROLLBACK TO')) hasFailed = false;
+    else if (sql.startsWith('ROLLBACK') || (hasFailed && sql.startsWith('COMMIT'))) rolledBack();
+  });
+}
+
 /** Adds to a list, and takes back if the transaction is Knex's and it, or one around it, rolls back. */
 export function keep<Item>(list: Item[], item: Item, { transaction }: InTransaction = {}): void {
   list.push(item);
@@ -61,7 +77,6 @@ export function keep<Item>(list: Item[], item: Item, { transaction }: InTransact
     if (isKept) list.splice(list.lastIndexOf(item), 1);
     isKept = false;
   };
-  for (let each = transaction; each?.executionPromise; each = each.parentTransaction) {
-    each.executionPromise.catch(takeBack);
-  }
+  for (let each = transaction; each?.executionPromise; each = each.parentTransaction)
+    onRollback(each, takeBack);
 }

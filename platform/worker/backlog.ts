@@ -1,5 +1,5 @@
 import type { LoadedType } from '../plugins/registry.js';
-import type { LaneHead, LaneRequest } from '../storage/queue.js';
+import type { Claimed, LaneHead, LaneRequest } from '../storage/queue.js';
 import { shareOut } from './fair-share.js';
 import { insertByPriority, Lane, ServedType, TenantShare } from './lane.js';
 import { Rotation } from './rotation.js';
@@ -32,6 +32,13 @@ export class Backlog {
 
   serves(type: number): boolean {
     return this.types.has(type);
+  }
+
+  /** Takes what a claim has said about its jobs' types. */
+  learn(types: Claimed['types']): void {
+    for (const [type, checkBelow, secretFields] of types) {
+      Object.assign(this.types.get(type)!, { checkBelow, secretFields });
+    }
   }
 
   /** Notes that a lane has a job with this id. False if this node does not run its type. */

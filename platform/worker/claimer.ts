@@ -95,6 +95,7 @@ export class Claimer {
   }
 
   private accept(requests: PlannedRequest[], claimed: Claimed, node: number, claimNo: number): HeldJob[] {
+    this.backlog.learn(claimed.types);
     const taken = requests.map(() => ({ count: 0, lastId: 0 }));
     const jobs = claimed.jobs.map((row) => {
       const job = new HeldJob(requests[row[0]]!.lane, node, claimNo, row);

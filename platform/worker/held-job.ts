@@ -26,6 +26,8 @@ export class HeldJob extends Interruption implements Attempt {
   repliesAwaited = 0;
   /** Resolves when the progress and log lines that it has given so far are stored. */
   notesWritten: Promise<unknown> | undefined = undefined;
+  /** Its calls of `complete`. Once it has made one, only a commit makes it succeed. */
+  completions: Promise<void>[] | undefined = undefined;
   /** Called when the node is done with it. */
   onEnd: (() => void) | undefined = undefined;
   private knownSecrets: Secrets | undefined = undefined;
@@ -46,10 +48,15 @@ export class HeldJob extends Interruption implements Attempt {
     this.meta = row[5];
   }
 
+  noteCompletion(call: Promise<void>): Promise<void> {
+    (this.completions ??= []).push(call);
+    return call;
+  }
+
   /** The values that must not show in what is stored about it. They are as its data had them when first asked for. */
   get secrets(): Secrets {
     if (this.data === null) return Secrets.NONE;
-    const ofType = this.lane.served.loaded.secretFields;
+    const ofType = this.lane.served.secretFields;
     const ofEvent = this.meta?.secretFields;
     return (this.knownSecrets ??= Secrets.of(this.data, ofEvent ? [...ofType, ...ofEvent] : ofType));
   }

@@ -58,14 +58,6 @@ const IN_PROCESS: RunControls = {
   requester: () => undefined,
 };
 
-/** A publisher answers to no subscriber's schema, so an event's data is checked here, and fails this job alone. */
-function checkEventData({ name, dataProblem }: LoadedType, jobData: JobData): void {
-  const problem = dataProblem && jobData.event && dataProblem(jobData.data);
-  if (problem === undefined) return;
-  const message = `The event's data is not valid for "${name}": ${problem}.`;
-  throw Object.assign(new StoreJobsError('invalid_data', message), { retryable: false });
-}
-
 /** Runs one attempt, in an AsyncLocalStorage context of its own that starts empty. */
 export function execute<Job extends Run>(
   type: LoadedType,
@@ -82,7 +74,6 @@ function callPlugin<Job extends Run>(
   jobData: LazyJobData<Job>,
   { middleware }: JobSurroundings,
 ): unknown {
-  checkEventData(type, jobData);
   if (middleware.length === 0) return type.plugin.execute(jobData);
   const mask = (text: string) => LazyJobData.secretsOf(jobData).mask(text);
   const run = { jobTypeId: type.id, name: type.name, jobData, mask };

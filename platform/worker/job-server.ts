@@ -5,6 +5,8 @@ import type { Hint } from '../storage/hints.js';
 import { endsWithin } from '../support/time.js';
 import { Backlog } from './backlog.js';
 import { Claimer } from './claimer.js';
+import { HeartbeatLease } from './heartbeat-lease.js';
+import { HeartbeatThread, threadCanConnect } from './heartbeat-thread.js';
 import type { HeldJob } from './held-job.js';
 import { abortReasons } from './interruption.js';
 import type { JobSurroundings } from './job-data.js';
@@ -13,7 +15,6 @@ import { OutcomeWriter } from './outcome-writer.js';
 import { RELEASED } from './outcomes.js';
 import { Promoter } from './promoter.js';
 import { Runner, type RunSettings } from './runner.js';
-import { StandIn } from './stand-in.js';
 import { Sweeper } from './sweeper.js';
 import { isSuspect, Trials } from './trials.js';
 
@@ -45,7 +46,7 @@ export class JobServer {
   private readonly runner: Runner;
   private readonly trials: Trials;
   private readonly writer: OutcomeWriter;
-  private readonly standIn: StandIn;
+  private readonly whileBlocked: HeartbeatThread | HeartbeatLease;
   private stopping = false;
 
   constructor({ engine, database, membership, types, surroundings }: ServerParts, settings: ServerSettings) {
@@ -74,13 +75,13 @@ export class JobServer {
       this.claimer.loop.wake();
     });
     this.trials = new Trials(engine, this.runner, this.writer, logger);
-    this.standIn = new StandIn(settings.heartbeatTimeoutMs / BEATS_PER_TIMEOUT, logger);
+    this.whileBlocked = threadCanConnect(engine.settings)
+      ? new HeartbeatThread(engine, settings.heartbeatTimeoutMs / BEATS_PER_TIMEOUT, logger)
+      : new HeartbeatLease(engine.settings, logger);
 
     membership.busySlots = () => this.runner.slots.busy;
-    membership.on('alive', (node) => {
-      this.standIn.mainThreadBeat(node, engine.resolvedSettings());
-      this.claimer.loop.wake();
-    });
+    membership.prepareForBlocks = (node) => this.whileBlocked.renew(node);
+    membership.on('alive', () => this.claimer.loop.wake());
     membership.on('beat', ({ cancelling }) => {
       this.runner.cancel(cancelling);
       this.trials.cancel(cancelling);
@@ -137,7 +138,7 @@ export class JobServer {
     await this.runner.stop();
     await endsWithin(this.writer.flush(), until(1));
     void this.writer.stop();
-    await this.standIn.stop();
+    await this.whileBlocked.stop();
   }
 
   private take(jobs: HeldJob[]): void {

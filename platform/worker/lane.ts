@@ -17,8 +17,14 @@ export class ServedType {
   averageMs: number | undefined = undefined;
   /** Enough to empty the last of its lanes that was new to this node. */
   depth = Infinity;
+  /** Its jobs with lower ids may have been stored under another `dataSchema`. */
+  checkBelow = 0;
+  /** Every field that any version of its plugin has called secret. */
+  secretFields: readonly string[];
 
-  constructor(readonly loaded: LoadedType) {}
+  constructor(readonly loaded: LoadedType) {
+    this.secretFields = loaded.secretFields;
+  }
 }
 
 /** What this node knows of the ready jobs of one store, type and priority. There can be very many. */

@@ -24,6 +24,8 @@ export class Membership extends EventEmitter<Events> {
   id: number | undefined;
   /** Reported with each beat. */
   busySlots = () => 0;
+  /** Called after each beat, and waited for on joining. It must not reject. */
+  prepareForBlocks = (_node: number) => Promise.resolve();
   private readonly loop: Loop;
   private readonly database: Database;
   private metSilence = false;
@@ -39,8 +41,10 @@ export class Membership extends EventEmitter<Events> {
   }
 
   async join(): Promise<void> {
-    this.id = await addNode(this.database, this.node);
-    this.emit('alive', this.id);
+    const id = await addNode(this.database, this.node);
+    await this.prepareForBlocks(id);
+    this.id = id;
+    this.emit('alive', id);
   }
 
   start(): void {
@@ -73,6 +77,7 @@ export class Membership extends EventEmitter<Events> {
       this.presumedDead(id);
       return 0;
     }
+    void this.prepareForBlocks(id);
     this.emit('alive', id);
     this.emit('beat', answer);
 

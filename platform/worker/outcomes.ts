@@ -1,4 +1,4 @@
-import { NonRetryableError } from '../contract/errors.js';
+import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { RetryPolicy } from '../contract/plugin.js';
 import type { Outcome } from '../storage/settle.js';
@@ -10,7 +10,8 @@ import { storableError, storableResult } from './storable.js';
 export const RELEASED: Outcome = { kind: 'released', detail: '', delayMs: null };
 /** The job ends as cancelled. */
 export const CANCELLED: Outcome = { kind: 'cancelled', detail: '', delayMs: null };
-const SUCCEEDED: Outcome = { kind: 'succeeded', detail: '', delayMs: null };
+/** The job ends as succeeded, with no result. */
+export const SUCCEEDED: Outcome = { kind: 'succeeded', detail: '', delayMs: null };
 
 /** The settings that outcomes depend on. */
 export interface OutcomeSettings {
@@ -20,7 +21,7 @@ export interface OutcomeSettings {
 }
 
 /** What an error asks for. It may come from a plugin's own copy of the package, or be anything at all. */
-function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown } {
+export function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown } {
   try {
     const { retryable, retryLaterMs } = Object(error) as Record<string, unknown>;
     return { retryable, retryLaterMs };
@@ -29,13 +30,25 @@ function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown
   }
 }
 
+function notCommitted(): StoreJobsError {
+  return new StoreJobsError(
+    'not_committed',
+    'The job called complete, but that transaction was not committed, so its work is undone. It was rolled back, ' +
+      'or a statement in it failed.',
+  );
+}
+
 /** Decides what the end of a run means for its job. */
 export class Outcomes {
   constructor(private readonly settings: OutcomeSettings) {}
 
-  /** A job that returns after its signal has aborted may have left its work half done, so that is no success. */
+  /**
+   * A job that returns after its signal has aborted may have left its work half done, so that is no success.
+   * Nor is it if the job has called `complete`: had that been committed, nobody would ask.
+   */
   returned(job: HeldJob, result: unknown): Outcome {
     if (job.abortReason) return this.aborted(job);
+    if (job.completions) return this.failure(job, notCommitted());
     if (result === undefined) return SUCCEEDED;
     return { ...SUCCEEDED, detail: storableResult(result, this.settings.maxDataBytes) };
   }

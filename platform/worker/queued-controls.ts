@@ -4,8 +4,17 @@ import type { Checkpoint } from '../contract/plugin.js';
 import type { Requester } from '../jobs/requests.js';
 import { ALERT_MARK } from '../storage/alerts.js';
 import { CallerTransaction, sessionFor } from '../storage/caller-transaction.js';
-import { completeJob, loadCheckpoint, markAwaitingReply, saveCheckpoint } from '../storage/long-jobs.js';
+import { untilUnlocked } from '../storage/change-jobs.js';
+import {
+  completeJob,
+  type CompletionState,
+  completionStates,
+  loadCheckpoint,
+  markAwaitingReply,
+  saveCheckpoint,
+} from '../storage/long-jobs.js';
 import type { AtomicSession } from '../storage/session.js';
+import { Batcher } from '../support/batcher.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
 import type { HeldJob } from './held-job.js';
 import type { RunControls } from './job-data.js';
@@ -26,6 +35,7 @@ export function checkpointJson(value: unknown, maxDataBytes: number): string {
 /** What a job from the queue can do to itself while it runs. Every write is fenced by its attempt. */
 export class QueuedControls implements RunControls<HeldJob> {
   private readonly notes: JobNotes;
+  private readonly completionStates: Batcher<HeldJob, CompletionState>;
 
   constructor(
     private readonly database: AtomicSession,
@@ -34,6 +44,10 @@ export class QueuedControls implements RunControls<HeldJob> {
     private readonly onRoomFreed: (lane: Lane) => void,
   ) {
     this.notes = new JobNotes(database, settings.logger);
+    this.completionStates = new Batcher((jobs) => completionStates(database, jobs), {
+      max: 1000,
+      sizeOf: () => 1,
+    });
   }
 
   progress(job: HeldJob, done: number, total: number, message: string | undefined): void {
@@ -55,10 +69,23 @@ export class QueuedControls implements RunControls<HeldJob> {
     };
   }
 
-  async complete(job: HeldJob, transaction: Knex.Transaction, result: unknown): Promise<void> {
-    const session = new CallerTransaction(transaction, this.database);
-    await job.notesWritten;
-    await completeJob(session, job, storableResult(result, this.settings.maxDataBytes));
+  complete(job: HeldJob, transaction: Knex.Transaction, result: unknown): Promise<void> {
+    return job.noteCompletion(this.completeIn(transaction, job, result));
+  }
+
+  /**
+   * Whether a job that has called `complete` has had that committed. Only the database can say: it turns the
+   * commit of a transaction with a failed statement into a rollback, and Knex reports success.
+   */
+  async hasCommitted(job: HeldJob): Promise<boolean> {
+    const calls = await Promise.allSettled(job.completions!);
+    if (calls.every(({ status }) => status === 'rejected')) return false;
+    const onceClosed = async () => {
+      const state = await this.completionStates.add(job);
+      return state === 'open' ? undefined : state === 'ended';
+    };
+    // If it did commit after all, the fence makes the failure that follows change nothing.
+    return untilUnlocked(onceClosed).catch(() => false);
   }
 
   requester(job: HeldJob): Requester {
@@ -69,6 +96,12 @@ export class QueuedControls implements RunControls<HeldJob> {
       followsAlert: job.meta?.context?.includes(`"${ALERT_MARK}":`) ?? false,
       whileWaiting: (wait) => this.lendWhile(job, wait),
     };
+  }
+
+  private async completeIn(transaction: Knex.Transaction, job: HeldJob, result: unknown): Promise<void> {
+    const session = new CallerTransaction(transaction, this.database);
+    await job.notesWritten;
+    await completeJob(session, job, storableResult(result, this.settings.maxDataBytes));
   }
 
   private async lendWhile<Result>(job: HeldJob, wait: () => Promise<Result>): Promise<Result> {

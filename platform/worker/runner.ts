@@ -1,4 +1,3 @@
-import { AsyncResource } from 'node:async_hooks';
 import type { StoreJobsError } from '../contract/errors.js';
 import { claimedData } from '../storage/queue.js';
 import type { AtomicSession } from '../storage/session.js';
@@ -8,9 +7,10 @@ import type { HeldJob } from './held-job.js';
 import { abortReasons } from './interruption.js';
 import { execute, type JobSurroundings, LazyJobData } from './job-data.js';
 import type { Lane } from './lane.js';
-import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED } from './outcomes.js';
+import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED, SUCCEEDED } from './outcomes.js';
 import { QueuedControls } from './queued-controls.js';
 import { Slots, type SlotWork } from './slots.js';
+import { checkStoredData } from './stored-data.js';
 
 /** One timer looks over all jobs this often, so that no job needs its own. */
 const WATCH_EVERY_MS = 20;
@@ -36,8 +36,6 @@ export class Runner {
   readonly slots: Slots;
   private readonly outcomes: Outcomes;
   private readonly controls: QueuedControls;
-  /** A job must not inherit the AsyncLocalStorage context of whichever caller or job woke the server. */
-  private readonly scope = new AsyncResource('storejobs');
   private readonly watch: Loop;
   private onEmpty: (() => void) | undefined;
 
@@ -49,7 +47,7 @@ export class Runner {
   ) {
     this.outcomes = new Outcomes(settings);
     this.slots = new Slots(settings.concurrency, {
-      run: (job) => this.scope.runInAsyncScope(() => this.run(job)),
+      run: (job) => this.run(job),
       ran: (job, outcome, elapsedMs) => settings.metrics?.ran(job, outcome, elapsedMs),
       ended: (job, outcome) => {
         events.ended(job, outcome);
@@ -102,15 +100,23 @@ export class Runner {
     const { served, share } = job.lane;
     let result: Promise<unknown>;
     try {
+      checkStoredData(job);
       const jobData = new LazyJobData(job.data, share.id, job, this.surroundings, this.controls);
       result = Promise.resolve(execute(served.loaded, jobData, this.surroundings));
     } catch (error) {
       result = Promise.reject(error);
     }
     result.then(
-      (value) => this.end(job, this.outcomes.returned(job, value)),
-      (error: unknown) => this.end(job, this.outcomes.threw(job, error)),
+      (value) => this.conclude(job, 'returned', value),
+      (error: unknown) => this.conclude(job, 'threw', error),
     );
+  }
+
+  private conclude(job: HeldJob, how: 'returned' | 'threw', what: unknown): void {
+    if (job.completions === undefined) return this.end(job, this.outcomes[how](job, what));
+    void this.controls
+      .hasCommitted(job)
+      .then((committed) => this.end(job, committed ? SUCCEEDED : this.outcomes[how](job, what)));
   }
 
   private end(job: HeldJob, outcome: Outcome): void {

@@ -36,6 +36,21 @@ describe('workers that die or stall', () => {
     assert.deepEqual([nodes.flatMap(starts).length, done.errors], [1, []]);
   });
 
+  it('do so too where only a stream function reaches the database, and still notice a kill', async () => {
+    const { jobs, database } = await open();
+    const blocked = await startNode({ database, plugins, heartbeatTimeoutMs: 1500, viaStream: true });
+    const id = await jobs.schedule(SCRIPTED, { act: 'block', ms: '3600000' });
+    await blocked.reported({ event: 'start' });
+    const { sql } = await open({ database, heartbeatTimeoutMs: 1500, start: true });
+    const lateBeat = `
+      SELECT FROM storejobs.running r JOIN storejobs.nodes n ON n.id = r.node WHERE beat_at > r.started_at + 3 * timeout`;
+    await until(async () => (await sql(lateBeat)).length > 0, { timeoutMs: 10_000 });
+    assert.deepEqual((await jobs.get(id)).errors, []);
+
+    await blocked.kill();
+    assert.equal((await inState(jobs, id, 'enqueued')).errors[0].code, 'job_interrupted');
+  });
+
   it('let a worker that was presumed dead change nothing, abort its jobs and take it back in', async () => {
     const { jobs, database } = await open();
     const frozen = await startNode({ database, plugins, heartbeatTimeoutMs: 1500 });

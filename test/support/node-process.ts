@@ -10,8 +10,22 @@ export const DATABASE_WAS_DOWN = 75;
  * platform)` gives the plugins, where `platform()` is the platform once there is one. Whatever they `report`
  * shows up in `events`, as with `reportsErrors` do the errors that it logs. Other options go to `createPlatform`.
  */
-export function spawnNode({ plugins, params = {}, start = {}, reportsErrors = false, ...options }) {
-  const config = JSON.stringify({ plugins: String(plugins), params, start, reportsErrors, options });
+export function spawnNode({
+  plugins,
+  params = {},
+  start = {},
+  reportsErrors = false,
+  viaStream = false,
+  ...options
+}) {
+  const config = JSON.stringify({
+    plugins: String(plugins),
+    params,
+    start,
+    reportsErrors,
+    viaStream,
+    options,
+  });
   const child = fork(new URL('node-main.ts', import.meta.url), [config], { execArgv: ['--import=tsx'] });
   const exited = once(child, 'close');
   const events = [];

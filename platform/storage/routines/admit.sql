@@ -1,6 +1,6 @@
 -- Puts jobs where they must wait: in awaiting if they have a parent to wait for, an ordering key or a key to
--- check, and otherwise in ready or scheduled. p_key_check is the follow-up for jobs that come back with a key,
--- and null for jobs that are known to hold theirs. Returns the hints.
+-- check, and otherwise in ready or scheduled. p_key_check is the follow-up that is to check the jobs' keys,
+-- or null if they are known to be free to start under them. Returns the hints.
 CREATE OR REPLACE FUNCTION admit(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_free job[];
@@ -36,11 +36,11 @@ BEGIN
 END $$;
 
 -- Admits new jobs, and records whose children and members they are.
-CREATE OR REPLACE FUNCTION admit_new(p_jobs job[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION admit_new(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO continuations SELECT tenant, (meta ->> 'after')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'after';
   INSERT INTO batch_members SELECT tenant, (meta ->> 'batch')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'batch';
-  RETURN admit(p_jobs, NULL);
+  RETURN admit(p_jobs, p_key_check);
 END $$;
 
 -- Jobs from arrays with an entry for each. An unknown store gives a null tenant.
@@ -57,14 +57,15 @@ CREATE OR REPLACE FUNCTION jobs_from(
 $$;
 
 -- Stores jobs that have a parent, an ordering key or a batch. A batch's members bring their ids.
--- Returns each job's id, or null if its store is unknown.
+-- Returns each job's id, or null if its store is unknown. p_commits_later says that more statements may follow.
 CREATE OR REPLACE FUNCTION add_linked_jobs(
   p_tenants text[], p_ids bigint[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[],
-  p_data text, p_metas text
+  p_data text, p_metas text, p_commits_later boolean
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_ids bigint[];
   v_jobs job[];
+  v_hints jsonb;
 BEGIN
   SELECT array_agg(CASE WHEN tenant IS NOT NULL THEN id END), array_agg(j::job) FILTER (WHERE tenant IS NOT NULL)
   INTO v_ids, v_jobs
@@ -72,5 +73,9 @@ BEGIN
     SELECT coalesce(id, nextval('job_ids')) AS id, created_at, run_at, tenant, type, attempts, priority, data, meta
     FROM jobs_from(p_tenants, p_ids, p_types, p_priorities, p_run_at, p_delays, p_data, p_metas)
   ) j;
-  RETURN json_build_object('ids', v_ids, 'hints', admit_new(v_jobs));
+  v_hints := admit_new(v_jobs, NULL);
+  IF p_commits_later THEN
+    PERFORM join_line_at_commit(v_jobs);
+  END IF;
+  RETURN json_build_object('ids', v_ids, 'hints', v_hints);
 END $$;

@@ -47,7 +47,6 @@ BEGIN
 END $$;
 
 -- Adds to a batch's counts, and if it has ended, asks for its continuations to be looked at.
--- The caller holds the store's workflow lock.
 CREATE OR REPLACE FUNCTION recount(p_tenant int, p_id bigint, p_succeeded int, p_failed int, p_cancelled int)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
@@ -64,15 +63,25 @@ BEGIN
   RETURN ask_follow_up(p_tenant, 'parent', CASE WHEN v_ended THEN ARRAY[p_id] END, NULL, 0);
 END $$;
 
+-- Adds up "count" follow-ups. Those of a batch that an open transaction holds are put back.
 CREATE OR REPLACE FUNCTION add_counts(p_tenant int, p_counts follow_ups[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  c record;
+  v_hints jsonb := '[]';
 BEGIN
-  RETURN (
-    SELECT coalesce(jsonb_agg(DISTINCT hint), '[]')
-    FROM (
-      SELECT ids[1] AS id, sum(counts[1])::int AS succeeded, sum(counts[2])::int AS failed, sum(counts[3])::int AS cancelled
-      FROM unnest(p_counts) GROUP BY 1
-    ) c, jsonb_array_elements(recount(p_tenant, c.id, c.succeeded, c.failed, c.cancelled)) hint
-  );
+  FOR c IN
+    SELECT ids[1] AS id, ARRAY[sum(counts[1]), sum(counts[2]), sum(counts[3])]::int[] AS counts
+    FROM unnest(p_counts) GROUP BY 1
+  LOOP
+    PERFORM FROM batches WHERE tenant = p_tenant AND id = c.id FOR UPDATE SKIP LOCKED;
+    IF FOUND THEN
+      v_hints := v_hints || recount(p_tenant, c.id, c.counts[1], c.counts[2], c.counts[3]);
+    ELSIF EXISTS (SELECT FROM batches WHERE tenant = p_tenant AND id = c.id) THEN
+      INSERT INTO follow_ups (tenant, kind, ids, counts) VALUES (p_tenant, 'count', ARRAY[c.id], c.counts);
+      v_hints := v_hints || follow_up_in(locked_pause_ms());
+    END IF;
+  END LOOP;
+  RETURN v_hints;
 END $$;
 
 -- The batches that wait for a parent follow the same rule as jobs; see release_children.
@@ -84,7 +93,9 @@ DECLARE
 BEGIN
   FOR v_id IN
     UPDATE batches SET parent = NULL, cancel_asked = cancel_asked OR (p_state <> 'succeeded' AND NOT meta ? 'always')
-    WHERE parent = p_parent AND (p_state <> 'failed' OR meta ? 'always')
+    WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM batches WHERE parent = p_parent AND (p_state <> 'failed' OR meta ? 'always') FOR UPDATE SKIP LOCKED
+    ))
     RETURNING id
   LOOP
     v_hints := v_hints || recount(p_tenant, v_id, 0, 0, 0);
@@ -97,7 +108,6 @@ CREATE OR REPLACE FUNCTION cancel_batch(p_tenant_id text, p_id bigint) RETURNS j
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
-  PERFORM pg_advisory_xact_lock(workflow_lock(), v_tenant);
   UPDATE batches SET cancel_asked = true WHERE tenant = v_tenant AND id = p_id AND finished_at IS NULL;
   RETURN CASE WHEN FOUND THEN recount(v_tenant, p_id, 0, 0, 0) END;
 END $$;

@@ -49,6 +49,7 @@ CREATE OR REPLACE FUNCTION claim(
 ) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   v_limited_types int[];
+  v_types text;
   v_stores text;
   v_free_counts int[];
   v_limited_lanes int[];
@@ -56,8 +57,13 @@ DECLARE
   v_limits json[];
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(node_lock(), p_node);
-  SELECT ARRAY(SELECT no FROM job_types WHERE no = ANY (p_types) AND limits IS NOT NULL) INTO v_limited_types
-  FROM nodes WHERE id = p_node AND NOT gone AND void_claim < p_claim;
+  SELECT types.* INTO v_limited_types, v_types
+  FROM nodes, LATERAL (
+    SELECT array_agg(no) FILTER (WHERE limits IS NOT NULL),
+           string_agg(json_build_array(no, check_below, secret_fields)::text, ',')
+    FROM job_types WHERE no = ANY (p_types) AND (limits IS NOT NULL OR check_below > 0 OR secret_fields <> '{}')
+  ) types
+  WHERE id = p_node AND NOT gone AND void_claim < p_claim;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
@@ -69,7 +75,7 @@ BEGIN
   FROM (
     SELECT lane.n, lane.wanted, t.id, t.weight,
            t.suspended IS NOT FALSE OR d.disabled IS NOT NULL AS stopped,
-           t.max_concurrency IS NOT NULL OR lane.type = ANY (v_limited_types) AS limited
+           t.max_concurrency IS NOT NULL OR lane.type = ANY (coalesce(v_limited_types, '{}')) AS limited
     FROM unnest(p_tenants, p_types, p_counts) WITH ORDINALITY AS lane(tenant, type, wanted, n)
     LEFT JOIN LATERAL (SELECT * FROM tenants WHERE no = lane.tenant LIMIT 1) t ON true
     LEFT JOIN LATERAL (
@@ -83,7 +89,10 @@ BEGIN
   END IF;
   v_jobs := v_jobs || (take_jobs(p_node, p_claim, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts)).jobs;
 
-  RETURN concat('{', v_stores, ',"limits":[', array_to_string(v_limits, ','), '],"jobs":[', array_to_string(v_jobs, ','), ']}');
+  RETURN concat(
+    '{', v_stores, ',"types":[', v_types, '],"limits":[', array_to_string(v_limits, ','),
+    '],"jobs":[', array_to_string(v_jobs, ','), ']}'
+  );
 END $$;
 
 -- What a claim left out, as [data, meta].

@@ -121,6 +121,8 @@ BEGIN
       v_more := v_more || p.id;
     ELSIF EXISTS (
       SELECT FROM awaiting WHERE parent = p.id AND NOT key_unchecked AND (p.state <> 'failed' OR meta ? 'always')
+      UNION ALL
+      SELECT FROM batches WHERE parent = p.id AND (p.state <> 'failed' OR meta ? 'always')
     ) THEN
       v_locked := v_locked || p.id;
     END IF;

@@ -9,7 +9,6 @@ DECLARE
   v_hints jsonb;
   b record;
 BEGIN
-  PERFORM pg_advisory_xact_lock(workflow_lock(), v_tenant);
   v_hints := release_children(v_tenant, ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids)));
   v_owed := ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids) WHERE state = 'succeeded' AND is_awaited(id, id));
 
@@ -20,7 +19,7 @@ BEGIN
   SELECT array_agg(d::ending), coalesce(array_agg(id), '{}') INTO v_endings, v_deleted FROM deleted d;
   PERFORM forget_jobs(v_tenant, v_deleted);
 
-  FOR b IN SELECT * FROM count_by_batch(v_endings) WHERE failed > 0 LOOP
+  FOR b IN SELECT * FROM count_by_batch(v_endings) WHERE failed > 0 ORDER BY id LOOP
     v_hints := v_hints || recount(v_tenant, b.id, 0, -b.failed, b.failed);
   END LOOP;
 

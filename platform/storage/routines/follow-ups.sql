@@ -1,12 +1,13 @@
 -- Whatever commits a change that others may be waiting for also appends a follow-up, and takes no lock for it.
--- Follow-ups are carried out afterwards, one store at a time under that store's workflow lock. They skip rows
--- that are locked and ask to be repeated, so a caller's open transaction delays nothing but its own jobs.
+-- Follow-ups are carried out afterwards, one store at a time under that store's workflow lock, which nothing else
+-- takes. They skip rows that are locked and ask to be repeated, so an open transaction delays only its own jobs.
 --
 --   cancel           ids: cancel these running jobs
---   return, retake   ids: these jobs have come back with a key; see check_keys
+--   return, retake   ids: these jobs want to wait under their key; see check_keys
+--   key              ids: these jobs had a key, and have ended
 --   count            ids: one batch; counts: how many more of its jobs succeeded, failed and were cancelled
 --   parent           ids: these jobs or batches may have ended
---   order            keys: it may be the next job's turn
+--   order            keys: it may be the next job's turn; ids: see join_line_at_commit
 
 CREATE OR REPLACE FUNCTION workflow_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.workflow')
@@ -28,19 +29,25 @@ BEGIN
   RETURN follow_up_in(p_in_ms);
 END $$;
 
--- For what was locked.
-CREATE OR REPLACE FUNCTION ask_again(p_tenant int, p_kind text, p_ids bigint[], p_keys text[])
-RETURNS jsonb LANGUAGE sql AS $$
-  SELECT storejobs.ask_follow_up(p_tenant, p_kind, p_ids, p_keys, 20)
+CREATE OR REPLACE FUNCTION locked_pause_ms() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT 20
 $$;
 
--- Tells batches, ordering keys and callers of "request" about jobs that have just gone to history.
+-- Appends a follow-up for what was locked.
+CREATE OR REPLACE FUNCTION ask_again(p_tenant int, p_kind text, p_ids bigint[], p_keys text[])
+RETURNS jsonb LANGUAGE sql AS $$
+  SELECT storejobs.ask_follow_up(p_tenant, p_kind, p_ids, p_keys, storejobs.locked_pause_ms())
+$$;
+
+-- Tells batches, keys, ordering keys and callers of "request" about jobs that have just gone to history.
 CREATE OR REPLACE FUNCTION jobs_ended(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_hints jsonb := '[]';
 BEGIN
   INSERT INTO follow_ups (tenant, kind, ids, keys, counts)
   SELECT tenant, 'count', ARRAY[id], NULL::text[], ARRAY[succeeded, failed, cancelled] FROM count_by_batch(p_ended)
+  UNION ALL
+  SELECT tenant, 'key', array_agg(id), NULL, NULL FROM unnest(p_ended) WHERE meta ? 'key' GROUP BY tenant
   UNION ALL
   SELECT tenant, 'order', NULL, array_agg(meta ->> 'order'), NULL
   FROM unnest(p_ended) WHERE meta ? 'order' GROUP BY tenant;
@@ -59,7 +66,7 @@ DECLARE
   v_ids bigint[];
   v_hints jsonb := '[]';
 BEGIN
-  FOREACH v_kind IN ARRAY '{cancel,return,retake,count,parent,order}'::text[] LOOP
+  FOREACH v_kind IN ARRAY '{cancel,return,retake,key,count,parent,order}'::text[] LOOP
     CONTINUE WHEN NOT EXISTS (SELECT FROM follow_ups WHERE tenant = p_tenant AND kind = v_kind);
     WITH taken AS (
       DELETE FROM follow_ups f
@@ -73,6 +80,7 @@ BEGIN
 
     CASE v_kind
       WHEN 'cancel' THEN v_hints := v_hints || cancel_committed(p_tenant, v_ids);
+      WHEN 'key' THEN v_hints := v_hints || check_keys(p_tenant, jobs_behind(p_tenant, v_ids), 'return');
       WHEN 'count' THEN v_hints := v_hints || add_counts(p_tenant, v_taken);
       WHEN 'parent' THEN v_hints := v_hints || release_children(p_tenant, v_ids);
       WHEN 'order' THEN

@@ -16,52 +16,78 @@ CREATE OR REPLACE FUNCTION catalogue_lock() RETURNS int LANGUAGE sql IMMUTABLE A
   SELECT hashtext('storejobs.catalogue')
 $$;
 
--- Stores what a process has loaded, and returns each type's number. Schedules are touched only if the
--- type's recurrence has changed.
-CREATE OR REPLACE FUNCTION register_types(p_types json) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION schema_digest(p_schema json) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT md5(coalesce(p_schema::text, ''))
+$$;
+
+-- Whether a plugin with another dataSchema than the stored one seems to be an older copy: its schema was seen
+-- first, or it does not know of a secret field.
+CREATE OR REPLACE FUNCTION is_older_copy(p_stored job_types, p_digest text, p_secret_fields text[])
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p_digest <> stored.digest AND (
+    array_position(p_stored.schema_digests, p_digest) < array_position(p_stored.schema_digests, stored.digest)
+    OR NOT p_secret_fields @> p_stored.secret_fields
+  )
+  FROM (SELECT storejobs.schema_digest(p_stored.data_schema) AS digest) stored
+$$;
+
+-- Stores what a process has loaded, and returns each type's number. A field that has been secret
+-- stays so. An older copy of a plugin replaces the stored one only if nobody has vouched for that in p_lapse_ms.
+-- Schedules are touched only if the type's recurrence has changed.
+CREATE OR REPLACE FUNCTION register_types(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
+  c_every_job CONSTANT bigint := 9007199254740991;
   t record;
-  v_before job_types;
-  v_no int;
+  v_stored job_types;
   v_numbers int[] := '{}';
 BEGIN
   PERFORM pg_advisory_xact_lock(catalogue_lock(), 0);
   FOR t IN
-    SELECT * FROM json_to_recordset(p_types) AS t(
+    SELECT *, schema_digest("dataSchema") AS digest FROM json_to_recordset(p_types) AS t(
       id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb
     )
   LOOP
-    SELECT * INTO v_before FROM job_types WHERE id = t.id;
-    v_no := v_before.no;
-    IF v_no IS NULL THEN
-      INSERT INTO job_types (id, name, description, secret_fields) VALUES (t.id, '', '', '{}')
-      RETURNING no INTO v_no;
+    IF NOT EXISTS (SELECT FROM job_types WHERE id = t.id) THEN
+      INSERT INTO job_types (id, name, description, data_schema, secret_fields, schema_digests)
+      VALUES (t.id, '', '', t."dataSchema", '{}', ARRAY[t.digest]);
     END IF;
+    UPDATE job_types SET schema_digests = schema_digests || t.digest, check_below = c_every_job
+    WHERE id = t.id AND t.digest <> ALL (schema_digests);
     UPDATE job_types
-    SET name = t.name, description = t.description, data_schema = t."dataSchema",
-        secret_fields = t."secretFields", recurring = t.recurring, limits = t.limits
-    WHERE no = v_no;
-    INSERT INTO registrations VALUES (v_no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
+    SET secret_fields = secret_fields || ARRAY(SELECT f FROM unnest(t."secretFields") f WHERE f <> ALL (secret_fields))
+    WHERE id = t.id
+    RETURNING * INTO v_stored;
+    v_numbers := v_numbers || v_stored.no;
 
-    IF v_before.recurring IS DISTINCT FROM t.recurring THEN
-      PERFORM recurrence_changed(v_no, v_before.recurring);
+    CONTINUE WHEN is_older_copy(v_stored, t.digest, t."secretFields")
+      AND (SELECT renewed_at >= now() - p_lapse_ms * interval '1 ms' FROM registrations WHERE type = v_stored.no);
+    UPDATE job_types
+    SET name = t.name, description = t.description, data_schema = t."dataSchema", recurring = t.recurring,
+        limits = t.limits
+    WHERE no = v_stored.no;
+    INSERT INTO registrations VALUES (v_stored.no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
+    IF v_stored.recurring IS DISTINCT FROM t.recurring THEN
+      PERFORM recurrence_changed(v_stored.no, v_stored.recurring);
     END IF;
-    v_numbers := v_numbers || v_no;
   END LOOP;
   RETURN to_json(v_numbers);
 END $$;
 
--- Vouches for the types whose stored recurrence and limits are the caller's. Returns the numbers of those that differ and
--- that nobody has vouched for in p_lapse_ms.
+-- Vouches for the types whose stored schema, recurrence and limits are the caller's. Returns the numbers of those
+-- that differ and that nobody has vouched for in p_lapse_ms.
 CREATE OR REPLACE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_same int[];
   v_different int[];
 BEGIN
-  SELECT array_agg(no) FILTER (WHERE (t.recurring, t.limits) IS NOT DISTINCT FROM (mine.recurring, mine.limits)),
-         array_agg(no) FILTER (WHERE (t.recurring, t.limits) IS DISTINCT FROM (mine.recurring, mine.limits))
+  SELECT array_agg(no) FILTER (WHERE is_same), array_agg(no) FILTER (WHERE NOT is_same)
   INTO v_same, v_different
-  FROM json_to_recordset(p_types) AS mine(no int, recurring jsonb, limits jsonb) JOIN job_types t USING (no);
+  FROM (
+    SELECT no, (t.data_schema::text, t.recurring, t.limits)
+               IS NOT DISTINCT FROM (mine."dataSchema"::text, mine.recurring, mine.limits) AS is_same
+    FROM json_to_recordset(p_types) AS mine(no int, "dataSchema" json, recurring jsonb, limits jsonb)
+    JOIN job_types t USING (no)
+  ) compared;
 
   -- A locked row is being renewed by someone else, and waiting for it could deadlock.
   UPDATE registrations SET renewed_at = now()

@@ -1,6 +1,7 @@
--- Stores jobs that have keys, each key at most once in a call. A key that a waiting job holds keeps that job;
--- with p_replace, the job takes the new data, time and priority. Returns each key's job, or null if its store
--- is unknown. Unless it is in a caller's transaction, it gives up quickly on a key that such a transaction holds.
+-- Stores jobs that have keys, each key at most once in a call. A key that a waiting job holds keeps that job, which
+-- starts over if it had begun; with p_replace, it also takes the new data, time and priority. A new job waits for
+-- the one that is running under its key. Returns each key's job, or null if its store is unknown. Unless it is in
+-- a caller's transaction, it gives up quickly on a key that such a transaction holds.
 CREATE OR REPLACE FUNCTION add_keyed_jobs(
   p_tenants text[], p_ids bigint[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[],
   p_data text, p_metas text, p_replace boolean[], p_patient boolean
@@ -9,9 +10,12 @@ DECLARE
   j job;
   k job_keys;
   v_holder job;
-  v_new job[] := '{}';
+  v_replaces boolean;
+  v_free job[] := '{}';
+  v_behind job[] := '{}';
   v_replaced job[] := '{}';
   v_ids bigint[] := '{}';
+  v_hints jsonb;
 BEGIN
   IF NOT p_patient THEN
     SET LOCAL lock_timeout = '50ms';
@@ -24,23 +28,58 @@ BEGIN
       ON CONFLICT (tenant, type, key) DO UPDATE SET used_at = now()
       RETURNING * INTO k;
       v_holder := CASE WHEN k.job <> j.id THEN lock_key_holder(k) END;
+      v_replaces := p_replace[cardinality(v_ids) + 1];
 
       IF v_holder.id IS NULL THEN
-        v_new := v_new || j;
-      ELSIF p_replace[cardinality(v_ids) + 1] THEN
-        j := replacement(v_holder, j);
+        k.ahead := CASE WHEN k.job <> j.id THEN job_ahead(k, j.id) END;
+        IF k.ahead IS NULL THEN
+          v_free := v_free || j;
+        ELSE
+          v_behind := v_behind || j;
+        END IF;
+      ELSIF v_replaces OR has_begun(v_holder) THEN
+        j := replacement(v_holder, CASE WHEN v_replaces THEN j ELSE v_holder END);
         v_replaced := v_replaced || replace_waiting(v_holder, j);
       ELSE
         j := v_holder;
       END IF;
       IF (k.job, k.priority) <> (j.id, j.priority) THEN
-        UPDATE job_keys SET job = j.id, priority = j.priority WHERE tenant = k.tenant AND type = k.type AND key = k.key;
+        UPDATE job_keys SET job = j.id, priority = j.priority, ahead = k.ahead
+        WHERE tenant = k.tenant AND type = k.type AND key = k.key;
       END IF;
     END IF;
     v_ids := v_ids || j.id;
   END LOOP;
 
-  RETURN json_build_object('ids', v_ids, 'hints', admit_new(v_new) || place(v_replaced));
+  v_hints := admit_new(v_free, NULL) || place(v_replaced);
+  IF v_behind <> '{}' THEN
+    v_hints := v_hints || admit_new(v_behind, 'return');
+  END IF;
+  PERFORM join_line_at_commit(v_free || v_behind);
+  RETURN json_build_object('ids', v_ids, 'hints', v_hints);
+END $$;
+
+-- The job with this key that p_job must wait for: one that is running, or has just come back and is yet to be
+-- cancelled by check_keys.
+CREATE OR REPLACE FUNCTION job_ahead(k job_keys, p_job bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (
+    SELECT other.id FROM (VALUES (k.job), (k.ahead)) AS other(id), LATERAL (
+      SELECT FROM running WHERE tenant = k.tenant AND id = other.id
+      UNION ALL
+      SELECT FROM awaiting WHERE tenant = k.tenant AND id = other.id
+      LIMIT 1
+    ) live
+    WHERE other.id <> p_job
+    LIMIT 1
+  );
+END $$;
+
+-- An attempt that was cut short or put off is not counted, but may have left a checkpoint.
+CREATE OR REPLACE FUNCTION has_begun(j job) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN j.attempts > coalesce((j.meta ->> 'spent')::int, 0)
+    OR EXISTS (SELECT FROM job_checkpoints WHERE tenant = j.tenant AND job = j.id);
 END $$;
 
 -- Locks the key's job if it is waiting, so that it cannot start before the caller commits. Null if it is not.
@@ -68,12 +107,14 @@ BEGIN
     OR EXISTS (SELECT FROM awaiting WHERE tenant = k.tenant AND id = k.job);
 END $$;
 
--- The waiting job keeps its id, its parent and its place in line, and starts afresh with the new data.
+-- The waiting job keeps its id, its parent and its place in line, and starts afresh with the new data, but not
+-- before a time that it has asked for.
 CREATE OR REPLACE FUNCTION replacement(p_old job, p_new job) RETURNS job LANGUAGE plpgsql AS $$
 BEGIN
   p_new.id := p_old.id;
   p_new.created_at := p_old.created_at;
   p_new.attempts := p_old.attempts;
+  p_new.run_at := greatest(p_new.run_at, not_before(p_old.meta));
   p_new.meta := jsonb_strip_nulls(
     p_old.meta - 'crashes' || jsonb_build_object('spent', nullif(p_old.attempts, 0), 'context', p_new.meta -> 'context')
   );
@@ -84,6 +125,7 @@ END $$;
 CREATE OR REPLACE FUNCTION replace_waiting(p_old job, p_new job) RETURNS job[] LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM job_checkpoints WHERE tenant = p_old.tenant AND job = p_old.id;
+  DELETE FROM job_progress WHERE tenant = p_old.tenant AND job = p_old.id;
   DELETE FROM scheduled WHERE tenant = p_old.tenant AND id = p_old.id;
   IF NOT FOUND THEN
     DELETE FROM ready WHERE tenant = p_old.tenant AND type = p_old.type AND priority = p_old.priority AND id = p_old.id;
@@ -96,13 +138,13 @@ BEGIN
   RETURN '{}';
 END $$;
 
--- Decides about jobs that want to wait again under their key. If a newer job has been given the key, that one
--- wins, and the older is cancelled. A manual retry ("retake") gets the key back unless the newer is still waiting.
+-- Decides about jobs that want to wait under their key. If a newer job has been given the key, that one wins, and
+-- the older is cancelled. A manual retry ("retake") gets the key back unless the newer is still waiting. The winner
+-- stays in awaiting until the job ahead of it has ended.
 CREATE OR REPLACE FUNCTION check_keys(p_tenant int, p_ids bigint[], p_kind text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   j job;
   k job_keys;
-  v_taken job[];
   v_locked bigint[] := '{}';
   v_hints jsonb := '[]';
 BEGIN
@@ -118,19 +160,57 @@ BEGIN
     END IF;
     SELECT * INTO k FROM job_keys
     WHERE tenant = p_tenant AND type = j.type AND key = j.meta ->> 'key' FOR UPDATE SKIP LOCKED;
-    v_taken := CASE WHEN FOUND THEN ARRAY(SELECT t FROM take_awaiting(p_tenant, ARRAY[j.id]) t) ELSE '{}' END;
+    IF FOUND THEN
+      PERFORM FROM awaiting WHERE tenant = p_tenant AND id = j.id FOR UPDATE SKIP LOCKED;
+    END IF;
 
-    IF v_taken = '{}' THEN
+    IF NOT FOUND THEN
       v_locked := v_locked || j.id;
     ELSIF k.job = j.id OR (p_kind = 'retake' AND NOT is_waiting(k)) THEN
-      UPDATE job_keys SET job = j.id, priority = (v_taken[1]).priority, used_at = now()
-      WHERE tenant = p_tenant AND type = k.type AND key = k.key;
-      v_hints := v_hints || admit(v_taken, NULL);
+      v_hints := v_hints || win_key(k, j.id);
     ELSE
-      v_hints := v_hints || end_cancelled(p_tenant, v_taken, format('Job %s has taken its key, and replaces it.', k.job));
+      v_hints := v_hints || lose_key(k, j.id);
     END IF;
   END LOOP;
   RETURN v_hints || ask_again(p_tenant, p_kind, v_locked, NULL);
+END $$;
+
+-- Gives the key to an awaiting job, and lets that go on unless another is ahead of it. The caller holds both rows.
+CREATE OR REPLACE FUNCTION win_key(k job_keys, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  v_ahead bigint := job_ahead(k, p_id);
+BEGIN
+  UPDATE job_keys
+  SET job = p_id, ahead = v_ahead, used_at = now(),
+      priority = (SELECT priority FROM awaiting WHERE tenant = k.tenant AND id = p_id)
+  WHERE tenant = k.tenant AND type = k.type AND key = k.key;
+  IF v_ahead IS NOT NULL THEN
+    RETURN '[]';
+  END IF;
+  RETURN admit(ARRAY(SELECT j FROM take_awaiting(k.tenant, ARRAY[p_id]) j), NULL);
+END $$;
+
+-- Cancels an awaiting job whose key a newer one has. If it had asked to be run later, the newer keeps that time.
+CREATE OR REPLACE FUNCTION lose_key(k job_keys, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  v_older job := (SELECT j FROM take_awaiting(k.tenant, ARRAY[p_id]) j);
+BEGIN
+  IF not_before(v_older.meta) > now() THEN
+    UPDATE awaiting
+    SET run_at = greatest(run_at, v_older.run_at), meta = meta || jsonb_build_object('notBefore', v_older.meta -> 'notBefore')
+    WHERE ctid = (SELECT ctid FROM awaiting WHERE tenant = k.tenant AND id = k.job FOR UPDATE SKIP LOCKED);
+  END IF;
+  RETURN end_cancelled(k.tenant, ARRAY[v_older], format('Job %s has taken its key, and replaces it.', k.job));
+END $$;
+
+-- The jobs that have been waiting under their keys for these to end.
+CREATE OR REPLACE FUNCTION jobs_behind(p_tenant int, p_ended bigint[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT k.job FROM unnest(p_ended) AS ended(id), LATERAL (
+      SELECT job FROM job_keys WHERE tenant = p_tenant AND ahead = ended.id LIMIT 1
+    ) k
+  );
 END $$;
 
 -- The newest job that was given a key. In a transaction, nobody else can use the key until it ends.

@@ -17,6 +17,36 @@ BEGIN
   PERFORM pg_advisory_xact_lock(node_lock(), p_node);
 END $$;
 
+-- A node whose heartbeat thread cannot connect holds this advisory lock instead, for as long as its process lives.
+CREATE OR REPLACE FUNCTION lease_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT hashtext('storejobs.lease')
+$$;
+
+-- Holds the node's lease until the transaction ends, has been idle for p_longest_ms, or loses its client's machine.
+CREATE OR REPLACE FUNCTION hold_lease(p_node int, p_longest_ms int) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM set_config('idle_in_transaction_session_timeout', p_longest_ms::text, true);
+  SET LOCAL tcp_keepalives_idle = 4;
+  SET LOCAL tcp_keepalives_interval = 2;
+  SET LOCAL tcp_keepalives_count = 3;
+  PERFORM pg_advisory_xact_lock_shared(lease_lock(), p_node);
+END $$;
+
+-- Beats for the nodes that are late but still hold their lease: a job is blocking their main thread.
+CREATE OR REPLACE FUNCTION beat_for_leases() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE nodes SET beat_at = now()
+  WHERE id = ANY (ARRAY(
+    SELECT id FROM nodes
+    WHERE NOT gone AND CASE WHEN beat_at + timeout / 3 < now() THEN id::oid IN (
+      SELECT objid FROM pg_locks
+      WHERE locktype = 'advisory' AND classid = lease_lock()::oid AND objsubid = 2
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    ) END
+    FOR NO KEY UPDATE SKIP LOCKED
+  ));
+END $$;
+
 -- Returns null if the node has been given up for dead. While commits are stalled, later beats give up on the
 -- row instead of taking up one more connection each.
 CREATE OR REPLACE FUNCTION beat(p_node int, p_busy int) RETURNS json LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
@@ -32,6 +62,7 @@ BEGIN
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
+  PERFORM beat_for_leases();
   RETURN json_build_object(
     'cancelling', ARRAY(SELECT id FROM running WHERE node = p_node AND cancelling),
     'hasFollowUps', EXISTS (SELECT FROM follow_ups WHERE tenant >= 0),

@@ -9,13 +9,13 @@ DECLARE
   v_endings ending[];
   b record;
 BEGIN
-  PERFORM pg_advisory_xact_lock(workflow_lock(), v_tenant);
   v_hurried := ARRAY(
-    SELECT (id, created_at, now(), tenant, type, attempts, priority, data, meta)::job FROM take_scheduled(v_tenant, p_ids)
+    SELECT (id, created_at, now(), tenant, type, attempts, priority, data, meta - 'notBefore')::job
+    FROM take_scheduled(v_tenant, p_ids)
   );
   v_refused := ARRAY(
     SELECT id FROM finished_jobs(v_tenant, p_ids)
-    WHERE state <> 'succeeded' AND id < (SELECT job FROM order_turns WHERE tenant = v_tenant AND key = meta ->> 'order')
+    WHERE CASE WHEN state <> 'succeeded' AND meta ? 'order' THEN is_overtaken(v_tenant, id, meta) END
   );
 
   WITH revived AS (
@@ -25,13 +25,13 @@ BEGIN
   )
   SELECT array_agg((
            id, created_at, now(), tenant, type, attempts, priority, data,
-           coalesce(meta - 'crashes', '{}') || jsonb_build_object('spent', attempts)
+           coalesce(meta - 'crashes' - 'notBefore', '{}') || jsonb_build_object('spent', attempts)
          )::job),
          array_agg((tenant, id, state, meta)::ending)
   INTO v_revived, v_endings
   FROM revived;
 
-  FOR b IN SELECT * FROM count_by_batch(v_endings) LOOP
+  FOR b IN SELECT * FROM count_by_batch(v_endings) ORDER BY id LOOP
     UPDATE batches SET cancel_asked = false WHERE tenant = v_tenant AND id = b.id;
     PERFORM recount(v_tenant, b.id, 0, -b.failed, -b.cancelled);
   END LOOP;

@@ -52,7 +52,8 @@ END $$;
 
 -- Makes each schedule's jobs and moves it on, in one statement. A row that has changed since it was read, or
 -- that another scheduler is firing, is left alone, so each occurrence makes one job.
--- An occurrence that meets the last job in its backoff makes none, but ends that backoff.
+-- An occurrence that meets the last job in its backoff makes none, but ends that backoff. A time that the job
+-- has asked for is kept.
 -- p_runs holds an array of occurrences for each schedule. A schedule with an error is left unplanned.
 CREATE OR REPLACE FUNCTION fire_schedules(
   p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[]
@@ -93,7 +94,7 @@ BEGIN
     WHERE ctid = ANY (ARRAY(
       SELECT j.ctid FROM checked c, LATERAL (
         SELECT ctid FROM scheduled
-        WHERE tenant = c.tenant AND id = c.last_job AND attempts > coalesce((meta ->> 'spent')::int, 0)
+        WHERE tenant = c.tenant AND id = c.last_job AND is_backing_off(attempts, meta)
         FOR UPDATE SKIP LOCKED
       ) j
       WHERE c.overlapping
@@ -113,5 +114,5 @@ BEGIN
          )
   INTO v_fired, v_hints, v_further
   FROM fired;
-  RETURN json_build_object('fired', v_fired, 'hints', v_hints || admit_new(v_further));
+  RETURN json_build_object('fired', v_fired, 'hints', v_hints || admit_new(v_further, NULL));
 END $$;

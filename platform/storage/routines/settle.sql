@@ -34,7 +34,7 @@ BEGIN
     WHERE outcome IN ('succeeded', 'failed', 'cancelled')
   ), unusual AS MATERIALIZED (
     -- One pass sets aside all but plain successes, which need nothing more.
-    SELECT * FROM ended WHERE outcome <> 'succeeded' OR meta ?| '{batch,order,reply}'
+    SELECT * FROM ended WHERE outcome <> 'succeeded' OR meta ?| '{batch,key,order,reply}'
   ), noted AS (
     INSERT INTO attempt_errors (tenant, job, attempt, error)
     SELECT tenant, id, attempts, error FROM unusual WHERE error IS NOT NULL
@@ -43,7 +43,11 @@ BEGIN
            coalesce(statement_timestamp() + delay * interval '1 ms', run_at) AS run_at,
            tenant, type,
            CASE WHEN outcome = 'retry' THEN attempts ELSE attempts - 1 END AS attempts,
-           priority, data, count_crash(meta, outcome) AS meta
+           priority, data,
+           CASE WHEN outcome = 'released' AND delay IS NOT NULL
+             THEN coalesce(meta, '{}') || jsonb_build_object('notBefore', epoch_ms(statement_timestamp()) + delay)
+             ELSE count_crash(meta, outcome)
+           END AS meta
     FROM unusual
     WHERE outcome NOT IN ('succeeded', 'failed', 'cancelled')
   ), due AS (
@@ -60,7 +64,7 @@ BEGIN
     ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'key'),
     ARRAY(
       SELECT (tenant, id, outcome, meta)::ending FROM unusual
-      WHERE outcome = 'failed' OR (meta ?| '{batch,order,reply}' AND outcome IN ('succeeded', 'cancelled'))
+      WHERE outcome = 'failed' OR (meta ?| '{batch,key,order,reply}' AND outcome IN ('succeeded', 'cancelled'))
     )
   INTO v_hints, v_keyed, v_watched;
 
@@ -72,6 +76,16 @@ BEGIN
   END IF;
   RETURN v_hints || note_parents(p_tenants, p_ids);
 END $$;
+
+-- The time that a job asked for when it last put itself off, or null.
+CREATE OR REPLACE FUNCTION not_before(p_meta jsonb) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
+  SELECT to_timestamp((p_meta ->> 'notBefore')::float8 / 1000)
+$$;
+
+-- Whether a job that is not yet due is waiting because an attempt failed.
+CREATE OR REPLACE FUNCTION is_backing_off(p_attempts int, p_meta jsonb) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT p_attempts > coalesce((p_meta ->> 'spent')::int, 0) AND (storejobs.not_before(p_meta) > now()) IS NOT TRUE
+$$;
 
 -- Being on a node that dies counts against a job only twice. From then on it is a suspect, and only a death
 -- during its own trial counts (see worker/trials.ts). An attempt that runs to its end clears the count.

@@ -23,6 +23,13 @@ BEGIN
         'parentState', coalesce((SELECT state FROM parent_states(t.no, ARRAY[v_parent]) LIMIT 1), 'deleted')
       );
     END IF;
+    v_parent := (
+      SELECT job_ahead(k, p_id) FROM job_keys k
+      WHERE tenant = t.no AND type = j.type AND key = j.meta ->> 'key' AND job = p_id
+    );
+    IF v_parent IS NOT NULL THEN
+      RETURN json_build_object('reason', 'key', 'key', j.meta ->> 'key', 'behindJobId', v_parent::text);
+    END IF;
     v_parent := coalesce(
       (SELECT (l.job).id FROM order_turns o, live_jobs(t.no, ARRAY[o.job]) l WHERE o.tenant = t.no AND o.key = j.meta ->> 'order'),
       (SELECT id FROM first_in_line(t.no, j.meta ->> 'order'))
@@ -34,7 +41,7 @@ BEGIN
 
   IF j.run_at > now() THEN
     RETURN json_build_object(
-      'reason', CASE WHEN j.attempts > coalesce((j.meta ->> 'spent')::int, 0) THEN 'backoff' ELSE 'time' END,
+      'reason', CASE WHEN is_backing_off(j.attempts, j.meta) THEN 'backoff' ELSE 'time' END,
       'until', epoch_ms(j.run_at)
     );
   ELSIF t.suspended THEN

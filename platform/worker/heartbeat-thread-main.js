@@ -1,10 +1,10 @@
 // JavaScript, so that it starts without whatever loader the host uses for TypeScript.
 import { parentPort, workerData } from 'node:worker_threads';
 
-/** @type {import('./stand-in.js').StandInSettings} */
+/** @type {import('./heartbeat-thread.js').ThreadSettings} */
 const { statement, everyMs, longestBlockMs } = workerData;
 
-/** @type {import('./stand-in.js').StandInNews | undefined} */
+/** @type {import('./heartbeat-thread.js').ThreadNews | undefined} */
 let news;
 let heardAt = 0;
 
@@ -13,7 +13,7 @@ parentPort?.on('message', (message) => {
   heardAt = performance.now();
 });
 
-/** @param {import('./stand-in.js').StandInNews} news */
+/** @param {import('./heartbeat-thread.js').ThreadNews} news */
 async function beat({ node, connection }) {
   const { default: pg } = await import('pg');
   const client = new pg.Client({ ...connection, connectionTimeoutMillis: 10_000, query_timeout: 10_000 });
