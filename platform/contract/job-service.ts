@@ -37,11 +37,11 @@ export interface ScheduleOptions extends InTransaction, ContinuationOptions {
   delayMs?: number | undefined;
   /** From -1000 to 1000, 0 by default. Within a store, a higher priority starts first. */
   priority?: number | undefined;
-  /** At most one job of a type waits under a key in a store. A call that finds one gets that job's id. */
+  /** At most one job of a type waits under a key in a store, and none overlap. A call that finds one gets its id. */
   key?: string | undefined;
-  /** `keep`, the default, leaves the waiting job as it is. `replace` gives it the new data, time and priority. */
+  /** `keep`, the default, leaves the waiting job its data, time and priority. `replace` gives it the new ones. */
   onDuplicate?: 'keep' | 'replace' | undefined;
-  /** A store's jobs that share an ordering key run one at a time, in the order scheduled, whatever their types. */
+  /** A store's jobs that share an ordering key run one at a time, in the order committed, whatever their types. */
   orderKey?: string | undefined;
 }
 

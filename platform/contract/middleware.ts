@@ -27,7 +27,10 @@ export interface JobRun {
 
 /** The host's own code around scheduling and running. Each hook calls `next` once and returns what it gives. */
 export interface Middleware {
-  /** `next` resolves to the jobs' ids. Throwing before it refuses the call. */
+  /**
+   * `next` resolves to the jobs' ids. Throwing before it refuses the call. An alert or a broker's message is then
+   * tried again, unless the error is a `NonRetryableError`.
+   */
   schedule?(call: ScheduleCall, next: () => Promise<string[]>): Promise<string[]>;
   /** `next` resolves to the job's result, or rejects with its error. */
   execute?(run: JobRun, next: () => Promise<unknown>): unknown;

@@ -118,7 +118,7 @@ export interface JobData<Data = Dictionary> {
 export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unknown> extends IPlugin {
   /** A UUID. It is the stored identity, so it must stay the same when the class or the name changes. */
   readonly jobTypeId: string;
-  /** A JSON Schema that the data must meet when a job is scheduled or, for an event's job, when it starts. */
+  /** A JSON Schema that the data must meet: when a job is scheduled, or else when it starts. */
   readonly dataSchema?: object;
   /** Fields of the data that are masked in pages, in the HTTP API and in errors. */
   readonly secretFields?: readonly string[];

@@ -8,7 +8,6 @@ const FORMATS = Object.entries({
   TimeZone: 'UTC',
   extra_float_digits: '1',
   standard_conforming_strings: 'on',
-  array_nulls: 'on',
 });
 
 /** Statements that fix the formats for the rest of an open transaction. */

@@ -8,13 +8,13 @@ import { isLockTimeout } from './database-errors.js';
 import { Database } from './database.js';
 import { openKnex } from './knex.js';
 import {
-  dropAllRoutines,
   findMissing,
   findOlderProcesses,
   MARK_USED_EVERY_MS,
   type OlderProcesses,
   type Query,
   raiseOldestRelease,
+  shutOutOlderReleases,
 } from './releases.js';
 import { CHECKSUM, routineDefinitions } from './routines.js';
 
@@ -32,9 +32,15 @@ interface MigrateOptions {
 }
 
 async function checkServer(database: Database): Promise<void> {
-  const [server] = await database.query<{ major: number; encoding: string; isolation: string }>(`
+  const [server] = await database.query<{
+    major: number;
+    encoding: string;
+    isolation: string;
+    nulls: string;
+  }>(`
     SELECT current_setting('server_version_num')::int / 10000 AS major,
            current_setting('server_encoding') AS encoding,
+           current_setting('array_nulls') AS nulls,
            current_setting('default_transaction_isolation') AS isolation`);
   const refuse = (problem: string) => new StoreJobsError('invalid_config', problem);
   if (server!.major < OLDEST_POSTGRESQL) {
@@ -42,6 +48,9 @@ async function checkServer(database: Database): Promise<void> {
   }
   if (server!.encoding !== 'UTF8') {
     throw refuse(`The database's encoding is ${server!.encoding}. Use a database created with UTF8.`);
+  }
+  if (server!.nulls !== 'on') {
+    throw refuse('"array_nulls" is off. Connect as a role that has it on, which is the default.');
   }
   if (server!.isolation !== 'read committed') {
     throw refuse(
@@ -85,7 +94,7 @@ async function install(transaction: Knex.Transaction): Promise<OlderProcesses | 
   if (raising !== undefined) {
     const older = await findOlderProcesses(query);
     if (older.nodes.length > 0 || older.connections > 0) return older;
-    await dropAllRoutines(query);
+    await shutOutOlderReleases(query);
   }
   if (missing.migrations.length > 0) await runMigrations(transaction);
   if (raising !== undefined) await raiseOldestRelease(transaction, raising);

@@ -84,8 +84,14 @@ export async function findOlderProcesses(query: Query): Promise<OlderProcesses> 
   return { nodes, connections: connections.length };
 }
 
-/** Drops every release's routines. Functions of triggers belong to the tables, and stay. */
-export async function dropAllRoutines(query: Query): Promise<void> {
+/**
+ * Waits for hosts' open transactions that hold jobs, and drops every release's routines. Functions of triggers
+ * belong to the tables, and stay.
+ */
+export async function shutOutOlderReleases(query: Query): Promise<void> {
+  const tables = await query<{ name: string }>(`
+    SELECT oid::regclass::text AS name FROM pg_class WHERE relnamespace = 'storejobs'::regnamespace AND relkind = 'r'`);
+  if (tables.length > 0) await query(`LOCK TABLE ${tables.map(({ name }) => name).join()} IN EXCLUSIVE MODE`);
   const routines = await query<{ signature: string }>(`
     SELECT oid::regprocedure::text AS signature FROM pg_proc
     WHERE pronamespace = 'storejobs'::regnamespace AND prorettype <> 'trigger'::regtype`);

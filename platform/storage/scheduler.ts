@@ -47,30 +47,18 @@ export function dueSchedules(session: Session, types: readonly number[], limit: 
   return session.call('due_schedules', numbers(types), limit, ZONE_RULES_VERSION);
 }
 
-function changesZoneRules([, , , , , , , , , , zoneRules, zoneOffsetMs]: DueRow, plan: Plan): boolean {
-  return zoneRules !== (plan.zoneRules ?? null) || zoneOffsetMs !== (plan.zoneOffsetMs ?? null);
-}
-
 /** Carries out one plan for each row that is unchanged since it was read, and returns how many that was. */
 export async function fireSchedules(session: Session, due: DueRow[], plans: Plan[]): Promise<number> {
-  const args: unknown[] = [
+  const { fired, hints } = await session.call<{ fired: number; hints: Hint[] }>(
+    'fire_schedules',
     due.map(([row]) => row),
     due.map(([, writer]) => writer),
     plans.map((plan) => numbers(plan.runs)),
     numbers(plans.map((plan) => plan.next)),
     plans.map((plan) => plan.missed),
     plans.map((plan) => plan.error),
-  ];
-  const notesRules = due.some((row, index) => changesZoneRules(row, plans[index]!));
-  if (notesRules) {
-    args.push(
-      plans.map((plan) => plan.zoneRules),
-      plans.map((plan) => plan.zoneOffsetMs),
-    );
-  }
-  const { fired, hints } = await session.call<{ fired: number; hints: Hint[] }>(
-    notesRules ? 'fire_schedules_noting_rules' : 'fire_schedules',
-    ...args,
+    plans.map((plan) => plan.zoneRules),
+    numbers(plans.map((plan) => plan.zoneOffsetMs ?? null)),
   );
   session.announce(hints);
   return fired;

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { isStoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import { isSilence } from '../storage/database-errors.js';
 import type { Database } from '../storage/database.js';
@@ -95,6 +96,8 @@ export class Membership extends EventEmitter<Events> {
   private async send(id: number): Promise<Beat | null> {
     const answer = await beat(this.database, id, this.busySlots()).catch((error: unknown) => {
       this.metSilence ||= isSilence(error);
+      // A newer release has migrated the database, which it does only once this node has gone silent.
+      if (isStoreJobsError(error, 'schema_mismatch')) this.emit('presumedDead');
       throw error;
     });
     if (this.metSilence) this.engine.severAll();

@@ -3,7 +3,15 @@ import { migrations } from '../../migrations/index.js';
 import { CORE } from '../../platform/host/platform.js';
 import { dropUnusedRoutines } from '../../platform/storage/releases.js';
 import { CHECKSUM } from '../../platform/storage/routines.js';
-import { defineJob, inState, rejectsWith, usePlatforms } from '../support/platform.js';
+import {
+  aborted,
+  batchInState,
+  defineJob,
+  gate,
+  inState,
+  rejectsWith,
+  usePlatforms,
+} from '../support/platform.js';
 
 describe('releases that share a database', () => {
   const open = usePlatforms();
@@ -57,6 +65,43 @@ describe('releases that share a database', () => {
     await rejectsWith('schema_mismatch', jobs.schedule(job), /Upgrade this process/);
     const inTransaction = platform.knex.transaction((transaction) => jobs.schedule(job, {}, { transaction }));
     await rejectsWith('schema_mismatch', inTransaction, /Upgrade this process/);
+  });
+
+  it('abort the jobs of a node whose routines are gone', async () => {
+    const ended = gate();
+    const job = defineJob(({ signal }) => aborted(signal).then(() => ended.open(signal.reason.code)));
+    const { jobs, sql } = await open({ plugins: [job], heartbeatTimeoutMs: 1500, start: true });
+    await inState(jobs, await jobs.schedule(job), 'processing');
+    await sql(`DROP FUNCTION storejobs.beat_${CHECKSUM}`);
+    assert.equal(await ended.opened, 'job_interrupted');
+  });
+
+  it('go on working when a newer one has added a column to every table', async () => {
+    const job = defineJob(
+      async ({ attempt, checkpoint, log }) => {
+        log('Started');
+        await checkpoint.save(attempt);
+        if (attempt === 1) throw new Error('Once more');
+      },
+      { retry: { delayMs: 1 }, subscriptions: [{ topic: 'order.paid' }] },
+    );
+    const { jobs, events, plugins, sql } = await open({ plugins: [job], start: true });
+    const tables = await sql(`
+      SELECT oid::regclass FROM pg_class
+      WHERE relnamespace = 'storejobs'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`);
+    for (const { oid } of tables) await sql(`ALTER TABLE ${oid} ADD later int`);
+
+    await plugins.disable(job);
+    const held = await jobs.schedule(job);
+    assert.equal((await jobs.get(held)).state, 'enqueued');
+    await plugins.enable(job, { heldJobs: 'discard' });
+    const delayed = await jobs.schedule(job, {}, { key: 'one', orderKey: 'line', delayMs: 1e9 });
+    await inState(jobs, delayed, 'scheduled');
+    await jobs.cancel(delayed);
+    for (const id of [held, delayed]) await jobs.retry(id);
+    const batchId = await jobs.batch((batch) => batch.schedule(job), { after: delayed });
+    for (const id of [held, ...(await events.publish('order.paid'))]) await inState(jobs, id, 'succeeded');
+    await batchInState(jobs, batchId, 'succeeded');
   });
 
   it('drop the routines that nobody has used for a week, and never their own', async () => {

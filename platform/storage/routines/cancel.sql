@@ -18,7 +18,7 @@ BEGIN
         SELECT ctid FROM scheduled WHERE tenant = p_tenant AND id = wanted.id FOR UPDATE SKIP LOCKED
       ) j
     ))
-    RETURNING *;
+    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
 
 CREATE OR REPLACE FUNCTION take_ready(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
@@ -31,7 +31,7 @@ BEGIN
         FOR UPDATE SKIP LOCKED
       ) r
     ))
-    RETURNING *;
+    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
 
 -- Writes jobs that have been taken from where they waited to history, as cancelled. Their children are always

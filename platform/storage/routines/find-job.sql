@@ -7,14 +7,15 @@ RETURNS TABLE (job job, state text, started_at timestamptz) LANGUAGE sql STABLE 
     SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'processing', started_at
     FROM storejobs.running WHERE tenant = p_tenant AND id = wanted.id
     UNION ALL
-    SELECT ROW(s.*)::storejobs.job, 'scheduled', NULL FROM storejobs.scheduled s WHERE tenant = p_tenant AND id = wanted.id
+    SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'scheduled', NULL
+    FROM storejobs.scheduled WHERE tenant = p_tenant AND id = wanted.id
     UNION ALL
     SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'awaiting', NULL
     FROM storejobs.awaiting WHERE tenant = p_tenant AND id = wanted.id
     LIMIT 1
   ) found
   UNION ALL
-  SELECT ROW(r.*)::storejobs.job, 'enqueued', NULL
+  SELECT (id, created_at, run_at, r.tenant, r.type, attempts, r.priority, data, meta)::storejobs.job, 'enqueued', NULL
   FROM storejobs.lanes_of(p_tenant) lane, LATERAL (
     SELECT ready.* FROM unnest(p_ids) AS wanted(id), LATERAL (
       SELECT * FROM storejobs.ready
@@ -54,7 +55,8 @@ BEGIN
       'childIds', ARRAY(SELECT job::text FROM continuations WHERE tenant = v_tenant AND parent = p_id ORDER BY continuations.job LIMIT 1000)
     )
     FROM (
-      SELECT * FROM finished_jobs(v_tenant, ARRAY[p_id])
+      SELECT id, created_at, run_at, tenant, type, attempts, priority, data, meta, state, started_at, finished_at, result, error
+      FROM finished_jobs(v_tenant, ARRAY[p_id])
       UNION ALL
       SELECT (job).*, state, started_at, NULL, NULL, NULL FROM live_jobs(v_tenant, ARRAY[p_id])
       LIMIT 1

@@ -152,7 +152,7 @@ BEGIN
       ) j
       WHERE j.run_at <= p_due_by
     ))
-    RETURNING *
+    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta
   ), from_ready AS (
     DELETE FROM ready
     WHERE ctid = ANY (ARRAY(
@@ -163,7 +163,7 @@ BEGIN
       ) j
       WHERE lane.type = p_type AND j.run_at <= p_due_by
     ))
-    RETURNING *
+    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta
   )
   SELECT ARRAY(SELECT j::job FROM (TABLE from_awaiting UNION ALL TABLE from_scheduled UNION ALL TABLE from_ready) j)
   INTO v_jobs;

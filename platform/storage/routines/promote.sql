@@ -27,7 +27,8 @@ BEGIN
 
   IF v_oldest IS NOT NULL THEN
     WITH due AS (
-      DELETE FROM scheduled WHERE ctid = ANY (v_oldest || v_newest) RETURNING *
+      DELETE FROM scheduled WHERE ctid = ANY (v_oldest || v_newest)
+      RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta
     ), moved AS (
       INSERT INTO ready SELECT * FROM due
     )

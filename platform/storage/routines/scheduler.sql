@@ -56,7 +56,8 @@ END $$;
 -- has asked for is kept.
 -- p_runs holds an array of occurrences for each schedule. A schedule with an error is left unplanned.
 CREATE OR REPLACE FUNCTION fire_schedules(
-  p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[]
+  p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[],
+  p_zone_rules text[], p_offsets int[]
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_fired int;
@@ -64,10 +65,10 @@ DECLARE
   v_further job[];
 BEGIN
   WITH checked AS MATERIALIZED (
-    SELECT s.*, plan.runs::float8[] AS runs, plan.next, plan.missed, plan.error,
+    SELECT s.*, plan.runs::float8[] AS runs, plan.next, plan.missed, plan.error, plan.zone_rules, plan.offset_ms,
            plan.runs <> '{}' AND still_going(s.tenant, s.type, s.last_job) AS overlapping
-    FROM unnest(p_rows, p_writers, p_runs, p_next, p_missed, p_errors)
-           AS plan(at, writer, runs, next, missed, error),
+    FROM unnest(p_rows, p_writers, p_runs, p_next, p_missed, p_errors, p_zone_rules, p_offsets)
+           AS plan(at, writer, runs, next, missed, error, zone_rules, offset_ms),
          LATERAL (
            SELECT ctid AS at, tenant, type, id, data, last_job
            FROM schedules WHERE ctid = plan.at AND xmin = plan.writer FOR UPDATE SKIP LOCKED
@@ -77,6 +78,7 @@ BEGIN
   ), moved AS (
     UPDATE schedules s
     SET due_at = to_timestamp(f.next / 1000), planned = f.error IS NULL, error = f.error,
+        zone_rules = f.zone_rules, zone_offset_ms = f.offset_ms,
         last_job = coalesce(f.ids[cardinality(f.ids)], s.last_job),
         last_run_at = coalesce(to_timestamp(f.runs[cardinality(f.ids)] / 1000), s.last_run_at),
         skips = s.skips + (f.overlapping OR f.missed)::int,
