@@ -73,7 +73,7 @@ describe('the packed package', function () {
 
   it('brings no tests, worked plugins or tools', () => {
     const files = readdirSync(join(cwd, 'node_modules/storejobs'), { recursive: true });
-    assert.ok(files.includes('LICENSE') && files.includes('dist/platform/worker/stand-in-thread.js'));
+    assert.ok(files.includes('LICENSE') && files.includes('dist/platform/worker/heartbeat-thread-main.js'));
     assert.deepEqual(
       files.filter((file) => /^(dist\/)?(test|plugins)\/|checkout|(?<!\.d)\.ts$/.test(file)),
       [],
