@@ -1,10 +1,10 @@
 import Koa from 'koa';
 import type { Platform } from '../platform/host/platform.js';
 import { badOption, checkOptionNames } from '../platform/support/checks.js';
-import type { Authorize } from './access.js';
-import { createMiddleware } from './web/middleware.js';
+import type { Authorize } from './access/access.js';
+import { createMiddleware } from './pages/web/middleware.js';
 
-export type { Access, Authorize } from './access.js';
+export type { Access, Authorize } from './access/access.js';
 
 /** Where the admin is, unless told otherwise. */
 export const DEFAULT_PATH = '/manage/monitor/jobs';

@@ -3,7 +3,7 @@ import Router from '@koa/router';
 import type { Context, Middleware } from 'koa';
 import { StoreJobsError } from '../platform/contract/errors.js';
 import type { Platform } from '../platform/host/platform.js';
-import { METRICS_CONTENT_TYPE } from '../platform/monitor/metrics.js';
+import { METRICS_CONTENT_TYPE } from '../platform/monitoring/metrics.js';
 import { checkOptionNames } from '../platform/support/checks.js';
 
 const SHORTEST_TOKEN = 16;

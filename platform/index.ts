@@ -47,10 +47,10 @@ export type { NewTenant, Tenant, TenantService, TenantUpdate } from './contract/
 export type * from './contract/wait-reason.js';
 export type { RabbitMqForward, RabbitMqOptions, RabbitMqSource } from './events/rabbitmq/options.js';
 export type { Retention } from './contract/retention.js';
-export type { Readiness } from './monitor/readiness.js';
+export type { Readiness } from './monitoring/readiness.js';
 export type { StopReport } from './host/hosted-services.js';
 export type { Platform } from './host/platform.js';
 export type { PlatformOptions, StartOptions } from './host/settings.js';
 export type { TenantServices } from './host/tenant-services.js';
 export type { PluginSource } from './plugins/loader.js';
-export type { NextRunsOptions } from './recurring/next-runs.js';
+export type { NextRunsOptions } from './calendar/next-runs.js';

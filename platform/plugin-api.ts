@@ -13,5 +13,5 @@ export { JobSchedule } from './contract/job-schedule.js';
 export { JobContext } from './contract/plugin.js';
 export { isScheduleError, ScheduleError } from './contract/schedule-error.js';
 export { PLATFORM_TENANT_ID } from './contract/tenant.js';
-export { fromLocalTime, toLocalTime } from './recurring/local-time.js';
-export { nextRuns } from './recurring/next-runs.js';
+export { fromLocalTime, toLocalTime } from './calendar/local-time.js';
+export { nextRuns } from './calendar/next-runs.js';

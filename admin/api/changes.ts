@@ -1,11 +1,11 @@
 import type { Core } from '../../platform/host/core.js';
 import { createTenantServices, type TenantServices } from '../../platform/host/tenant-services.js';
-import type { Destination } from '../../platform/jobs/job-maker.js';
-import { writeAll } from '../../platform/jobs/job-writer.js';
-import { type AuditChange, AuditTrail } from '../../platform/monitor/audit-trail.js';
-import type { NewJobs } from '../../platform/storage/add-jobs.js';
-import type { Database } from '../../platform/storage/database.js';
-import { claimKeys, type KeyedRequest, storeAnswers } from '../../platform/storage/idempotency-keys.js';
+import type { Destination } from '../../platform/queue/job-maker.js';
+import { writeAll } from '../../platform/queue/job-writer.js';
+import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
+import type { NewJobs } from '../../platform/queue/add-jobs.js';
+import type { Database } from '../../platform/database/database.js';
+import { claimKeys, type KeyedRequest, storeAnswers } from './idempotency-keys.js';
 import { Batcher } from '../../platform/support/batcher.js';
 import { KeyTaken } from './idempotency.js';
 import type { Call } from './operation.js';

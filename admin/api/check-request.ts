@@ -1,6 +1,6 @@
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import type { ParsedUrlQuery } from 'node:querystring';
-import { show } from '../../platform/contract/typed-text.js';
+import { show } from '../../platform/calendar/typed-text.js';
 import { KEY_SCHEMA } from './idempotency.js';
 import type { Operation } from './operation.js';
 import { type FieldError, Problem } from './problem.js';

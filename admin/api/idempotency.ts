@@ -1,11 +1,7 @@
 import { hash } from 'node:crypto';
-import { untilUnlocked } from '../../platform/storage/change-jobs.js';
-import {
-  findAnswers,
-  type KeyedRequest,
-  type StoredAnswer,
-} from '../../platform/storage/idempotency-keys.js';
-import type { Session } from '../../platform/storage/session.js';
+import { untilUnlocked } from '../../platform/queue/change-jobs.js';
+import { findAnswers, type KeyedRequest, type StoredAnswer } from './idempotency-keys.js';
+import type { Session } from '../../platform/database/session.js';
 import { Batcher } from '../../platform/support/batcher.js';
 import { Problem } from './problem.js';
 import { Turns } from './turns.js';

@@ -1,7 +1,7 @@
 import type { Context } from 'koa';
 import type { Core } from '../../platform/host/core.js';
 import { createTenantServices } from '../../platform/host/tenant-services.js';
-import { JobReader } from '../../platform/storage/job-reader.js';
+import { JobReader } from '../../platform/queue/job-reader.js';
 import { Changes } from './changes.js';
 import { RequestChecker } from './check-request.js';
 import { Gate } from './gate.js';

@@ -1,4 +1,4 @@
-import { checkSchedule } from './check-schedule.js';
+import { checkSchedule } from '../calendar/check-schedule.js';
 
 /** A day of the week. */
 export type Weekday = 'mon' | 'tue' | 'wed' | 'thu' | 'fri' | 'sat' | 'sun';

@@ -1,5 +1,5 @@
 import { DEFAULT_EXCHANGE, type ExchangeKind, type Subscription } from '../contract/events.js';
-import type { Binding } from '../storage/event-routing.js';
+import type { Binding } from './event-routing.js';
 
 function sorted<Value>(record: Readonly<Record<string, Value>>): Record<string, Value> {
   const given = Object.entries(record).filter(([, value]) => value !== undefined);

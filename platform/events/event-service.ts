@@ -1,6 +1,6 @@
 import type { EventService } from '../contract/events.js';
-import { listEvents } from '../storage/events.js';
-import type { Session } from '../storage/session.js';
+import { listEvents } from './events.js';
+import type { Session } from '../database/session.js';
 import { badOption, checkInteger, checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
 import type { Publisher } from './publisher.js';

@@ -1,10 +1,10 @@
 import type { Knex } from 'knex';
 import { DEFAULT_EXCHANGE } from '../contract/events.js';
-import { sessionFor } from '../storage/caller-transaction.js';
-import { untilUnlocked } from '../storage/change-jobs.js';
-import { isLockTimeout, sqlState } from '../storage/database-errors.js';
-import { addEvents, type EventOutcome, type NewEvent } from '../storage/events.js';
-import type { AtomicSession, Session } from '../storage/session.js';
+import { sessionFor } from '../database/caller-transaction.js';
+import { untilUnlocked } from '../queue/change-jobs.js';
+import { isLockTimeout, sqlState } from '../database/database-errors.js';
+import { addEvents, type EventOutcome, type NewEvent } from './events.js';
+import type { AtomicSession, Session } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
 import { type Address, type Route, Router } from './router.js';
 

@@ -8,11 +8,11 @@ import {
   readRouting,
   removeExchange,
   retireSubscriptions,
-} from '../storage/event-routing.js';
-import type { Session } from '../storage/session.js';
+} from './event-routing.js';
+import type { Session } from '../database/session.js';
 import { badOption } from '../support/checks.js';
 import { show } from '../support/text.js';
-import { isName, NAME_RULE } from './names.js';
+import { isName, NAME_RULE } from '../support/event-names.js';
 
 /** The error for wanting a stored exchange to be of another kind. */
 export function kindClash(stored: Exchange, wanted: string): StoreJobsError {

@@ -1,5 +1,5 @@
 import type { EventEnvelope, ExchangeKind } from '../contract/events.js';
-import type { Binding, Exchange, Subscriber } from '../storage/event-routing.js';
+import type { Binding, Exchange, Subscriber } from './event-routing.js';
 import { HeaderTree } from './header-tree.js';
 import { TopicTree } from './topic-tree.js';
 

@@ -7,8 +7,8 @@ import {
   renewSubscriptions,
   storeSubscriptions,
   type SubscriberVersion,
-} from '../storage/event-routing.js';
-import type { Session } from '../storage/session.js';
+} from './event-routing.js';
+import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 import { show } from '../support/text.js';
 import { kindOf, toBindings } from './bindings.js';
@@ -27,7 +27,7 @@ function versionOf(type: LoadedType): SubscriberVersion {
 
 /**
  * The subscriptions of the plugins that this process has loaded. A job without any has a version too, since that
- * may be what has replaced one with some. `routines/event-subscriptions.sql` has the rules for deploys.
+ * may be what has replaced one with some. `event-subscriptions.sql` has the rules for deploys.
  */
 export class Subscriptions {
   private readonly versions: readonly SubscriberVersion[];

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type IJob, type IPlugin, type IRecurringJobPlugin, JobContext } from '../contract/plugin.js';
-import { subscriptionsProblem } from '../events/check-subscriptions.js';
+import { subscriptionsProblem } from './check-subscriptions.js';
 import { isLabel, isUuid } from '../support/text.js';
 import { limitsProblem } from './check-limits.js';
 import { RECURRING_CHECKS } from './check-recurrence.js';

@@ -7,12 +7,12 @@ import {
   type PluginService,
 } from '../contract/plugin-service.js';
 import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
-import type { Database } from '../storage/database.js';
-import { retireSubscriptions } from '../storage/event-routing.js';
-import { countHeldJobs, discardHeldJobs } from '../storage/held-jobs.js';
-import { listTypes, type StoredType } from '../storage/job-types.js';
-import { enablePlugin } from '../storage/tenants.js';
-import { countLeftovers, purgeType } from '../storage/unserved-types.js';
+import type { Database } from '../database/database.js';
+import { retireSubscriptions } from '../events/event-routing.js';
+import { countHeldJobs, discardHeldJobs } from './held-jobs.js';
+import { listTypes, type StoredType } from './job-types.js';
+import { enablePlugin } from '../tenants/tenants.js';
+import { countLeftovers, purgeType } from '../maintenance/unserved-types.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { type Registry, runsInProcess } from './registry.js';
 

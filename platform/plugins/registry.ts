@@ -1,8 +1,8 @@
-import { checkSchedule } from '../contract/check-schedule.js';
+import { checkSchedule } from '../calendar/check-schedule.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { type IJob, type IRecurringJobPlugin, JobContext } from '../contract/plugin.js';
-import { findType, type Recurrence, registerTypes, type StoredType } from '../storage/job-types.js';
-import type { Session } from '../storage/session.js';
+import { findType, type Recurrence, registerTypes, type StoredType } from './job-types.js';
+import type { Session } from '../database/session.js';
 import { isUuid, show } from '../support/text.js';
 import { isRecurring } from './check-plugin.js';
 import { compileDataSchema } from './data-schema.js';

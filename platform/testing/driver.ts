@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Core } from '../host/core.js';
 import { runsInProcess } from '../plugins/registry.js';
-import { Scheduler } from '../recurring/scheduler.js';
-import { promote } from '../storage/queue.js';
+import { Scheduler } from '../schedules/scheduler.js';
+import { promote } from '../worker/claim.js';
 import { endsWithin } from '../support/time.js';
 import { JOBS_PER_PROMOTION } from '../worker/promoter.js';
 import { openGate, setClock, shutGate } from './controls.js';
 import { InProcessRuns } from './in-process-runs.js';
-import { busiestTypes, readOutlook } from './outlook.js';
+import { busiestTypes, readOutlook } from './pending-work.js';
 
 const LONGEST_PAUSE_MS = 20;
 const MOST_TYPES_NAMED = 3;

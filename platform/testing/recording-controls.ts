@@ -1,13 +1,13 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Checkpoint } from '../contract/plugin.js';
-import type { Outcome } from '../storage/settle.js';
+import type { Outcome } from '../worker/settle.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
 import type { HeldJob } from '../worker/held-job.js';
-import type { Run, RunControls } from '../worker/job-data.js';
+import type { Run, RunControls } from '../execution/job-data.js';
 import { checkProgress } from '../worker/job-notes.js';
 import { checkpointJson } from '../worker/queued-controls.js';
-import { storableResult } from '../worker/storable.js';
+import { storableResult } from '../execution/storable.js';
 import { keep, type RunRecord } from './run-record.js';
 
 /** What a run can do to its own job, written down in place of being stored. */

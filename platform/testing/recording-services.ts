@@ -6,19 +6,19 @@ import type { InTransaction, JobService, ScheduleOptions } from '../contract/job
 import type { Dictionary } from '../contract/plugin.js';
 import type { ScheduleService } from '../contract/schedule-service.js';
 import { EventChecker } from '../events/publisher.js';
-import { checkBatch } from '../jobs/batches.js';
-import type { DataChecker } from '../jobs/data-checker.js';
-import { checkLine } from '../jobs/event-log.js';
-import { checkList, checkQueued } from '../jobs/job-maker.js';
+import { checkBatch } from '../workflows/batch-service.js';
+import type { DataChecker } from '../queue/data-checker.js';
+import { checkLine } from '../monitoring/event-log.js';
+import { checkList, checkQueued } from '../queue/job-maker.js';
 import {
   checkKey,
   checkScheduleOptions,
   MANY_OPTIONS,
   MEMBER_OPTIONS,
   SINGLE_OPTIONS,
-} from '../jobs/schedule-options.js';
+} from '../queue/schedule-options.js';
 import type { JobType } from '../plugins/registry.js';
-import { checkNamedSchedule } from '../recurring/schedule-service.js';
+import { checkNamedSchedule } from '../schedules/schedule-service.js';
 import { checkOptionNames } from '../support/checks.js';
 import { keep, type RunRecord, type ScheduledJob } from './run-record.js';
 

@@ -1,4 +1,4 @@
-import { prepareSchema } from '../storage/migrate.js';
+import { prepareSchema } from '../database/migrate.js';
 import { installClock, installGate } from './controls.js';
 import { memoryLogger } from './memory-logger.js';
 import { openTestPlatform, type TestPlatformOptions, withDatabase } from './open-test-platform.js';

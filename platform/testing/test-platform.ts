@@ -4,12 +4,12 @@ import { type Job, JOB_STATES, type JobState } from '../contract/job.js';
 import type { AnyJobRef } from '../contract/job-service.js';
 import { CORE, type Platform } from '../host/platform.js';
 import type { TenantServices } from '../host/tenant-services.js';
-import { findJob } from '../storage/find-job.js';
+import { findJob } from '../queue/find-job.js';
 import { badOption, checkDuration, checkInstant, checkOptionNames } from '../support/checks.js';
 import { LONGEST_DELAY_MS } from '../support/time.js';
 import type { Driver } from './driver.js';
 import type { LoggedLine } from './memory-logger.js';
-import { allJobs, type JobAddress, startedJobs } from './outlook.js';
+import { allJobs, type JobAddress, startedJobs } from './pending-work.js';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 

@@ -1,5 +1,5 @@
 import type { LoadedType } from '../plugins/registry.js';
-import type { Claimed, LaneHead, LaneRequest } from '../storage/queue.js';
+import type { Claimed, LaneHead, LaneRequest } from './claim.js';
 import { shareOut } from './fair-share.js';
 import { insertByPriority, Lane, ServedType, TenantShare } from './lane.js';
 import { Rotation } from './rotation.js';

@@ -1,7 +1,7 @@
 import type { Logger } from '../contract/logger.js';
-import type { NewJobs } from '../storage/add-jobs.js';
-import { addAndClaim, type Claimed, claim, voidClaim } from '../storage/queue.js';
-import type { Session } from '../storage/session.js';
+import type { NewJobs } from '../queue/add-jobs.js';
+import { addAndClaim, type Claimed, claim, voidClaim } from './claim.js';
+import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 import type { Backlog, PlannedRequest } from './backlog.js';
 import { SLOT } from './fair-share.js';

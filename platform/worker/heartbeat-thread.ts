@@ -1,8 +1,8 @@
 import { Worker } from 'node:worker_threads';
 import type pg from 'pg';
 import type { Logger } from '../contract/logger.js';
-import type { Database } from '../storage/database.js';
-import { THREAD_BEAT } from '../storage/nodes.js';
+import type { Database } from '../database/database.js';
+import { THREAD_BEAT } from './nodes.js';
 
 /** A main thread that is blocked for this long is taken for hung, and its node is left to be presumed dead. */
 export const LONGEST_BLOCK_MS = 10 * 60_000;

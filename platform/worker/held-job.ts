@@ -1,9 +1,9 @@
 import type { Dictionary } from '../contract/plugin.js';
-import type { JobMeta } from '../storage/job-meta.js';
-import type { ClaimedRow } from '../storage/queue.js';
-import type { Attempt } from '../storage/settle.js';
+import type { JobMeta } from '../queue/job-meta.js';
+import type { ClaimedRow } from './claim.js';
+import type { Attempt } from './settle.js';
 import { Secrets } from '../support/secrets.js';
-import { Interruption } from './interruption.js';
+import { Interruption } from '../execution/interruption.js';
 import type { Lane } from './lane.js';
 
 /** A job that this node has claimed. */

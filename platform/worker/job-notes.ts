@@ -1,6 +1,6 @@
 import type { Logger } from '../contract/logger.js';
-import { type JobNote, writeJobNotes } from '../storage/long-jobs.js';
-import type { Session } from '../storage/session.js';
+import { type JobNote, writeJobNotes } from './long-jobs.js';
+import type { Session } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
 import { badOption } from '../support/checks.js';
 import { storableText } from '../support/text.js';

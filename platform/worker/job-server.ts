@@ -1,22 +1,22 @@
 import type { LoadedType } from '../plugins/registry.js';
-import type { NewJobs } from '../storage/add-jobs.js';
-import type { Database } from '../storage/database.js';
-import type { Hint } from '../storage/hints.js';
+import type { NewJobs } from '../queue/add-jobs.js';
+import type { Database } from '../database/database.js';
+import type { Hint } from '../database/hints.js';
 import { endsWithin } from '../support/time.js';
 import { Backlog } from './backlog.js';
 import { Claimer } from './claimer.js';
 import { HeartbeatLease } from './heartbeat-lease.js';
 import { HeartbeatThread, threadCanConnect } from './heartbeat-thread.js';
 import type { HeldJob } from './held-job.js';
-import { abortReasons } from './interruption.js';
-import type { JobSurroundings } from './job-data.js';
+import { abortReasons } from '../execution/interruption.js';
+import type { JobSurroundings } from '../execution/job-data.js';
 import { BEATS_PER_TIMEOUT, type Membership } from './membership.js';
 import { OutcomeWriter } from './outcome-writer.js';
-import { RELEASED } from './outcomes.js';
+import { RELEASED } from '../execution/outcomes.js';
 import { Promoter } from './promoter.js';
 import { Runner, type RunSettings } from './runner.js';
 import { Sweeper } from './sweeper.js';
-import { isSuspect, Trials } from './trials.js';
+import { isSuspect, Trials } from './suspects.js';
 
 /** The settings that a job server depends on. */
 export interface ServerSettings extends RunSettings {

@@ -1,5 +1,5 @@
 import type { LoadedType } from '../plugins/registry.js';
-import type { LaneKey } from '../storage/queue.js';
+import type { LaneKey } from './claim.js';
 import { type Claimant, type Forecast, SLOW_MS } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
 

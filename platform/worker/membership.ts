@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { isStoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
-import { isSilence } from '../storage/database-errors.js';
-import type { Database } from '../storage/database.js';
-import { addNode, type Beat, beat, type NewNode, retireNode } from '../storage/nodes.js';
+import { isSilence } from '../database/database-errors.js';
+import type { Database } from '../database/database.js';
+import { addNode, type Beat, beat, type NewNode, retireNode } from './nodes.js';
 import { Loop } from '../support/loop.js';
 
 /** A node beats this many times within its timeout. */

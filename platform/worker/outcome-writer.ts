@@ -1,6 +1,6 @@
 import type { Logger } from '../contract/logger.js';
-import type { Session } from '../storage/session.js';
-import { type Attempt, type Outcome, settle } from '../storage/settle.js';
+import type { Session } from '../database/session.js';
+import { type Attempt, type Outcome, settle } from './settle.js';
 import { type BatchLimit, countThatFit } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';

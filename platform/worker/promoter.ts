@@ -1,6 +1,6 @@
 import type { Logger } from '../contract/logger.js';
-import { type DuePosition, promote } from '../storage/queue.js';
-import type { Session } from '../storage/session.js';
+import { type DuePosition, promote } from './claim.js';
+import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 import { restAfterScan } from './sweeper.js';
 

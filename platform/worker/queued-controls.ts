@@ -1,10 +1,10 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Checkpoint } from '../contract/plugin.js';
-import type { Requester } from '../jobs/requests.js';
-import { ALERT_MARK } from '../storage/alerts.js';
-import { CallerTransaction, sessionFor } from '../storage/caller-transaction.js';
-import { untilUnlocked } from '../storage/change-jobs.js';
+import type { Requester } from '../workflows/requests.js';
+import { ALERT_MARK } from '../events/alert-queries.js';
+import { CallerTransaction, sessionFor } from '../database/caller-transaction.js';
+import { untilUnlocked } from '../queue/change-jobs.js';
 import {
   completeJob,
   type CompletionState,
@@ -12,17 +12,17 @@ import {
   loadCheckpoint,
   markAwaitingReply,
   saveCheckpoint,
-} from '../storage/long-jobs.js';
-import type { AtomicSession } from '../storage/session.js';
+} from './long-jobs.js';
+import type { AtomicSession } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
 import type { HeldJob } from './held-job.js';
-import type { RunControls } from './job-data.js';
+import type { RunControls } from '../execution/job-data.js';
 import { JobNotes } from './job-notes.js';
 import type { Lane } from './lane.js';
-import type { OutcomeSettings } from './outcomes.js';
+import type { OutcomeSettings } from '../execution/outcomes.js';
 import type { Slots } from './slots.js';
-import { storableResult } from './storable.js';
+import { storableResult } from '../execution/storable.js';
 
 /** A checkpoint is refused rather than cut short: the job would resume from the wrong place. */
 export function checkpointJson(value: unknown, maxDataBytes: number): string {

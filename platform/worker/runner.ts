@@ -1,16 +1,16 @@
 import type { StoreJobsError } from '../contract/errors.js';
-import { claimedData } from '../storage/queue.js';
-import type { AtomicSession } from '../storage/session.js';
-import type { Outcome } from '../storage/settle.js';
+import { claimedData } from './claim.js';
+import type { AtomicSession } from '../database/session.js';
+import type { Outcome } from './settle.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';
-import { abortReasons } from './interruption.js';
-import { execute, type JobSurroundings, LazyJobData } from './job-data.js';
+import { abortReasons } from '../execution/interruption.js';
+import { execute, type JobSurroundings, LazyJobData } from '../execution/job-data.js';
 import type { Lane } from './lane.js';
-import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED, SUCCEEDED } from './outcomes.js';
+import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED, SUCCEEDED } from '../execution/outcomes.js';
 import { QueuedControls } from './queued-controls.js';
 import { Slots, type SlotWork } from './slots.js';
-import { checkStoredData } from './stored-data.js';
+import { checkStoredData } from '../execution/stored-data.js';
 
 /** One timer looks over all jobs this often, so that no job needs its own. */
 const WATCH_EVERY_MS = 20;

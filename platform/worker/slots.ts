@@ -1,4 +1,4 @@
-import type { Outcome } from '../storage/settle.js';
+import type { Outcome } from './settle.js';
 import { loadOf, SLOT, slotsForOneTenant, SLOW_MS } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
 import { insertByPriority, type TenantShare } from './lane.js';

@@ -1,6 +1,6 @@
 import type { Logger } from '../contract/logger.js';
-import { type LaneHead, sweep } from '../storage/queue.js';
-import type { Session } from '../storage/session.js';
+import { type LaneHead, sweep } from './claim.js';
+import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 
 const LANES_PER_PAGE = 2000;

@@ -1,4 +1,4 @@
-import { withInstalledNames } from '../../platform/storage/routines.js';
+import { withInstalledNames } from '../../platform/database/routines.js';
 import { times, waitUntil } from './tools.js';
 
 /** The built package, as its users get it. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { routine } from '../../platform/storage/routines.js';
+import { routine } from '../../platform/database/routines.js';
 import { startThrowAwayCluster } from '../support/cluster.js';
 import { defineJob, gate, inState, rejectsWith, usePlatforms } from '../support/platform.js';
 import { startProxy } from '../support/proxy.js';

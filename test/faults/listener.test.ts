@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import pg from 'pg';
-import { CHANNEL } from '../../platform/storage/hints.js';
-import { Listener } from '../../platform/storage/listener.js';
+import { CHANNEL } from '../../platform/database/hints.js';
+import { Listener } from '../../platform/database/listener.js';
 import { endsWithin } from '../../platform/support/time.js';
 import { newDatabase } from '../support/cluster.js';
 import { memoryLogger } from '../support/platform.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import knex from 'knex';
 import pg from 'pg';
-import { routine } from '../../platform/storage/routines.js';
+import { routine } from '../../platform/database/routines.js';
 import { startThrowAwayCluster } from '../support/cluster.js';
 import { defineJob, gate, inState, rejectsWith, times, usePlatforms } from '../support/platform.js';
 import { queryOnce } from '../support/postgres-tools.js';

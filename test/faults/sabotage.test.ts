@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { routine } from '../../platform/storage/routines.js';
+import { routine } from '../../platform/database/routines.js';
 import { until } from '../support/until.js';
 import { shortSoak } from './soak/short-soak.js';
 

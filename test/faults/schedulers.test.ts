@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { DAY_MS, HOUR_MS, useSchedulingPlatforms } from '../recurring/passing-time.js';
-import { plugins as tickingJob } from '../recurring/ticking-job.js';
+import { DAY_MS, HOUR_MS, useSchedulingPlatforms } from '../schedules/passing-time.js';
+import { plugins as tickingJob } from '../schedules/ticking-job.js';
 import { useNodeProcesses } from '../support/node-process.js';
 import { until } from '../support/until.js';
 
-const plugins = new URL('../recurring/ticking-job.ts', import.meta.url);
+const plugins = new URL('../schedules/ticking-job.ts', import.meta.url);
 const STORES = 60;
 
 /**

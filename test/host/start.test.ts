@@ -4,7 +4,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { CORE } from '../../platform/host/platform.js';
-import { Users } from '../../platform/monitor/users.js';
+import { Users } from '../../admin/access/users.js';
 import { useNpmStart } from '../support/admin-process.js';
 import { newClusterFolder, newDatabase } from '../support/cluster.js';
 import { usePlatforms } from '../support/platform.js';
@@ -75,7 +75,7 @@ describe('npm start', function () {
 
   it('adds no demo stores outside the checkout, and exits with 1 if a hosted service fails to stop', async () => {
     const script = `
-      import { runProgram } from './platform/host/cli/program.ts';
+      import { runProgram } from './admin/cli/program.ts';
       const service = { name: 'Stubborn', description: 'For a test.', start() {}, stop() { throw new Error('No'); } };
       await runProgram({ baseFolder: '.', plugins: [service] });`;
     const database = await newDatabase();

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { launch, outputOf } from '../cli/command.js';
+import { launch, outputOf } from '../admin/cli/command.js';
 import { newClusterFolder, newDatabase } from '../support/cluster.js';
 import { inState, usePlatforms } from '../support/platform.js';
 

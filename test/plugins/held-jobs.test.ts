@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
 import { CORE } from '../../platform/host/platform.js';
-import { discardHeldJobs } from '../../platform/storage/held-jobs.js';
+import { discardHeldJobs } from '../../platform/plugins/held-jobs.js';
 import { ACME_ADMIN, ACME_VIEWER, visitAs } from '../support/admin.js';
 import { defineJob, followedUp, inState, rejectsWith, times, usePlatforms } from '../support/platform.js';
 import { HOUR, MINUTE, useTestPlatforms } from '../support/test-kit.js';

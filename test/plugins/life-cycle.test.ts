@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { JobContext } from '../../platform/index.js';
-import { distantDaily, recorder, useSchedulingPlatforms } from '../recurring/passing-time.js';
+import { distantDaily, recorder, useSchedulingPlatforms } from '../schedules/passing-time.js';
 import { aborted, defineJob, defineRecurring, gate, inState, rejectsWith } from '../support/platform.js';
 import { until } from '../support/until.js';
 

@@ -3,7 +3,7 @@ import Koa from 'koa';
 import supertest from 'supertest';
 import { createAdmin, createAdminApp, DEFAULT_PATH } from '../../admin/index.js';
 import { CORE } from '../../platform/host/platform.js';
-import { Users } from '../../platform/monitor/users.js';
+import { Users } from '../../admin/access/users.js';
 
 /** The password of every user that `addUser` adds. */
 export const PASSWORD = 'correct horse battery';

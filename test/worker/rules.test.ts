@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { backoffMs, retryDelayMs } from '../../platform/worker/backoff.js';
+import { backoffMs, retryDelayMs } from '../../platform/execution/backoff.js';
 import { loadOf, shareOut, SLOT, slotsForOneTenant } from '../../platform/worker/fair-share.js';
 import { Rotation } from '../../platform/worker/rotation.js';
 

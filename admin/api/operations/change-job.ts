@@ -1,5 +1,5 @@
 import type { Job } from '../../../platform/contract/job.js';
-import type { JobAction } from '../../../platform/monitor/job-actions.js';
+import type { JobAction } from '../../../platform/queue/bulk-changes.js';
 import type { ChangeScope } from '../changes.js';
 import { input, output, text } from '../json-schema.js';
 import type { Operation } from '../operation.js';

@@ -1,9 +1,9 @@
 import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
-import { show } from '../../../platform/contract/typed-text.js';
+import { show } from '../../../platform/calendar/typed-text.js';
 import type { WaitReason } from '../../../platform/contract/wait-reason.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import { parseId } from '../../../platform/support/text.js';
-import { maskedJob } from '../../masked-job.js';
+import { maskedJob } from '../../actions/masked-job.js';
 import { choice, dictionary, flag, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';

@@ -1,5 +1,5 @@
 import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
-import { findJobs, type JobFilter, spellingsOf } from '../../../platform/monitor/job-finder.js';
+import { findJobs, type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
 import { checkInstant } from '../../../platform/support/checks.js';
 import { parseId, storableText } from '../../../platform/support/text.js';
 import { givenTime, integer, list, orNull, output, pick, text, time } from '../json-schema.js';

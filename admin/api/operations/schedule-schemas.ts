@@ -1,6 +1,6 @@
 import { JobContext } from '../../../platform/contract/plugin.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { maskedSchedule } from '../../../platform/monitor/secrets.js';
+import { maskedSchedule } from '../../../platform/support/mask-data.js';
 import { choice, flag, input, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import { MASKED_DATA, STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';

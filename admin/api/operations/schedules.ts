@@ -4,8 +4,8 @@ import type {
   ScheduleInfo,
   ScheduleService,
 } from '../../../platform/contract/schedule-service.js';
-import { show } from '../../../platform/contract/typed-text.js';
-import { scheduleChange, type ScheduleEdit } from '../../schedule-change.js';
+import { show } from '../../../platform/calendar/typed-text.js';
+import { scheduleChange, type ScheduleEdit } from '../../actions/schedule-change.js';
 import { givenTime, input, integer, list, orNull, output, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';

@@ -10,10 +10,10 @@ import {
   joined,
   unknownSettings,
 } from '../../plugins/member-checks.js';
-import { isTenantId } from '../../plugins/tenant-service.js';
+import { isTenantId } from '../../tenants/tenant-service.js';
 import { isLabel } from '../../support/text.js';
-import { subscriptionProblem } from '../check-subscriptions.js';
-import { isName, NAME_RULE } from '../names.js';
+import { subscriptionProblem } from '../../plugins/check-subscriptions.js';
+import { isName, NAME_RULE } from '../../support/event-names.js';
 
 const SOURCE_SETTINGS = ['queue', 'tenantId', 'exchange', 'parse', 'deadLetterQueue', 'prefetch'];
 const MOST_PREFETCH = 10_000;

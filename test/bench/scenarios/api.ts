@@ -43,7 +43,7 @@ async function bareKoa(ctx) {
 
 async function measure(url, contender, { callers = 64, count, jobs, status = 201, options, request }) {
   const [{ createApi }, { ApiTokens }, { CORE }] = await Promise.all(
-    ['admin/api/index', 'platform/monitor/api-tokens', 'platform/host/platform'].map(built),
+    ['admin/api/index', 'admin/access/api-tokens', 'platform/host/platform'].map(built),
   );
   const { platform, stores } = await openPlatform(url, [job], STORES);
   const tokens = new ApiTokens(platform[CORE].database);

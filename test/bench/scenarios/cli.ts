@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { order, secondsFor, times } from '../tools.js';
 
-const BIN = fileURLToPath(new URL('../../../dist/platform/host/cli/bin.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../../dist/admin/cli/bin.js', import.meta.url));
 
 /** Times whole commands, from the start of the process to its exit, with no node running. */
 async function timeCommands(url, count) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isConnectionFault } from '../../../platform/storage/database-errors.js';
+import { isConnectionFault } from '../../../platform/database/database-errors.js';
 import { until } from '../../support/until.js';
 
 const DAY_MS = 86_400_000;

@@ -1,0 +1,34 @@
+import type { Context } from 'koa';
+import { StoreJobsError } from '../../platform/contract/errors.js';
+import { isTenantId } from '../../platform/tenants/tenant-service.js';
+import { show } from '../../platform/support/text.js';
+
+/** Who is asking. An operator sees and changes every store, an admin one store, and a viewer only sees it. */
+export type Access = {
+  /** Shown in the pages, and kept in the audit trail. */
+  name: string;
+  /** The language to use until they choose one, such as `zh-CN`. By default, their browser's. */
+  language?: string | undefined;
+} & ({ role: 'operator' } | { role: 'admin' | 'viewer'; tenantId: string });
+
+type Verdict = Access | false | null | undefined;
+
+/** Says who is asking, or gives nothing to refuse them. It may also call `ctx.redirect` to send them to log in. */
+export type Authorize = (ctx: Context) => Verdict | Promise<Verdict>;
+
+/** Anything short of a whole answer is the host's mistake, and lets nobody in. */
+export function checkAccess(verdict: Verdict): Access | undefined {
+  if (!verdict) return undefined;
+  const { role, name, tenantId } = verdict as { role?: unknown; name?: unknown; tenantId?: unknown };
+  // An operator with a store was probably meant to be kept to it.
+  const hasScope =
+    role === 'operator'
+      ? tenantId === undefined
+      : (role === 'admin' || role === 'viewer') && isTenantId(tenantId);
+  if (hasScope && typeof name === 'string' && name !== '') return verdict;
+  throw new StoreJobsError(
+    'invalid_config',
+    `"authorize" must give { role: 'operator', name }, { role: 'admin' or 'viewer', name, tenantId } or ` +
+      `nothing, not ${show({ role, name, tenantId })}.`,
+  );
+}

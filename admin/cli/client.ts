@@ -1,0 +1,147 @@
+import { userInfo } from 'node:os';
+import { closest } from 'fastest-levenshtein';
+import { isStoreJobsError, StoreJobsError } from '../../platform/contract/errors.js';
+import type { IPlugin } from '../../platform/contract/plugin.js';
+import type { JobTypeInfo } from '../../platform/contract/plugin-service.js';
+import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
+import { show, tidy } from '../../platform/calendar/typed-text.js';
+import { Subscriptions } from '../../platform/events/subscriptions.js';
+import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
+import * as pluginApi from '../../platform/plugin-api.js';
+import { isJob } from '../../platform/plugins/check-plugin.js';
+import { loadPlugins } from '../../platform/plugins/loader.js';
+import { Registry } from '../../platform/plugins/registry.js';
+import type { Database } from '../../platform/database/database.js';
+import { createPlatform } from '../../platform/host/create-platform.js';
+import { CORE, type Platform } from '../../platform/host/platform.js';
+import type { PlatformOptions } from '../../platform/host/settings.js';
+import type { TenantServices } from '../../platform/host/tenant-services.js';
+import { mistake } from './outcome.js';
+import type { Project } from './project.js';
+
+const STORES_TO_NAME = 5;
+
+/** A store's services, and its audit trail. */
+export interface Store extends TenantServices {
+  record: (change: AuditChange) => Promise<void>;
+}
+
+/** A container may run as a user who has no name. */
+function actor(): string {
+  try {
+    return `${userInfo().username} (command line)`;
+  } catch {
+    return 'command line';
+  }
+}
+
+/** "Send receipt", "send-receipt" and "SendReceipt" are one name. */
+const looseForm = (name: string) =>
+  tidy(name)
+    .toLowerCase()
+    .replace(/[\s_-]/g, '');
+
+/** The one item with this id or name, if there is one. A name that several have is refused. */
+export function named<Item extends { name: string }>(
+  items: readonly Item[],
+  typed: string,
+  idOf: (item: Item) => string,
+): Item | undefined {
+  const tests = [
+    (item: Item) => idOf(item) === typed,
+    (item: Item) => item.name === typed,
+    (item: Item) => [idOf(item), item.name].some((each) => looseForm(each) === looseForm(typed)),
+  ];
+  const matches = tests.map((test) => items.filter(test)).find((found) => found.length > 0) ?? [];
+  if (matches.length < 2) return matches[0];
+  throw mistake(`"${show(typed)}" names more than one. Give its id: ${matches.map(idOf).join(' or ')}.`);
+}
+
+/** Suggests the nearest name, if there are any. */
+export function nearest(typed: string, items: readonly { name: string }[]): string {
+  const names = items.map(({ name }) => name);
+  return names.length === 0 ? '' : ` The nearest is "${closest(typed, names)}".`;
+}
+
+/** Loads and checks the project's plugins, and registers none. */
+export async function loadProjectPlugins({ plugins = [], baseFolder }: Project): Promise<IPlugin[]> {
+  const loaded = await loadPlugins(plugins, { baseFolder, hostModule: { ...pluginApi, createPlatform } });
+  return loaded.map(({ plugin }) => plugin);
+}
+
+/**
+ * A platform without plugins. It knows job types as the nodes have registered them, so it opens quickly, and
+ * an old copy of the project cannot undo a deploy.
+ */
+export class Client {
+  readonly database: Database;
+
+  private constructor(
+    readonly platform: Platform,
+    private readonly project: Project,
+  ) {
+    this.database = platform[CORE].database;
+  }
+
+  /** Unless told to, it migrates no database but the private one. */
+  static async open(
+    project: Project,
+    options: PlatformOptions,
+    migrate = project.database === undefined && project.migrate !== false,
+  ): Promise<Client> {
+    try {
+      const platform = await createPlatform({ ...options, plugins: [], rabbitmq: undefined, migrate });
+      return new Client(platform, project);
+    } catch (error) {
+      if (!isStoreJobsError(error, 'schema_mismatch') || !error.message.includes('"migrate"')) throw error;
+      throw new StoreJobsError(error.code, 'The schema is missing or out of date. Run: storejobs migrate');
+    }
+  }
+
+  /** The store with this id, or the platform for `*`. The id may be left out while there is only one store. */
+  async store(typed: string | undefined): Promise<Store> {
+    const id = typed?.trim() ?? (await this.onlyStore());
+    const isPlatform = id === PLATFORM_TENANT_ID;
+    if (!isPlatform && (await this.platform.tenants.get(id)) === undefined) {
+      const message = `There is no store "${show(id)}". See "storejobs stores list", or add it with "stores add".`;
+      throw new StoreJobsError('unknown_tenant', message);
+    }
+    const trail = new AuditTrail(this.database, id);
+    const services = isPlatform ? this.platform.system : this.platform.forTenant(id);
+    return { ...services, record: (change) => trail.record(actor(), change) };
+  }
+
+  /** The registered job types. Before any node has started, they are the project's own. */
+  async jobTypes(): Promise<JobTypeInfo[]> {
+    const types = await this.platform.jobTypes.list();
+    return types.length > 0 ? types : this.registerNew(types);
+  }
+
+  /** A job type by its name or type ID. The project's plugins are loaded only if no node has registered it. */
+  async jobType(typed: string): Promise<JobTypeInfo> {
+    let types = await this.platform.jobTypes.list();
+    const find = () => named(types, typed, (type) => type.jobTypeId);
+    if (find() === undefined) types = await this.registerNew(types);
+    const found = find();
+    if (found) return found;
+    const message = `There is no job "${show(typed)}".${nearest(typed, types)} See "storejobs plugins list".`;
+    throw new StoreJobsError('unknown_job_type', message);
+  }
+
+  private async registerNew(known: readonly JobTypeInfo[]): Promise<JobTypeInfo[]> {
+    const ids = new Set(known.map((type) => type.jobTypeId));
+    const jobs = (await loadProjectPlugins(this.project)).filter(isJob);
+    const fresh = jobs.filter((job) => !ids.has(job.jobTypeId.toLowerCase()));
+    const registry = await Registry.register(this.database, fresh);
+    await new Subscriptions(registry.loaded).store(this.database);
+    return this.platform.jobTypes.list();
+  }
+
+  private async onlyStore(): Promise<string> {
+    const ids = (await this.platform.tenants.list({ limit: STORES_TO_NAME + 1 })).map(({ id }) => id);
+    if (ids.length === 1) return ids[0]!;
+    if (ids.length === 0) throw mistake('There are no stores yet. Add one with: storejobs stores add <id>');
+    const some = ids.map((id, index) => (index < STORES_TO_NAME ? id : '…'));
+    throw mistake(`Say which store, with --store: ${some.join(', ')}.`);
+  }
+}

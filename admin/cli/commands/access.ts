@@ -1,0 +1,145 @@
+import { text } from 'node:stream/consumers';
+import { type Command, Option } from 'commander';
+import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
+import { show } from '../../../platform/calendar/typed-text.js';
+import { type ApiToken, ApiTokens } from '../../access/api-tokens.js';
+import { generatePassword } from '../../access/passwords.js';
+import { type Role, ROLES, type User, Users } from '../../access/users.js';
+import { type Actions, type StoreFlag, storeOption } from '../actions.js';
+import type { Client } from '../client.js';
+import { mistake, type Outcome } from '../outcome.js';
+import { table } from '../terminal.js';
+
+const PASSWORD_OPTION = [
+  '--password-stdin',
+  'read the password from standard input, rather than make one',
+] as const;
+
+interface PasswordFlag {
+  passwordStdin?: boolean;
+}
+
+const shownUser = ({ name, role, tenantId }: User) => ({ name, role, tenantId });
+const accessOf = ({ readOnly }: ApiToken) => (readOnly ? ({ role: 'viewer' } as const) : undefined);
+
+/** A password is never an argument, where other users of the machine could read it. */
+async function passwordBy({ passwordStdin }: PasswordFlag): Promise<string> {
+  return passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : generatePassword();
+}
+
+function withPassword(user: User, said: string, password: string, { passwordStdin }: PasswordFlag): Outcome {
+  if (passwordStdin) return { json: shownUser(user), lines: [said] };
+  return { json: { ...shownUser(user), password }, lines: [said, `Password (shown only now): ${password}`] };
+}
+
+async function existingUser(client: Client, name: string) {
+  const users = new Users(client.database);
+  const user = await users.find(name);
+  if (user === undefined) throw mistake(`There is no user "${show(name)}". See "storejobs users list".`);
+  return { users, user, store: await client.store(user.tenantId) };
+}
+
+async function addUser(client: Client, name: string, flags: StoreFlag & PasswordFlag & { role: Role }) {
+  const { role } = flags;
+  const store = await client.store(flags.store ?? (role === 'operator' ? PLATFORM_TENANT_ID : undefined));
+  const password = await passwordBy(flags);
+  const user = await new Users(client.database).add({ tenantId: store.tenantId, name, role, password });
+  await store.record({ action: 'user.add', subject: user.name, after: { role } });
+  const where = role === 'operator' ? 'every store' : `the store "${store.tenantId}"`;
+  return withPassword(user, `Added "${user.name}" as ${role} of ${where}.`, password, flags);
+}
+
+async function listUsers(client: Client, flags: StoreFlag): Promise<Outcome> {
+  const { tenantId } = await client.store(flags.store);
+  const users = (await new Users(client.database).list(tenantId)).map(shownUser);
+  const none = "There are no users here. The operators are under --store '*'.";
+  return { json: users, lines: table(users, { NAME: (user) => user.name, ROLE: (user) => user.role }, none) };
+}
+
+async function setPassword(client: Client, name: string, flags: PasswordFlag): Promise<Outcome> {
+  const { users, user, store } = await existingUser(client, name);
+  const password = await passwordBy(flags);
+  await users.setPassword(user, password);
+  await store.record({ action: 'user.password', subject: user.name });
+  return withPassword(user, `"${user.name}" has a new password, and is logged out.`, password, flags);
+}
+
+async function removeUser(client: Client, name: string): Promise<Outcome> {
+  const { users, user, store } = await existingUser(client, name);
+  await users.remove(user);
+  await store.record({ action: 'user.remove', subject: user.name, before: { role: user.role } });
+  return { json: shownUser(user), lines: [`Removed "${user.name}".`] };
+}
+
+async function addToken(client: Client, name: string, flags: StoreFlag & { readOnly?: boolean }) {
+  const { tenantId, record } = await client.store(flags.store);
+  if (tenantId === PLATFORM_TENANT_ID) throw mistake('A token belongs to one store. Name it with --store.');
+  const { token, secret } = await new ApiTokens(client.database).create({
+    tenantId,
+    name,
+    readOnly: flags.readOnly,
+  });
+  await record({ action: 'token.create', subject: token.name, after: accessOf(token) });
+  const lines = [
+    `Added the token "${token.name}" to the store "${tenantId}".`,
+    `Secret (shown only now): ${secret}`,
+  ];
+  return { json: { ...token, secret }, lines };
+}
+
+async function listTokens(client: Client, flags: StoreFlag): Promise<Outcome> {
+  const tokens = await new ApiTokens(client.database).list((await client.store(flags.store)).tenantId);
+  const lines = table(
+    tokens,
+    {
+      ID: (token) => token.id,
+      NAME: (token) => token.name,
+      SECRET: (token) => `…${token.ending}`,
+      ACCESS: (token) => (token.readOnly ? 'read' : 'read and write'),
+      'LAST USED': (token) => token.lastUsedAt,
+    },
+    'This store has no tokens.',
+  );
+  return { json: tokens, lines };
+}
+
+async function revokeToken(client: Client, id: string, flags: StoreFlag): Promise<Outcome> {
+  const { tenantId, record } = await client.store(flags.store);
+  const token = await new ApiTokens(client.database).revoke(tenantId, id.trim());
+  if (token === undefined)
+    throw mistake('This store has no token with that id. See "storejobs tokens list".');
+  await record({ action: 'token.revoke', subject: token.name, before: accessOf(token) });
+  return { json: token, lines: [`The token "${token.name}" no longer works.`] };
+}
+
+/** `users` and `tokens`. */
+export function addAccessCommands(program: Command, actions: Actions): void {
+  const users = program.command('users').description("Manage the admin's users.");
+  users
+    .command('add <name>')
+    .description("Add a store's user, or an operator of all stores.")
+    .addOption(storeOption())
+    .addOption(new Option('--role <role>', 'what they may do').choices(ROLES).default('admin'))
+    .option(...PASSWORD_OPTION)
+    .action(actions.withClient(addUser));
+  users
+    .command('list')
+    .description("List a store's users, or the platform's operators.")
+    .addOption(storeOption())
+    .action(actions.withClient(listUsers));
+  users
+    .command('password <name>')
+    .description('Give a user a new password.')
+    .option(...PASSWORD_OPTION)
+    .action(actions.withClient(setPassword));
+  users.command('remove <name>').description('Remove a user.').action(actions.withClient(removeUser));
+
+  const tokens = program.command('tokens').description("Manage a store's tokens for the HTTP API.");
+  const add = (usage: string, help: string) =>
+    tokens.command(usage).description(help).addOption(storeOption());
+  add('add <name>', 'Add a token, and show its secret once.')
+    .option('--read-only', 'it can change nothing')
+    .action(actions.withClient(addToken));
+  add('list', 'List the tokens.').action(actions.withClient(listTokens));
+  add('revoke <id>', 'End a token, on every node at once.').action(actions.withClient(revokeToken));
+}

@@ -1,0 +1,208 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { isStoreJobsError } from '../../../platform/contract/errors.js';
+import { type Job, JOB_STATES, type JobState } from '../../../platform/contract/job.js';
+import { tidyWord } from '../../../platform/calendar/typed-text.js';
+import { changeJobs, JOB_ACTIONS, targetOf } from '../../../platform/queue/bulk-changes.js';
+import { findJobs, type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
+import { type Actions, type StoreFlag, storeOption } from '../actions.js';
+import { integerFrom, parseDuration } from '../arguments.js';
+import type { Client, Store } from '../client.js';
+import { EXIT, mistake, type Outcome } from '../outcome.js';
+import { describeJob, shownJob, storedJob } from '../shown-job.js';
+import { brief, counted, table, withProgress } from '../terminal.js';
+
+type Change = 'retry' | 'cancel';
+
+const DONE = { retry: 'Retried', cancel: 'Cancelled' };
+
+interface FilterFlags extends StoreFlag {
+  state?: JobState[];
+  job?: string;
+  search?: string;
+  since?: number;
+}
+
+function parseStates(text: string, earlier: JobState[] = []): JobState[] {
+  const states = text.split(',').map((word) => JOB_STATES.find((state) => state === tidyWord(word)));
+  if (states.every((state) => state !== undefined)) return [...new Set([...earlier, ...states])];
+  throw new InvalidArgumentError(`The states are ${JOB_STATES.join(', ')}.`);
+}
+
+function parseSearch(text: string): string {
+  // An empty shell variable must not widen `--all` to every job.
+  if (spellingsOf(text).length > 0) return text;
+  throw new InvalidArgumentError('Give some text to look for.');
+}
+
+function withFilter(command: Command): Command {
+  return command
+    .addOption(storeOption())
+    .option('--state <states>', `with commas between: ${JOB_STATES.join(', ')}`, parseStates)
+    .option('--job <job>', "a job's name or type ID")
+    .option('--search <text>', "a job's id, or part of a value in its data", parseSearch)
+    .option('--since <duration>', 'made or ended within this time, such as 2h', parseDuration);
+}
+
+async function filterOf(client: Client, flags: FilterFlags, states: readonly JobState[]): Promise<JobFilter> {
+  return {
+    states: flags.state ?? states,
+    jobTypeId: flags.job === undefined ? undefined : (await client.jobType(flags.job)).jobTypeId,
+    search: spellingsOf(flags.search ?? ''),
+    from: flags.since === undefined ? undefined : new Date(Math.max(Date.now() - flags.since, 0)),
+  };
+}
+
+async function list(
+  client: Client,
+  flags: FilterFlags & { limit: number; cursor?: string },
+): Promise<Outcome> {
+  const { tenantId } = await client.store(flags.store);
+  const filter = await filterOf(client, flags, JOB_STATES);
+  const page = await findJobs(client.database, tenantId, filter, flags);
+  const lines = table(
+    page.jobs,
+    {
+      ID: (job) => job.id,
+      JOB: (job) => brief(job.name),
+      STATE: (job) => job.state,
+      TIME: (job) => job.at,
+      DATA: ({ data = {} }) =>
+        brief(
+          Object.entries(data)
+            .map((pair) => pair.join('='))
+            .join(' '),
+        ),
+      ERROR: (job) => brief(job.error),
+    },
+    'No jobs match.',
+  );
+  if (page.next !== undefined) lines.push(`For more, add: --cursor=${page.next}`);
+  return { json: page, lines };
+}
+
+async function showJob(client: Client, id: string, flags: StoreFlag): Promise<Outcome> {
+  const store = await client.store(flags.store);
+  return describeJob(await shownJob(client, store, (await storedJob(store, id)).id));
+}
+
+/** Gives the reason if the job cannot be changed. */
+async function changeOne(
+  store: Store,
+  change: Change,
+  { id, name, state }: Job,
+): Promise<string | undefined> {
+  try {
+    if (!(await store.jobs[change](id))) {
+      return `Job ${id} cannot be ${DONE[change].toLowerCase()}: its state is ${state}.`;
+    }
+  } catch (error) {
+    if (isStoreJobsError(error, 'order_passed')) return error.message;
+    throw error;
+  }
+  const action = change === 'retry' && state === 'scheduled' ? 'run' : change;
+  await store.record({
+    action: `job.${action}`,
+    subject: `${name} #${id}`,
+    before: { state },
+    after: { jobs: 1 },
+  });
+  return undefined;
+}
+
+async function changeListed(store: Store, change: Change, ids: string[]): Promise<Outcome> {
+  const jobs = await Promise.all([...new Set(ids)].map((id) => storedJob(store, id)));
+  const refused: { id: string; reason: string }[] = [];
+  for (const job of jobs) {
+    const reason = await changeOne(store, change, job);
+    if (reason !== undefined) refused.push({ id: job.id, reason });
+  }
+  const changed = jobs.length - refused.length;
+  return {
+    json: { changed, refused },
+    lines: [...refused.map(({ reason }) => reason), `${DONE[change]} ${counted(changed, 'job')}.`],
+    exitCode: refused.length > 0 ? EXIT.badNews : 0,
+  };
+}
+
+async function changeAll(client: Client, store: Store, change: Change, flags: FilterFlags): Promise<Outcome> {
+  const allowed: readonly JobState[] = JOB_ACTIONS[change].states;
+  if (flags.state?.some((state) => !allowed.includes(state))) {
+    throw mistake(`"${change} --all" is for jobs in these states: ${allowed.join(', ')}.`);
+  }
+  // A job that someone cancelled comes back only if that is asked for.
+  const filter = await filterOf(client, flags, change === 'retry' ? ['failed'] : allowed);
+  const target = await targetOf(client.database, change, filter);
+  const subject = [flags.job ?? '*', ...target.states].join(' · ');
+  let changed = 0;
+
+  async function changeInRounds(): Promise<void> {
+    let cursor: string | undefined;
+    do {
+      const round = await changeJobs(client.database, store.tenantId, change, target, {
+        cursor,
+        budgetMs: 1000,
+      });
+      changed += round.changed;
+      cursor = round.next;
+      // Each round is recorded, so that the trail is right however the command ends.
+      if (round.changed > 0)
+        await store.record({ action: `job.${change}`, subject, after: { jobs: round.changed } });
+    } while (cursor !== undefined);
+  }
+  const status = () => `${DONE[change]} ${counted(changed, 'job')}`;
+  await withProgress(status, changeInRounds());
+  return { json: { changed, refused: [] }, lines: [`${status()}.`] };
+}
+
+function changing(change: Change) {
+  return async (client: Client, ids: string[], flags: FilterFlags & { all?: boolean }): Promise<Outcome> => {
+    const hasFilter = (flags.state ?? flags.job ?? flags.search ?? flags.since) !== undefined;
+    const isClear = flags.all ? ids.length === 0 : ids.length > 0 && !hasFilter;
+    if (!isClear) throw mistake("Give either the jobs' ids, or --all with any filters.");
+    const store = await client.store(flags.store);
+    return flags.all ? changeAll(client, store, change, flags) : changeListed(store, change, ids);
+  };
+}
+
+/** `jobs` and `plugins`. */
+export function addJobCommands(program: Command, actions: Actions): void {
+  const jobs = program.command('jobs').description("List, show, retry and cancel a store's jobs.");
+  withFilter(jobs.command('list').description('List jobs, the latest first.'))
+    .option('--limit <number>', 'how many to show', integerFrom(1, 10_000), 20)
+    .option('--cursor <cursor>', 'go on from an earlier list')
+    .action(actions.withClient(list));
+  jobs
+    .command('show <id>')
+    .description("Show a job's data, result, errors and log, or why it is waiting.")
+    .addOption(storeOption())
+    .action(actions.withClient(showJob));
+  withFilter(jobs.command('retry [ids...]').description('Run failed, cancelled or scheduled jobs now.'))
+    .option('--all', 'every failed job that matches the filters')
+    .action(actions.withClient(changing('retry')));
+  withFilter(
+    jobs.command('cancel [ids...]').description('Cancel waiting jobs, and tell running ones to stop.'),
+  )
+    .option('--all', 'every unfinished job that matches the filters')
+    .action(actions.withClient(changing('cancel')));
+
+  const plugins = program.command('plugins').description('List the job types.');
+  plugins
+    .command('list')
+    .description('List the registered job types, and whether a live node runs each.')
+    .action(
+      actions.withClient(async (client) => {
+        const types = await client.jobTypes();
+        const lines = table(
+          types,
+          {
+            'TYPE ID': (type) => type.jobTypeId,
+            NAME: (type) => type.name,
+            RECURRING: (type) => (type.recurring ? type.context : 'no'),
+            SERVED: (type) => (type.served ? 'yes' : 'no'),
+          },
+          'There are no plugins yet. Make one with: storejobs new plugin <name>',
+        );
+        return { json: types, lines };
+      }),
+    );
+}

@@ -1,0 +1,170 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { isStoreJobsError, StoreJobsError } from '../../../platform/contract/errors.js';
+import type { PublishOptions } from '../../../platform/contract/events.js';
+import { MOST_JOBS_PER_CALL } from '../../../platform/queue/job-maker.js';
+import { type Actions, type StoreFlag, storeOption } from '../actions.js';
+import { integerFrom, parseDuration, parseInstant, parsePairs } from '../arguments.js';
+import type { Client, Store } from '../client.js';
+import { type Items, readItems } from '../data-file.js';
+import { EXIT, mistake, type Outcome } from '../outcome.js';
+import { describeJob, progressOf, shownJob } from '../shown-job.js';
+import { counted, withProgress } from '../terminal.js';
+
+const MOST_EVENTS = 100_000;
+const POLL_MS = 200;
+const FILE_HELP = 'JSON or JSON lines, with an object for each; - reads standard input';
+
+interface ScheduleFlags extends StoreFlag {
+  file?: string;
+  at?: Date;
+  in?: number;
+  priority?: number;
+  key?: string;
+  after?: string;
+  wait?: boolean;
+  timeout?: number;
+}
+
+interface PublishFlags extends StoreFlag, Pick<PublishOptions, 'exchange' | 'mandatory' | 'idempotencyKey'> {
+  file?: string;
+  header?: string[];
+}
+
+const repeated = (value: string, earlier: string[] | undefined) => [...(earlier ?? []), value];
+
+/** Says which line of the file an error in the data is on. */
+function placed(error: unknown, items: Items, index?: number): unknown {
+  if (!isStoreJobsError(error, 'invalid_data') && !isStoreJobsError(error, 'data_too_large')) return error;
+  const [mention = '', found = 0] = / at index (\d+)/.exec(error.message) ?? [];
+  const place = items.placeOf(index ?? Number(found));
+  return new StoreJobsError(error.code, place + error.message.replace(mention, ''));
+}
+
+async function waitFor(client: Client, store: Store, id: string, timeoutMs = Infinity): Promise<Outcome> {
+  const endsAt = performance.now() + timeoutMs;
+  let job = await shownJob(client, store, id);
+  async function poll(): Promise<void> {
+    while (!job.finishedAt && performance.now() < endsAt) {
+      await sleep(POLL_MS);
+      job = await shownJob(client, store, id);
+    }
+  }
+  await withProgress(
+    () => `Job ${id} is ${job.state}. ${job.waiting?.message ?? progressOf(job) ?? ''}`,
+    poll(),
+  );
+  return { ...describeJob(job), exitCode: job.state === 'succeeded' ? 0 : EXIT.badNews };
+}
+
+async function schedule(
+  client: Client,
+  name: string,
+  pairs: string[],
+  flags: ScheduleFlags,
+): Promise<Outcome> {
+  const store = await client.store(flags.store);
+  const { jobTypeId, ...type } = await client.jobType(name);
+  const items = await readItems(pairs, flags.file, MOST_JOBS_PER_CALL);
+  const { data } = items;
+  const { key, priority, after } = flags;
+  const waits = flags.wait || flags.timeout !== undefined;
+  if (data.length > 1 && (key !== undefined || waits)) {
+    throw mistake(`--key and --wait are for one job, and the file has ${counted(data.length, 'item')}.`);
+  }
+
+  const options = { runAt: flags.at, delayMs: flags.in, priority, after };
+  const storing =
+    data.length === 1
+      ? store.jobs.schedule(jobTypeId, data[0], { ...options, key }).then((id) => [id])
+      : store.jobs.scheduleMany(jobTypeId, data, options);
+  const ids = await withProgress(() => `Storing ${counted(data.length, 'job')}`, storing).catch(
+    (error: unknown) => Promise.reject(placed(error, items)),
+  );
+  if (waits) return waitFor(client, store, ids[0]!, flags.timeout);
+
+  const what = ids.length === 1 ? `job ${ids[0]}` : counted(ids.length, 'job');
+  const lines = [`Scheduled ${what} (${type.name}) in the store "${store.tenantId}".`];
+  if (!type.served) lines.push('No live node runs this job, so it waits. Start one with: storejobs start');
+  return { json: { ids }, lines };
+}
+
+async function publish(
+  client: Client,
+  routingKey: string,
+  pairs: string[],
+  flags: PublishFlags,
+): Promise<Outcome> {
+  const store = await client.store(flags.store);
+  const items = await readItems(pairs, flags.file, MOST_EVENTS);
+  const { exchange, mandatory, idempotencyKey } = flags;
+  if (items.data.length > 1 && idempotencyKey !== undefined) {
+    throw mistake(
+      `--idempotency-key is for one event, and the file has ${counted(items.data.length, 'item')}.`,
+    );
+  }
+  const options = { exchange, mandatory, idempotencyKey, headers: flags.header && parsePairs(flags.header) };
+  // In a project that has never started, this registers the subscribers.
+  await client.jobTypes();
+
+  const made: string[][] = [];
+  const publishing = client.platform.knex.transaction(async (transaction) => {
+    for (const data of items.data)
+      made.push(await store.events.publish(routingKey, data, { ...options, transaction }));
+  });
+  await withProgress(() => `Publishing: ${made.length} of ${items.data.length}`, publishing).catch(
+    (error: unknown) => Promise.reject(placed(error, items, made.length)),
+  );
+
+  const ids = made.flat();
+  const listed = made.length === 1 && ids.length > 0 ? `: ${ids.join(', ')}` : '';
+  const lines = [
+    `Published ${counted(made.length, 'event')}, which made ${counted(ids.length, 'job')}${listed}.`,
+  ];
+  if (ids.length === 0)
+    lines.push('No plugin subscribes to it. A new one does once a node has started with it.');
+  return { json: { events: made.length, ids }, lines };
+}
+
+/** `schedule` and `publish`. */
+export function addSendCommands(program: Command, actions: Actions): void {
+  const command = program.command('schedule');
+  command
+    .description('Schedule a job, or one for each item of a file.')
+    .argument('<job>', "the job's name or type ID")
+    .argument('[key=value...]', "the job's data")
+    .addOption(storeOption())
+    .option('-f, --file <path>', FILE_HELP)
+    .addOption(
+      command
+        .createOption('--at <time>', 'not before this time, such as 2030-01-31T09:00+01:00')
+        .argParser(parseInstant)
+        .conflicts('in'),
+    )
+    .option('--in <duration>', 'not before this long from now, such as 15m', parseDuration)
+    .option('--priority <number>', 'from -1000 to 1000; higher starts first', integerFrom(-1000, 1000))
+    .option('--key <key>', 'keep to one waiting job under this key')
+    .option('--after <id>', 'run once that job has succeeded')
+    .option('--wait', 'wait for the job to end and show it; exit with 2 unless it succeeded')
+    .option('--timeout <duration>', 'wait, but for this long at most', parseDuration)
+    .addHelpText(
+      'after',
+      '\nExamples:\n  storejobs schedule send-receipt orderId=1001 --store acme --wait' +
+        '\n  storejobs schedule send-receipt --file orders.jsonl --in 15m',
+    )
+    .action(actions.withClient(schedule));
+
+  program
+    .command('publish')
+    .description('Publish an event, or one for each item of a file.')
+    .argument('<routing-key>', 'such as order.web.paid')
+    .argument('[key=value...]', "the event's data")
+    .addOption(storeOption())
+    .option('-f, --file <path>', FILE_HELP)
+    .option('--exchange <name>', 'in place of the default one')
+    .option('--header <key=value>', 'a header; repeat it for more', repeated)
+    .option('--mandatory', 'refuse an event that would make no job')
+    .option('--idempotency-key <key>', 'repeating the command with this key publishes nothing')
+    .addHelpText('after', '\nExample:\n  storejobs publish order.web.paid orderId=1001 --store acme')
+    .action(actions.withClient(publish));
+}

@@ -1,0 +1,59 @@
+import { jobAnswer, readShownJob, type ShownJob } from '../api/operations/get-job.js';
+import type { AttemptError, Job } from '../../platform/contract/job.js';
+import { show, tidy } from '../../platform/calendar/typed-text.js';
+import { JobReader } from '../../platform/queue/job-reader.js';
+import { describeCause } from '../../platform/execution/storable.js';
+import { CORE } from '../../platform/host/platform.js';
+import type { Client, Store } from './client.js';
+import { mistake, type Outcome } from './outcome.js';
+import { aligned, type Cell, textOf } from './terminal.js';
+
+/** A job by its id, which may be written with a #. Its secrets are not masked. */
+export async function storedJob(store: Store, typed: string): Promise<Job> {
+  const job = await store.jobs.get(tidy(typed).replace(/^#/, ''));
+  if (job) return job;
+  throw mistake(`The store "${store.tenantId}" has no job "${show(typed)}".`);
+}
+
+/** A job as the HTTP API shows it, and so with its secrets masked. */
+export function shownJob(client: Client, services: Store, id: string): Promise<ShownJob> {
+  const reader = new JobReader(client.database);
+  return readShownJob({ core: client.platform[CORE], reader, services, id }, { explain: true });
+}
+
+/** How far a job has come, if it has said. */
+export function progressOf({ progress }: Job): string | undefined {
+  return progress && `${progress.done} of ${progress.total} ${progress.message ?? ''}`.trim();
+}
+
+function errorRows({ attempt, message, causes }: AttemptError): [string, Cell][] {
+  return [
+    ['Error', `attempt ${attempt}: ${message}`],
+    ...causes.map((cause): [string, Cell] => ['Caused by', describeCause(cause)]),
+  ];
+}
+
+/** Everything about a job. */
+export function describeJob(job: ShownJob): Outcome {
+  const rows: [string, Cell][] = [
+    ['Job', `${job.name} #${job.id}`],
+    ['State', job.state],
+    ['Waiting', job.waiting?.message],
+    ['Progress', progressOf(job)],
+    ['Attempts', job.attempts],
+    ['Created', job.createdAt],
+    ['Due', job.scheduledAt],
+    ['Started', job.startedAt],
+    ['Finished', job.finishedAt],
+    ['Key', job.key],
+    ['Schedule', job.scheduleId],
+    ['Event', job.eventId],
+    ['Batch', job.batchId],
+    ['After', job.after ?? job.afterBatch],
+    ...Object.entries(job.data).map(([name, value]): [string, Cell] => ['Data', `${name}=${value}`]),
+    ['Result', job.result === null ? undefined : JSON.stringify(job.result)],
+    ...job.errors.flatMap(errorRows),
+    ...job.logs.map((line): [string, Cell] => ['Log', `${textOf(line.at)} ${line.message}`]),
+  ];
+  return { json: jobAnswer(job), lines: aligned(rows.filter(([, value]) => textOf(value) !== '')) };
+}

@@ -1,0 +1,75 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import Koa from 'koa';
+import { createMonitoring } from '../monitoring.js';
+import { messageOf, StoreJobsError } from '../../platform/contract/errors.js';
+import { endsWithin } from '../../platform/support/time.js';
+import type { Platform } from '../../platform/host/platform.js';
+
+/** How long requests that are under way get to finish. */
+const CLOSING_MS = 2000;
+
+/** What to serve, and where. */
+export interface WebOptions {
+  host: string;
+  port: number;
+  behindProxy: boolean;
+  metricsToken: string | undefined;
+  /** Otherwise it serves only health and metrics. */
+  withAdmin: boolean;
+}
+
+/** A listening server, and the URLs of what it serves. */
+export interface WebServer {
+  urls: { admin?: string; api?: string; health: string };
+  close(): Promise<void>;
+}
+
+function originOf(server: Server): string {
+  const { address, family, port } = server.address() as AddressInfo;
+  const host = family === 'IPv6' ? `[${address}]` : address;
+  return `http://${['0.0.0.0', '::'].includes(address) ? 'localhost' : host}:${port}`;
+}
+
+async function listen(app: Koa, { host, port, behindProxy }: WebOptions): Promise<Server> {
+  app.proxy = behindProxy;
+  app.maxIpsCount = 1;
+  const handle = app.callback();
+  const server = createServer((request, response) => void handle(request, response)).listen(port, host);
+  try {
+    await once(server, 'listening');
+    return server;
+  } catch (cause) {
+    const message = `storejobs cannot listen on ${host}, port ${port} (${messageOf(cause)}). Set PORT or HOST to another.`;
+    throw new StoreJobsError('invalid_config', message, { cause });
+  }
+}
+
+async function adminAndApi(platform: Platform) {
+  const { createAdminApp, DEFAULT_PATH } = await import('../index.js');
+  const { createApi, DEFAULT_API_PATH } = await import('../api/index.js');
+  return {
+    app: createAdminApp(platform).use(createApi(platform)),
+    admin: DEFAULT_PATH,
+    api: DEFAULT_API_PATH,
+  };
+}
+
+/** Listens. The admin and the API are loaded only if they are to be served. */
+export async function serve(platform: Platform, options: WebOptions): Promise<WebServer> {
+  const monitoring = createMonitoring(platform, { metricsToken: options.metricsToken });
+  const site = options.withAdmin ? await adminAndApi(platform) : undefined;
+  const server = await listen((site?.app ?? new Koa()).use(monitoring), options);
+  const origin = originOf(server);
+  return {
+    urls: {
+      ...(site && { admin: origin + site.admin, api: origin + site.api }),
+      health: `${origin}/health/ready`,
+    },
+    async close() {
+      await endsWithin(new Promise((closed) => server.close(closed)), CLOSING_MS);
+      server.closeAllConnections();
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { JOB_STATES } from '../../../platform/contract/job.js';
+import type { Dictionary } from '../../../platform/contract/plugin.js';
+import { findJobs, type JobSummary } from '../../../platform/queue/job-finder.js';
+import { storableText } from '../../../platform/support/text.js';
+import type { Scope } from '../web/route.js';
+
+const FIELDS_SHOWN = 3;
+const LONGEST_SHOWN = 60;
+
+/** How many members or continuations a page lists, before it links to the rest. */
+export const RELATIVES_SHOWN = 20;
+
+/** Data as the `data-fields` partial takes it. */
+export function fieldsOf(data: Dictionary): { name: string; value: string }[] {
+  return Object.entries(data).map(([name, value]) => ({ name, value }));
+}
+
+/** The first few fields of some data. Those that a search has found come first. */
+export function glimpse(data: Dictionary = {}, search: readonly string[] = []) {
+  const isFound = (value: string) => search.some((text) => value.toLowerCase().includes(text.toLowerCase()));
+  return fieldsOf(data)
+    .sort((a, b) => Number(isFound(b.value)) - Number(isFound(a.value)))
+    .slice(0, FIELDS_SHOWN)
+    .map(({ name, value }) => ({ name, value: storableText(value, LONGEST_SHOWN) }));
+}
+
+/** Jobs as the `job-table` partial takes them. */
+export function jobRows(jobs: readonly JobSummary[], search?: readonly string[]) {
+  return jobs.map((job) => ({ ...job, fields: glimpse(job.data, search) }));
+}
+
+/** The rows of the first of these jobs, in order of id. */
+export async function rowsOfJobs({ database, store }: Scope, all: readonly (string | number)[]) {
+  const ids = all.slice(0, RELATIVES_SHOWN).map(Number);
+  if (ids.length === 0) return [];
+  const { jobs } = await findJobs(database, store.id, { states: JOB_STATES, ids }, { limit: ids.length });
+  return jobRows(jobs.sort((a, b) => Number(a.id) - Number(b.id)));
+}

@@ -1,0 +1,79 @@
+import type { WaitCause } from '../../../platform/contract/wait-reason.js';
+import { actionsFor } from '../../../platform/queue/bulk-changes.js';
+import { findType } from '../../../platform/plugins/job-types.js';
+import { describeCause } from '../../../platform/execution/storable.js';
+import { maskedJob } from '../../actions/masked-job.js';
+import type { Page } from '../web/page.js';
+import { found } from '../web/refusal.js';
+import { type Scope, storeRoute } from '../web/route.js';
+import { fieldsOf, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
+
+const ERRORS_SHOWN = 25;
+const LOG_LINES_SHOWN = 200;
+
+/** Why a job waits, and where to see or change that. */
+function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string } {
+  const { words } = page;
+  const say = (name: string, values = {}) => words.t(`wait.${name}`, values);
+  switch (cause.reason) {
+    case 'time':
+    case 'backoff':
+      return { text: say(cause.reason, { time: words.moment(cause.until) }) };
+    case 'parent':
+    case 'batch': {
+      const { reason, parentId: id, parentState } = cause;
+      const text = say(parentState === 'failed' ? `${reason}Failed` : reason, { id });
+      return { text, url: page.storeUrl([reason === 'batch' ? 'batches' : 'jobs', id]) };
+    }
+    case 'key':
+    case 'order':
+      return {
+        text: say(cause.reason, { id: cause.behindJobId }),
+        url: page.storeUrl(['jobs', cause.behindJobId]),
+      };
+    case 'limit':
+      return { text: say(`limit.${cause.limit}`) };
+    case 'queue':
+      return { text: say(cause.ahead === 0 ? 'next' : 'queue', { count: cause.ahead }) };
+    case 'disabled':
+      return { text: say('disabled'), url: page.storeUrl(['plugins']) };
+    default:
+      return { text: say(cause.reason) };
+  }
+}
+
+async function showJob(page: Page, scope: Scope): Promise<void> {
+  const { jobs } = scope.services;
+  const stored = found(await jobs.get(page.param('job')));
+  const { id, state, startedAt, finishedAt, childIds } = stored;
+  const [type, wait, children] = await Promise.all([
+    findType(scope.database, stored.jobTypeId),
+    finishedAt ? undefined : jobs.whyWaiting(id),
+    rowsOfJobs(scope, childIds),
+  ]);
+  const job = maskedJob(stored, type!);
+  const { result, logs, errors } = job;
+  page.render('job', {
+    section: 'jobs',
+    title: job.name,
+    description: type!.description,
+    job,
+    fields: fieldsOf(job.data),
+    result: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
+    logs: logs.slice(-LOG_LINES_SHOWN),
+    hasOlderLogs: logs.length > LOG_LINES_SHOWN,
+    errors: errors
+      .slice(-ERRORS_SHOWN)
+      .reverse()
+      .map((error) => ({ ...error, causes: error.causes.map(describeCause) })),
+    olderErrors: Math.max(errors.length - ERRORS_SHOWN, 0),
+    took: startedAt && finishedAt && page.words.duration(finishedAt.getTime() - startedAt.getTime()),
+    wait: wait && waitInWords(page, wait),
+    children,
+    hasMoreChildren: childIds.length > RELATIVES_SHOWN,
+    actions: actionsFor([state]),
+  });
+}
+
+/** A job's own page. */
+export const jobRoutes = [storeRoute('GET /jobs/:job', 'viewer', showJob)];

@@ -1,0 +1,42 @@
+import { EVENT_TYPES } from '../../../platform/contract/event-log.js';
+import { AuditTrail } from '../../access/audit-trail.js';
+import { readEventLog } from '../../../platform/monitoring/event-log-queries.js';
+import type { Page } from '../web/page.js';
+import { pageById } from '../web/paging.js';
+import { type Scope, storeRoute } from '../web/route.js';
+import { changeInWords } from '../wording/audit-words.js';
+
+async function showEventLog(page: Page, { database, store }: Scope): Promise<void> {
+  const level = page.query.choice('level', EVENT_TYPES);
+  const { rows, pager } = await pageById(
+    page.query.id('before'),
+    (range) => readEventLog(database, store.id, { ...range, eventType: level }),
+    (query) => page.storeUrl(['log'], { level, ...query }),
+  );
+  page.render('log', {
+    section: 'log',
+    lines: rows,
+    pager,
+    level,
+    levels: EVENT_TYPES,
+    isLive: !level && !pager.first,
+  });
+}
+
+async function showAuditTrail(page: Page, { database, store }: Scope): Promise<void> {
+  const trail = new AuditTrail(database, store.id);
+  const showsNames = page.access!.role !== 'viewer';
+  const { rows, pager } = await pageById(
+    page.query.id('before'),
+    (range) => (showsNames ? trail.list(range) : trail.listWithoutNames(range)),
+    (query) => page.storeUrl(['audit'], query),
+  );
+  const entries = rows.map((entry) => ({ ...entry, ...changeInWords(page.words, entry) }));
+  page.render('audit', { section: 'audit', entries, pager, showsNames });
+}
+
+/** What jobs have written, and what people have changed. */
+export const logRoutes = [
+  storeRoute('GET /log', 'viewer', showEventLog),
+  storeRoute('GET /audit', 'viewer', showAuditTrail),
+];

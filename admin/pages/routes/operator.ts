@@ -1,0 +1,88 @@
+import { isStoreJobsError } from '../../../platform/contract/errors.js';
+import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
+import { tidy } from '../../../platform/calendar/typed-text.js';
+import { freshSurvey } from '../../../platform/monitoring/load-survey.js';
+import { LATE_AFTER_MS } from '../../../platform/monitoring/store-health.js';
+import { countJobServers, listNodes } from '../../../platform/monitoring/list-nodes.js';
+import {
+  RANKINGS,
+  rankStores,
+  surveyLoads,
+  unservedTypes,
+} from '../../../platform/monitoring/store-loads.js';
+import type { Page } from '../web/page.js';
+import { PAGE_SIZE } from '../web/paging.js';
+import { found } from '../web/refusal.js';
+import { enter, route } from '../web/route.js';
+import { askFirst } from './confirm.js';
+
+async function showStores(page: Page): Promise<void> {
+  const { database, settings } = page.site.core;
+  const sort = page.query.choice('sort', RANKINGS) ?? 'backlog';
+  const q = tidy(page.query.text('q'));
+  const offset = page.query.count('offset') ?? 0;
+  const survey = await freshSurvey(database, settings.logger);
+  const [stores, jobServers] = await Promise.all([
+    rankStores(database, { ranking: sort, search: q, offset, limit: PAGE_SIZE + 1 }),
+    countJobServers(database),
+  ]);
+  page.render('stores', {
+    section: 'stores',
+    survey,
+    surveyedAt: page.words.format(survey.takenAt, 'seconds'),
+    jobServers,
+    stores: stores
+      .slice(0, PAGE_SIZE)
+      .map((store) => ({ ...store, isLate: (store.waitMs ?? 0) > LATE_AFTER_MS })),
+    q,
+    sort,
+    rankings: RANKINGS,
+    pager: {
+      first: offset > 0 && page.url([], { sort, q }),
+      next: stores.length > PAGE_SIZE && page.url([], { sort, q, offset: offset + PAGE_SIZE }),
+    },
+  });
+}
+
+function showHome(page: Page): void | Promise<void> {
+  const access = page.access!;
+  return access.role === 'operator' ? showStores(page) : page.redirect(page.url(['stores', access.tenantId]));
+}
+
+async function showNodes(page: Page): Promise<void> {
+  page.render('nodes', { section: 'nodes', nodes: await listNodes(page.site.core.database) });
+}
+
+async function showUnserved(page: Page): Promise<void> {
+  const { database, settings } = page.site.core;
+  await freshSurvey(database, settings.logger);
+  const [types, jobServers] = await Promise.all([unservedTypes(database), countJobServers(database)]);
+  page.render('unserved', { section: 'unserved', types, jobServers });
+}
+
+async function purge(page: Page): Promise<void> {
+  const { platform, core } = page.site;
+  const back = page.url(['unserved']);
+  const { jobTypeId, name } = found(
+    (await platform.jobTypes.list()).find((type) => type.jobTypeId === page.param('type')),
+  );
+  if (askFirst(page, 'purge', { name }, back)) return;
+  try {
+    const purged = await platform.jobTypes.purge(jobTypeId);
+    const { record } = await enter(page, PLATFORM_TENANT_ID);
+    await record({ action: 'type.purge', subject: name, before: purged });
+    await surveyLoads(core.database, 0);
+    page.redirect(back, { name: 'purged', values: { name } });
+  } catch (error) {
+    if (!isStoreJobsError(error, 'job_type_served')) throw error;
+    page.redirect(back, { name: 'stillServed', values: { name }, tone: 'warn' });
+  }
+}
+
+/** The pages that span stores. For anyone but an operator, the first leads to their own store. */
+export const operatorRoutes = [
+  route('GET /', 'viewer', showHome),
+  route('GET /nodes', 'operator', showNodes),
+  route('GET /unserved', 'operator', showUnserved),
+  route('POST /unserved/:type/purge', 'operator', purge),
+];

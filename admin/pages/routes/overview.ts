@@ -1,0 +1,82 @@
+import { JOB_STATES } from '../../../platform/contract/job.js';
+import { CHART_RANGES, chartRuns } from '../../../platform/monitoring/run-chart.js';
+import { type Concern, concernsOf } from '../../../platform/monitoring/store-health.js';
+import { countJobs, MOST_COUNTED, soonestJobs } from '../../../platform/monitoring/store-state.js';
+import type { Page } from '../web/page.js';
+import { type Scope, storeRoute } from '../web/route.js';
+import { drawChart } from '../wording/chart.js';
+import { scheduleInWords } from '../wording/schedule-words.js';
+
+const MOST_UPCOMING = 6;
+const MOST_CONCERNS = 5;
+
+function concernUrl(page: Page, concern: Concern): string {
+  if ('scheduleId' in concern) return page.storeUrl(['schedules', concern.scheduleId]);
+  if ('jobTypeId' in concern) return page.storeUrl(['jobs'], { state: 'enqueued', type: concern.jobTypeId });
+  if (concern.kind === 'suspended') return page.storeUrl(['jobs'], { state: 'enqueued' });
+  return page.storeUrl(concern.jobId ? ['jobs', concern.jobId] : ['schedules']);
+}
+
+function describeConcern(page: Page, concern: Concern) {
+  const { words } = page;
+  const name = 'name' in concern ? concern.name : undefined;
+  const since = 'since' in concern ? words.moment(concern.since) : undefined;
+  return {
+    tone: concern.kind === 'failing' || concern.kind === 'broken' ? 'bad' : 'warn',
+    text: words.t(`health.${concern.kind}`, { name, since }),
+    detail: 'error' in concern ? concern.error : undefined,
+    url: concernUrl(page, concern),
+  };
+}
+
+/** The store's count of jobs in each state, ready to show. */
+export async function stateCounts(page: Page, { database, store }: Scope) {
+  const { words } = page;
+  const counts = await countJobs(database, store.id);
+  return JOB_STATES.map((state) => ({
+    state,
+    count: counts[state],
+    text: words.capped(counts[state], MOST_COUNTED),
+  }));
+}
+
+async function showOverview(page: Page, scope: Scope): Promise<void> {
+  const { database, services, store } = scope;
+  const { words } = page;
+  const range = page.query.choice('range', CHART_RANGES) ?? 'day';
+  const schedules = await services.schedules.list();
+  const [concerns, counts, runs, soonest] = await Promise.all([
+    concernsOf(database, store, schedules),
+    stateCounts(page, scope),
+    chartRuns(database, { id: store.id, timeZone: page.words.timeZone }, range),
+    store.suspended ? [] : soonestJobs(database, store.id, MOST_UPCOMING),
+  ]);
+
+  const occurrences = schedules.flatMap(({ id, name, schedule, nextRunAt }) => {
+    const url = page.storeUrl(['schedules', id]);
+    return nextRunAt ? [{ name, url, at: nextRunAt.getTime(), note: scheduleInWords(words, schedule) }] : [];
+  });
+  const jobs = soonest.map(({ id, name, at }) => {
+    return { name, url: page.storeUrl(['jobs', id]), at, note: words.t('job.number', { id }) };
+  });
+  const [health, ...otherConcerns] = concerns
+    .slice(0, MOST_CONCERNS)
+    .map((concern) => describeConcern(page, concern));
+  const failed = counts.find(({ state }) => state === 'failed')!;
+  page.render('overview', {
+    section: 'overview',
+    health,
+    failedBefore:
+      failed.count > 0 && words.t('health.failedBefore', { count: failed.count, shown: failed.text }),
+    otherConcerns,
+    unshownConcerns: Math.max(concerns.length - MOST_CONCERNS, 0),
+    counts,
+    range,
+    ranges: CHART_RANGES,
+    chart: drawChart(words, runs, range),
+    upcoming: [...occurrences, ...jobs].sort((a, b) => a.at - b.at).slice(0, MOST_UPCOMING),
+  });
+}
+
+/** A store's first page. */
+export const overviewRoutes = [storeRoute('GET /', 'viewer', showOverview)];

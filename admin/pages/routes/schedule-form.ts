@@ -1,0 +1,94 @@
+import { checkSchedule } from '../../../platform/calendar/check-schedule.js';
+import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
+import { isScheduleError, type ScheduleProblem } from '../../../platform/contract/schedule-error.js';
+import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
+import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
+import { isTooFrequent } from '../../../platform/schedules/effective-schedule.js';
+import type { Fields } from '../web/fields.js';
+import { problemInWords } from '../wording/schedule-words.js';
+import type { Words } from '../wording/words.js';
+
+/** The editor's choices, in the order offered. "Every day" is `weekly` with every day ticked. */
+export const KINDS = ['interval', 'weekly', 'monthly', 'cron'] as const;
+
+/** The editor's fields, as typed. Each kind has its own, so that none is lost by trying another. */
+export interface ScheduleForm {
+  kind: (typeof KINDS)[number];
+  every: string;
+  unit: string;
+  days: readonly string[];
+  weeklyTime: string;
+  day: string;
+  monthlyTime: string;
+  expression: string;
+  timeZone: string;
+}
+
+/** A form's schedule, or the field to fix and what to say about it. */
+export type Reading =
+  | { schedule: JobSchedule; field?: undefined; error?: undefined }
+  | { schedule?: undefined; field: keyof ScheduleForm; error: string };
+
+const BLANK: ScheduleForm = {
+  kind: 'interval',
+  every: '15',
+  unit: 'minutes',
+  days: WEEKDAYS,
+  weeklyTime: '09:00',
+  day: '1',
+  monthlyTime: '09:00',
+  expression: '',
+  timeZone: '',
+};
+
+/** The form that shows a schedule. */
+export function formOf(schedule: JobSchedule): ScheduleForm {
+  if (schedule.kind === 'interval') return { ...BLANK, every: String(schedule.every), unit: schedule.unit };
+  const zoned = { ...BLANK, timeZone: schedule.timeZone ?? '' };
+  if (schedule.kind === 'cron') return { ...zoned, kind: 'cron', expression: schedule.expression };
+  const timed = { ...zoned, weeklyTime: schedule.time, monthlyTime: schedule.time };
+  if (schedule.kind === 'monthly') return { ...timed, kind: 'monthly', day: String(schedule.day) };
+  return { ...timed, kind: 'weekly', days: schedule.kind === 'weekly' ? schedule.days : WEEKDAYS };
+}
+
+/** The form as it was sent. */
+export function postedForm(fields: Fields): ScheduleForm {
+  return {
+    kind: fields.choice('kind', KINDS) ?? 'interval',
+    every: fields.text('every'),
+    unit: fields.text('unit'),
+    days: fields.list('days'),
+    weeklyTime: fields.text('weeklyTime'),
+    day: fields.text('day'),
+    monthlyTime: fields.text('monthlyTime'),
+    expression: fields.text('expression'),
+    timeZone: fields.text('timeZone'),
+  };
+}
+
+function fieldsOf(form: ScheduleForm): object {
+  const { kind, timeZone } = form;
+  if (kind === 'interval') return { kind, every: form.every, unit: form.unit };
+  if (kind === 'weekly') return { kind, days: form.days, time: form.weeklyTime, timeZone };
+  if (kind === 'monthly') return { kind, day: form.day, time: form.monthlyTime, timeZone };
+  return { kind, expression: form.expression, timeZone };
+}
+
+function fieldAtFault({ kind }: ScheduleForm, problem?: ScheduleProblem): keyof ScheduleForm {
+  if (problem?.startsWith('zone_')) return 'timeZone';
+  if (problem?.startsWith('time_')) return kind === 'weekly' ? 'weeklyTime' : 'monthlyTime';
+  return ({ interval: 'every', weekly: 'days', monthly: 'day', cron: 'expression' } as const)[kind];
+}
+
+/** Reads the form by the same rules that saving it applies. */
+export function readSchedule(words: Words, form: ScheduleForm, current: ScheduleInfo): Reading {
+  try {
+    const schedule = checkSchedule(fieldsOf(form));
+    if (!isTooFrequent(schedule, current)) return { schedule };
+    const least = words.duration(current.minIntervalMs);
+    return { field: fieldAtFault(form), error: words.t('problem.too_frequent', { least }) };
+  } catch (error) {
+    if (!isScheduleError(error)) throw error;
+    return { field: fieldAtFault(form, error.problem), error: problemInWords(words, error) };
+  }
+}

@@ -1,0 +1,141 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isStoreJobsError } from '../../../platform/contract/errors.js';
+import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
+import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
+import { maskedSchedule } from '../../../platform/support/mask-data.js';
+import { nextRuns } from '../../../platform/calendar/next-runs.js';
+import { scheduleChange } from '../../actions/schedule-change.js';
+import type { Page } from '../web/page.js';
+import { found, Refusal } from '../web/refusal.js';
+import { type Scope, storeRoute } from '../web/route.js';
+import { scheduleInWords } from '../wording/schedule-words.js';
+import type { Words } from '../wording/words.js';
+import { formOf, KINDS, postedForm, type Reading, readSchedule, type ScheduleForm } from './schedule-form.js';
+
+const PREVIEWED_RUNS = 5;
+
+/** The schedule that the address names. */
+export async function scheduleOf(page: Page, { services }: Scope): Promise<ScheduleInfo> {
+  return found(await services.schedules.get(page.param('schedule')));
+}
+
+function describe(words: Words, info: ScheduleInfo) {
+  return {
+    ...maskedSchedule(info),
+    label: info.id === info.jobTypeId ? undefined : info.id,
+    inWords: scheduleInWords(words, info.schedule),
+    defaultInWords: scheduleInWords(words, info.defaultSchedule),
+    ignoredInWords: info.ignoredOverride && scheduleInWords(words, info.ignoredOverride),
+    // A job that has been deleted, or has expired, has no state.
+    hasLastJob: info.lastJobId !== undefined && info.lastState !== undefined,
+    canReset: info.isOverridden || info.ignoredOverride !== undefined,
+    differs: !isDeepStrictEqual(info.schedule, info.defaultSchedule),
+    pausedUntil: info.pausedUntil && words.moment(info.pausedUntil),
+    lastSkip:
+      info.lastSkippedAt &&
+      words.t(`schedule.skip.${info.lastSkipCause}`, { time: words.moment(info.lastSkippedAt) }),
+  };
+}
+
+function preview(words: Words, { schedule, error }: Reading, info: ScheduleInfo) {
+  if (schedule === undefined) return { error };
+  const { spreadKey, paused, pausedUntil, stoppedBy } = info;
+  const runs = nextRuns(schedule, {
+    timeZone: words.timeZone,
+    after: pausedUntil,
+    count: PREVIEWED_RUNS,
+    spreadKey,
+  });
+  const hasSeconds = runs.some((at) => at.getUTCSeconds() !== 0);
+  return {
+    inWords: scheduleInWords(words, schedule),
+    heldBy: stoppedBy ?? (paused && !pausedUntil ? 'paused' : undefined),
+    runs: runs.map((at) => ({
+      iso: at.toISOString(),
+      day: words.format(at, 'day'),
+      clock: words.format(at, hasSeconds ? 'seconds' : 'clock'),
+    })),
+  };
+}
+
+/** What a schedule's page shows in place of the saved schedule, after a form has been sent. */
+interface Draft {
+  form?: ScheduleForm;
+  /** The revision that the editor was opened at. */
+  revision?: number | undefined;
+  conflict?: boolean;
+  pause?: { date: string; time: string; errors: object };
+}
+
+/** Shows a schedule's page, with whatever was typed into it. */
+export function showSchedule(page: Page, info: ScheduleInfo, draft: Draft = {}, status?: number): void {
+  const { words } = page;
+  const form = draft.form ?? formOf(info.schedule);
+  const reading = readSchedule(words, form, info);
+  const isRefused = draft.form !== undefined && reading.field !== undefined;
+  const model = {
+    section: 'schedules',
+    title: info.name,
+    schedule: describe(words, info),
+    url: page.storeUrl(['schedules', info.id]),
+    canEdit: info.editable && page.access!.role !== 'viewer',
+    form,
+    kinds: KINDS,
+    units: ['seconds', 'minutes', 'hours'].map((name) => ({ name, chosen: name === form.unit })),
+    weekdays: WEEKDAYS.map((name) => ({ name, chosen: form.days.includes(name) })),
+    revision: draft.revision ?? info.revision,
+    isRefused,
+    errors: isRefused ? { [reading.field]: reading.error } : {},
+    preview: preview(words, reading, info),
+    conflict: draft.conflict,
+    pause: draft.pause,
+  };
+  page.render('schedule', model, status);
+}
+
+async function listSchedules(page: Page, { services }: Scope): Promise<void> {
+  const { words } = page;
+  const schedules = (await services.schedules.list()).map((info) => describe(words, info));
+  page.render('schedules', { section: 'schedules', schedules });
+}
+
+async function previewSchedule(page: Page, scope: Scope): Promise<void> {
+  const info = await scheduleOf(page, scope);
+  const form = postedForm(page.form);
+  if (!page.isUpdate) return showSchedule(page, info, { form, revision: page.form.count('revision') });
+  const { words } = page;
+  page.renderPart('schedule-preview', { preview: preview(words, readSchedule(words, form, info), info) });
+}
+
+async function saveSchedule(page: Page, scope: Scope): Promise<void> {
+  const info = await scheduleOf(page, scope);
+  if (!info.editable) throw new Refusal('forbidden');
+  const form = postedForm(page.form);
+  const revision = page.form.count('revision') ?? info.revision;
+  const { schedule } = readSchedule(page.words, form, info);
+  if (schedule === undefined) return showSchedule(page, info, { form, revision }, 422);
+
+  try {
+    if (!isDeepStrictEqual(schedule, info.schedule)) {
+      const saved = await scope.services.schedules.set(info.id, schedule, { ifRevision: revision });
+      await scope.record(scheduleChange('set', info, saved));
+    }
+  } catch (error) {
+    if (!isStoreJobsError(error, 'schedule_changed')) throw error;
+    const latest = await scheduleOf(page, scope);
+    // The other editor may be this one's own double click.
+    if (!isDeepStrictEqual(schedule, latest.schedule))
+      return showSchedule(page, latest, { form, conflict: true }, 409);
+  }
+  page.redirect(page.storeUrl(['schedules']), { name: 'scheduleSaved', values: { name: info.name } });
+}
+
+/** The Schedule tab, and its editor. */
+export const scheduleRoutes = [
+  storeRoute('GET /schedules', 'viewer', listSchedules),
+  storeRoute('GET /schedules/:schedule', 'viewer', async (page, scope) =>
+    showSchedule(page, await scheduleOf(page, scope)),
+  ),
+  storeRoute('POST /schedules/:schedule', 'admin', saveSchedule),
+  storeRoute('POST /schedules/:schedule/preview', 'admin', previewSchedule),
+];

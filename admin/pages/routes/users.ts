@@ -1,0 +1,101 @@
+import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
+import { generatePassword } from '../../access/passwords.js';
+import { type User, USER_LIMITS, UserError } from '../../access/users.js';
+import type { Page } from '../web/page.js';
+import { found, Refusal } from '../web/refusal.js';
+import { type Scope, storeRoute } from '../web/route.js';
+import { askFirst } from './confirm.js';
+
+async function showUsers(page: Page, { store }: Scope, more: object = {}, status?: number): Promise<void> {
+  const users = (await page.site.users.list(store.id)).map((user) => ({
+    ...user,
+    isSelf: user.id === page.user!.id,
+    otherRole: { operator: undefined, admin: 'viewer', viewer: 'admin' }[user.role],
+  }));
+  page.render(
+    'users',
+    {
+      section: store.id === PLATFORM_TENANT_ID ? 'operators' : 'users',
+      users,
+      typed: { role: 'admin' },
+      ...USER_LIMITS,
+      ...more,
+    },
+    status,
+  );
+}
+
+async function addUser(page: Page, scope: Scope): Promise<void> {
+  const tenantId = scope.store.id;
+  const role = tenantId === PLATFORM_TENANT_ID ? 'operator' : page.form.text('role');
+  const typed = { name: page.form.text('name'), role };
+  const chosen = page.form.text('password');
+  const password = chosen || generatePassword();
+  try {
+    const user = await page.site.users.add({ tenantId, ...typed, password });
+    await scope.record({ action: 'user.add', subject: user.name, after: { role: user.role } });
+    if (chosen)
+      return page.redirect(page.storeUrl(['users']), { name: 'userAdded', values: { name: user.name } });
+    await showUsers(page, scope, { issued: { name: user.name, password } });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const field = error.problem.split('_')[0]!;
+    await showUsers(
+      page,
+      scope,
+      { typed, errors: { [field]: page.words.t(`users.${error.problem}`, USER_LIMITS) } },
+      422,
+    );
+  }
+}
+
+/** Nobody changes their own account here, which also keeps the last operator from being removed. */
+async function otherUser(page: Page, { store }: Scope): Promise<User> {
+  const user = found(
+    (await page.site.users.list(store.id)).find(({ id }) => String(id) === page.param('user')),
+  );
+  if (user.id === page.user!.id) throw new Refusal('forbidden');
+  return user;
+}
+
+async function changeRole(page: Page, scope: Scope): Promise<void> {
+  const user = await otherUser(page, scope);
+  const role = page.form.choice('role', ['admin', 'viewer']);
+  if (role === undefined || user.role === 'operator') throw new Refusal('bad_request');
+  if (role !== user.role) {
+    await page.site.users.setRole(user, role);
+    await scope.record({
+      action: 'user.role',
+      subject: user.name,
+      before: { role: user.role },
+      after: { role },
+    });
+  }
+  page.redirect(page.storeUrl(['users']), { name: 'roleChanged', values: { name: user.name } });
+}
+
+async function resetPassword(page: Page, scope: Scope): Promise<void> {
+  const user = await otherUser(page, scope);
+  if (askFirst(page, 'resetPassword', { name: user.name }, page.storeUrl(['users']))) return;
+  const password = generatePassword();
+  await page.site.users.setPassword(user, password);
+  await scope.record({ action: 'user.password', subject: user.name });
+  await showUsers(page, scope, { issued: { name: user.name, password } });
+}
+
+async function removeUser(page: Page, scope: Scope): Promise<void> {
+  const user = await otherUser(page, scope);
+  if (askFirst(page, 'removeUser', { name: user.name }, page.storeUrl(['users']))) return;
+  await page.site.users.remove(user);
+  await scope.record({ action: 'user.remove', subject: user.name, before: { role: user.role } });
+  page.redirect(page.storeUrl(['users']), { name: 'userRemoved', values: { name: user.name } });
+}
+
+/** A store's users. The platform's are the operators. */
+export const userRoutes = [
+  storeRoute('GET /users', 'admin', (page, scope) => showUsers(page, scope)),
+  storeRoute('POST /users', 'admin', addUser),
+  storeRoute('POST /users/:user/role', 'admin', changeRole),
+  storeRoute('POST /users/:user/password', 'admin', resetPassword),
+  storeRoute('POST /users/:user/remove', 'admin', removeUser),
+];

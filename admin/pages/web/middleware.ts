@@ -1,0 +1,118 @@
+import Router from '@koa/router';
+import type { Context, Middleware } from 'koa';
+import helmet from 'koa-helmet';
+import { CORE, type Platform } from '../../../platform/host/platform.js';
+import { Sessions } from '../../access/sessions.js';
+import { Users } from '../../access/users.js';
+import { type Authorize, checkAccess } from '../../access/access.js';
+import { mountOf, routeUnder } from '../../mount.js';
+import { routesFor } from '../routes/index.js';
+import { loadCatalogues } from '../wording/catalogues.js';
+import { loadAssets } from './assets.js';
+import { checkCsrf } from './csrf.js';
+import { readForm } from './fields.js';
+import { Page, type Site } from './page.js';
+import { Refusal, refusalOf } from './refusal.js';
+import { route, type Route } from './route.js';
+import { loadViews } from './views.js';
+
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+const HEADERS = {
+  contentSecurityPolicy: {
+    useDefaults: false,
+    directives: {
+      defaultSrc: NONE,
+      scriptSrc: SELF,
+      styleSrc: SELF,
+      imgSrc: SELF,
+      connectSrc: SELF,
+      formAction: SELF,
+      frameAncestors: SELF,
+      baseUri: NONE,
+    },
+  },
+  referrerPolicy: { policy: 'same-origin' },
+  // It binds the whole domain, so it is for the host or the proxy to set.
+  strictTransportSecurity: false,
+} as const;
+
+async function identifyBySession(page: Page): Promise<void> {
+  const token = page.cookies.get('session');
+  const user = token === undefined ? undefined : await page.site.sessions.userOf(token);
+  if (user === undefined) return;
+  const { role, name, tenantId } = user;
+  page.user = user;
+  page.access = role === 'operator' ? { role, name } : { role, name, tenantId };
+}
+
+function turnAway(page: Page): void {
+  const { ctx } = page;
+  if (page.isUpdate) {
+    ctx.set('HX-Refresh', 'true');
+    ctx.remove('Location');
+    throw new Refusal('no_access');
+  }
+  if (page.site.standalone) {
+    return page.redirect(page.url(['login'], { back: ctx.method === 'POST' ? undefined : ctx.originalUrl }));
+  }
+  if (!ctx.res.hasHeader('Location')) throw new Refusal('no_access');
+}
+
+async function answer(page: Page, chosen: Route): Promise<void> {
+  const { ctx, site } = page;
+  try {
+    if (chosen.needs !== 'anyone') {
+      if (site.standalone) await identifyBySession(page);
+      if (page.access === undefined) return turnAway(page);
+    }
+    if (chosen.method === 'POST') {
+      page.form = await readForm(ctx);
+      checkCsrf(ctx, page.cookies, page.form);
+    }
+    await chosen.handle(page);
+  } catch (err) {
+    const { reason, status } = refusalOf(err);
+    if (status >= 500) site.core.settings.logger.error({ err, route: chosen.path }, 'An admin page failed');
+    page.render('refusal', { title: page.words.t(`refusal.${reason}.title`), reason }, status);
+  }
+}
+
+/** Serves the admin under a path: to those whom `authorize` lets in or, without one, to its own users. */
+export function createMiddleware(
+  platform: Platform,
+  path: string,
+  authorize: Authorize | undefined,
+): Middleware {
+  const core = platform[CORE];
+  const site: Site = {
+    platform,
+    core,
+    views: loadViews(),
+    assets: loadAssets(),
+    catalogues: loadCatalogues(core.settings.logger),
+    standalone: authorize === undefined,
+    users: new Users(core.database),
+    sessions: new Sessions(core.database),
+  };
+
+  async function serve(ctx: Context, chosen: Route): Promise<void> {
+    const page = new Page(site, ctx, mountOf(ctx) + path);
+    // Outside `answer`, so that what the host throws is the host's to handle.
+    if (authorize && chosen.needs !== 'anyone') page.access = checkAccess(await authorize(ctx));
+    await answer(page, chosen);
+  }
+
+  const router = new Router({ sensitive: true });
+  for (const each of routesFor(site.standalone))
+    router.register(each.path, [each.method], (ctx) => serve(ctx, each));
+  const dispatch = router.routes() as Middleware;
+  const setHeaders = helmet(HEADERS);
+  const notFound = route('GET /', 'viewer', () => Promise.reject(new Refusal('not_found')));
+
+  return async (ctx, next) => {
+    if (routeUnder(ctx, path) === undefined) return next();
+    ctx.set('Cache-Control', 'no-store');
+    await setHeaders(ctx, () => dispatch(ctx, () => serve(ctx, notFound)));
+  };
+}

@@ -1,0 +1,32 @@
+import type { AuditChange, AuditValue } from '../../access/audit-trail.js';
+import { scheduleInWords } from './schedule-words.js';
+import type { Words } from './words.js';
+
+function valueInWords(words: Words, value: AuditValue = {}): string {
+  const { schedule, status, until, state, jobs, schedules, role, maxConcurrency, weight } = value;
+  const parts = [
+    value.name,
+    value.timeZone,
+    schedule && scheduleInWords(words, schedule),
+    status && !until && words.t(`status.${status}`),
+    until && words.t('schedule.pausedUntil', { time: words.format(new Date(until), 'full') }),
+    state && words.t(`state.${state}`),
+    jobs !== undefined && words.t('count.jobs', { count: jobs }),
+    value.heldJobsKept && words.t('audit.heldJobsKept'),
+    value.discarded && words.t('audit.discarded', { count: value.discarded }),
+    schedules !== undefined && words.t('count.schedules', { count: schedules }),
+    role && words.t(`role.${role}`),
+    maxConcurrency === null && words.t('settings.noCap'),
+    typeof maxConcurrency === 'number' && words.t('audit.cap', { count: maxConcurrency }),
+    weight !== undefined && words.t('audit.weight', { count: weight }),
+  ];
+  return parts.filter(Boolean).join(' · ');
+}
+
+/** What something was and what it became, in the reader's language. */
+export function changeInWords(words: Words, { action, before, after }: AuditChange) {
+  const [, verb] = action.split('.');
+  // A change to jobs is recorded as their number, and the action says what became of them.
+  const outcome = after?.jobs !== undefined && words.t(`audit.outcome.${verb}`, { count: after.jobs });
+  return { before: valueInWords(words, before), after: outcome || valueInWords(words, after) };
+}

@@ -1,0 +1,100 @@
+import { hash } from 'node:crypto';
+import { isDate } from 'node:util/types';
+import { checkSchedule } from './check-schedule.js';
+import { StoreJobsError } from '../contract/errors.js';
+import { intervalMs } from './interval.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
+import { checkTimeZone } from './time-zone.js';
+import { show } from './typed-text.js';
+import { nextWallTime } from './next-wall-time.js';
+import { wallPattern, type WallPattern } from './wall-pattern.js';
+import { ZoneClock } from './zone-clock.js';
+
+/** What `nextRuns` is asked. */
+export interface NextRunsOptions {
+  /** The store's zone, which a schedule's own zone overrides. Default: UTC. */
+  readonly timeZone?: string;
+  /** Runs are strictly later than this. Default: now. */
+  readonly after?: Date;
+  /** How many runs, up to 10,000. Default: 1. */
+  readonly count?: number;
+  /** Shifts an interval by an offset that is always the same for this key. Other schedules ignore it. */
+  readonly spreadKey?: string;
+}
+
+/** The first occurrence after an instant, both in milliseconds since the epoch. */
+export type RunAfter = (instant: number) => number;
+
+const MAX_COUNT = 10_000;
+const START_OF_TIME = Date.UTC(1000, 0, 1);
+const END_OF_TIME = Date.UTC(10_000, 0, 1);
+
+/** The next runs of a schedule, in order. The list ends early only at the end of the year 9999. */
+export function nextRuns(schedule: JobSchedule, options: NextRunsOptions = {}): Date[] {
+  const { timeZone = 'UTC', after = new Date(), count = 1, spreadKey } = options;
+  checkOptions(after, count, spreadKey);
+  const runAfter = runAfterOf(schedule, timeZone, spreadKey);
+
+  const runs: Date[] = [];
+  let instant = after.getTime();
+  while (runs.length < count) {
+    instant = runAfter(instant);
+    if (instant >= END_OF_TIME) break;
+    runs.push(new Date(instant));
+  }
+  return runs;
+}
+
+/** `nextRuns` for those who ask often: the schedule and the zone are checked and prepared once. */
+export function runAfterOf(stored: JobSchedule, timeZone: string, spreadKey?: string): RunAfter {
+  const schedule = checkSchedule(stored);
+  const storeZone = checkTimeZone(timeZone);
+  if (schedule.kind === 'interval') {
+    const length = intervalMs(schedule);
+    const shift = spreadKey === undefined ? 0 : spreadOf(spreadKey) % length;
+    return (after) => (Math.floor((after - shift) / length) + 1) * length + shift;
+  }
+  const pattern = wallPattern(schedule);
+  const clock = new ZoneClock(schedule.timeZone ?? storeZone);
+  return (after) => nextByTheClock(pattern, clock, after);
+}
+
+/** 52 bits of a hash. Changing it would move every store's intervals. */
+function spreadOf(key: string): number {
+  return Number.parseInt(hash('sha256', key).slice(0, 13), 16);
+}
+
+function nextByTheClock(pattern: WallPattern, clock: ZoneClock, instant: number): number {
+  const { at, before, after } = clock.changeNear(instant);
+  // Where the clock stood as it changed. If it went back, it shows the wall times up to here again.
+  const changedFrom = at + before;
+
+  if (instant < at) {
+    const wallTime = nextWallTime(pattern, instant + before);
+    const goesBack = after < before;
+    if (!goesBack || wallTime < changedFrom) return clock.firstInstantOf(wallTime);
+  }
+
+  const shown = Math.max(instant, at - 1) + after;
+  const wallTime = nextWallTime(pattern, pattern.runsInRepeats ? shown : Math.max(shown, changedFrom - 1));
+  return wallTime < changedFrom ? wallTime - after : clock.firstInstantOf(wallTime);
+}
+
+function checkOptions(after: unknown, count: number, spreadKey: unknown): void {
+  if (!isDate(after) || !(after.getTime() >= START_OF_TIME && after.getTime() < END_OF_TIME)) {
+    throw badOption('after', 'a Date in the years 1000 to 9999', after);
+  }
+  if (!Number.isInteger(count) || count < 0 || count > MAX_COUNT) {
+    throw badOption('count', `a whole number from 0 to ${MAX_COUNT}`, count);
+  }
+  if (spreadKey !== undefined && typeof spreadKey !== 'string') {
+    throw badOption('spreadKey', 'a string', spreadKey);
+  }
+}
+
+function badOption(name: string, expected: string, value: unknown): StoreJobsError {
+  return new StoreJobsError(
+    'invalid_option',
+    `nextRuns: "${name}" must be ${expected}, not "${show(value)}".`,
+  );
+}

@@ -1,0 +1,108 @@
+import { ALERT_EXCHANGE } from '../contract/alerts.js';
+import { isStoreJobsError } from '../contract/errors.js';
+import type { Logger } from '../contract/logger.js';
+import type { Middleware } from '../contract/middleware.js';
+import { type Alert, ALERT_MARK, alertOverdue, deleteAlerts, readWaitingAlerts } from './alert-queries.js';
+import type { Database } from '../database/database.js';
+import type { Hint } from '../database/hints.js';
+import { Loop } from '../support/loop.js';
+import type { Publisher } from './publisher.js';
+import { isRefusal } from './refusal.js';
+
+const OVERDUE_AFTER_MS = 5 * 60_000;
+const LOOK_EVERY_MS = 60_000;
+const ALERTS_PER_STEP = 500;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 10_000;
+const REPORT_EVERY_MS = 60_000;
+
+/** Marks whatever is scheduled or published through it as coming from an alert. */
+export const markAsAlert: Middleware = {
+  schedule(call, next) {
+    call.context[ALERT_MARK] = 'true';
+    return next();
+  },
+};
+
+/**
+ * Publishes failed jobs and overdue schedules as events. Any number of job servers can do so at once. An alert is
+ * kept until it has been published or refused.
+ */
+export class AlertPublisher {
+  private readonly loop: Loop;
+  /** Stores with an alert that could not be published. They are passed over until `retryAt`, so others go on. */
+  private readonly heldStores = new Set<string>();
+  private retryAt = Infinity;
+  private pauseMs = FIRST_PAUSE_MS;
+  private lookedAt = -Infinity;
+  private reportedAt = -Infinity;
+
+  /** `publisher` must mark what it publishes. */
+  constructor(
+    private readonly database: Database,
+    private readonly publisher: Publisher,
+    private readonly logger: Logger,
+  ) {
+    this.loop = new Loop('Publishing alerts', logger, () => this.step());
+  }
+
+  start(): void {
+    this.loop.start();
+  }
+
+  hear(hint: Hint): void {
+    if (hint[0] === 'alerts') this.loop.wake();
+  }
+
+  stop(): Promise<void> {
+    return this.loop.stop();
+  }
+
+  private async step(): Promise<number> {
+    if (performance.now() - this.lookedAt >= LOOK_EVERY_MS) {
+      await alertOverdue(this.database, OVERDUE_AFTER_MS);
+      this.lookedAt = performance.now();
+    }
+    const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.heldStores]);
+    const isDone = await Promise.all(alerts.map((alert) => this.publish(alert)));
+    const done = alerts.filter((_, index) => isDone[index]);
+    if (done.length > 0) await deleteAlerts(this.database, done);
+    if (alerts.length === ALERTS_PER_STEP) return 0;
+
+    // Held stores get their next try only here, when every other store has been served.
+    if (this.heldStores.size === 0) this.pauseMs = FIRST_PAUSE_MS;
+    if (performance.now() >= this.retryAt) {
+      this.heldStores.clear();
+      this.retryAt = Infinity;
+      this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
+      return 0;
+    }
+    return Math.min(this.retryAt, this.lookedAt + LOOK_EVERY_MS) - performance.now();
+  }
+
+  /** Resolves to false if the alert has to be tried again. */
+  private async publish({ no, tenantId, routingKey, data }: Alert): Promise<boolean> {
+    if (tenantId === null) return true;
+    const options = { exchange: ALERT_EXCHANGE, idempotencyKey: `${ALERT_MARK} ${no}` };
+    try {
+      await this.publisher.publish(tenantId, routingKey, data, options);
+    } catch (err) {
+      if (isStoreJobsError(err, 'platform_stopped')) throw err;
+      if (!isRefusal(err)) {
+        this.hold(tenantId, err);
+        return false;
+      }
+      this.logger.error({ tenantId, routingKey, data, err }, 'An alert was refused, and is dropped');
+    }
+    return true;
+  }
+
+  private hold(tenantId: string, err: unknown): void {
+    const now = performance.now();
+    this.heldStores.add(tenantId);
+    this.retryAt = Math.min(this.retryAt, now + this.pauseMs);
+    if (now - this.reportedAt < REPORT_EVERY_MS) return;
+    this.reportedAt = now;
+    this.logger.error({ tenantId, err }, 'Alerts are held, and will be tried again');
+  }
+}

@@ -1,0 +1,101 @@
+import type { PublishedEvent } from '../contract/events.js';
+import type { Dictionary } from '../contract/plugin.js';
+import type { Routing } from './event-routing.js';
+import type { ReadyHint } from '../database/hints.js';
+import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
+import { lines, numbers, type Session } from '../database/session.js';
+
+/** A checked and routed event. */
+export interface NewEvent {
+  tenantId: string;
+  /** As JSON. */
+  data: string;
+  /** What its jobs carry, but for the event's id. */
+  meta: JobMeta;
+  /** The types that subscribe to it. Each gets a job, even one that the store has disabled. */
+  types: readonly number[];
+  mandatory: boolean;
+  idempotencyKey: string | undefined;
+}
+
+/** What became of one event. */
+export type EventOutcome =
+  | { kind: 'stored'; jobIds: string[] }
+  | { kind: 'repeated'; earlier: PublishedEvent }
+  /** The event that had its key was deleted just then. */
+  | { kind: 'again' }
+  | { kind: 'unroutable' }
+  | { kind: 'unknown-tenant' };
+
+interface EventRow {
+  publishedAt: number;
+  data: string;
+  meta: JobMeta;
+  jobs: { id: string; jobTypeId: string; name: string; secretFields: string[] }[];
+}
+
+interface Added {
+  calls: [tenant: number | null, id: number, jobs: number[], types: number[]][];
+  stored: number[];
+  earlier: (EventRow | null)[] | null;
+}
+
+/** A field is secret if it was when the event was published, or a subscriber has said so since. */
+function toEvent({ publishedAt, data, meta, jobs }: EventRow): PublishedEvent {
+  return {
+    ...envelopeOf(meta)!,
+    publishedAt: new Date(publishedAt),
+    data: JSON.parse(data) as Dictionary,
+    secretFields: [...new Set([...(meta.secretFields ?? []), ...jobs.flatMap((job) => job.secretFields)])],
+    jobs: jobs.map(({ id, jobTypeId, name }) => ({ id, jobTypeId, name })),
+  };
+}
+
+/**
+ * Stores events and their jobs in one statement, unless there is a later routing than the one that they were
+ * routed by: then that is returned. Unless `patient`, it fails with a lock timeout when a caller's open
+ * transaction holds one of the keys.
+ */
+export async function addEvents(
+  session: Session,
+  events: readonly NewEvent[],
+  { version, patient }: { version: number; patient: boolean },
+): Promise<EventOutcome[] | Routing> {
+  const hasKeys = events.some((event) => event.idempotencyKey !== undefined);
+  const answer = await session.call<Added | { routing: Routing }>(
+    'add_events',
+    version,
+    events.map((event) => event.tenantId),
+    lines(events.map((event) => numbers(event.types))),
+    lines(events.map((event) => event.data)),
+    lines(events.map((event) => JSON.stringify(event.meta))),
+    events.some((event) => event.mandatory) ? events.map((event) => event.mandatory) : null,
+    hasKeys ? events.map((event) => event.idempotencyKey ?? null) : null,
+    patient,
+  );
+  if ('routing' in answer) return answer.routing;
+
+  const stored = new Set(answer.stored);
+  const hints: ReadyHint[] = [];
+  const outcomes = answer.calls.map(([tenant, id, jobs, types], index): EventOutcome => {
+    if (tenant === null) return { kind: 'unknown-tenant' };
+    if (stored.has(id)) {
+      jobs.forEach((job, place) => hints.push(['ready', tenant, types[place]!, 0, job]));
+      return { kind: 'stored', jobIds: jobs.map(String) };
+    }
+    const earlier = answer.earlier?.[index];
+    if (earlier) return { kind: 'repeated', earlier: toEvent(earlier) };
+    return { kind: events[index]!.mandatory && jobs.length === 0 ? 'unroutable' : 'again' };
+  });
+  session.announce(hints);
+  return outcomes;
+}
+
+/** A store's events with ids from `from` and below `before`, newest first. */
+export async function listEvents(
+  session: Session,
+  tenantId: string,
+  { from, before, limit }: { from: number; before: number; limit: number },
+): Promise<PublishedEvent[]> {
+  return (await session.call<EventRow[]>('list_events', tenantId, from, before, limit)).map(toEvent);
+}

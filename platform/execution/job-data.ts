@@ -1,0 +1,226 @@
+import type { Knex } from 'knex';
+import { StoreJobsError } from '../contract/errors.js';
+import type { IEventLog } from '../contract/event-log.js';
+import type { Middleware } from '../contract/middleware.js';
+import type { Checkpoint, Dictionary, HostServices, JobData } from '../contract/plugin.js';
+import type { Tenant } from '../contract/tenant.js';
+import type { Requester } from '../workflows/requests.js';
+import type { LoadedType } from '../plugins/registry.js';
+import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
+import { Secrets } from '../support/secrets.js';
+import { inCleanContext } from './clean-context.js';
+import type { Interruption } from './interruption.js';
+
+type StoreServices = Pick<JobData, 'jobs' | 'schedules' | 'events'>;
+
+/** Where a run gets the services that it asks for. */
+export interface JobSurroundings {
+  readonly services: HostServices;
+  /** Those that have an `execute` hook. */
+  readonly middleware: readonly Middleware[];
+  forTenant(tenantId: string, requester: Requester | undefined): StoreServices;
+  eventLogFor(tenantId: string, jobId: string | undefined): IEventLog;
+  getTenant(tenantId: string): Promise<Tenant>;
+}
+
+/** One run of a job, from the queue or in process. */
+export interface Run extends Interruption {
+  /** An in-process run has none. */
+  readonly id: number | undefined;
+  readonly attempt: number;
+  readonly runAt: number;
+  readonly meta?: JobMeta | undefined;
+  /** An in-process run has no data, and so none. */
+  readonly secrets?: Secrets;
+}
+
+/** What a run can do to its own job. Messages come with their secrets masked. */
+export interface RunControls<Job extends Run = Run> {
+  progress(run: Job, done: number, total: number, message: string | undefined): void;
+  log(run: Job, message: string): void;
+  checkpoint(run: Job): Checkpoint;
+  complete(run: Job, transaction: Knex.Transaction, result: unknown): Promise<void>;
+  requester(run: Job): Requester | undefined;
+}
+
+function notQueued(): Promise<never> {
+  return Promise.reject(
+    new StoreJobsError('not_queued', 'An in-process run has no stored job to keep this on.'),
+  );
+}
+
+/** An in-process run has no stored job: its notes go nowhere, and what must be durable is refused. */
+const IN_PROCESS: RunControls = {
+  progress() {},
+  log() {},
+  checkpoint: () => ({ load: notQueued, save: notQueued }),
+  complete: notQueued,
+  requester: () => undefined,
+};
+
+/** Runs one attempt, in an AsyncLocalStorage context of its own that starts empty. */
+export function execute<Job extends Run>(
+  type: LoadedType,
+  jobData: LazyJobData<Job>,
+  surroundings: JobSurroundings,
+): Promise<unknown> {
+  // A result such as a Knex query starts its work when it is resolved, so that too happens in the context.
+  return inCleanContext(() => Promise.resolve(callPlugin(type, jobData, surroundings)));
+}
+
+/** Calls a plugin through the host's middleware. */
+function callPlugin<Job extends Run>(
+  type: LoadedType,
+  jobData: LazyJobData<Job>,
+  { middleware }: JobSurroundings,
+): unknown {
+  if (middleware.length === 0) return type.plugin.execute(jobData);
+  const mask = (text: string) => LazyJobData.secretsOf(jobData).mask(text);
+  const run = { jobTypeId: type.id, name: type.name, jobData, mask };
+  let called = false;
+  const next = async (index: number): Promise<unknown> => {
+    const each = middleware[index];
+    if (each) return each.execute!(run, () => next(index + 1));
+    called = true;
+    return type.plugin.execute(jobData);
+  };
+  return next(0).then((result) => {
+    if (called) return result;
+    throw new StoreJobsError(
+      'invalid_config',
+      'A middleware returned without calling next, so the job did not run.',
+    );
+  });
+}
+
+/** Leaves anything but text as it is, for the receiver to refuse in its own words. */
+function masked<Value>(value: Value, secrets: Secrets): Value | string {
+  return typeof value === 'string' ? secrets.mask(value) : value;
+}
+
+function maskingEventLog(eventLog: IEventLog, secrets: Secrets): IEventLog {
+  return {
+    write(message, options) {
+      const safe = options?.category ? { ...options, category: masked(options.category, secrets) } : options;
+      return eventLog.write(masked(message, secrets), safe);
+    },
+    list: (options) => eventLog.list(options),
+  };
+}
+
+/**
+ * What `execute` gets. Most jobs use little of it, so all but the data is made on request.
+ * Whatever a job says through it is masked here, for the queue and the test kit alike.
+ */
+export class LazyJobData<Job extends Run = Run> implements JobData {
+  readonly #run: Job;
+  readonly #tenantId: string;
+  readonly #surroundings: JobSurroundings;
+  readonly #controls: RunControls<Job>;
+  readonly #secrets: Secrets;
+  #services: StoreServices | undefined;
+
+  constructor(
+    readonly data: Dictionary,
+    tenantId: string,
+    run: Job,
+    surroundings: JobSurroundings,
+    controls: RunControls<Job> = IN_PROCESS,
+  ) {
+    this.#run = run;
+    this.#tenantId = tenantId;
+    this.#surroundings = surroundings;
+    this.#controls = controls;
+    // Taken before the job runs, because it may change or delete fields of its data.
+    this.#secrets = run.secrets ?? Secrets.NONE;
+  }
+
+  /** Static, so that it is no member of what plugins get. */
+  static secretsOf<Job extends Run>(jobData: LazyJobData<Job>): Secrets {
+    return jobData.#secrets;
+  }
+
+  get jobId() {
+    return String(this.#run.id ?? 'in-process');
+  }
+
+  get tenantId() {
+    return this.#tenantId;
+  }
+
+  get getTenant(): JobData['getTenant'] {
+    return () => this.#surroundings.getTenant(this.#tenantId);
+  }
+
+  get attempt() {
+    return this.#run.attempt;
+  }
+
+  get scheduledAt() {
+    return new Date(this.#run.runAt);
+  }
+
+  get signal() {
+    return this.#run.signal;
+  }
+
+  get jobs() {
+    return this.#store.jobs;
+  }
+
+  get schedules() {
+    return this.#store.schedules;
+  }
+
+  get events() {
+    return this.#store.events;
+  }
+
+  get event() {
+    return envelopeOf(this.#run.meta);
+  }
+
+  get eventLog() {
+    const eventLog = this.#surroundings.eventLogFor(this.#tenantId, this.#run.id?.toString());
+    return this.#secrets === Secrets.NONE ? eventLog : maskingEventLog(eventLog, this.#secrets);
+  }
+
+  get services() {
+    return this.#surroundings.services;
+  }
+
+  get parent(): JobData['parent'] {
+    const { after, parent } = this.#run.meta ?? {};
+    if (parent === undefined) return undefined;
+    const result: unknown = typeof parent.result === 'string' ? JSON.parse(parent.result) : undefined;
+    return { id: `${after}`, state: parent.state, result, error: parent.error ?? undefined };
+  }
+
+  get context() {
+    return JSON.parse(this.#run.meta?.context ?? '{}') as Dictionary;
+  }
+
+  get checkpoint() {
+    return this.#controls.checkpoint(this.#run);
+  }
+
+  get progress(): JobData['progress'] {
+    return (done, total = 100, message?) =>
+      this.#controls.progress(this.#run, done, total, masked(message, this.#secrets));
+  }
+
+  get log(): JobData['log'] {
+    return (message) => this.#controls.log(this.#run, masked(message, this.#secrets));
+  }
+
+  get complete(): JobData['complete'] {
+    return (transaction, result) => this.#controls.complete(this.#run, transaction, result);
+  }
+
+  get #store(): StoreServices {
+    return (this.#services ??= this.#surroundings.forTenant(
+      this.#tenantId,
+      this.#controls.requester(this.#run),
+    ));
+  }
+}

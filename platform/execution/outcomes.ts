@@ -1,0 +1,101 @@
+import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
+import type { Logger } from '../contract/logger.js';
+import type { RetryPolicy } from '../contract/plugin.js';
+import type { Outcome } from '../worker/settle.js';
+import { clampDelay, DEFAULT_MAX_ATTEMPTS, retryDelayMs } from './backoff.js';
+import type { HeldJob } from '../worker/held-job.js';
+import { storableError, storableResult } from './storable.js';
+
+/** The job goes back as it was, with the attempt unused. */
+export const RELEASED: Outcome = { kind: 'released', detail: '', delayMs: null };
+/** The job ends as cancelled. */
+export const CANCELLED: Outcome = { kind: 'cancelled', detail: '', delayMs: null };
+/** The job ends as succeeded, with no result. */
+export const SUCCEEDED: Outcome = { kind: 'succeeded', detail: '', delayMs: null };
+
+/** The settings that outcomes depend on. */
+export interface OutcomeSettings {
+  readonly retry: RetryPolicy;
+  readonly maxDataBytes: number;
+  readonly logger: Logger;
+}
+
+/** What an error asks for. It may come from a plugin's own copy of the package, or be anything at all. */
+export function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown } {
+  try {
+    const { retryable, retryLaterMs } = Object(error) as Record<string, unknown>;
+    return { retryable, retryLaterMs };
+  } catch {
+    return {};
+  }
+}
+
+function notCommitted(): StoreJobsError {
+  return new StoreJobsError(
+    'not_committed',
+    'The job called complete, but that transaction was not committed, so its work is undone. It was rolled back, ' +
+      'or a statement in it failed.',
+  );
+}
+
+/** Decides what the end of a run means for its job. */
+export class Outcomes {
+  constructor(private readonly settings: OutcomeSettings) {}
+
+  /**
+   * A job that returns after its signal has aborted may have left its work half done, so that is no success.
+   * Nor is it if the job has called `complete`: had that been committed, nobody would ask.
+   */
+  returned(job: HeldJob, result: unknown): Outcome {
+    if (job.abortReason) return this.aborted(job);
+    if (job.completions) return this.failure(job, notCommitted());
+    if (result === undefined) return SUCCEEDED;
+    return { ...SUCCEEDED, detail: storableResult(result, this.settings.maxDataBytes) };
+  }
+
+  threw(job: HeldJob, error: unknown): Outcome {
+    if (job.abortReason) return this.aborted(job);
+    const delayMs = clampDelay(wishesOf(error).retryLaterMs);
+    return delayMs === undefined ? this.failure(job, error) : { ...RELEASED, delayMs };
+  }
+
+  /** For a job that is still running long after its signal aborted. A retry could overlap it, so there is none. */
+  abandoned(job: HeldJob, graceMs: number): Outcome {
+    const { code, message } = job.abortReason!;
+    if (code !== 'job_timed_out') return this.aborted(job);
+    const error = new NonRetryableError(
+      `${message} It ignored its signal for ${graceMs} ms, and was abandoned.`,
+    );
+    return this.failure(job, Object.assign(error, { code }));
+  }
+
+  private aborted(job: HeldJob): Outcome {
+    const reason = job.abortReason!;
+    if (reason.code === 'job_timed_out') return this.failure(job, reason);
+    return reason.code === 'job_cancelled' ? CANCELLED : RELEASED;
+  }
+
+  private failure(job: HeldJob, thrown: unknown): Outcome {
+    const { plugin, name } = job.lane.served.loaded;
+    const { retry, logger } = this.settings;
+    const attempt = job.attempt - (job.meta?.spent ?? 0);
+    const maxAttempts = plugin.retry?.maxAttempts ?? retry.maxAttempts ?? DEFAULT_MAX_ATTEMPTS;
+    const error = storableError(thrown, job.secrets);
+    const detail = JSON.stringify(error);
+    const fields = {
+      tenantId: job.lane.share.id,
+      jobType: name,
+      jobId: `${job.id}`,
+      attempt: job.attempt,
+      error,
+    };
+
+    if (attempt >= maxAttempts || wishesOf(thrown).retryable === false) {
+      logger.error(fields, 'A job failed');
+      return { kind: 'failed', detail, delayMs: null };
+    }
+    const delayMs = retryDelayMs(plugin.retry?.delayMs ?? retry.delayMs, attempt, thrown);
+    logger.warn({ ...fields, delayMs }, 'A job failed, and will be tried again');
+    return { kind: 'retry', detail, delayMs };
+  }
+}

@@ -1,0 +1,95 @@
+import type { Retention } from '../contract/retention.js';
+import type { Queryable } from '../database/database.js';
+import { routine } from '../database/routines.js';
+import type { Session } from '../database/session.js';
+
+/** A few thousand rows. */
+const BLOCKS_PER_STATEMENT = 64;
+
+/** Which of a table's rows have expired. In `where`, the row is `t`, and `old` is the time that `days` gives. */
+export interface Expiry {
+  readonly table: string;
+  readonly days: number;
+  readonly where: string;
+}
+
+const UNNEEDED_JOB = `t.finished_at < old AND NOT ${routine('is_needed')}(t.tenant, t.id, t.meta)`;
+const NO_JOB = `NOT ${routine('job_exists')}(t.tenant, t.job)`;
+
+function batchesThat(state: string): string {
+  return `t.finished_at < old AND ${routine('batch_state')}(t) = '${state}' AND NOT ${routine('is_awaited')}(t.id, t.id)`;
+}
+
+/** Everything but the daily partitions of history. What is kept about a job follows the job, so it comes later. */
+export function expiries(keep: Retention): Expiry[] {
+  const shortest = Math.min(keep.succeededDays, keep.cancelledDays, keep.failedDays);
+  const all: Expiry[] = [
+    {
+      table: 'history_succeeded_other',
+      days: keep.succeededDays,
+      where: `t.finished_at < old AND NOT ${routine('is_awaited')}(t.id, t.id)`,
+    },
+    { table: 'history_cancelled', days: keep.cancelledDays, where: UNNEEDED_JOB },
+    { table: 'history_failed', days: keep.failedDays, where: UNNEEDED_JOB },
+    { table: 'batches', days: keep.succeededDays, where: batchesThat('succeeded') },
+    { table: 'batches', days: keep.cancelledDays, where: batchesThat('cancelled') },
+    { table: 'batches', days: keep.failedDays, where: batchesThat('failed') },
+    {
+      table: 'batch_members',
+      days: shortest,
+      where: 'NOT EXISTS (SELECT FROM storejobs.batches WHERE tenant = t.tenant AND id = t.batch OFFSET 0)',
+    },
+    { table: 'attempt_errors', days: shortest, where: `t.at < old AND ${NO_JOB}` },
+    { table: 'job_logs', days: shortest, where: `t.at < old AND ${NO_JOB}` },
+    { table: 'job_progress', days: shortest, where: NO_JOB },
+    { table: 'job_checkpoints', days: shortest, where: NO_JOB },
+    { table: 'continuations', days: shortest, where: NO_JOB },
+    {
+      table: 'job_keys',
+      days: keep.keysDays,
+      where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
+    },
+    {
+      // The last turn is what refuses the retry of an overtaken job, so it lasts as long as such a job can.
+      table: 'order_turns',
+      days: Math.max(keep.failedDays, keep.cancelledDays) + 1,
+      where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
+    },
+    { table: 'rate_starts', days: 0, where: 't.counts_until < old' },
+    { table: 'idempotency_keys', days: keep.keysDays, where: 't.created_at < old' },
+    { table: 'events', days: keep.eventsDays, where: 't.created_at < old' },
+    { table: 'event_log', days: keep.eventLogDays, where: 't.at < old' },
+    { table: 'run_counts', days: keep.statisticsDays, where: 't.starts_at < old' },
+    { table: 'audit_trail', days: keep.auditDays, where: 't.at < old' },
+  ];
+  return all.filter(({ days }) => days < Infinity);
+}
+
+/**
+ * Deletes a table's expired rows, a few blocks in each step. Going by blocks needs no index, and keeps every
+ * transaction short however many or few of the rows have expired.
+ */
+export async function* expireRows(database: Queryable, { table, days, where }: Expiry): AsyncGenerator<void> {
+  const [size] = await database.query<{ blocks: number }>(
+    `SELECT (pg_relation_size($1) / current_setting('block_size')::int)::int AS blocks`,
+    [`storejobs.${table}`],
+  );
+  for (let block = 0; block < size!.blocks; block += BLOCKS_PER_STATEMENT) {
+    await database.query(
+      `DELETE FROM storejobs.${table}
+       WHERE ctid = ANY (ARRAY(
+         SELECT t.ctid
+         FROM storejobs.${table} t, (SELECT now() - $3::float8 * interval '1 day' AS old) cutoff
+         WHERE t.ctid >= $1::tid AND t.ctid < $2::tid AND ${where}
+         FOR UPDATE OF t SKIP LOCKED
+       ))`,
+      [`(${block},0)`, `(${block + BLOCKS_PER_STATEMENT},0)`, days],
+    );
+    yield;
+  }
+}
+
+/** Takes the right to make a pass, or extends it. Null if no pass is due, or another node has taken over. */
+export function leaseRetention(session: Session, held: string | null, forMs: number): Promise<string | null> {
+  return session.call('lease_retention', held, forMs);
+}

@@ -1,0 +1,36 @@
+import type { Logger } from '../contract/logger.js';
+import { keepUpSummaries } from './summaries.js';
+import type { Database } from '../database/database.js';
+import { addHistoryPartitions } from './partitions.js';
+import { dropUnusedRoutines } from '../database/releases.js';
+import { purgeRemovedTenants } from '../tenants/tenants.js';
+import { vacuumQueue } from './vacuum.js';
+import { Loop } from '../support/loop.js';
+
+const EVERY_MS = 60_000;
+const VACUUM_EVERY_MS = 15_000;
+/** A vacuum that took long is followed by this many times as long a rest. */
+const VACUUM_REST_FACTOR = 20;
+
+/** The housekeeping that every job server does. Each chore is safe to run on several nodes at once. */
+export function createMaintenance(database: Database, logger: Logger): Loop {
+  return new Loop('Maintenance', logger, async () => {
+    await addHistoryPartitions(database);
+    await purgeRemovedTenants(database);
+    await dropUnusedRoutines(database);
+    const isBehind = await keepUpSummaries(database);
+    return isBehind ? 0 : EVERY_MS;
+  });
+}
+
+/**
+ * Autovacuum comes once a minute at best, forgets its counts in a crash and may be busy with the host's tables.
+ * Millions of jobs can pass meanwhile, so job servers vacuum the queue themselves.
+ */
+export function createVacuum(database: Database, logger: Logger): Loop {
+  return new Loop('Vacuuming', logger, async () => {
+    const began = performance.now();
+    await vacuumQueue(database, VACUUM_EVERY_MS);
+    return Math.max((performance.now() - began) * VACUUM_REST_FACTOR, VACUUM_EVERY_MS);
+  });
+}

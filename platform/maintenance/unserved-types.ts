@@ -1,0 +1,53 @@
+import { deleteJobs } from '../queue/change-jobs.js';
+import type { Database } from '../database/database.js';
+
+const JOBS_PER_ROUND = 20_000;
+
+/** No index leads with the type, so these read the tables through. Only operators ask, and rarely. */
+const WAITING = `(
+  SELECT tenant, type, id FROM storejobs.scheduled
+  UNION ALL SELECT tenant, type, id FROM storejobs.awaiting
+  UNION ALL SELECT tenant, type, id FROM storejobs.ready
+)`;
+
+/** What is left of each of these types that has anything left. */
+export async function countLeftovers(database: Database, types: readonly number[]) {
+  if (types.length === 0) return new Map<number, never>();
+  const rows = await database.query<{ type: number; waitingJobs: number; schedules: number }>(
+    `SELECT type, sum(jobs)::int AS "waitingJobs", sum(schedules)::int AS schedules
+     FROM (
+       SELECT type, count(*) AS jobs, 0 AS schedules FROM ${WAITING} job WHERE type = ANY ($1) GROUP BY type
+       UNION ALL
+       SELECT type, 0, count(*) FROM storejobs.schedules WHERE type = ANY ($1) GROUP BY type
+     ) leftover
+     GROUP BY type`,
+    [types],
+  );
+  return new Map(rows.map(({ type, ...counts }) => [type, counts]));
+}
+
+/** Deletes a type's schedules and waiting jobs, and counts them. Its history stays until it expires. */
+export async function purgeType(
+  database: Database,
+  type: number,
+): Promise<{ jobs: number; schedules: number }> {
+  const [removed] = await database.query<{ schedules: number }>(
+    `WITH forgotten AS (UPDATE storejobs.job_types SET recurring = NULL WHERE no = $1),
+          removed AS (DELETE FROM storejobs.schedules WHERE type = $1 RETURNING 1)
+     SELECT count(*)::int AS schedules FROM removed`,
+    [type],
+  );
+  let jobs = 0;
+  for (let before = -1; jobs > before;) {
+    before = jobs;
+    const stores = await database.query<{ tenantId: string; ids: number[] }>(
+      `SELECT store.id AS "tenantId", json_agg(job.id) AS ids
+       FROM (SELECT * FROM ${WAITING} job WHERE type = $1 LIMIT $2) job
+       JOIN storejobs.tenants store ON store.no = job.tenant
+       GROUP BY store.id`,
+      [type, JOBS_PER_ROUND],
+    );
+    for (const { tenantId, ids } of stores) jobs += (await deleteJobs(database, tenantId, ids)).length;
+  }
+  return { jobs, schedules: removed!.schedules };
+}

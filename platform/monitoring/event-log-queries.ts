@@ -1,0 +1,46 @@
+import type { EventLogEntry, EventType } from '../contract/event-log.js';
+import type { Queryable } from '../database/database.js';
+import { routine } from '../database/routines.js';
+import type { Session } from '../database/session.js';
+
+/** A checked line for a store's event log. */
+export interface NewLine {
+  tenantId: string;
+  jobId: string | undefined;
+  eventType: EventType;
+  category: string;
+  message: string;
+}
+
+/** Says for each line whether its store exists. */
+export function writeEventLog(session: Session, lines: readonly NewLine[]): Promise<boolean[]> {
+  return session.call(
+    'write_event_log',
+    lines.map((line) => line.tenantId),
+    lines.map((line) => line.jobId),
+    lines.map((line) => line.eventType),
+    lines.map((line) => line.category),
+    lines.map((line) => line.message),
+  );
+}
+
+/** Which lines to read. */
+export interface LogQuery {
+  eventType?: EventType | undefined;
+  before: number | undefined;
+  limit: number;
+}
+
+/** Newest first. */
+export async function readEventLog(
+  database: Queryable,
+  tenantId: string,
+  { eventType, before, limit }: LogQuery,
+): Promise<EventLogEntry[]> {
+  const rows = await database.query<EventLogEntry>(
+    `SELECT id, at, message, category, event_type AS "eventType", job AS "jobId"
+     FROM ${routine('latest_log_lines')}($1, $2, $3, $4)`,
+    [tenantId, eventType, before, limit],
+  );
+  return rows.map((row) => ({ ...row, jobId: row.jobId ?? undefined }));
+}

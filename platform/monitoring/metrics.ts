@@ -1,0 +1,95 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Logger } from '../contract/logger.js';
+import type { Queryable } from '../database/database.js';
+import { queueDepths } from './queue-depths.js';
+import type { Outcome } from '../worker/settle.js';
+import type { HeldJob } from '../worker/held-job.js';
+import { BUCKETS, RunTimes } from './run-times.js';
+
+const UNFINISHED = ['scheduled', 'awaiting', 'enqueued', 'processing'] as const;
+/** Reading the depths reads every waiting job, so a reading stands for this many times as long as it took. */
+const REUSE_FACTOR = 50;
+
+/** The content type of {@link Metrics.read}. */
+export const METRICS_CONTENT_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
+
+/** Prometheus metrics. Their labels are job types and states, never stores or jobs, so their number is bounded. */
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly common = { registers: [this.registry], labelNames: ['job_type'] };
+  private readonly runTimes = new RunTimes();
+  private readonly failures = new Counter({
+    ...this.common,
+    name: 'storejobs_failures_total',
+    help: 'Attempts on this node that failed, by whether the job will be tried again.',
+    labelNames: ['job_type', 'final'],
+  });
+  private readonly lateness = new Histogram({
+    ...this.common,
+    name: 'storejobs_schedule_lateness_seconds',
+    help: 'How long after its occurrence a recurring job started on this node.',
+    buckets: BUCKETS,
+  });
+  private readonly depth = new Gauge({
+    ...this.common,
+    name: 'storejobs_jobs',
+    help: 'Unfinished jobs in the database.',
+    labelNames: ['job_type', 'state'],
+  });
+  private readonly oldestWait = new Gauge({
+    ...this.common,
+    name: 'storejobs_oldest_wait_seconds',
+    help: 'How long the oldest enqueued job has been due.',
+  });
+  private readonly overdue = new Gauge({
+    ...this.common,
+    name: 'storejobs_schedule_overdue_seconds',
+    help: 'How long the most overdue schedule has been without its job.',
+  });
+  private readonly databaseUp = new Gauge({
+    registers: [this.registry],
+    name: 'storejobs_database_up',
+    help: 'Whether this node could read the gauges from the database.',
+  });
+  private reading: Promise<void> | undefined;
+  private freshUntil = 0;
+
+  constructor(
+    private readonly database: Queryable,
+    private readonly logger: Logger,
+  ) {}
+
+  /** Notes an attempt that has ended on this node. */
+  ran(job: HeldJob, { kind }: Outcome, elapsedMs: number): void {
+    const labels = { job_type: job.lane.served.loaded.name };
+    this.runTimes.observe(labels.job_type, elapsedMs / 1000);
+    if (kind === 'retry' || kind === 'failed')
+      this.failures.inc({ ...labels, final: `${kind === 'failed'}` });
+    if (job.meta?.schedule !== undefined && job.attempt === 1) {
+      this.lateness.observe(labels, Math.max(Date.now() - elapsedMs - job.runAt, 0) / 1000);
+    }
+  }
+
+  /** The text that Prometheus scrapes. */
+  async read(): Promise<string> {
+    if (performance.now() >= this.freshUntil) {
+      await (this.reading ??= this.readGauges().finally(() => (this.reading = undefined)));
+    }
+    return `${await this.registry.metrics()}\n${this.runTimes.text()}`;
+  }
+
+  private async readGauges(): Promise<void> {
+    const began = performance.now();
+    const depths = await queueDepths(this.database).catch((err: unknown) => {
+      this.logger.warn({ err }, 'The metrics could not be read from the database');
+    });
+    if (depths) this.freshUntil = began + (performance.now() - began) * REUSE_FACTOR;
+    this.databaseUp.set(depths ? 1 : 0);
+    for (const gauge of [this.depth, this.oldestWait, this.overdue]) gauge.reset();
+    for (const { name, jobs, oldestWaitSeconds, overdueSeconds } of depths ?? []) {
+      for (const state of UNFINISHED) this.depth.set({ job_type: name, state }, jobs?.[state] ?? 0);
+      this.oldestWait.set({ job_type: name }, oldestWaitSeconds);
+      this.overdue.set({ job_type: name }, overdueSeconds);
+    }
+  }
+}

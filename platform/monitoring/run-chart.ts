@@ -1,0 +1,51 @@
+import { DAY_MS } from '../calendar/calendar-day.js';
+import { ZoneClock } from '../calendar/zone-clock.js';
+import { countRuns } from './run-counts.js';
+import type { Session } from '../database/session.js';
+
+/** The spans that runs are charted over. */
+export const CHART_RANGES = ['hour', 'day', 'week'] as const;
+export type ChartRange = (typeof CHART_RANGES)[number];
+
+const SHAPES = {
+  hour: { bars: 60, barMs: 60_000, minutes: 1 },
+  day: { bars: 24, barMs: 3_600_000, minutes: 15 },
+  week: { bars: 7, barMs: DAY_MS, minutes: 15 },
+} as const;
+
+/** The runs that ended in one minute, hour or day. */
+export interface RunBar {
+  startsAt: Date;
+  succeeded: number;
+  failed: number;
+}
+
+/** When the minute, hour or day that holds an instant began. A day is not always 24 hours long. */
+function startOfBar(clock: ZoneClock, barMs: number, instant: number): number {
+  const wallTime = clock.wallTimeAt(instant);
+  const elapsed = wallTime % barMs;
+  return barMs === DAY_MS ? clock.firstInstantOf(wallTime - elapsed) : instant - elapsed;
+}
+
+/** A store's runs over a range that ends now, oldest first, in the hours and days of its own zone. */
+export async function chartRuns(
+  session: Session,
+  { id, timeZone }: { id: string; timeZone: string },
+  range: ChartRange,
+): Promise<RunBar[]> {
+  const { bars: count, barMs, minutes } = SHAPES[range];
+  const clock = new ZoneClock(timeZone);
+  const bars: RunBar[] = [];
+  let instant = Date.now();
+  while (bars.length < count) {
+    const start = startOfBar(clock, barMs, instant);
+    bars.unshift({ startsAt: new Date(start), succeeded: 0, failed: 0 });
+    instant = start - 1;
+  }
+  for (const [at, succeeded, failed] of await countRuns(session, id, minutes, bars[0]!.startsAt)) {
+    const bar = bars.findLast(({ startsAt }) => startsAt.getTime() <= at)!;
+    bar.succeeded += succeeded;
+    bar.failed += failed;
+  }
+  return bars;
+}

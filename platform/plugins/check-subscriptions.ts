@@ -1,0 +1,63 @@
+import { DEFAULT_EXCHANGE } from '../contract/events.js';
+import { expect, isRecord, joined, unknownSettings } from './member-checks.js';
+import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from '../support/event-names.js';
+
+type FormCheck = (member: string, value: unknown) => string | undefined;
+
+const keyProblem: FormCheck = (member, value) => expect(member, value, ROUTING_KEY_RULE, isRoutingKey(value));
+
+const FORMS: Readonly<Record<string, FormCheck>> = {
+  topic: keyProblem,
+  direct: keyProblem,
+  fanout: (member, value) => expect(member, value, 'true', value === true),
+  allHeaders: headersProblem,
+  anyHeaders: (member, value) =>
+    headersProblem(member, value) ??
+    expect(member, value, 'at least one header, or it could never match', Object.keys(value!).length > 0),
+};
+
+function headersProblem(member: string, value: unknown): string | undefined {
+  const isPlain = isRecord(value) && Object.prototype.toString.call(value) === '[object Object]';
+  if (!isPlain) return expect(member, value, "an object such as { format: 'pdf' }", false);
+  return joined(
+    ...Object.entries(value).map(([name, wanted]) => {
+      if (name.startsWith('x-')) return `${member}.${name} cannot be matched: routing ignores "x-" headers`;
+      return (
+        expect(`a header in ${member}`, name, NAME_RULE, isName(name)) ??
+        expect(`${member}.${name}`, wanted, ROUTING_KEY_RULE, isRoutingKey(wanted))
+      );
+    }),
+  );
+}
+
+/** What is wrong with one subscription, if anything is. */
+export function subscriptionProblem(member: string, value: unknown): string | undefined {
+  if (!isRecord(value)) return expect(member, value, "an object such as { topic: 'order.*.paid' }", false);
+  const names = Object.keys(FORMS);
+  const unknown = joined(...unknownSettings(member, value, ['exchange', ...names]));
+  if (unknown) return unknown;
+
+  const [form, ...others] = names.filter((name) => value[name] !== undefined);
+  if (form === undefined || others.length > 0)
+    return `${member} must have exactly one of ${names.join(', ')}`;
+  const { exchange = DEFAULT_EXCHANGE } = value;
+  if (form !== 'topic' && exchange === DEFAULT_EXCHANGE) {
+    return `${member} must name an exchange of its own: the default one is a topic exchange`;
+  }
+  return joined(
+    expect(`${member}.exchange`, exchange, NAME_RULE, isName(exchange)),
+    FORMS[form]!(`${member}.${form}`, value[form]),
+  );
+}
+
+/** What is wrong with a job's `subscriptions`, if anything is. Having none is fine. */
+export function subscriptionsProblem(value: unknown, runsInProcess: boolean): string | undefined {
+  if (value === undefined) return undefined;
+  if (!Array.isArray(value)) {
+    return expect('subscriptions', value, "a list such as [{ topic: 'order.*.paid' }]", false);
+  }
+  if (runsInProcess && value.length > 0) {
+    return 'subscriptions need the queue, so supportedContext must be JobContext.Service';
+  }
+  return joined(...Array.from(value, (each, index) => subscriptionProblem(`subscriptions[${index}]`, each)));
+}

@@ -1,0 +1,63 @@
+import type { JobSchedule } from '../contract/job-schedule.js';
+import type { JobContext, JobLimits, MissedRuns } from '../contract/plugin.js';
+import type { Queryable } from '../database/database.js';
+import { routine } from '../database/routines.js';
+import type { Session } from '../database/session.js';
+
+/**
+ * How long the stored version of a plugin stands after a process last vouched for it. It is also the time that a
+ * new version has between registering and starting.
+ */
+export const LAPSE_MS = 60_000;
+
+/** How a recurring plugin recurs, with its defaults filled in. */
+export interface Recurrence {
+  schedule: JobSchedule;
+  context: JobContext;
+  scope: 'tenant' | 'platform';
+  editable: boolean;
+  minIntervalMs: number;
+  missedRuns: MissedRuns;
+}
+
+/** What every node can know about a job type, whether or not it has loaded the plugin. */
+export interface TypeDescription {
+  id: string;
+  name: string;
+  description: string;
+  dataSchema: object | null;
+  secretFields: readonly string[];
+  recurring: Recurrence | null;
+  limits?: JobLimits | null;
+}
+
+/** A description with the number that other tables use. */
+export interface StoredType extends TypeDescription {
+  no: number;
+}
+
+/** Stores the descriptions, and returns their numbers. */
+export async function registerTypes(session: Session, types: readonly TypeDescription[]): Promise<number[]> {
+  if (types.length === 0) return [];
+  const numbers = await session.call<number[]>('register_types', JSON.stringify(types), LAPSE_MS);
+  if (types.some((type) => type.recurring)) session.announce([['schedules']]);
+  return numbers;
+}
+
+/** Null if no process has ever registered the type. */
+export function findType(session: Session, id: string): Promise<StoredType | null> {
+  return session.call('find_type', id);
+}
+
+/** Every type, by name, with whether a live node serves it and whether this store has turned it off. */
+export function listTypes(database: Queryable, tenantId: string | null) {
+  return database.query<{ type: StoredType; served: boolean; enabled: boolean }>(
+    `SELECT ${routine('describe_type')}(t) AS type, ${routine('is_served')}(t.no) AS served,
+            NOT EXISTS (
+              SELECT FROM storejobs.disabled_plugins WHERE tenant = ${routine('tenant_no')}($1) AND type = t.no
+            ) AS enabled
+     FROM storejobs.job_types t
+     ORDER BY t.name, t.no`,
+    [tenantId],
+  );
+}

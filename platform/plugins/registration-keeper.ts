@@ -1,0 +1,30 @@
+import type { Logger } from '../contract/logger.js';
+import type { LoadedType } from './registry.js';
+import { registerTypes } from './job-types.js';
+import { renewRegistrations } from './registrations.js';
+import type { Session } from '../database/session.js';
+import { Loop } from '../support/loop.js';
+
+const RENEW_EVERY_MS = 15_000;
+
+/**
+ * The stored schema, default schedule, bounds and limits of a plugin may be those of a process that has since gone
+ * away, as after a deploy or a rollback. So a node stores its own once no node has had the stored ones for a while.
+ */
+export function createRegistrationKeeper(
+  database: Session,
+  types: readonly LoadedType[],
+  logger: Logger,
+): Loop {
+  return new Loop('Renewing plugin registrations', logger, async () => {
+    const lapsed = await renewRegistrations(database, types);
+    for (const { plugin, ...description } of types.filter((type) => lapsed.includes(type.no))) {
+      await registerTypes(database, [description]);
+      logger.info(
+        { jobType: plugin.name },
+        "No node has the plugin's stored default, so this node's now applies",
+      );
+    }
+    return RENEW_EVERY_MS;
+  });
+}

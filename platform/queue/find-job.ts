@@ -1,0 +1,78 @@
+import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.js';
+import type { Dictionary } from '../contract/plugin.js';
+import type { JobMeta } from './job-meta.js';
+import type { Session } from '../database/session.js';
+import type { StoredError } from '../worker/settle.js';
+
+interface JobRow {
+  jobTypeId: string;
+  name: string;
+  state: JobState;
+  data: string;
+  meta: JobMeta | null;
+  priority: number;
+  attempts: number;
+  result: string | null;
+  error: string | null;
+  createdAt: number;
+  scheduledAt: number;
+  startedAt: number | null;
+  finishedAt: number | null;
+  errors: { attempt: number; at: number; error: StoredError }[];
+  logs: { attempt: number; at: number; message: string }[];
+  progress: JobProgress | null;
+  childIds: string[];
+}
+
+/** A time from a routine, which gives milliseconds since the epoch. */
+export function optionalDate(epochMs: number | null): Date | undefined {
+  return epochMs === null ? undefined : new Date(epochMs);
+}
+
+/** The parent of a job or batch, as callers see it. */
+export function parentIds(meta: JobMeta | null): Pick<Job, 'after' | 'afterBatch'> {
+  const id = meta?.after?.toString();
+  return meta?.afterBatch ? { after: undefined, afterBatch: id } : { after: id, afterBatch: undefined };
+}
+
+/** A stored error with every field that callers are promised. JSON leaves out those that it lacked. */
+export function errorAsRead(error: StoredError): Omit<AttemptError, 'attempt' | 'at'> {
+  const summary = ({ name, message, code }: StoredError) => ({ name, message, code });
+  return { ...summary(error), stack: error.stack, causes: (error.causes ?? []).map(summary) };
+}
+
+/** Reads one of a store's jobs, wherever it is. */
+export async function findJob(session: Session, tenantId: string, id: number): Promise<Job | undefined> {
+  const row = await session.call<JobRow | null>('find_job', tenantId, id);
+  if (row === null) return undefined;
+  const errors = row.errors
+    .toReversed()
+    .map(({ attempt, at, error }): AttemptError => ({ attempt, at: new Date(at), ...errorAsRead(error) }));
+  return {
+    id: String(id),
+    tenantId,
+    jobTypeId: row.jobTypeId,
+    name: row.name,
+    state: row.state,
+    data: JSON.parse(row.data) as Dictionary,
+    priority: row.priority,
+    attempts: row.attempts,
+    createdAt: new Date(row.createdAt),
+    scheduledAt: new Date(row.scheduledAt),
+    startedAt: optionalDate(row.startedAt),
+    finishedAt: optionalDate(row.finishedAt),
+    result: row.result === null ? undefined : JSON.parse(row.result),
+    error: row.error ?? (row.state === 'succeeded' ? undefined : errors.at(-1)?.message),
+    errors,
+    scheduleId: row.meta?.schedule,
+    eventId: row.meta?.event?.toString(),
+    eventSecretFields: row.meta?.secretFields ?? [],
+    ...parentIds(row.meta),
+    childIds: row.childIds,
+    batchId: row.meta?.batch?.toString(),
+    key: row.meta?.key,
+    orderKey: row.meta?.order,
+    progress: row.progress ?? undefined,
+    logs: row.logs.toReversed().map((line) => ({ ...line, at: new Date(line.at) })),
+  };
+}

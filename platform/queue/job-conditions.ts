@@ -1,0 +1,64 @@
+import type { JobState } from '../contract/job.js';
+import { parseId } from '../support/text.js';
+import { routine } from '../database/routines.js';
+
+/** Which of a store's jobs to find. A job's time is when it ended or, until then, when it was made. */
+export interface JobFilter {
+  states: readonly JobState[];
+  jobTypeId?: string | undefined;
+  from?: Date | undefined;
+  until?: Date | undefined;
+  /** Spellings of one search: a job's id, or part of a value in its data that is not secret. */
+  search?: readonly string[] | undefined;
+  /** As `failureGroups` gives it. Only a failed job has one. */
+  cause?: string | undefined;
+  batchId?: number | undefined;
+  parentId?: number | undefined;
+  ids?: readonly number[] | undefined;
+}
+
+/** Adds a value to a statement's parameters, and returns its placeholder. */
+export type Bind = (value: unknown) => string;
+
+/** PostgreSQL's JSON functions refuse an escaped NUL or half of a surrogate pair, which data may hold. */
+const READABLE_DATA = String.raw`regexp_replace(j.data, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd', 'g')::json`;
+
+/** `***=` makes the rest of a pattern literal. It is quicker than `lower` or ILIKE, which copy each text. */
+function contains(column: string, text: string, bind: Bind): string {
+  return `${column} ~* ${bind(`***=${text}`)}`;
+}
+
+/** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
+function hasValue(text: string, bind: Bind): string {
+  const asInJson = JSON.stringify(text).slice(1, -1);
+  const digits = (text.match(/\d+/g) ?? []).reduce(
+    (most, run) => (run.length > most.length ? run : most),
+    '',
+  );
+  const hasDigits = digits === '' ? 'true' : `strpos(j.data, ${bind(digits)}) > 0`;
+  return `CASE WHEN ${hasDigits} AND ${contains('j.data', asInJson, bind)} THEN EXISTS (
+    SELECT FROM json_each_text(${READABLE_DATA}) field
+    WHERE ${contains('field.value', text, bind)}
+      AND field.key <> ALL ((SELECT secret_fields FROM storejobs.job_types WHERE no = j.type)::text[])
+      AND (j.meta -> 'secretFields' ? field.key) IS NOT TRUE
+  ) END`;
+}
+
+function matchesSearch(spellings: readonly string[], bind: Bind): string {
+  const ids = spellings.flatMap((text) => parseId(text) ?? []).map((id) => `j.id = ${bind(id)}`);
+  return `(${[...ids, ...spellings.map((text) => hasValue(text, bind))].join(' OR ')})`;
+}
+
+/** The SQL conditions of a filter, on a job `j` whose time is in the column `time`. States and ids are left out. */
+export function jobConditions(filter: JobFilter, time: string, bind: Bind): string[] {
+  const { jobTypeId, from, until, search, cause, batchId, parentId } = filter;
+  return [
+    jobTypeId && `j.type = (SELECT no FROM storejobs.job_types WHERE id = ${bind(jobTypeId)})`,
+    from && `${time} >= ${bind(from.toISOString())}`,
+    until && `${time} < ${bind(until.toISOString())}`,
+    search?.length && matchesSearch(search, bind),
+    cause && `${routine('cause_of')}(j.error) = ${bind(cause)}`,
+    batchId && `j.meta -> 'batch' = ${bind(batchId)}::jsonb`,
+    parentId && `j.meta -> 'after' = ${bind(parentId)}::jsonb`,
+  ].filter((condition) => typeof condition === 'string' && condition !== '') as string[];
+}

@@ -1,0 +1,138 @@
+import { StoreJobsError } from '../contract/errors.js';
+import type { ScheduleOptions } from '../contract/job-service.js';
+import type { Middleware, ScheduleCall } from '../contract/middleware.js';
+import type { Dictionary } from '../contract/plugin.js';
+import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
+import type { NewJobs } from './add-jobs.js';
+import { parentKind } from './add-linked-jobs.js';
+import { sessionFor } from '../database/caller-transaction.js';
+import type { JobMeta } from './job-meta.js';
+import type { AtomicSession, Session } from '../database/session.js';
+import type { BacklogLimit } from './backlog-limit.js';
+import { DataChecker } from './data-checker.js';
+import { checkScheduleOptions, unknownParent } from './schedule-options.js';
+
+/** The most jobs that one call, or one batch, can make. */
+export const MOST_JOBS_PER_CALL = 1_000_000;
+const MAX_CONTEXT_BYTES = 4096;
+
+/** Where checked jobs go. */
+export interface Destination {
+  store(call: NewJobs): Promise<string[]>;
+  /** Whether this id is of a job that is not stored yet, but will be with these. */
+  isPending?(id: number): boolean;
+}
+
+/** Refuses a type whose jobs do not go through the queue. */
+export function checkQueued(type: JobType): JobType {
+  if (!runsInProcess(type)) return type;
+  throw new StoreJobsError(
+    'invalid_option',
+    `"${type.name}" runs in process on every web node, so it cannot be queued. Use schedules.trigger.`,
+  );
+}
+
+/** Returns the value if `scheduleMany` can take it as its list. */
+export function checkList(items: unknown): readonly unknown[] {
+  if (!Array.isArray(items)) {
+    throw new StoreJobsError('invalid_data', 'scheduleMany takes an array with the data of each job.');
+  }
+  if (items.length > MOST_JOBS_PER_CALL) {
+    throw new StoreJobsError(
+      'data_too_large',
+      `scheduleMany takes at most ${MOST_JOBS_PER_CALL} jobs in a call, not ${items.length}. Split the list.`,
+    );
+  }
+  return items;
+}
+
+/** Throws `unknown_parent` unless the store has the job or batch that the meta names. */
+export async function checkParent(
+  session: Session,
+  tenantId: string,
+  { after, afterBatch }: JobMeta,
+): Promise<void> {
+  const kind = await parentKind(session, tenantId, after!);
+  if (kind === (afterBatch ? 'batch' : 'job')) return;
+  const hint = kind === null ? '' : ` It is a ${kind}: use "${afterBatch ? 'after' : 'afterBatch'}".`;
+  throw unknownParent(afterBatch ? 'afterBatch' : 'after', `${after}`, hint);
+}
+
+/** Turns a caller's arguments into checked jobs, and takes them through the middleware to their destination. */
+export class JobMaker {
+  private readonly middleware: readonly Middleware[];
+  private readonly contextChecker = new DataChecker(MAX_CONTEXT_BYTES);
+
+  constructor(
+    private readonly database: AtomicSession,
+    private readonly registry: Registry,
+    private readonly dataChecker: DataChecker,
+    middleware: readonly Middleware[],
+    readonly backlogLimit?: BacklogLimit,
+  ) {
+    this.middleware = middleware.filter((each) => each.schedule !== undefined);
+  }
+
+  one(
+    tenantId: string,
+    job: unknown,
+    data: unknown,
+    options: ScheduleOptions,
+    to: Destination,
+  ): Promise<string[]> {
+    return this.make(tenantId, job, [data], options, to, false);
+  }
+
+  async many(tenantId: string, job: unknown, items: unknown, options: ScheduleOptions, to: Destination) {
+    return this.make(tenantId, job, checkList(items), options, to, true);
+  }
+
+  private async make(
+    tenantId: string,
+    job: unknown,
+    items: readonly unknown[],
+    options: ScheduleOptions,
+    to: Destination,
+    isList: boolean,
+  ): Promise<string[]> {
+    const { runAt, delayMs, priority, replace, meta } = checkScheduleOptions(options);
+    const session = sessionFor(this.database, options.transaction);
+    const type = checkQueued(this.registry.known(job) ?? (await this.registry.resolve(job, session)));
+    // Spreading turns a hole in the list into an item, which is then refused.
+    const data = [...items].map((item, n) => this.dataChecker.toJson(type, item, isList ? n : undefined));
+    if (meta?.after !== undefined && (meta.afterBatch || !to.isPending?.(meta.after))) {
+      await checkParent(session, tenantId, meta);
+    }
+    if (data.length === 0) return [];
+    const counting = this.backlogLimit?.admit(session, tenantId, data.length);
+    if (counting) await counting;
+
+    const call: NewJobs = { tenantId, type: type.no, data, runAt, delayMs, priority, replace, meta };
+    if (this.middleware.length === 0) return to.store(call);
+    const seen = { tenantId, jobTypeId: type.id, name: type.name, data: items as Dictionary[], context: {} };
+    return this.throughMiddleware(seen, (context) =>
+      to.store({ ...call, meta: context ? { ...meta, context } : meta }),
+    );
+  }
+
+  /** The caller gets the ids that were stored, whatever the middleware returns. */
+  async throughMiddleware(
+    call: ScheduleCall,
+    store: (context: string | undefined) => Promise<string[]>,
+  ): Promise<string[]> {
+    if (this.middleware.length === 0) return store(undefined);
+    let stored: Promise<string[]> | undefined;
+    const next = async (index: number): Promise<string[]> => {
+      const each = this.middleware[index];
+      if (each) return each.schedule!(call, () => next(index + 1));
+      const json = this.contextChecker.toJson({ name: 'context', dataProblem: undefined }, call.context);
+      return (stored ??= store(json === '{}' ? undefined : json));
+    };
+    await next(0);
+    if (stored) return stored;
+    throw new StoreJobsError(
+      'invalid_config',
+      'A middleware returned without calling next, so nothing was stored.',
+    );
+  }
+}

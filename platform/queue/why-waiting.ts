@@ -1,0 +1,44 @@
+import type { LimitName, WaitCause, WaitReason } from '../contract/wait-reason.js';
+import { MOST_AHEAD } from './wait-cause.js';
+
+const LIMITS: Record<LimitName, string> = {
+  concurrency: 'As many jobs of its type are running in this store as the plugin allows.',
+  rate: 'As many jobs of its type have lately started in this store as the plugin allows.',
+  globalConcurrency: 'As many jobs of its type are running over all stores as the plugin allows.',
+  storeCap: 'The store is running as many jobs as its cap allows.',
+};
+
+function messageFor(cause: WaitCause): string {
+  switch (cause.reason) {
+    case 'time':
+      return `It is due at ${cause.until.toISOString()}.`;
+    case 'backoff':
+      return `Its last attempt failed. The next is due at ${cause.until.toISOString()}.`;
+    case 'parent':
+    case 'batch': {
+      const parent = `${cause.reason === 'batch' ? 'batch' : 'job'} ${cause.parentId}`;
+      if (cause.parentState !== 'failed') return `It runs after ${parent}, which is ${cause.parentState}.`;
+      return `It runs after ${parent}, which has failed. Retry that, or cancel this job.`;
+    }
+    case 'key':
+      return `It starts when job ${cause.behindJobId}, which has the same key, has ended.`;
+    case 'order':
+      return `It is behind job ${cause.behindJobId}, which has the same ordering key.`;
+    case 'limit':
+      return LIMITS[cause.limit];
+    case 'suspended':
+      return 'The store is suspended.';
+    case 'disabled':
+      return 'Its plugin is disabled for this store.';
+    case 'unserved':
+      return 'No live job server has its plugin.';
+    case 'queue':
+      if (cause.ahead === 0) return 'It is next, and starts when a slot is free.';
+      return `${cause.ahead}${cause.ahead === MOST_AHEAD ? ' or more' : ''} of the store's jobs will start before it.`;
+  }
+}
+
+/** Adds the sentence that says it. */
+export function explainWait(cause: WaitCause): WaitReason {
+  return { ...cause, message: messageFor(cause) };
+}

@@ -1,0 +1,166 @@
+import { messageOf } from '../contract/errors.js';
+import type { Logger } from '../contract/logger.js';
+import type { LoadedType } from '../plugins/registry.js';
+import type { InProcessRun } from './in-process.js';
+import type { ScheduleRow } from './schedules.js';
+import { startTimer } from '../support/time.js';
+import { clampDelay } from '../execution/backoff.js';
+import { abortReasons, Interruption } from '../execution/interruption.js';
+import { execute, type JobSurroundings, LazyJobData, type Run } from '../execution/job-data.js';
+import { wishesOf } from '../execution/outcomes.js';
+import { messageWithCauses, storableError } from '../execution/storable.js';
+import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
+import type { RunAfter } from '../calendar/next-runs.js';
+import type { Timetables } from '../calendar/timetables.js';
+
+/** The settings that in-process runs depend on. */
+export interface InProcessSettings {
+  readonly concurrency: number;
+  readonly pollIntervalMs: number;
+  readonly timeoutMs: number;
+  readonly abortGraceMs: number;
+  readonly logger: Logger;
+}
+
+/** What all of a node's in-process jobs share. */
+export interface InProcessHost {
+  readonly settings: InProcessSettings;
+  readonly surroundings: JobSurroundings;
+  /** Is told each time that a job's `last` has changed. */
+  changed(job: InProcessJob): void;
+}
+
+const never: RunAfter = () => Infinity;
+
+/** One in-process schedule on this node. It never overlaps itself. */
+export class InProcessJob {
+  /** When it should next start, by this node's clock. */
+  dueAt = Infinity;
+  current: Run | undefined;
+  last: InProcessRun | undefined;
+  /** The delay of the latest `RetryLaterError`. */
+  askedForMs: number | undefined;
+  private runAfter = never;
+  private triggered = false;
+  private notBefore = 0;
+  /** All that `runAfter` and `dueAt` were made from. */
+  private plannedFrom = '';
+
+  constructor(
+    readonly type: LoadedType,
+    private readonly store: Pick<ScheduleRow, 'tenant' | 'tenantId'>,
+    private readonly host: InProcessHost,
+  ) {}
+
+  /** Follows the stored schedule. */
+  update(row: ScheduleRow, timetables: Timetables): void {
+    if (row.stoppedBy !== null) this.triggered = false;
+    const plannedFrom = JSON.stringify([row.recurring, row.override, row.timeZone, row.dueAt]);
+    if (plannedFrom === this.plannedFrom) return;
+    this.plannedFrom = plannedFrom;
+    this.runAfter = never;
+    this.dueAt = Infinity;
+    if (row.dueAt === null) return;
+    try {
+      this.runAfter = timetables.of(effectiveSchedule(row), row.timeZone, spreadKeyOf(row.tenantId, row.id));
+      this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1, this.notBefore - 1));
+    } catch (error) {
+      this.host.settings.logger.error(this.logFields, `A schedule cannot be evaluated: ${messageOf(error)}`);
+    }
+  }
+
+  /** Asks for a run now. One that is going stands for it. */
+  trigger(): void {
+    this.triggered = this.current === undefined;
+  }
+
+  /** For a schedule that no longer exists. */
+  retire(): void {
+    this.dueAt = Infinity;
+    this.triggered = false;
+    this.current?.abort(abortReasons.cancelled());
+  }
+
+  isDue(now: number): boolean {
+    return this.triggered || this.dueAt <= now;
+  }
+
+  /** Lets an occurrence pass because the last run is still going. */
+  skip(now: number): void {
+    this.dueAt = this.runAfter(now);
+    this.record({ skips: this.last!.skips + 1 });
+  }
+
+  /**
+   * Resolves when the run has ended, or has been given up for ignoring its timeout. It never rejects: a failure
+   * is recorded, and the next occurrence is the retry.
+   */
+  run(now: number): Promise<void> {
+    const runAt = Math.min(this.dueAt, now);
+    const run = Object.assign(new Interruption(), { id: undefined, attempt: 1, runAt });
+    this.current = run;
+    this.triggered = false;
+    if (this.dueAt <= now) this.dueAt = this.runAfter(now);
+    this.record({ startedAt: now, finishedAt: null });
+
+    const { abortGraceMs, timeoutMs: defaultTimeoutMs } = this.host.settings;
+    const timeoutMs = this.type.plugin.timeoutMs ?? defaultTimeoutMs;
+    return new Promise((resolve) => {
+      const giveUp = () => {
+        const stuck = `It has ignored its signal for ${abortGraceMs} ms, and will not run again until it returns.`;
+        this.fail(`${run.abortReason!.message} ${stuck}`);
+        resolve();
+      };
+      const timeOut = () => {
+        run.abort(abortReasons.timedOut(timeoutMs));
+        timer = startTimer(giveUp, abortGraceMs).unref();
+      };
+      let timer = timeoutMs === Infinity ? undefined : startTimer(timeOut, timeoutMs).unref();
+      void this.execute(run).then(() => {
+        clearTimeout(timer);
+        resolve();
+      });
+    });
+  }
+
+  private async execute(run: Run): Promise<void> {
+    try {
+      const { surroundings } = this.host;
+      await execute(this.type, new LazyJobData({}, this.store.tenantId, run, surroundings), surroundings);
+      if (run.abortReason) throw run.abortReason;
+      this.record({ error: null });
+    } catch (thrown) {
+      // A node that stops, or a store that is removed, is no fault of the job's.
+      const isFailure = run.abortReason === undefined || run.abortReason.code === 'job_timed_out';
+      const delayMs = run.abortReason ? undefined : clampDelay(wishesOf(thrown).retryLaterMs);
+      if (delayMs !== undefined) this.putOff(delayMs);
+      else if (isFailure) this.fail(run.abortReason ?? thrown);
+    }
+    this.current = undefined;
+    this.record({ finishedAt: Date.now() });
+  }
+
+  /** The job runs again at the time that it has asked for, and the occurrences until then pass. */
+  private putOff(delayMs: number): void {
+    this.askedForMs = delayMs;
+    this.notBefore = Date.now() + delayMs;
+    if (this.dueAt !== Infinity) this.dueAt = this.notBefore;
+  }
+
+  private fail(thrown: unknown): void {
+    const error = storableError(thrown);
+    this.record({ error: messageWithCauses(error) });
+    this.host.settings.logger.error({ ...this.logFields, error }, 'An in-process job failed');
+  }
+
+  private record(change: Partial<InProcessRun>): void {
+    const { tenant } = this.store;
+    this.last ??= { tenant, type: this.type.no, startedAt: 0, finishedAt: null, skips: 0, error: null };
+    Object.assign(this.last, change);
+    this.host.changed(this);
+  }
+
+  private get logFields() {
+    return { tenantId: this.store.tenantId, jobType: this.type.name };
+  }
+}

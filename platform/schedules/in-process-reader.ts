@@ -1,0 +1,110 @@
+import type { LoadedType } from '../plugins/registry.js';
+import { inProcessSchedules, inProcessVersions, type ScheduleVersion } from './in-process.js';
+import type { ScheduleRow } from './schedules.js';
+import type { Session } from '../database/session.js';
+import { Loop } from '../support/loop.js';
+import { type InProcessHost, InProcessJob } from './in-process-job.js';
+import { Timetables } from '../calendar/timetables.js';
+
+/** Requests get a turn between pages. */
+const PAGE_SIZE = 250;
+/** Looking for edits grows with the number of stores, so the reader rests this many times as long as it took. */
+const REST_FACTOR = 10;
+
+interface Known {
+  readonly job: InProcessJob;
+  readonly version: string;
+  readonly triggers: number;
+}
+
+const keyOf = (tenant: number, type: number) => `${tenant} ${type}`;
+
+/** Keeps this node's in-process jobs in step with their stored schedules, reading only those that changed. */
+export class InProcessReader {
+  /** As of the last complete reading. */
+  jobs: readonly InProcessJob[] = [];
+  private readonly known = new Map<string, Known>();
+  private readonly loop: Loop;
+  private stamp: string | undefined;
+  private startedAt = 0;
+  private restMs = 0;
+
+  constructor(
+    private readonly engine: Session,
+    private readonly types: readonly LoadedType[],
+    private readonly host: InProcessHost,
+    private readonly onChange: () => void,
+  ) {
+    this.loop = new Loop('Reading in-process schedules', host.settings.logger, () => this.read());
+  }
+
+  start(): void {
+    this.startedAt = performance.now();
+    this.loop.start();
+  }
+
+  readSoon(): void {
+    this.loop.wake(this.restMs);
+  }
+
+  stop(): Promise<void> {
+    return this.loop.stop();
+  }
+
+  private async read(): Promise<number> {
+    const began = performance.now();
+    const numbers = this.types.map((type) => type.no);
+    const changed = await inProcessVersions(this.engine, numbers, this.stamp);
+    const { pollIntervalMs } = this.host.settings;
+    // A slow answer may be down to the database, and must not keep edits away for long.
+    this.restMs = Math.min(REST_FACTOR * (performance.now() - began), 2 * pollIntervalMs);
+    if (changed) {
+      this.retireAllBut(changed.versions);
+      await this.fetch(changed.versions.filter((version) => !this.has(version)));
+      this.jobs = Array.from(this.known.values(), ({ job }) => job);
+      this.stamp = changed.stamp;
+      this.onChange();
+    }
+    return Math.max(pollIntervalMs, this.restMs);
+  }
+
+  private has([tenant, type, version]: ScheduleVersion): boolean {
+    return this.known.get(keyOf(tenant, type))?.version === version;
+  }
+
+  private retireAllBut(versions: readonly ScheduleVersion[]): void {
+    const kept = new Set(versions.map(([tenant, type]) => keyOf(tenant, type)));
+    for (const [key, { job }] of this.known) {
+      if (kept.has(key)) continue;
+      job.retire();
+      this.known.delete(key);
+    }
+  }
+
+  private async fetch(wanted: readonly ScheduleVersion[]): Promise<void> {
+    const timetables = new Timetables();
+    for (let from = 0; from < wanted.length; from += PAGE_SIZE) {
+      const page = await inProcessSchedules(this.engine, wanted.slice(from, from + PAGE_SIZE));
+      for (const { version, row } of page) this.follow(row, version, timetables);
+    }
+  }
+
+  private follow(row: ScheduleRow, version: string, timetables: Timetables): void {
+    const { tenant, tenantId, triggers } = row;
+    const key = keyOf(tenant, row.type);
+    const before = this.known.get(key);
+    const job = before?.job ?? new InProcessJob(this.typeOf(row), { tenant, tenantId }, this.host);
+    if (before ? triggers !== before.triggers : this.isTriggeredSinceStart(row)) job.trigger();
+    job.update(row, timetables);
+    this.known.set(key, { job, version, triggers });
+  }
+
+  private typeOf(row: ScheduleRow): LoadedType {
+    return this.types.find((type) => type.no === row.type)!;
+  }
+
+  /** A schedule can be triggered before it is first read: just after the node starts, or its store is added. */
+  private isTriggeredSinceStart({ triggeredMsAgo }: ScheduleRow): boolean {
+    return triggeredMsAgo !== null && triggeredMsAgo <= performance.now() - this.startedAt;
+  }
+}

@@ -1,0 +1,77 @@
+import { messageOf } from '../contract/errors.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
+import { ZONE_RULES_VERSION } from '../calendar/zone-rules.js';
+import type { DuePage, DueRow, Plan } from './due-schedules.js';
+import { storableText } from '../support/text.js';
+import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
+import { planRuns } from './plan-runs.js';
+import { planFromNewerRules, planFromOlderRules } from './rule-change.js';
+import { Timetables } from '../calendar/timetables.js';
+import { wallPattern } from '../calendar/wall-pattern.js';
+import { ZoneClock } from '../calendar/zone-clock.js';
+
+/** A schedule that cannot be evaluated is tried again this much later: a newer node may know how. */
+const ERROR_RETRY_MS = 60_000;
+
+function parse(json: string | null): JobSchedule | null {
+  return json === null ? null : (JSON.parse(json) as JobSchedule);
+}
+
+function remembered<Value>(values: Map<string, Value>, key: string, compute: () => Value): Value {
+  if (!values.has(key)) values.set(key, compute());
+  return values.get(key)!;
+}
+
+/** Plans one page's rows. Stores with the same schedule, zone and due time share the work. */
+export function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueRow) => Plan {
+  const schedules = new Map<string, JobSchedule>();
+  const timetables = new Timetables();
+  const plans = new Map<string, Plan>();
+
+  function plan(row: DueRow): Plan {
+    const [, , type, id, tenantId, timeZone, base, override, dueAt, planned, rules, offsetMs, lastRunAt] =
+      row;
+    const recurring = recurrences[type] ?? null;
+    const missedRuns = recurring?.missedRuns ?? 'once';
+    const scheduleKey = `${type} ${base} ${override}`;
+    const schedule = remembered(schedules, scheduleKey, () =>
+      effectiveSchedule({ recurring, base: parse(base), override: parse(override) }),
+    );
+
+    const runAfter = timetables.of(schedule, timeZone, spreadKeyOf(tenantId, id));
+    const first = planned ? dueAt : runAfter(dueAt);
+    if (schedule.kind === 'interval') return planRuns(runAfter, first, missedRuns, now);
+
+    const clock = new ZoneClock(schedule.timeZone ?? timeZone);
+    const withRules = (made: Plan): Plan => ({
+      ...made,
+      zoneRules: ZONE_RULES_VERSION,
+      // Just before, so that a run at the end of a gap in the clock still stands for the time that was skipped.
+      zoneOffsetMs: clock.offsetAt(made.next - 1),
+    });
+    const planKey = `${scheduleKey} ${timeZone} ${first}`;
+    if (!planned || rules === null || rules === ZONE_RULES_VERSION) {
+      return remembered(plans, planKey, () => withRules(planRuns(runAfter, first, missedRuns, now)));
+    }
+    return remembered(plans, `${planKey} ${rules} ${offsetMs} ${lastRunAt}`, () => {
+      const planFrom = rules < ZONE_RULES_VERSION ? planFromOlderRules : planFromNewerRules;
+      const { runsInRepeats } = wallPattern(schedule);
+      return withRules(
+        planFrom({ runAfter, clock, runsInRepeats, missedRuns }, { dueAt, offsetMs, lastRunAt }, now),
+      );
+    });
+  }
+
+  return (row) => {
+    try {
+      return plan(row);
+    } catch (error) {
+      return {
+        runs: [],
+        next: now + ERROR_RETRY_MS,
+        missed: false,
+        error: storableText(messageOf(error), 1000),
+      };
+    }
+  };
+}

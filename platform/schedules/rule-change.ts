@@ -1,0 +1,85 @@
+// A stored due time is an instant, but it stands for a time on a zone's clock. When another node planned it by other
+// zone rules, this finds the same occurrence by this node's rules, so that it is neither lost nor run twice.
+import type { MissedRuns } from '../contract/plugin.js';
+import type { Plan } from './due-schedules.js';
+import type { RunAfter } from '../calendar/next-runs.js';
+import { lastRunUpTo, ON_TIME_MS, planRuns } from './plan-runs.js';
+import type { ZoneClock } from '../calendar/zone-clock.js';
+
+const HOUR_MS = 3_600_000;
+/** New rules move a clock by less than this. A due time that is further off is owed from an earlier schedule. */
+const LARGEST_SHIFT_MS = 3 * HOUR_MS;
+
+/** A schedule that goes by the clock, under this node's rules. */
+export interface ClockSchedule {
+  readonly runAfter: RunAfter;
+  readonly clock: ZoneClock;
+  /** Whether a time that the clock shows twice runs both times. */
+  readonly runsInRepeats: boolean;
+  readonly missedRuns: MissedRuns;
+}
+
+/** A due time that other rules gave. */
+export interface StoredDueTime {
+  readonly dueAt: number;
+  /** The zone's offset just before it, by those rules. Null if it was planned before offsets were kept. */
+  readonly offsetMs: number | null;
+  readonly lastRunAt: number | null;
+}
+
+function isRun(runAfter: RunAfter, instant: number): boolean {
+  return runAfter(instant - 1) === instant;
+}
+
+function nearestRun(runAfter: RunAfter, instant: number): number {
+  const later = runAfter(instant - 1);
+  const earlier = runAfter(instant - (later - instant));
+  return earlier < instant ? lastRunUpTo(runAfter, earlier, instant) : later;
+}
+
+/**
+ * Without the offset, the nearest occurrence is the likeliest. But with runs an hour apart, as in `0 9,10 * * *`, one
+ * can land on its neighbour. The run before tells them apart, and if there was none, nothing can be repeated.
+ */
+function guessSameRun(runAfter: RunAfter, { dueAt, lastRunAt }: StoredDueTime, now: number): number {
+  if (lastRunAt === null) return Math.min(nearestRun(runAfter, dueAt), runAfter(now));
+  const shift = [0, -HOUR_MS, HOUR_MS].find(
+    (each) => isRun(runAfter, lastRunAt + each) && runAfter(lastRunAt + each) === dueAt + each,
+  );
+  return shift === undefined ? nearestRun(runAfter, dueAt) : dueAt + shift;
+}
+
+/** When the occurrence that a stored due time stands for comes by this node's rules. */
+function sameRun(
+  { runAfter, clock, runsInRepeats }: ClockSchedule,
+  stored: StoredDueTime,
+  now: number,
+): number {
+  const { dueAt, offsetMs } = stored;
+  // As at a clock change, "every ten minutes" neither waits for an hour nor makes up for one.
+  if (runsInRepeats && isRun(runAfter, dueAt)) return Math.min(dueAt, runAfter(now));
+
+  let run: number;
+  if (offsetMs === null) run = guessSameRun(runAfter, stored, now);
+  else if (offsetMs === clock.offsetAt(dueAt - 1)) run = runAfter(dueAt - 1);
+  else run = runAfter(clock.firstInstantOf(dueAt + offsetMs) - 1);
+  return Math.abs(run - dueAt) <= LARGEST_SHIFT_MS ? run : dueAt;
+}
+
+/** Moves a due time from older rules to this node's. If that moves it into the past, it runs now. */
+export function planFromOlderRules(schedule: ClockSchedule, stored: StoredDueTime, now: number): Plan {
+  const { runAfter, missedRuns } = schedule;
+  // An occurrence that is late only by the new rules did not fall in an outage.
+  const wasOnTime = now - stored.dueAt <= ON_TIME_MS;
+  const policy = missedRuns === 'skip' && wasOnTime ? 'once' : missedRuns;
+  return planRuns(runAfter, sameRun(schedule, stored, now), policy, now);
+}
+
+/** Keeps a due time from newer rules, and does not repeat its occurrence if this node's rules have that later. */
+export function planFromNewerRules(schedule: ClockSchedule, stored: StoredDueTime, now: number): Plan {
+  const { dueAt } = stored;
+  const ownTime = sameRun(schedule, stored, now);
+  const runAfter: RunAfter = (instant) =>
+    instant < dueAt ? dueAt : schedule.runAfter(Math.max(instant, ownTime));
+  return planRuns(runAfter, dueAt, schedule.missedRuns, now);
+}

@@ -1,0 +1,93 @@
+import { messageOf } from '../contract/errors.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
+import { type Dictionary, JobContext } from '../contract/plugin.js';
+import type { ScheduleInfo } from '../contract/schedule-service.js';
+import { runsInProcess } from '../plugins/registry.js';
+import { optionalDate } from '../queue/find-job.js';
+import type { ListedSchedule, ScheduleRow } from './schedules.js';
+import { boundsOf, effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
+import { runAfterOf } from '../calendar/next-runs.js';
+
+type LastRun = Pick<ScheduleInfo, 'lastRunAt' | 'lastState' | 'lastError' | 'skips'>;
+
+/** Whether web nodes run this schedule. A named schedule always goes through the queue. */
+export function isInProcess(row: ScheduleRow): boolean {
+  return row.base === null && runsInProcess(row);
+}
+
+/** The schedule in effect and its next run, or why there is none. */
+function evaluate(row: ScheduleRow, now: number): { schedule: JobSchedule; next?: number; error?: string } {
+  let schedule = row.override ?? row.base ?? row.recurring!.schedule;
+  try {
+    schedule = effectiveSchedule(row);
+    const runAfter = runAfterOf(schedule, row.timeZone, spreadKeyOf(row.tenantId, row.id));
+    if (row.dueAt === null) return { schedule };
+    // In-process runs leave no mark on the row, and are never made up for.
+    if (isInProcess(row)) return { schedule, next: runAfter(Math.max(row.dueAt, now)) };
+    return { schedule, next: row.planned ? row.dueAt : runAfter(row.dueAt) };
+  } catch (error) {
+    return { schedule, error: messageOf(error) };
+  }
+}
+
+function lastQueuedRun({ row, lastJob }: ListedSchedule): LastRun {
+  return {
+    lastRunAt: optionalDate(row.lastRunAt),
+    lastState: lastJob?.state,
+    lastError: lastJob?.error ?? undefined,
+    skips: row.skips,
+  };
+}
+
+/** A node on which the job fails must not be hidden by the others, however recently they ran it. */
+function lastInProcessRun({ nodeRuns }: ListedSchedule): LastRun {
+  const runs = nodeRuns.toSorted((a, b) => b.startedAt - a.startedAt);
+  const lastError = runs.find((run) => run.error !== null)?.error ?? undefined;
+  let lastState: LastRun['lastState'];
+  if (lastError !== undefined) lastState = 'failed';
+  else if (runs.some((run) => run.finishedAt === null)) lastState = 'processing';
+  else if (runs.length > 0) lastState = 'succeeded';
+  const skips = runs.reduce((sum, run) => sum + run.skips, 0);
+  return { lastRunAt: optionalDate(runs[0]?.startedAt ?? null), lastState, lastError, skips };
+}
+
+/** A stored schedule as callers see it. */
+export function scheduleInfo(listed: ListedSchedule): ScheduleInfo {
+  const { row, now, served, nodeRuns } = listed;
+  const { schedule, next, error } = evaluate(row, now);
+  const isOverridden = schedule === row.override;
+  return {
+    id: row.id,
+    jobTypeId: row.jobTypeId,
+    name: row.name,
+    description: row.description,
+    context: isInProcess(row) ? JobContext.InProcess : JobContext.Service,
+    schedule,
+    defaultSchedule: row.base ?? row.recurring!.schedule,
+    isOverridden,
+    ignoredOverride: isOverridden ? undefined : (row.override ?? undefined),
+    ...boundsOf(row.recurring),
+    timeZone: (schedule.kind !== 'interval' && schedule.timeZone) || row.timeZone,
+    spreadKey: spreadKeyOf(row.tenantId, row.id),
+    data: JSON.parse(row.data) as Dictionary,
+    secretFields: row.secretFields,
+    stoppedBy: row.stoppedBy ?? undefined,
+    paused: row.paused,
+    pausedUntil: optionalDate(row.pausedUntil),
+    nextRunAt: optionalDate(next ?? null),
+    ...(isInProcess(row) ? lastInProcessRun(listed) : lastQueuedRun(listed)),
+    lastJobId: row.lastJobId ?? undefined,
+    lastSkippedAt: optionalDate(row.lastSkippedAt),
+    lastSkipCause: row.lastSkipCause ?? undefined,
+    error: error ?? row.error ?? undefined,
+    served,
+    nodeRuns: nodeRuns.map((run) => ({
+      ...run,
+      startedAt: new Date(run.startedAt),
+      finishedAt: optionalDate(run.finishedAt),
+      error: run.error ?? undefined,
+    })),
+    revision: row.revision,
+    triggers: row.triggers,
+  };
+}

@@ -1,0 +1,102 @@
+import type { Tenant } from '../contract/tenant.js';
+import type { Queryable } from '../database/database.js';
+import { routine } from '../database/routines.js';
+import type { Session } from '../database/session.js';
+
+const ROWS_PER_PURGE = 5000;
+
+/** Columns of a store's row that can be changed. */
+export interface TenantChange {
+  name?: string | undefined;
+  time_zone?: string | undefined;
+  suspended?: boolean | undefined;
+  weight?: number | undefined;
+  max_concurrency?: number | null | undefined;
+}
+
+/** Adds a store unless its id is taken, and returns the one that has the id. */
+export async function addTenant(
+  session: Session,
+  id: string,
+  name: string,
+  timeZone: string,
+): Promise<Tenant> {
+  const tenant = await session.call<Tenant>('add_tenant', id, name, timeZone);
+  session.announce([['schedules']]);
+  return tenant;
+}
+
+/** Null for an unknown store. */
+export async function changeTenant(
+  session: Session,
+  id: string,
+  change: TenantChange,
+): Promise<Tenant | null> {
+  const tenant = await session.call<Tenant | null>('change_tenant', id, JSON.stringify(change));
+  session.announce([['schedules'], ['sweep']]);
+  return tenant;
+}
+
+/** `undefined` for an unknown store. */
+export async function findTenant(database: Queryable, id: string): Promise<Tenant | undefined> {
+  const [row] = await database.query<{ tenant: Tenant }>(
+    `SELECT ${routine('describe_tenant')}(t) AS tenant FROM storejobs.tenants t WHERE id = $1`,
+    [id],
+  );
+  return row?.tenant;
+}
+
+/** Stores in order of id. */
+export async function listTenants(
+  database: Queryable,
+  after: string,
+  limit: number | null,
+): Promise<Tenant[]> {
+  const rows = await database.query<{ tenant: Tenant }>(
+    `SELECT ${routine('describe_tenant')}(t) AS tenant FROM storejobs.tenants t
+     WHERE id > $1 AND no <> 0 ORDER BY id LIMIT $2`,
+    [after, limit],
+  );
+  return rows.map((row) => row.tenant);
+}
+
+/** Whether that was a change. Null for an unknown store. */
+export async function enablePlugin(
+  session: Session,
+  tenantId: string,
+  type: number,
+  enabled: boolean,
+): Promise<boolean | null> {
+  const changed = await session.call<boolean | null>('enable_plugin', tenantId, type, enabled);
+  session.announce([['schedules'], ['sweep']]);
+  return changed;
+}
+
+/** Makes a store unknown, and returns its number. Null if it already was. */
+export async function removeTenant(session: Session, id: string): Promise<number | null> {
+  const no = await session.call<number | null>('remove_tenant', id);
+  session.announce([['schedules']]);
+  return no;
+}
+
+/** Deletes a removed store's rows, in short transactions. */
+export async function purgeTenant(session: Session, no: number): Promise<void> {
+  for (let more = true; more;) {
+    more = await session.call<boolean>('purge_tenant', no, ROWS_PER_PURGE);
+    session.announce([['cancel']]);
+  }
+}
+
+/**
+ * Purges recently removed stores again, for rows that were in flight at the time, and forgets the stores
+ * that have been gone for a day.
+ */
+export async function purgeRemovedTenants(database: Session & Queryable): Promise<void> {
+  const removed = await database.query<{ no: number; old: boolean }>(
+    `SELECT no, removed_at < now() - interval '1 day' AS old FROM storejobs.tenants WHERE removed_at IS NOT NULL`,
+  );
+  for (const { no, old } of removed) {
+    await purgeTenant(database, no);
+    if (old) await database.query('DELETE FROM storejobs.tenants WHERE no = $1', [no]);
+  }
+}

@@ -1,0 +1,86 @@
+import type { JobState } from '../contract/job.js';
+import type { Queryable } from '../database/database.js';
+import { routine } from '../database/routines.js';
+
+/** What a job server has before it, read in one statement. */
+export interface Outlook {
+  /** Jobs are running, workflows have yet to move on, or alerts to be published. */
+  isWorking: boolean;
+  hasReadyJobs: boolean;
+  hasDueJobs: boolean;
+  hasDueSchedules: boolean;
+  /** When the next thing becomes due, in milliseconds since the epoch. */
+  nextAt: number | null;
+}
+
+const OUTLOOK = `
+  WITH lane AS (
+    SELECT coalesce(allowed.jobs > 0, true) AS has_room, allowed.wait_ms
+    FROM ${routine('lanes_after')}(0, 0, 0, 2147483647) lane
+    JOIN storejobs.tenants store ON store.no = lane.tenant AND store.id IS NOT NULL
+    JOIN storejobs.job_types t ON t.no = lane.type
+    CROSS JOIN ${routine('allowance')}(lane.tenant, lane.type, lane.priority, store.max_concurrency, t.limits) allowed
+    WHERE lane.type = ANY ($1) AND ${routine('stopped_by')}(lane.tenant, lane.type) IS NULL
+  ), next AS (
+    SELECT (SELECT min(run_at) FROM storejobs.scheduled) AS job,
+           (SELECT min(due_at) FROM storejobs.schedules WHERE type = ANY ($1)) AS schedule,
+           (SELECT now() + min(wait_ms) * interval '1 ms' FROM lane WHERE NOT has_room) AS rate
+  )
+  SELECT EXISTS (SELECT FROM storejobs.running) OR EXISTS (SELECT FROM storejobs.follow_ups)
+           OR EXISTS (SELECT FROM storejobs.alerts) AS "isWorking",
+         EXISTS (SELECT FROM lane WHERE has_room) AS "hasReadyJobs",
+         coalesce(job <= now(), false) AS "hasDueJobs",
+         coalesce(schedule <= now(), false) AS "hasDueSchedules",
+         ceil(extract(epoch FROM least(job, schedule, rate)) * 1000)::float8 AS "nextAt"
+  FROM next`;
+
+/** Jobs that a suspension, a disabled plugin or the lack of a plugin holds back do not count. */
+export async function readOutlook(database: Queryable, types: readonly number[]): Promise<Outlook> {
+  return (await database.query<Outlook>(OUTLOOK, [types]))[0]!;
+}
+
+/** Names a stored job. */
+export interface JobAddress {
+  tenantId: string;
+  id: string;
+}
+
+/** The jobs that have started since the gate was opened, in the order of their first starts. */
+export function startedJobs(database: Queryable): Promise<JobAddress[]> {
+  return database.query(`
+    SELECT store.id AS "tenantId", s.id
+    FROM storejobs_test.starts s JOIN storejobs.tenants store ON store.no = s.tenant
+    GROUP BY store.id, s.id ORDER BY min(s.no)`);
+}
+
+/** The job types that have started most often since the gate was opened, and all that are running. */
+export function busiestTypes(database: Queryable) {
+  return database.query<{ name: string; starts: number; running: string[] }>(`
+    SELECT name, starts, running FROM (
+      SELECT name, (SELECT count(*)::int FROM storejobs_test.starts WHERE type = t.no) AS starts,
+             ARRAY(SELECT id::text FROM storejobs.running WHERE type = t.no ORDER BY running.id LIMIT 5) AS running
+      FROM storejobs.job_types t
+    ) types
+    WHERE starts > 0 OR running <> '{}'
+    ORDER BY starts DESC`);
+}
+
+/** Every job that meets the conditions given, oldest first. */
+export function allJobs(
+  database: Queryable,
+  { tenantId, type, state }: { tenantId?: string; type?: number; state?: JobState },
+): Promise<JobAddress[]> {
+  return database.query(
+    `SELECT store.id AS "tenantId", job.id
+     FROM (
+       SELECT tenant, type, id, state FROM storejobs.history
+       UNION ALL SELECT tenant, type, id, 'processing' FROM storejobs.running
+       UNION ALL SELECT tenant, type, id, 'enqueued' FROM storejobs.ready
+       UNION ALL SELECT tenant, type, id, 'scheduled' FROM storejobs.scheduled
+       UNION ALL SELECT tenant, type, id, 'awaiting' FROM storejobs.awaiting
+     ) job JOIN storejobs.tenants store ON store.no = job.tenant
+     WHERE store.id = coalesce($1, store.id) AND type = coalesce($2, type) AND state = coalesce($3, state)
+     ORDER BY job.id`,
+    [tenantId, type, state],
+  );
+}

@@ -1,0 +1,61 @@
+import type { JobContext } from '../contract/plugin.js';
+import type { Queryable } from '../database/database.js';
+import type { Hint } from '../database/hints.js';
+import { callStatement, type Session } from '../database/session.js';
+
+/** What a process says about itself when it joins. */
+export interface NewNode {
+  name: string;
+  contexts: readonly JobContext[];
+  types: readonly number[];
+  concurrency: number;
+  /** How long it may be silent before the others take its jobs. */
+  timeoutMs: number;
+}
+
+/** What a node learns from a heartbeat. */
+export interface Beat {
+  /** Its jobs that someone has cancelled. */
+  cancelling: number[];
+  /** Whether any follow-up is waiting. The process that caused it may have died. */
+  hasFollowUps: boolean;
+  /** Nodes that have stopped beating. */
+  silent: number[];
+}
+
+/** A heartbeat for a node whose main thread is blocked. Its parameter is the node's id. */
+export const THREAD_BEAT = callStatement('beat', ['$1', 'NULL']);
+
+/**
+ * Renews a node's lease, in an open transaction. It is one message, so the client cannot be blocked between
+ * letting go and taking hold.
+ */
+export function leaseStatement(node: number, longestMs: number): string {
+  return `COMMIT AND CHAIN; ${callStatement('hold_lease', [`${node}`, `${longestMs}`])}`;
+}
+
+/** Returns the node's id. */
+export async function addNode(database: Queryable, node: NewNode): Promise<number> {
+  const [row] = await database.query<{ id: number }>(
+    `INSERT INTO storejobs.nodes (name, contexts, types, concurrency, timeout)
+     VALUES ($1, $2, $3, $4, $5 * interval '1 ms')
+     RETURNING id`,
+    [node.name, node.contexts, node.types, node.concurrency, node.timeoutMs],
+  );
+  return row!.id;
+}
+
+/** Null if the node has been given up for dead. */
+export function beat(session: Session, node: number, busySlots: number): Promise<Beat | null> {
+  return session.call('beat', node, busySlots);
+}
+
+/** Removes a node and puts its jobs back. */
+export async function retireNode(session: Session, node: number, { died }: { died: boolean }): Promise<void> {
+  session.announce(await session.call<Hint[]>('retire_node', node, died));
+}
+
+/** Names the job that is to blame if the node dies now. */
+export async function putOnTrial(database: Queryable, node: number, jobId: number): Promise<void> {
+  await database.query('UPDATE storejobs.nodes SET on_trial = $2 WHERE id = $1', [node, jobId]);
+}

@@ -1,0 +1,99 @@
+-- Records how attempts ended. An outcome counts only if the job is still running under the node and claim
+-- that it names, so a repeated write, or one from a node presumed dead, changes nothing.
+--
+--   succeeded, failed   the job goes to history
+--   retry               it waits p_delays for another attempt
+--   released            it did not start, was cut short or put itself off: it goes back with the attempt unused
+--   lost, crashed       the same, because its node died; "crashed" if this job is to blame
+--
+-- p_details has a line for each job: the result's JSON for a success, otherwise the error's, or nothing.
+-- A job that someone asked to cancel ends cancelled, whatever its outcome.
+CREATE OR REPLACE FUNCTION settle(
+  p_node int, p_tenants int[], p_ids bigint[], p_claims bigint[], p_outcomes text[], p_delays float8[],
+  p_details text
+) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  v_hints jsonb;
+  v_keyed job[];
+  v_watched ending[];
+BEGIN
+  WITH ended AS (
+    DELETE FROM running r
+    USING unnest(p_tenants, p_ids, p_claims, p_outcomes, p_delays, string_to_array(p_details, E'\n', ''))
+      AS o(tenant, id, claim, outcome, delay, detail)
+    WHERE probe(r.tenant, o.tenant) AND r.id = o.id AND r.node = p_node AND r.claim = o.claim
+    RETURNING r.*, o.delay,
+      CASE WHEN r.cancelling THEN 'cancelled' ELSE o.outcome END AS outcome,
+      CASE WHEN o.outcome = 'succeeded' THEN o.detail END AS result,
+      CASE WHEN o.outcome <> 'succeeded' THEN o.detail::json END AS error
+  ), finished AS (
+    INSERT INTO history
+    SELECT id, created_at, run_at, tenant, type, attempts, priority, data, meta,
+           outcome, started_at, statement_timestamp(), result, error ->> 'message'
+    FROM ended
+    WHERE outcome IN ('succeeded', 'failed', 'cancelled')
+  ), unusual AS MATERIALIZED (
+    -- One pass sets aside all but plain successes, which need nothing more.
+    SELECT * FROM ended WHERE outcome <> 'succeeded' OR meta ?| '{batch,key,order,reply}'
+  ), noted AS (
+    INSERT INTO attempt_errors (tenant, job, attempt, error)
+    SELECT tenant, id, attempts, error FROM unusual WHERE error IS NOT NULL
+  ), unfinished AS (
+    SELECT id, created_at,
+           coalesce(statement_timestamp() + delay * interval '1 ms', run_at) AS run_at,
+           tenant, type,
+           CASE WHEN outcome = 'retry' THEN attempts ELSE attempts - 1 END AS attempts,
+           priority, data,
+           CASE WHEN outcome = 'released' AND delay IS NOT NULL
+             THEN coalesce(meta, '{}') || jsonb_build_object('notBefore', epoch_ms(statement_timestamp()) + delay)
+             ELSE count_crash(meta, outcome)
+           END AS meta
+    FROM unusual
+    WHERE outcome NOT IN ('succeeded', 'failed', 'cancelled')
+  ), due AS (
+    INSERT INTO ready SELECT * FROM unfinished WHERE run_at <= statement_timestamp() AND meta -> 'key' IS NULL
+  ), later AS (
+    INSERT INTO scheduled SELECT * FROM unfinished WHERE run_at > statement_timestamp() AND meta -> 'key' IS NULL
+  )
+  SELECT
+    to_jsonb(ARRAY(
+      SELECT hint_for(tenant, type, priority, min(id), min(run_at))
+      FROM unfinished
+      GROUP BY tenant, type, priority, run_at <= statement_timestamp()
+    )),
+    ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'key'),
+    ARRAY(
+      SELECT (tenant, id, outcome, meta)::ending FROM unusual
+      WHERE outcome = 'failed' OR (meta ?| '{batch,key,order,reply}' AND outcome IN ('succeeded', 'cancelled'))
+    )
+  INTO v_hints, v_keyed, v_watched;
+
+  IF v_keyed <> '{}' THEN
+    v_hints := v_hints || admit(v_keyed, 'return');
+  END IF;
+  IF v_watched <> '{}' THEN
+    v_hints := v_hints || jobs_ended(v_watched) || alert_failures(v_watched);
+  END IF;
+  RETURN v_hints || note_parents(p_tenants, p_ids);
+END $$;
+
+-- The time that a job asked for when it last put itself off, or null.
+CREATE OR REPLACE FUNCTION not_before(p_meta jsonb) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
+  SELECT to_timestamp((p_meta ->> 'notBefore')::float8 / 1000)
+$$;
+
+-- Whether a job that is not yet due is waiting because an attempt failed.
+CREATE OR REPLACE FUNCTION is_backing_off(p_attempts int, p_meta jsonb) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT p_attempts > coalesce((p_meta ->> 'spent')::int, 0) AND (storejobs.not_before(p_meta) > now()) IS NOT TRUE
+$$;
+
+-- Being on a node that dies counts against a job only twice. From then on it is a suspect, and only a death
+-- during its own trial counts (see suspects.ts). An attempt that runs to its end clears the count.
+CREATE OR REPLACE FUNCTION count_crash(p_meta jsonb, p_outcome text) RETURNS jsonb LANGUAGE sql STABLE AS $$
+  SELECT CASE
+    WHEN p_outcome = 'retry' THEN nullif(p_meta - 'crashes', '{}')
+    WHEN p_outcome = 'crashed' OR (p_outcome = 'lost' AND coalesce((p_meta ->> 'crashes')::int, 0) < 2)
+      THEN coalesce(p_meta, '{}') || jsonb_build_object('crashes', coalesce((p_meta ->> 'crashes')::int, 0) + 1)
+    ELSE p_meta
+  END
+$$;

@@ -1,0 +1,89 @@
+import type { BatchOptions } from '../contract/batch.js';
+import type { JobService } from '../contract/job-service.js';
+import { addBatch, findBatch, markBatchCancelled, membersOf, reserveIds } from './batches.js';
+import { sessionFor } from '../database/caller-transaction.js';
+import { cancelJobs, retryJobs } from '../queue/change-jobs.js';
+import type { JobMeta } from '../queue/job-meta.js';
+import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
+import { isLabel, parseId } from '../support/text.js';
+import { Members } from './batch-builder.js';
+import { checkParent } from '../queue/job-maker.js';
+import type { JobServiceParts } from '../queue/job-service.js';
+import { writeAll } from '../queue/job-writer.js';
+import { checkContinuation } from '../queue/schedule-options.js';
+
+const MAX_NAME_LENGTH = 200;
+
+type BatchService = Pick<JobService, 'batch' | 'getBatch' | 'cancelBatch' | 'retryBatch'>;
+
+/** Checks the arguments of `batch`, and returns the meta that names its parent. */
+export function checkBatch(fill: unknown, options: BatchOptions): JobMeta | null {
+  checkOptionNames(options, ['name', 'after', 'afterBatch', 'runIf', 'transaction']);
+  if (typeof fill !== 'function') throw badOption('fill', 'a function that schedules the members', fill);
+  const { name } = options;
+  if (name !== undefined && !isLabel(name, MAX_NAME_LENGTH)) {
+    throw badOption('name', `one line of at most ${MAX_NAME_LENGTH} characters`, name);
+  }
+  return checkContinuation(options);
+}
+
+/** The batch calls of one store's `jobs`. */
+export function createBatchService(
+  { database, maker, writer }: JobServiceParts,
+  tenantId: string,
+): BatchService {
+  return {
+    async batch(fill, options = {}) {
+      const parent = checkBatch(fill, options);
+      const session = sessionFor(database, options.transaction);
+      if (parent) await checkParent(session, tenantId, parent);
+
+      const id = (await reserveIds(session, 1))[0]!;
+      const members = new Members(session, id, parent);
+      try {
+        await fill(members.builder(maker, tenantId, options));
+      } catch (error) {
+        await members.close().catch(() => {});
+        throw error;
+      }
+      await members.close();
+
+      const stored = session.atomically(async (inside) => {
+        const known = await addBatch(inside, {
+          tenantId,
+          id,
+          name: options.name,
+          total: members.total,
+          meta: parent ?? {},
+        });
+        if (!known) throw unknownTenant(tenantId);
+        await writeAll(inside, members.calls);
+      });
+      await writer.track(stored);
+      return String(id);
+    },
+
+    async getBatch(text) {
+      const id = parseId(text);
+      return id === undefined ? undefined : findBatch(database, tenantId, id);
+    },
+
+    async cancelBatch(text) {
+      const id = parseId(text);
+      if (id === undefined || !(await markBatchCancelled(database, tenantId, id))) return false;
+      for await (const ids of membersOf(database, tenantId, id, 'all'))
+        await cancelJobs(database, tenantId, ids);
+      return true;
+    },
+
+    async retryBatch(text) {
+      const id = parseId(text);
+      if (id === undefined) return 0;
+      let retried = 0;
+      for await (const ids of membersOf(database, tenantId, id, 'failed')) {
+        retried += (await retryJobs(database, tenantId, ids)).length;
+      }
+      return retried;
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import { StoreJobsError } from '../contract/errors.js';
+import type { Logger } from '../contract/logger.js';
+import type { Hints } from '../database/hints.js';
+import type { Listener } from '../database/listener.js';
+import { readReplies, type Reply } from './reply-queries.js';
+import type { Session } from '../database/session.js';
+import { Loop } from '../support/loop.js';
+
+/** A job may end before anyone here knows its id, so each new one is looked at once, this soon. */
+const FIRST_LOOK_MS = 20;
+const REPLIES_PER_READ = 200;
+
+interface Waiter {
+  resolve: (reply: Reply) => void;
+  reject: (error: unknown) => void;
+}
+
+/** Waits for jobs to end: woken by notification, with polling behind it. */
+export class Replies {
+  private readonly waiters = new Map<number, Waiter>();
+  private readonly toRead = new Set<number>();
+  private readonly loop: Loop;
+  private polledAt = 0;
+  private stopped = false;
+
+  constructor(
+    private readonly database: Session,
+    hints: Hints,
+    private readonly listener: Listener,
+    private readonly settings: { readonly pollIntervalMs: number; readonly logger: Logger },
+  ) {
+    this.loop = new Loop('Reading replies', settings.logger, () => this.read());
+    this.loop.start(Infinity);
+    hints.subscribe((hint) => {
+      if (hint[0] === 'ended' && this.waiters.has(hint[1])) this.lookAt(hint[1], 0);
+    });
+  }
+
+  /** A client listens only from its first request on. */
+  listen(): Promise<void> {
+    return this.listener.start();
+  }
+
+  /** Rejects with the signal's reason if that aborts first. */
+  async waitFor(id: number, signal: AbortSignal): Promise<Reply> {
+    const giveUp = () => this.waiters.get(id)?.reject(signal.reason);
+    try {
+      return await new Promise<Reply>((resolve, reject) => {
+        this.waiters.set(id, { resolve, reject });
+        signal.addEventListener('abort', giveUp);
+        if (signal.aborted) giveUp();
+        if (this.stopped) this.stop();
+        this.lookAt(id, FIRST_LOOK_MS);
+      });
+    } finally {
+      signal.removeEventListener('abort', giveUp);
+      this.waiters.delete(id);
+      this.toRead.delete(id);
+    }
+  }
+
+  stop(): void {
+    this.stopped = true;
+    void this.loop.stop();
+    const error = new StoreJobsError(
+      'platform_stopped',
+      'The platform stopped before the reply came. The job goes on.',
+    );
+    for (const { reject } of this.waiters.values()) reject(error);
+  }
+
+  private lookAt(id: number, inMs: number): void {
+    this.toRead.add(id);
+    this.loop.wake(inMs);
+  }
+
+  private async read(): Promise<number> {
+    const { pollIntervalMs } = this.settings;
+    const isPoll = performance.now() - this.polledAt >= pollIntervalMs;
+    if (isPoll) this.polledAt = performance.now();
+    const ids = [...(isPoll ? this.waiters : this.toRead).keys()];
+    this.toRead.clear();
+
+    for (let from = 0; from < ids.length; from += REPLIES_PER_READ) {
+      for (const reply of await readReplies(this.database, ids.slice(from, from + REPLIES_PER_READ))) {
+        this.waiters.get(reply[0])?.resolve(reply);
+        this.waiters.delete(reply[0]);
+      }
+    }
+    return this.waiters.size === 0 ? Infinity : this.polledAt + pollIntervalMs - performance.now();
+  }
+}
