@@ -17,14 +17,15 @@ export type {
 } from './contract/events.js';
 export type { AttemptError, ErrorCause, Job, JobLogLine, JobProgress, JobState } from './contract/job.js';
 export type { ScheduleZone, Weekday } from './contract/job-schedule.js';
-export type * from './contract/job-service.js';
+export type * from './contract/job-options.js';
+export type { AnyJobRef, DataAndOptions, JobRef } from './contract/job-ref.js';
+export type { JobService } from './contract/job-service.js';
 export type { Logger } from './contract/logger.js';
 export type * from './contract/middleware.js';
 export type {
   Checkpoint,
   JobLimits,
   ParentOutcome,
-  Dictionary,
   HostServices,
   IHostedService,
   IJob,
@@ -34,6 +35,7 @@ export type {
   MissedRuns,
   RetryPolicy,
 } from './contract/plugin.js';
+export type { Dictionary } from './contract/dictionary.js';
 export type {
   EnableOptions,
   JobTypeInfo,

@@ -9,8 +9,8 @@ export {
 export { ALERT_EXCHANGE } from './contract/alerts.js';
 export { DEFAULT_EXCHANGE } from './contract/events.js';
 export { JOB_STATES } from './contract/job.js';
-export { JobSchedule } from './contract/job-schedule.js';
-export { JobContext } from './contract/plugin.js';
+export { JobSchedule } from './calendar/job-schedule.js';
+export { JobContext } from './contract/job-context.js';
 export { isScheduleError, ScheduleError } from './contract/schedule-error.js';
 export { PLATFORM_TENANT_ID } from './contract/tenant.js';
 export { fromLocalTime, toLocalTime } from './calendar/local-time.js';

@@ -6,15 +6,38 @@ import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
-/** From the bottom up. A file may import from its own layer and from those below. */
-const LAYERS = [
-  /^platform\/contract\//,
-  /^platform\/support\//,
-  /^(platform\/storage|migrations)\//,
-  /^platform\/(plugins|jobs|worker|recurring|events|monitor)\//,
-  /^platform\/(host\/(?!cli\/)|testing\/|[^/]+$)/,
-  /^(admin|plugins)\//,
-  /^platform\/host\/cli\//,
+/**
+ * Every folder, from the bottom up. A file may import from its own and from those before it. A name that ends with
+ * `/*` stands for the files that lie directly in that folder.
+ */
+const ORDER = [
+  'platform/contract',
+  'platform/support',
+  'migrations',
+  'platform/database',
+  'platform/calendar',
+  'platform/tenants',
+  'platform/plugins',
+  'platform/queue',
+  'platform/workflows',
+  'platform/execution',
+  'platform/worker',
+  'platform/schedules',
+  'platform/events',
+  'platform/monitoring',
+  'platform/maintenance',
+  'platform/plugin-api.',
+  'platform/host',
+  'platform/*',
+  'platform/testing',
+  'plugins',
+  'admin/access',
+  'admin/actions',
+  'admin/mount.',
+  'admin/api',
+  'admin/pages',
+  'admin/*',
+  'admin/cli',
 ];
 
 /** What the contract may not load, beside Node's own modules. Their types are harmless. */
@@ -46,13 +69,48 @@ function assertNone(imports) {
   );
 }
 
-const layerOf = (path) => LAYERS.findIndex((layer) => layer.test(path));
+function layerOf(path) {
+  const named = ORDER.findIndex((name) => path.startsWith(name.endsWith('.') ? name : `${name}/`));
+  return named >= 0 ? named : ORDER.indexOf(`${dirname(path)}/*`);
+}
+
+const withoutEnding = (path) => path.replace(/\.[jt]s$/, '');
+
+/** The first circle among these imports, as a list of files. */
+function findCircle(imports) {
+  const cleared = new Set();
+  function visit(file, path) {
+    if (path.includes(file)) return [...path.slice(path.indexOf(file)), file];
+    if (cleared.has(file)) return undefined;
+    for (const { target } of imports.filter((each) => withoutEnding(each.file) === file)) {
+      const circle = visit(withoutEnding(target), [...path, file]);
+      if (circle) return circle;
+    }
+    cleared.add(file);
+    return undefined;
+  }
+  return imports.map(({ file }) => visit(withoutEnding(file), [])).find(Boolean);
+}
 
 describe('imports', () => {
-  it('run one way: command line, admin, host, features, storage, contract', () => {
-    const own = importsIn('platform', 'migrations', 'admin').filter(({ target }) => target);
-    assert.ok(own.length > 0);
-    assertNone(own.filter(({ file, target }) => layerOf(target) < 0 || layerOf(target) > layerOf(file)));
+  const own = importsIn('platform', 'migrations', 'admin', 'plugins').filter(({ target }) => target);
+
+  it('run one way through every folder, types included', () => {
+    assert.ok(own.some(({ typeOnly }) => typeOnly));
+    assertNone(
+      own.filter(
+        ({ file, target }) => layerOf(file) < 0 || layerOf(target) < 0 || layerOf(target) > layerOf(file),
+      ),
+    );
+  });
+
+  it('make no circle, types included', () => {
+    assert.equal(findCircle(own), undefined);
+    const round = [
+      { file: 'a.ts', target: 'b.js' },
+      { file: 'b.ts', target: 'a.js' },
+    ];
+    assert.deepEqual(findCircle(round), ['a', 'b', 'a']);
   });
 
   it('within the platform never go round through the name of the package', () => {

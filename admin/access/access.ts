@@ -1,7 +1,7 @@
 import type { Context } from 'koa';
 import { StoreJobsError } from '../../platform/contract/errors.js';
-import { isTenantId } from '../../platform/tenants/tenant-service.js';
 import { show } from '../../platform/support/text.js';
+import { isTenantId } from '../../platform/tenants/tenant-service.js';
 
 /** Who is asking. An operator sees and changes every store, an admin one store, and a viewer only sees it. */
 export type Access = {

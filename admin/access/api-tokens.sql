@@ -1,6 +1,6 @@
 -- The token of each hash, or null. A token points to its store's number, which no later store is given, and a
 -- removed store has no id. Use is noted once a minute, so that most calls write nothing.
-CREATE OR REPLACE FUNCTION use_api_tokens(p_hashes text[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION use_api_tokens(p_hashes text[]) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE api_tokens SET last_used_at = now()
   WHERE id = ANY (ARRAY(

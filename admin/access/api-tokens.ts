@@ -1,11 +1,11 @@
 import { hash, randomBytes } from 'node:crypto';
-import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
 import { tidy } from '../../platform/calendar/typed-text.js';
+import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
 import type { Database } from '../../platform/database/database.js';
-import * as stored from './token-queries.js';
 import { Batcher } from '../../platform/support/batcher.js';
 import { badOption, unknownTenant } from '../../platform/support/checks.js';
 import { isLabel, parseId } from '../../platform/support/text.js';
+import * as stored from './token-queries.js';
 
 export type { ApiToken, TokenHolder } from './token-queries.js';
 

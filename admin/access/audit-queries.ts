@@ -1,5 +1,5 @@
-import type { Queryable } from '../../platform/database/database.js';
 import { routine } from '../../platform/database/routines.js';
+import type { Queryable } from '../../platform/database/session.js';
 
 /** An entry of the audit trail. `before` and `after` are any JSON. */
 export interface AuditRow {

@@ -1,9 +1,9 @@
-import type { JobState } from '../../platform/contract/job.js';
 import type { JobSchedule } from '../../platform/contract/job-schedule.js';
-import type { Queryable } from '../../platform/database/database.js';
+import type { JobState } from '../../platform/contract/job.js';
+import type { Queryable } from '../../platform/database/session.js';
+import { storableText } from '../../platform/support/text.js';
 import { addAuditRow, type AuditRow, listAuditRows } from './audit-queries.js';
 import type { Role } from './user-queries.js';
-import { storableText } from '../../platform/support/text.js';
 
 const LONGEST_NAME = 300;
 

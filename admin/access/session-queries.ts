@@ -1,4 +1,4 @@
-import type { Queryable } from '../../platform/database/database.js';
+import type { Queryable } from '../../platform/database/session.js';
 import { type User, USER_COLUMNS, USERS } from './user-queries.js';
 
 /** Opens nothing if the user has been removed, or given another password, since that hash was read. */
@@ -55,9 +55,4 @@ export async function forgiveAttempts(database: Queryable, key: string, count: n
     key,
     count,
   ]);
-}
-
-/** Deletes the counts whose windows have ended. */
-export async function forgetOldAttempts(database: Queryable): Promise<void> {
-  await database.query('DELETE FROM storejobs.login_attempts WHERE expires_at < now()');
 }

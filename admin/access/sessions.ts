@@ -1,9 +1,9 @@
 import { hash, randomBytes } from 'node:crypto';
-import type { Queryable } from '../../platform/database/database.js';
-import * as stored from './session-queries.js';
-import { findUser, type User } from './user-queries.js';
+import type { Queryable } from '../../platform/database/session.js';
 import { storableText } from '../../platform/support/text.js';
 import { verifyPassword } from './passwords.js';
+import * as stored from './session-queries.js';
+import { findUser, type User } from './user-queries.js';
 import { loginOf } from './users.js';
 
 /** How long a login lasts. */

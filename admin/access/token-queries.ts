@@ -1,5 +1,4 @@
-import type { Queryable } from '../../platform/database/database.js';
-import type { Session } from '../../platform/database/session.js';
+import type { Queryable, Session } from '../../platform/database/session.js';
 
 /** A token of the HTTP API. Its secret is not stored. */
 export interface ApiToken {

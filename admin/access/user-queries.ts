@@ -1,4 +1,4 @@
-import type { Queryable } from '../../platform/database/database.js';
+import type { Queryable } from '../../platform/database/session.js';
 
 /** An operator sees and changes every store. The other two belong to one, and a viewer changes nothing. */
 export const ROLES = ['operator', 'admin', 'viewer'] as const;

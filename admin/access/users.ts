@@ -1,12 +1,12 @@
+import { tidy } from '../../platform/calendar/typed-text.js';
 import { StoreJobsError } from '../../platform/contract/errors.js';
 import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
-import { tidy } from '../../platform/calendar/typed-text.js';
-import type { Queryable } from '../../platform/database/database.js';
-import * as stored from './user-queries.js';
-import { findTenant } from '../../platform/tenants/tenants.js';
+import type { Queryable } from '../../platform/database/session.js';
 import { unknownTenant } from '../../platform/support/checks.js';
 import { isLabel, show } from '../../platform/support/text.js';
+import { findTenant } from '../../platform/tenants/tenants.js';
 import { hashPassword, verifyPassword } from './passwords.js';
+import * as stored from './user-queries.js';
 
 export type { Role, User } from './user-queries.js';
 export { ROLES } from './user-queries.js';

@@ -1,14 +1,14 @@
+import type { Database } from '../../platform/database/database.js';
 import type { Core } from '../../platform/host/core.js';
 import { createTenantServices, type TenantServices } from '../../platform/host/tenant-services.js';
+import type { NewJobs } from '../../platform/queue/add-jobs.js';
 import type { Destination } from '../../platform/queue/job-maker.js';
 import { writeAll } from '../../platform/queue/job-writer.js';
-import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
-import type { NewJobs } from '../../platform/queue/add-jobs.js';
-import type { Database } from '../../platform/database/database.js';
-import { claimKeys, type KeyedRequest, storeAnswers } from './idempotency-keys.js';
 import { Batcher } from '../../platform/support/batcher.js';
+import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
+import type { TokenHolder } from '../access/token-queries.js';
+import { claimKeys, type KeyedRequest, storeAnswers } from './idempotency-keys.js';
 import { KeyTaken } from './idempotency.js';
-import type { Call } from './operation.js';
 import { Turns } from './turns.js';
 
 /** Each key takes an advisory lock, and PostgreSQL sets room aside for 64 locks a transaction. */
@@ -18,6 +18,12 @@ const CHARACTERS_PER_WRITE = 2_000_000;
 /** A store's services inside one transaction, and its audit trail. */
 export interface ChangeScope extends Pick<TenantServices, 'jobs' | 'schedules'> {
   record: (change: AuditChange) => Promise<void>;
+}
+
+/** Who sent a request, and under which idempotency key. */
+interface Caller {
+  token: TokenHolder;
+  keyed: KeyedRequest | undefined;
 }
 
 /** A key to store, with the jobs that its request makes, if it makes any here. */
@@ -49,7 +55,7 @@ export class Changes {
   constructor(private readonly core: Core) {}
 
   /** Runs `work` in a transaction, of which a store has one at a time. */
-  make({ token, keyed }: Call, work: (scope: ChangeScope) => Promise<object>): Promise<object> {
+  make({ token, keyed }: Caller, work: (scope: ChangeScope) => Promise<object>): Promise<object> {
     const { tenantId } = token;
     return this.turns.take(tenantId, () =>
       this.core.database.atomically(async (session) => {
@@ -69,7 +75,7 @@ export class Changes {
   }
 
   /** Where a request's new jobs go. Requests share their writes, with or without idempotency keys. */
-  destination({ keyed }: Call, answerOf: KeyedWrite['answerOf']): Destination {
+  destination({ keyed }: Caller, answerOf: KeyedWrite['answerOf']): Destination {
     const { writer } = this.core;
     if (keyed === undefined) return { store: (jobs) => writer.write(jobs, undefined) };
     return { store: (jobs) => writer.track(this.share({ request: keyed, jobs, answerOf })) };

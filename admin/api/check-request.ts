@@ -1,5 +1,5 @@
-import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import type { ParsedUrlQuery } from 'node:querystring';
+import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import { show } from '../../platform/calendar/typed-text.js';
 import { KEY_SCHEMA } from './idempotency.js';
 import type { Operation } from './operation.js';

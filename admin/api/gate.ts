@@ -1,7 +1,7 @@
 import type { Context } from 'koa';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
-import { ApiTokens, type TokenHolder } from '../access/api-tokens.js';
 import type { Database } from '../../platform/database/database.js';
+import { ApiTokens, type TokenHolder } from '../access/api-tokens.js';
 import type { RateLimit } from './options.js';
 import { invalidToken, Problem, tryLater } from './problem.js';
 

@@ -1,5 +1,5 @@
 -- What is stored under each key, or null.
-CREATE OR REPLACE FUNCTION find_answers(p_tenants text[], p_keys text[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION find_answers(p_tenants text[], p_keys text[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(
     SELECT (
@@ -13,7 +13,7 @@ END $$;
 
 -- Says of each key whether it is unused, and this transaction's until that ends. It waits for nobody, since
 -- the requests of many stores share the transaction. A process that dies leaves no claim behind.
-CREATE OR REPLACE FUNCTION claim_idempotency_keys(p_tenants text[], p_keys text[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION claim_idempotency_keys(p_tenants text[], p_keys text[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_locked boolean[];
 BEGIN
@@ -32,7 +32,7 @@ BEGIN
 END $$;
 
 -- p_answers has one JSON text a line. Nothing is stored for an unknown store.
-CREATE OR REPLACE FUNCTION store_answers(p_tenants text[], p_keys text[], p_fingerprints text[], p_answers text)
+CREATE FUNCTION store_answers(p_tenants text[], p_keys text[], p_fingerprints text[], p_answers text)
 RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO idempotency_keys (tenant, key, fingerprint, answer)

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { untilUnlocked } from '../../platform/queue/change-jobs.js';
-import { findAnswers, type KeyedRequest, type StoredAnswer } from './idempotency-keys.js';
 import type { Session } from '../../platform/database/session.js';
+import { untilUnlocked } from '../../platform/database/until-unlocked.js';
 import { Batcher } from '../../platform/support/batcher.js';
+import { findAnswers, type KeyedRequest, type StoredAnswer } from './idempotency-keys.js';
 import { Problem } from './problem.js';
 import { Turns } from './turns.js';
 

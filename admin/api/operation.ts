@@ -1,9 +1,9 @@
 import type { Core } from '../../platform/host/core.js';
 import type { TenantServices } from '../../platform/host/tenant-services.js';
-import type { TokenHolder } from '../access/api-tokens.js';
-import type { KeyedRequest } from './idempotency-keys.js';
 import type { JobReader } from '../../platform/queue/job-reader.js';
+import type { TokenHolder } from '../access/api-tokens.js';
 import type { Changes } from './changes.js';
+import type { KeyedRequest } from './idempotency-keys.js';
 import type { Schema } from './json-schema.js';
 import type { ProblemCode } from './problem.js';
 import type { Turns } from './turns.js';

@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from 'commander';
 import { checkSchedule } from '../../platform/calendar/check-schedule.js';
-import type { JobSchedule } from '../../platform/contract/job-schedule.js';
-import type { Dictionary } from '../../platform/contract/plugin.js';
 import { show, tidy, tidyWord } from '../../platform/calendar/typed-text.js';
+import type { Dictionary } from '../../platform/contract/dictionary.js';
+import type { JobSchedule } from '../../platform/contract/job-schedule.js';
 import { checkInstant } from '../../platform/support/checks.js';
 import { mistake } from './outcome.js';
 

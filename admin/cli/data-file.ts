@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { messageOf, StoreJobsError } from '../../platform/contract/errors.js';
-import type { Dictionary } from '../../platform/contract/plugin.js';
 import { show } from '../../platform/calendar/typed-text.js';
+import type { Dictionary } from '../../platform/contract/dictionary.js';
+import { messageOf, StoreJobsError } from '../../platform/contract/errors.js';
 import { parsePairs } from './arguments.js';
 
 const MOST_MEGABYTES = 100;

@@ -1,10 +1,10 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
+import { CORE, type Platform } from '../../platform/host/platform.js';
 import { AuditTrail } from '../access/audit-trail.js';
 import { generatePassword } from '../access/passwords.js';
 import { UserError, Users } from '../access/users.js';
-import { CORE, type Platform } from '../../platform/host/platform.js';
 import { makeDataFolder } from './project.js';
 
 const NAME = 'operator';

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { messageOf, StoreJobsError } from '../../platform/contract/errors.js';
 import { isBlank } from '../../platform/calendar/typed-text.js';
-import * as pluginApi from '../../platform/plugin-api.js';
-import { badOption, checkInteger, checkOptionNames } from '../../platform/support/checks.js';
-import { isLabel } from '../../platform/support/text.js';
+import { messageOf, StoreJobsError } from '../../platform/contract/errors.js';
 import type { Platform } from '../../platform/host/platform.js';
 import { startPrivateCluster } from '../../platform/host/private-database/private-cluster.js';
 import { checkSettings, type PlatformOptions } from '../../platform/host/settings.js';
+import * as pluginApi from '../../platform/plugin-api.js';
+import { badOption, checkInteger, checkOptionNames } from '../../platform/support/checks.js';
+import { isLabel } from '../../platform/support/text.js';
 import { type Config, defineConfig } from './config.js';
 
 const CODE = 'invalid_config';

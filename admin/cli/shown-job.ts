@@ -1,9 +1,9 @@
-import { jobAnswer, readShownJob, type ShownJob } from '../api/operations/get-job.js';
-import type { AttemptError, Job } from '../../platform/contract/job.js';
 import { show, tidy } from '../../platform/calendar/typed-text.js';
-import { JobReader } from '../../platform/queue/job-reader.js';
+import type { AttemptError, Job } from '../../platform/contract/job.js';
 import { describeCause } from '../../platform/execution/storable.js';
 import { CORE } from '../../platform/host/platform.js';
+import { JobReader } from '../../platform/queue/job-reader.js';
+import { jobAnswer, readShownJob, type ShownJob } from '../api/operations/get-job.js';
 import type { Client, Store } from './client.js';
 import { mistake, type Outcome } from './outcome.js';
 import { aligned, type Cell, textOf } from './terminal.js';

@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
-import { type HostServices, JobContext } from '../../platform/contract/plugin.js';
+import { JobContext } from '../../platform/contract/job-context.js';
+import type { HostServices } from '../../platform/contract/plugin.js';
 import { createPlatform } from '../../platform/host/create-platform.js';
 import { CORE, type Platform } from '../../platform/host/platform.js';
 import type { PlatformOptions } from '../../platform/host/settings.js';

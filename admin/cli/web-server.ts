@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import Koa from 'koa';
-import { createMonitoring } from '../monitoring.js';
 import { messageOf, StoreJobsError } from '../../platform/contract/errors.js';
-import { endsWithin } from '../../platform/support/time.js';
 import type { Platform } from '../../platform/host/platform.js';
+import { endsWithin } from '../../platform/support/time.js';
+import { createMonitoring } from '../monitoring.js';
 
 /** How long requests that are under way get to finish. */
 const CLOSING_MS = 2000;

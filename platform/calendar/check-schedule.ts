@@ -1,7 +1,7 @@
-import { parseCron } from './cron-text.js';
-import { checkInterval } from './interval.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import { ScheduleError } from '../contract/schedule-error.js';
+import { parseCron } from './cron-text.js';
+import { checkInterval } from './interval.js';
 import { checkTimeOfDay } from './time-of-day.js';
 import { checkTimeZone } from './time-zone.js';
 import { isBlank, show, wholeNumber } from './typed-text.js';

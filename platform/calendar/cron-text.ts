@@ -1,6 +1,6 @@
-import { checkDialect } from './cron-dialects.js';
-import { parseCronField, type CronFieldName, type CronValue } from './cron-field.js';
 import { ScheduleError } from '../contract/schedule-error.js';
+import { checkDialect } from './cron-dialects.js';
+import { type CronFieldName, type CronValue, parseCronField } from './cron-field.js';
 import { isBlank, show, tidy } from './typed-text.js';
 
 const MAX_LENGTH = 500;

@@ -1,6 +1,6 @@
 import { isDate } from 'node:util/types';
-import { checkTimeZone } from './time-zone.js';
 import { badOption } from '../support/checks.js';
+import { checkTimeZone } from './time-zone.js';
 import { ZoneClock } from './zone-clock.js';
 
 const LOCAL_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d)?)?$/;

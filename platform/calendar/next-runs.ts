@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import { isDate } from 'node:util/types';
-import { checkSchedule } from './check-schedule.js';
 import { StoreJobsError } from '../contract/errors.js';
-import { intervalMs } from './interval.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
+import { checkSchedule } from './check-schedule.js';
+import { intervalMs } from './interval.js';
+import { nextWallTime } from './next-wall-time.js';
 import { checkTimeZone } from './time-zone.js';
 import { show } from './typed-text.js';
-import { nextWallTime } from './next-wall-time.js';
 import { wallPattern, type WallPattern } from './wall-pattern.js';
 import { ZoneClock } from './zone-clock.js';
 

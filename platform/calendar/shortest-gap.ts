@@ -1,7 +1,7 @@
-import { checkSchedule } from './check-schedule.js';
-import { intervalMs } from './interval.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import { DAY_MS } from './calendar-day.js';
+import { checkSchedule } from './check-schedule.js';
+import { intervalMs } from './interval.js';
 import { firstRunDay } from './next-wall-time.js';
 import { wallPattern, type WallPattern } from './wall-pattern.js';
 

@@ -1,9 +1,9 @@
+import type { JobSchedule } from '../contract/job-schedule.js';
+import type { CalendarDay } from './calendar-day.js';
 import type { CronValue } from './cron-field.js';
 import { parseCron } from './cron-text.js';
 import type { Interval } from './interval.js';
-import type { JobSchedule } from '../contract/job-schedule.js';
 import { WEEKDAYS } from './weekdays.js';
-import type { CalendarDay } from './calendar-day.js';
 
 /** The dates and times at which a schedule runs, as a wall clock shows them. Lists ascend and are never empty. */
 export interface WallPattern {

@@ -1,5 +1,5 @@
-import { zoneOffsetMs } from './zone-rules.js';
 import { DAY_MS } from './calendar-day.js';
+import { zoneOffsetMs } from './zone-rules.js';
 
 /** A zone's offset from UTC before and after the instant `at`, all in milliseconds. */
 export interface ClockChange {

@@ -1,12 +1,7 @@
+import type { Dictionary, StringValues } from './dictionary.js';
+import type { ContinuationOptions, InTransaction, ScheduleOptions } from './job-options.js';
+import type { DataAndOptions, JobRef } from './job-ref.js';
 import type { JobState } from './job.js';
-import type {
-  ContinuationOptions,
-  DataAndOptions,
-  InTransaction,
-  JobRef,
-  ScheduleOptions,
-} from './job-service.js';
-import type { Dictionary, StringValues } from './plugin.js';
 
 /** A batch, with its counts. They follow its members' states within milliseconds. */
 export interface Batch {

@@ -1,5 +1,6 @@
-import type { AnyJobRef, InTransaction } from './job-service.js';
-import type { Dictionary, StringValues } from './plugin.js';
+import type { Dictionary, StringValues } from './dictionary.js';
+import type { InTransaction } from './job-options.js';
+import type { AnyJobRef } from './job-ref.js';
 
 /** The topic exchange that is used when none is named. It always exists. */
 export const DEFAULT_EXCHANGE = 'default';

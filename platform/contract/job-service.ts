@@ -1,63 +1,9 @@
-import type { Knex } from 'knex';
 import type { Batch, BatchBuilder, BatchOptions } from './batch.js';
+import type { Dictionary, StringValues } from './dictionary.js';
+import type { InTransaction, RequestOptions, ScheduleOptions } from './job-options.js';
+import type { AnyJobRef, DataAndOptions, JobRef } from './job-ref.js';
 import type { Job } from './job.js';
-import type { Dictionary, IJob, StringValues } from './plugin.js';
 import type { WaitReason } from './wait-reason.js';
-
-/** Names a job type: by its class, its object or its type ID. */
-export type JobRef<Data extends StringValues<Data> = Dictionary, Result = unknown> =
-  IJob<Data, Result> | (new () => IJob<Data, Result>) | string;
-
-/** Names a job type, whatever its data. */
-export type AnyJobRef = { readonly jobTypeId: string } | (new () => { readonly jobTypeId: string }) | string;
-
-/** Makes a call part of the caller's transaction: it takes effect if, and when, that commits. */
-export interface InTransaction {
-  transaction?: Knex.Transaction | undefined;
-}
-
-/** Makes a job or a batch wait for a parent. */
-export interface ContinuationOptions {
-  /** The id of a job. */
-  after?: string | undefined;
-  /** The id of a batch. */
-  afterBatch?: string | undefined;
-  /**
-   * With `succeeded`, the default, it waits on if the parent fails, since that can be retried, and is cancelled
-   * if the parent is cancelled or deleted. With `ended`, it runs however the parent ends.
-   */
-  runIf?: 'succeeded' | 'ended' | undefined;
-}
-
-/** When and how a job is to run. */
-export interface ScheduleOptions extends InTransaction, ContinuationOptions {
-  /** Not before this time. Text must be ISO 8601 with an offset. */
-  runAt?: Date | string | undefined;
-  /** Not before this long from now, by the database's clock. */
-  delayMs?: number | undefined;
-  /** From -1000 to 1000, 0 by default. Within a store, a higher priority starts first. */
-  priority?: number | undefined;
-  /** At most one job of a type waits under a key in a store, and none overlap. A call that finds one gets its id. */
-  key?: string | undefined;
-  /** `keep`, the default, leaves the waiting job its data, time and priority. `replace` gives it the new ones. */
-  onDuplicate?: 'keep' | 'replace' | undefined;
-  /** A store's jobs that share an ordering key run one at a time, in the order committed, whatever their types. */
-  orderKey?: string | undefined;
-}
-
-/** How long `request` waits. */
-export interface RequestOptions {
-  /** 30 s by default. The job goes on after a timeout. */
-  timeoutMs?: number | undefined;
-  priority?: number | undefined;
-  /** Stops the waiting, not the job. */
-  signal?: AbortSignal | undefined;
-}
-
-/** The data may be left out only if the job requires none. */
-export type DataAndOptions<Data, Options> = {} extends Data
-  ? [data?: NoInfer<Data>, options?: Options]
-  : [data: NoInfer<Data>, options?: Options];
 
 /** Schedules and controls one store's jobs. */
 export interface JobService {

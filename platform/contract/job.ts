@@ -1,4 +1,4 @@
-import type { Dictionary } from './plugin.js';
+import type { Dictionary } from './dictionary.js';
 
 /** Every state that a job can be in. The last three are final. */
 export const JOB_STATES = [

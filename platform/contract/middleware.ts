@@ -1,5 +1,6 @@
+import type { Dictionary } from './dictionary.js';
 import type { EventEnvelope } from './events.js';
-import type { Dictionary, JobData } from './plugin.js';
+import type { JobData } from './plugin.js';
 
 /** A call that is about to store jobs. A `publish` is one call, whatever jobs it will make. */
 export interface ScheduleCall {

@@ -1,5 +1,5 @@
-import type { AnyJobRef } from './job-service.js';
-import type { JobContext } from './plugin.js';
+import type { JobContext } from './job-context.js';
+import type { AnyJobRef } from './job-ref.js';
 
 /** A job type that some process has registered. */
 export interface JobTypeInfo {

@@ -1,17 +1,14 @@
 import type { Knex } from 'knex';
+import type { Dictionary, StringValues } from './dictionary.js';
 import type { IEventLog } from './event-log.js';
 import type { EventEnvelope, EventService, Subscription } from './events.js';
+import { JobContext } from './job-context.js';
+import type { InTransaction } from './job-options.js';
 import type { JobSchedule } from './job-schedule.js';
-import type { InTransaction, JobService } from './job-service.js';
+import type { JobService } from './job-service.js';
 import type { Logger } from './logger.js';
 import type { ScheduleService } from './schedule-service.js';
 import type { Tenant } from './tenant.js';
-
-/** A job's data: a dictionary of strings. */
-export type Dictionary = Record<string, string>;
-
-/** Holds for a type or interface whose values are all strings. */
-export type StringValues<Data> = { [Key in keyof Data]: string | undefined };
 
 /**
  * The host's own services, as jobs see them. A host declares its members once:
@@ -23,15 +20,6 @@ export type StringValues<Data> = { [Key in keyof Data]: string | undefined };
  * ```
  */
 export interface HostServices {}
-
-/** Where a recurring job runs. */
-export const JobContext = {
-  /** On one job server, through the shared queue. */
-  Service: 'Service',
-  /** On every web node, off the queue. */
-  InProcess: 'InProcess',
-} as const;
-export type JobContext = (typeof JobContext)[keyof typeof JobContext];
 
 /** What every plugin has. */
 export interface IPlugin {

@@ -1,7 +1,8 @@
-import type { JobState } from './job.js';
+import type { Dictionary, StringValues } from './dictionary.js';
+import type { JobContext } from './job-context.js';
+import type { AnyJobRef, JobRef } from './job-ref.js';
 import type { JobSchedule } from './job-schedule.js';
-import type { AnyJobRef, JobRef } from './job-service.js';
-import type { Dictionary, JobContext, StringValues } from './plugin.js';
+import type { JobState } from './job.js';
 
 /** Why an occurrence made no job: the last run was still going, or nothing was up when it was due. */
 export type SkipCause = 'overlap' | 'missed';

@@ -1,7 +1,7 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import { explain, sqlState } from './database-errors.js';
-import type { Hint } from './hints.js';
+import type { Hint } from './hint.js';
 import { type AtomicSession, callStatement, parseAnswer, type Session } from './session.js';
 
 /** On the platform's own connections this means a demoted server. Here the caller may have asked for it. */

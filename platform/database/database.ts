@@ -3,8 +3,8 @@ import { StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
 import { explain, isConnectionFault, isSilence } from './database-errors.js';
 import { queryInFixedFormats, SET_LOCAL_FORMATS } from './fixed-formats.js';
-import type { Hint } from './hints.js';
-import { type AtomicSession, callStatement, parseAnswer, type Session } from './session.js';
+import type { Hint } from './hint.js';
+import { type AtomicSession, callStatement, parseAnswer, type Queryable, type Session } from './session.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** No statement of ours takes this long, so by then the connection has gone silent. */
@@ -50,11 +50,6 @@ function answerWithin(client: pg.Client, timeoutMs: number, answer: Promise<pg.Q
   };
   let timer = setTimeout(() => (timer = setTimeout(giveUp, LAST_CHANCE_MS)), timeoutMs);
   return answer.finally(() => clearTimeout(timer));
-}
-
-/** Something that runs plain SQL. Bigints come back as text. */
-export interface Queryable {
-  query<Row>(sql: string, values?: unknown[]): Promise<Row[]>;
 }
 
 function call<Result>(on: Queryable, routine: string, args: unknown[]): Promise<Result> {

@@ -1,21 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from '../contract/logger.js';
 import { Loop } from '../support/loop.js';
-import type { Queryable } from './database.js';
-
-/** A lane has ready jobs, of which this is the first. */
-export type ReadyHint = [kind: 'ready', tenant: number, type: number, priority: number, firstId: number];
-
-/** News that saves a node from waiting for its next poll. Nothing depends on a hint arriving. */
-export type Hint =
-  | ReadyHint
-  | [kind: 'due', inMs: number]
-  | [kind: 'sweep']
-  | [kind: 'cancel']
-  | [kind: 'schedules']
-  | [kind: 'follow-up', inMs: number]
-  | [kind: 'alerts']
-  | [kind: 'ended', id: number];
+import type { Hint } from './hint.js';
+import type { Queryable } from './session.js';
 
 export const CHANNEL = 'storejobs';
 

@@ -1,5 +1,5 @@
 -- Drops the routines of other releases that no process has used for p_unused.
-CREATE OR REPLACE FUNCTION drop_unused_routines(p_own text, p_unused interval)
+CREATE FUNCTION drop_unused_routines(p_own text, p_unused interval)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
   v_checksum text;

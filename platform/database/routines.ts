@@ -40,7 +40,7 @@ export function routine(name: string): string {
 
 /** Gives the routines that some SQL defines or calls the names under which this release installs them. */
 export function withInstalledNames(sql: string): string {
-  const names = new Set(SOURCE.match(/(?<=^CREATE (OR REPLACE )?FUNCTION )\w+/gm));
+  const names = new Set(SOURCE.match(/(?<=^CREATE FUNCTION )\w+/gm));
   return sql.replace(/\w+(?=\()/g, (word) => (names.has(word) ? `${word}_${CHECKSUM}` : word));
 }
 

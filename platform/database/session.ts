@@ -1,4 +1,4 @@
-import type { Hint } from './hints.js';
+import type { Hint } from './hint.js';
 import { routine } from './routines.js';
 
 /** Somewhere to call routines: the platform's own pool, or one open transaction. */
@@ -32,4 +32,9 @@ export function numbers(values: readonly (number | null)[]): string {
 /** JSON texts as one parameter. JSON escapes its control characters, so a line break can separate them. */
 export function lines(texts: readonly string[]): string {
   return texts.join('\n');
+}
+
+/** Something that runs plain SQL. Bigints come back as text. */
+export interface Queryable {
+  query<Row>(sql: string, values?: unknown[]): Promise<Row[]>;
 }

@@ -2,10 +2,11 @@ import { ALERT_EXCHANGE } from '../contract/alerts.js';
 import { isStoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { Middleware } from '../contract/middleware.js';
-import { type Alert, ALERT_MARK, alertOverdue, deleteAlerts, readWaitingAlerts } from './alert-queries.js';
 import type { Database } from '../database/database.js';
-import type { Hint } from '../database/hints.js';
+import type { Hint } from '../database/hint.js';
+import { ALERT_MARK } from '../queue/job-meta.js';
 import { Loop } from '../support/loop.js';
+import { type Alert, alertOverdue, deleteAlerts, readWaitingAlerts } from './alert-queries.js';
 import type { Publisher } from './publisher.js';
 import { isRefusal } from './refusal.js';
 

@@ -1,9 +1,5 @@
-import type { Dictionary } from '../contract/plugin.js';
-import type { Queryable } from '../database/database.js';
-import type { Session } from '../database/session.js';
-
-/** The entry in a job's context which `alert_failures` looks for. */
-export const ALERT_MARK = 'storejobs.alert';
+import type { Dictionary } from '../contract/dictionary.js';
+import type { Queryable, Session } from '../database/session.js';
 
 /** An event that the platform owes a store. `tenantId` is null if the store has been removed. */
 export interface Alert {

@@ -1,12 +1,12 @@
 -- Alerts wait in a table until a job server has published them as events, so that none is lost. None is
 -- written while nothing subscribes.
-CREATE OR REPLACE FUNCTION alerts_wanted() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION alerts_wanted() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM subscriptions WHERE type > 0 AND active AND bindings @> '[{"exchange": "storejobs"}]');
 END $$;
 
 -- A job that an alert has led to raises none, or a broken mail server would feed on its own failures.
-CREATE OR REPLACE FUNCTION alert_failures(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION alert_failures(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_ids bigint[] := ARRAY(
     SELECT id FROM unnest(p_ended)
@@ -27,7 +27,7 @@ END $$;
 
 -- Raises one alert for each occurrence that has had no job made for it, or whose job has not started, after
 -- p_late. An occurrence that is held on purpose has no due time, and so is not late.
-CREATE OR REPLACE FUNCTION alert_overdue(p_late interval) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION alert_overdue(p_late interval) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   IF NOT alerts_wanted() THEN
     RETURN;

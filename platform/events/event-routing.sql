@@ -1,5 +1,5 @@
 -- Everything that a publisher needs to route, as of one moment.
-CREATE OR REPLACE FUNCTION read_routing() RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION read_routing() RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object(
     'version', (SELECT version FROM routing WHERE one),
@@ -16,19 +16,19 @@ BEGIN
 END $$;
 
 -- Changes to routing take turns. Publishers only read the row, so they never wait.
-CREATE OR REPLACE FUNCTION lock_routing() RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION lock_routing() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM FROM routing WHERE one FOR UPDATE;
 END $$;
 
 -- Following the clock keeps a version from being used twice after a failover that has lost commits.
-CREATE OR REPLACE FUNCTION routing_changed() RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION routing_changed() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE routing SET version = greatest(version + 1, epoch_ms(clock_timestamp())) WHERE one;
 END $$;
 
 -- Adds the exchanges that are new. If one exists with another kind, it adds none and returns that one.
-CREATE OR REPLACE FUNCTION declare_exchanges(p_exchanges json) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION declare_exchanges(p_exchanges json) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_clash json;
 BEGIN
@@ -47,7 +47,7 @@ BEGIN
 END $$;
 
 -- Removes an exchange unless something subscribes to it.
-CREATE OR REPLACE FUNCTION remove_exchange(p_name text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION remove_exchange(p_name text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_subscribers text[];
 BEGIN

@@ -1,8 +1,8 @@
 import type { EventService } from '../contract/events.js';
-import { listEvents } from './events.js';
 import type { Session } from '../database/session.js';
 import { badOption, checkInteger, checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
+import { listEvents } from './events.js';
 import type { Publisher } from './publisher.js';
 
 /** Events come with their data, which may be large. */

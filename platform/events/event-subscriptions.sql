@@ -2,13 +2,13 @@
 -- its subscriptions in force. Job servers hold a lease on theirs, and only a job server retires another.
 
 -- How long a deploy may stall or go back and forth and still count as one deploy.
-CREATE OR REPLACE FUNCTION deploy_window() RETURNS interval LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION deploy_window() RETURNS interval LANGUAGE sql IMMUTABLE AS $$
   SELECT interval '15 minutes'
 $$;
 
 -- Whether a job server that has p_mine ends p_other. An older version ends with its lease. A newer one may be
 -- on its way in, or restarting, so it ends only when the older has run without it for the whole window.
-CREATE OR REPLACE FUNCTION supersedes(p_mine subscriptions, p_other subscriptions)
+CREATE FUNCTION supersedes(p_mine subscriptions, p_other subscriptions)
 RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT p_other.active AND p_other.digest <> p_mine.digest AND CASE
     WHEN p_other.deployed_at < p_mine.deployed_at THEN p_other.held_until < now()
@@ -18,7 +18,7 @@ $$;
 
 -- Stores what a process has loaded. p_lease_ms is null unless it is a job server: any other process can bring
 -- a new version, but neither revives nor retires one. Returns an exchange that has another kind, if there is one.
-CREATE OR REPLACE FUNCTION store_subscriptions(p_exchanges json, p_versions json, p_lease_ms float8)
+CREATE FUNCTION store_subscriptions(p_exchanges json, p_versions json, p_lease_ms float8)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_clash json := declare_exchanges(p_exchanges);
@@ -61,7 +61,7 @@ END $$;
 
 -- Extends a job server's leases, and says whether store_subscriptions has more than that to do.
 -- Servers with the same version share its lease, so most calls write nothing.
-CREATE OR REPLACE FUNCTION renew_subscriptions(p_types int[], p_digests text[], p_lease_ms float8)
+CREATE FUNCTION renew_subscriptions(p_types int[], p_digests text[], p_lease_ms float8)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_lease interval := p_lease_ms * interval '1 ms';
@@ -81,7 +81,7 @@ BEGIN
 END $$;
 
 -- Retires every version of a type's subscriptions. False, and no change, if a live node runs the type.
-CREATE OR REPLACE FUNCTION retire_subscriptions(p_type int) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION retire_subscriptions(p_type int) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM lock_routing();
   IF is_served(p_type) THEN

@@ -1,11 +1,11 @@
 import type { Knex } from 'knex';
 import { DEFAULT_EXCHANGE } from '../contract/events.js';
 import { sessionFor } from '../database/caller-transaction.js';
-import { untilUnlocked } from '../queue/change-jobs.js';
 import { isLockTimeout, sqlState } from '../database/database-errors.js';
-import { addEvents, type EventOutcome, type NewEvent } from './events.js';
 import type { AtomicSession, Session } from '../database/session.js';
+import { untilUnlocked } from '../database/until-unlocked.js';
 import { Batcher } from '../support/batcher.js';
+import { addEvents, type EventOutcome, type NewEvent } from './events.js';
 import { type Address, type Route, Router } from './router.js';
 
 /** One statement writes a few megabytes, counting each row as its text and a little more. */
@@ -22,9 +22,9 @@ export interface Publication extends Address {
 }
 
 /** What became of a publication. */
-export type Outcome = Exclude<EventOutcome, { kind: 'again' }> | { kind: 'unknown-exchange' };
+export type PublishOutcome = Exclude<EventOutcome, { kind: 'again' }> | { kind: 'unknown-exchange' };
 
-type Try = Outcome | undefined;
+type Try = PublishOutcome | undefined;
 
 /** A publication, with its route by the router that the writer had when it last looked. */
 interface Routed {
@@ -65,7 +65,7 @@ export class EventWriter {
   }
 
   /** Stores the event with all its jobs, or nothing. */
-  async write(publication: Publication, transaction: Knex.Transaction | undefined): Promise<Outcome> {
+  async write(publication: Publication, transaction: Knex.Transaction | undefined): Promise<PublishOutcome> {
     const event = { publication, router: this.router, route: this.router.route(publication) };
     if (transaction !== undefined) {
       const session = sessionFor(this.pool, transaction);

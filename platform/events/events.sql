@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION describe_event(e events) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION describe_event(e events) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object(
     'publishedAt', epoch_ms(e.created_at), 'data', e.data, 'meta', e.meta,
@@ -10,7 +10,7 @@ BEGIN
 END $$;
 
 -- A store's events with ids in a range, newest first.
-CREATE OR REPLACE FUNCTION list_events(p_tenant_id text, p_from bigint, p_before bigint, p_limit int)
+CREATE FUNCTION list_events(p_tenant_id text, p_from bigint, p_before bigint, p_limit int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -30,7 +30,7 @@ END $$;
 -- job types] for each, and "stored" has the ids of those that were stored. One is not if its store is unknown,
 -- if it is mandatory and has no jobs, or if its key is taken: "earlier" then has the event that took it.
 -- Unless it is in a caller's transaction, it gives up quickly on a key that such a transaction holds.
-CREATE OR REPLACE FUNCTION add_events(
+CREATE FUNCTION add_events(
   p_version bigint, p_tenants text[], p_types text, p_data text, p_metas text, p_mandatory boolean[],
   p_keys text[], p_patient boolean
 ) RETURNS json LANGUAGE plpgsql AS $$

@@ -1,9 +1,9 @@
+import type { Dictionary } from '../contract/dictionary.js';
 import type { PublishedEvent } from '../contract/events.js';
-import type { Dictionary } from '../contract/plugin.js';
-import type { Routing } from './event-routing.js';
-import type { ReadyHint } from '../database/hints.js';
-import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
+import type { ReadyHint } from '../database/hint.js';
 import { lines, numbers, type Session } from '../database/session.js';
+import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
+import type { Routing } from './event-routing.js';
 
 /** A checked and routed event. */
 export interface NewEvent {

@@ -1,7 +1,11 @@
 import { ALERT_EXCHANGE } from '../contract/alerts.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { DEFAULT_EXCHANGE, EXCHANGE_KINDS, type ExchangeService } from '../contract/events.js';
+import type { Session } from '../database/session.js';
 import type { Registry } from '../plugins/registry.js';
+import { badOption } from '../support/checks.js';
+import { isName, NAME_RULE } from '../support/event-names.js';
+import { show } from '../support/text.js';
 import {
   declareExchange,
   type Exchange,
@@ -9,10 +13,6 @@ import {
   removeExchange,
   retireSubscriptions,
 } from './event-routing.js';
-import type { Session } from '../database/session.js';
-import { badOption } from '../support/checks.js';
-import { show } from '../support/text.js';
-import { isName, NAME_RULE } from '../support/event-names.js';
 
 /** The error for wanting a stored exchange to be of another kind. */
 export function kindClash(stored: Exchange, wanted: string): StoreJobsError {

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { DEFAULT_EXCHANGE, type PublishedEvent, type PublishOptions } from '../contract/events.js';
-import type { Dictionary } from '../contract/plugin.js';
+import { sessionFor } from '../database/caller-transaction.js';
+import type { AtomicSession } from '../database/session.js';
 import { DataChecker } from '../queue/data-checker.js';
 import type { JobMaker } from '../queue/job-maker.js';
 import type { JobWriter } from '../queue/job-writer.js';
 import { checkKey } from '../queue/schedule-options.js';
-import { sessionFor } from '../database/caller-transaction.js';
-import type { AtomicSession } from '../database/session.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
-import { show } from '../support/text.js';
-import { EventWriter, type Outcome, type Publication } from './event-writer.js';
 import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from '../support/event-names.js';
+import { show } from '../support/text.js';
+import { EventWriter, type Publication, type PublishOutcome } from './event-writer.js';
 import { isTracingHeader } from './tracing-headers.js';
 
 const OPTIONS = ['exchange', 'headers', 'mandatory', 'idempotencyKey', 'transaction'];
@@ -36,7 +36,11 @@ function unroutable({ exchange, routingKey }: Publication): StoreJobsError {
   );
 }
 
-function jobIdsOrThrow(publication: Publication, outcome: Outcome, varying: readonly string[]): string[] {
+function jobIdsOrThrow(
+  publication: Publication,
+  outcome: PublishOutcome,
+  varying: readonly string[],
+): string[] {
   switch (outcome.kind) {
     case 'stored':
       return outcome.jobIds;

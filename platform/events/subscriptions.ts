@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
+import type { Session } from '../database/session.js';
 import type { LoadedType } from '../plugins/registry.js';
+import { Loop } from '../support/loop.js';
+import { show } from '../support/text.js';
+import { kindOf, toBindings } from './bindings.js';
 import {
   type Exchange,
   renewSubscriptions,
   storeSubscriptions,
   type SubscriberVersion,
 } from './event-routing.js';
-import type { Session } from '../database/session.js';
-import { Loop } from '../support/loop.js';
-import { show } from '../support/text.js';
-import { kindOf, toBindings } from './bindings.js';
 import { kindClash } from './exchange-service.js';
 
 const RENEWALS_PER_LEASE = 6;

@@ -1,13 +1,14 @@
 import type { Knex } from 'knex';
+import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { IEventLog } from '../contract/event-log.js';
 import type { Middleware } from '../contract/middleware.js';
-import type { Checkpoint, Dictionary, HostServices, JobData } from '../contract/plugin.js';
+import type { Checkpoint, HostServices, JobData } from '../contract/plugin.js';
 import type { Tenant } from '../contract/tenant.js';
-import type { Requester } from '../workflows/requests.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
 import { Secrets } from '../support/secrets.js';
+import type { Requester } from '../workflows/requests.js';
 import { inCleanContext } from './clean-context.js';
 import type { Interruption } from './interruption.js';
 

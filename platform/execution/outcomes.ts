@@ -1,10 +1,18 @@
 import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { RetryPolicy } from '../contract/plugin.js';
-import type { Outcome } from '../worker/settle.js';
 import { clampDelay, DEFAULT_MAX_ATTEMPTS, retryDelayMs } from './backoff.js';
-import type { HeldJob } from '../worker/held-job.js';
+import type { QueuedRun } from './queued-run.js';
 import { storableError, storableResult } from './storable.js';
+
+/** How an attempt ended. `worker/settle.sql` says what each kind does. */
+export interface Outcome {
+  readonly kind: 'succeeded' | 'failed' | 'cancelled' | 'retry' | 'released';
+  /** The result's JSON, the error's JSON, or nothing. */
+  readonly detail: string;
+  /** How long until the job is due again. If null, it keeps its time. */
+  readonly delayMs: number | null;
+}
 
 /** The job goes back as it was, with the attempt unused. */
 export const RELEASED: Outcome = { kind: 'released', detail: '', delayMs: null };
@@ -46,21 +54,21 @@ export class Outcomes {
    * A job that returns after its signal has aborted may have left its work half done, so that is no success.
    * Nor is it if the job has called `complete`: had that been committed, nobody would ask.
    */
-  returned(job: HeldJob, result: unknown): Outcome {
+  returned(job: QueuedRun, result: unknown): Outcome {
     if (job.abortReason) return this.aborted(job);
     if (job.completions) return this.failure(job, notCommitted());
     if (result === undefined) return SUCCEEDED;
     return { ...SUCCEEDED, detail: storableResult(result, this.settings.maxDataBytes) };
   }
 
-  threw(job: HeldJob, error: unknown): Outcome {
+  threw(job: QueuedRun, error: unknown): Outcome {
     if (job.abortReason) return this.aborted(job);
     const delayMs = clampDelay(wishesOf(error).retryLaterMs);
     return delayMs === undefined ? this.failure(job, error) : { ...RELEASED, delayMs };
   }
 
   /** For a job that is still running long after its signal aborted. A retry could overlap it, so there is none. */
-  abandoned(job: HeldJob, graceMs: number): Outcome {
+  abandoned(job: QueuedRun, graceMs: number): Outcome {
     const { code, message } = job.abortReason!;
     if (code !== 'job_timed_out') return this.aborted(job);
     const error = new NonRetryableError(
@@ -69,21 +77,21 @@ export class Outcomes {
     return this.failure(job, Object.assign(error, { code }));
   }
 
-  private aborted(job: HeldJob): Outcome {
+  private aborted(job: QueuedRun): Outcome {
     const reason = job.abortReason!;
     if (reason.code === 'job_timed_out') return this.failure(job, reason);
     return reason.code === 'job_cancelled' ? CANCELLED : RELEASED;
   }
 
-  private failure(job: HeldJob, thrown: unknown): Outcome {
-    const { plugin, name } = job.lane.served.loaded;
+  private failure(job: QueuedRun, thrown: unknown): Outcome {
+    const { plugin, name } = job.served.loaded;
     const { retry, logger } = this.settings;
     const attempt = job.attempt - (job.meta?.spent ?? 0);
     const maxAttempts = plugin.retry?.maxAttempts ?? retry.maxAttempts ?? DEFAULT_MAX_ATTEMPTS;
     const error = storableError(thrown, job.secrets);
     const detail = JSON.stringify(error);
     const fields = {
-      tenantId: job.lane.share.id,
+      tenantId: job.tenantId,
       jobType: name,
       jobId: `${job.id}`,
       attempt: job.attempt,

@@ -1,7 +1,9 @@
 import { inspect } from 'node:util';
 import { configure } from 'safe-stable-stringify';
+import { StoreJobsError } from '../contract/errors.js';
 import type { ErrorCause } from '../contract/job.js';
-import type { StoredError } from '../worker/settle.js';
+import type { StoredError } from '../queue/stored-error.js';
+import { badOption } from '../support/checks.js';
 import { Secrets } from '../support/secrets.js';
 import { storableText } from '../support/text.js';
 
@@ -114,4 +116,20 @@ export function describeCause({ name, message, code }: ErrorCause): string {
 /** An error as one text, for an in-process run, of which only a text is kept. */
 export function messageWithCauses({ message, causes = [] }: StoredError): string {
   return storableText([message, ...causes.map(describeCause)].join('\nCaused by: '), MAX_MESSAGE_LENGTH);
+}
+
+/** A progress report as it is kept. */
+export function checkProgress(done: number, total: number, message: string | undefined) {
+  if (!Number.isFinite(done) || done < 0) throw badOption('done', 'a number from 0', done);
+  if (!Number.isFinite(total) || total < 0) throw badOption('total', 'a number from 0', total);
+  if (message !== undefined && typeof message !== 'string') throw badOption('message', 'a string', message);
+  return { done: Math.min(done, total), total, message };
+}
+
+/** A checkpoint is refused rather than cut short: the job would resume from the wrong place. */
+export function checkpointJson(value: unknown, maxDataBytes: number): string {
+  const json = JSON.stringify(value) as string | undefined;
+  if (json === undefined) throw badOption('checkpoint', 'a JSON value', value, 'invalid_data');
+  if (Buffer.byteLength(json) <= maxDataBytes) return json;
+  throw new StoreJobsError('data_too_large', `A checkpoint may take at most ${maxDataBytes} bytes as JSON.`);
 }

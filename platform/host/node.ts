@@ -1,19 +1,19 @@
-import { JobContext } from '../contract/plugin.js';
+import { JobContext } from '../contract/job-context.js';
+import { Database } from '../database/database.js';
+import type { Hint } from '../database/hint.js';
 import { AlertPublisher } from '../events/alert-publisher.js';
+import type { JobSurroundings } from '../execution/job-data.js';
+import { createMaintenance, createVacuum } from '../maintenance/maintenance.js';
+import { addHistoryPartitions } from '../maintenance/partitions.js';
 import { createRetention } from '../maintenance/retention.js';
+import { createRegistrationKeeper } from '../plugins/registration-keeper.js';
 import { runsInProcess } from '../plugins/registry.js';
 import { InProcessRunner } from '../schedules/in-process-runner.js';
-import { createRegistrationKeeper } from '../plugins/registration-keeper.js';
 import { Scheduler } from '../schedules/scheduler.js';
-import { Database } from '../database/database.js';
-import type { Hint } from '../database/hints.js';
-import { addHistoryPartitions } from '../maintenance/partitions.js';
 import { endsWithin } from '../support/time.js';
-import type { JobSurroundings } from '../execution/job-data.js';
 import { JobServer } from '../worker/job-server.js';
 import { Membership } from '../worker/membership.js';
 import type { Core } from './core.js';
-import { createMaintenance, createVacuum } from '../maintenance/maintenance.js';
 import type { StartOptions } from './settings.js';
 
 /** Enough for the claim, the outcomes, the heartbeat and the other loops never to wait long for each other. */

@@ -1,15 +1,16 @@
 import { hostname } from 'node:os';
 import { destination, pino } from 'pino';
 import { StoreJobsError } from '../contract/errors.js';
+import { JobContext } from '../contract/job-context.js';
 import type { Logger } from '../contract/logger.js';
 import type { Middleware } from '../contract/middleware.js';
-import { type HostServices, JobContext, type RetryPolicy } from '../contract/plugin.js';
+import type { HostServices, RetryPolicy } from '../contract/plugin.js';
 import { DEFAULT_RETENTION, type Retention } from '../contract/retention.js';
+import { type DatabaseSource, isDatabaseUrl } from '../database/connection-settings.js';
 import { checkRabbitMqOptions, type RabbitMqOptions } from '../events/rabbitmq/options.js';
 import { tracingMiddleware } from '../monitoring/tracing.js';
 import { retryProblem } from '../plugins/check-plugin.js';
 import type { PluginSource } from '../plugins/loader.js';
-import { type DatabaseSource, isDatabaseUrl } from '../database/connection-settings.js';
 import { badOption, checkDuration, checkInteger, checkOptionNames } from '../support/checks.js';
 import { isLabel } from '../support/text.js';
 

@@ -4,13 +4,13 @@ import type { JobService } from '../contract/job-service.js';
 import type { PluginService } from '../contract/plugin-service.js';
 import type { ScheduleService } from '../contract/schedule-service.js';
 import { createEventService } from '../events/event-service.js';
-import { createJobService } from '../queue/job-service.js';
-import type { Requester } from '../workflows/requests.js';
+import type { JobSurroundings } from '../execution/job-data.js';
 import { createPluginService } from '../plugins/plugin-service.js';
 import { createScheduleService } from '../schedules/schedule-service.js';
-import { findTenant } from '../tenants/tenants.js';
 import { unknownTenant } from '../support/checks.js';
-import type { JobSurroundings } from '../execution/job-data.js';
+import { findTenant } from '../tenants/tenants.js';
+import { createJobService } from '../workflows/job-service.js';
+import type { Requester } from '../workflows/requests.js';
 import type { Core } from './core.js';
 
 /** One store's services. Nothing reached through them can read or change another store's. */

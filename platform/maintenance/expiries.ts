@@ -1,7 +1,6 @@
 import type { Retention } from '../contract/retention.js';
-import type { Queryable } from '../database/database.js';
 import { routine } from '../database/routines.js';
-import type { Session } from '../database/session.js';
+import type { Queryable, Session } from '../database/session.js';
 
 /** A few thousand rows. */
 const BLOCKS_PER_STATEMENT = 64;

@@ -1,11 +1,11 @@
 import type { Logger } from '../contract/logger.js';
-import { keepUpSummaries } from './summaries.js';
 import type { Database } from '../database/database.js';
-import { addHistoryPartitions } from './partitions.js';
 import { dropUnusedRoutines } from '../database/releases.js';
-import { purgeRemovedTenants } from '../tenants/tenants.js';
-import { vacuumQueue } from './vacuum.js';
 import { Loop } from '../support/loop.js';
+import { purgeRemovedTenants } from '../tenants/tenants.js';
+import { addHistoryPartitions } from './partitions.js';
+import { keepUpSummaries } from './summaries.js';
+import { vacuumQueue } from './vacuum.js';
 
 const EVERY_MS = 60_000;
 const VACUUM_EVERY_MS = 15_000;

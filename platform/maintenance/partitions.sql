@@ -1,6 +1,6 @@
 -- Gives the coming days their own partitions of history. A day that already has rows in the catch-all
 -- partition stays there. Attaching must lock that partition, so it gives up rather than hold up outcomes.
-CREATE OR REPLACE FUNCTION add_history_partitions(p_days int) RETURNS void LANGUAGE plpgsql
+CREATE FUNCTION add_history_partitions(p_days int) RETURNS void LANGUAGE plpgsql
 SET lock_timeout = '200ms' SET timezone = 'UTC' SET datestyle = 'ISO' SECURITY DEFINER AS $$
 DECLARE
   v_day timestamptz;
@@ -29,7 +29,7 @@ END $$;
 -- Drops the oldest day of successes if all of it is older than p_days, and says whether it did. A day stays while
 -- a child has yet to read a result in it. The drop must lock the table above for a moment, so it too gives up
 -- rather than hold up outcomes.
-CREATE OR REPLACE FUNCTION drop_history_partition(p_days float8) RETURNS json LANGUAGE plpgsql
+CREATE FUNCTION drop_history_partition(p_days float8) RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '100ms' SET timezone = 'UTC' SECURITY DEFINER AS $$
 DECLARE
   v_name text;

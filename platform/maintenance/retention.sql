@@ -1,16 +1,16 @@
-CREATE OR REPLACE FUNCTION is_live(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION is_live(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM live_jobs(p_tenant, ARRAY[p_id]));
 END $$;
 
-CREATE OR REPLACE FUNCTION job_exists(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION job_exists(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM finished_jobs(p_tenant, ARRAY[p_id])) OR is_live(p_tenant, p_id);
 END $$;
 
 -- Whether something still waits that a retry of this finished job could release: its own children, or whatever
 -- follows its batch.
-CREATE OR REPLACE FUNCTION is_needed(p_tenant int, p_id bigint, p_meta jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION is_needed(p_tenant int, p_id bigint, p_meta jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN is_awaited(p_id, p_id) OR EXISTS (
     SELECT FROM batches
@@ -20,7 +20,7 @@ END $$;
 
 -- Lets one node at a time make a pass. p_held is the lease that the caller has, if any. Returns the new lease,
 -- which lasts for p_ms, or null if no pass is due or another node has taken over.
-CREATE OR REPLACE FUNCTION lease_retention(p_held text, p_ms float8) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION lease_retention(p_held text, p_ms float8) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_lease timestamptz;
 BEGIN

@@ -2,9 +2,9 @@ import type { Logger } from '../contract/logger.js';
 import type { Retention } from '../contract/retention.js';
 import { isLockTimeout } from '../database/database-errors.js';
 import type { Database } from '../database/database.js';
-import { dropHistoryPartition } from './partitions.js';
-import { expireRows, expiries, leaseRetention } from './expiries.js';
 import { Loop } from '../support/loop.js';
+import { expireRows, expiries, leaseRetention } from './expiries.js';
+import { dropHistoryPartition } from './partitions.js';
 
 const MINUTE_MS = 60_000;
 const BETWEEN_PASSES_MS = 6 * 60 * MINUTE_MS;

@@ -1,5 +1,5 @@
-import { deleteJobs } from '../queue/change-jobs.js';
 import type { Database } from '../database/database.js';
+import { deleteJobs } from '../queue/change-jobs.js';
 
 const JOBS_PER_ROUND = 20_000;
 

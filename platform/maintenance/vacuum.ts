@@ -1,4 +1,4 @@
-import type { Queryable } from '../database/database.js';
+import type { Queryable } from '../database/session.js';
 
 /** The tables that jobs pass through are those which the migrations keep from being truncated. */
 const DUE_TABLES = `

@@ -1,7 +1,6 @@
 import type { EventLogEntry, EventType } from '../contract/event-log.js';
-import type { Queryable } from '../database/database.js';
 import { routine } from '../database/routines.js';
-import type { Session } from '../database/session.js';
+import type { Queryable, Session } from '../database/session.js';
 
 /** A checked line for a store's event log. */
 export interface NewLine {

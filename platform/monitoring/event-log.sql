@@ -1,5 +1,5 @@
 -- Returns, for each line, whether its store exists.
-CREATE OR REPLACE FUNCTION write_event_log(
+CREATE FUNCTION write_event_log(
   p_tenants text[], p_jobs bigint[], p_event_types text[], p_categories text[], p_messages text[]
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
@@ -17,7 +17,7 @@ BEGIN
 END $$;
 
 -- Newest first, of one event type or all.
-CREATE OR REPLACE FUNCTION latest_log_lines(p_tenant_id text, p_event_type text, p_before bigint, p_limit int)
+CREATE FUNCTION latest_log_lines(p_tenant_id text, p_event_type text, p_before bigint, p_limit int)
 RETURNS SETOF event_log LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);

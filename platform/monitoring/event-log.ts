@@ -1,9 +1,9 @@
 import { EVENT_TYPES, type IEventLog } from '../contract/event-log.js';
 import type { Database } from '../database/database.js';
-import { type NewLine, readEventLog, writeEventLog } from './event-log-queries.js';
 import { Batcher } from '../support/batcher.js';
 import { badOption, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, parseId, storableText } from '../support/text.js';
+import { type NewLine, readEventLog, writeEventLog } from './event-log-queries.js';
 
 const MAX_MESSAGE_LENGTH = 16_000;
 const MAX_CATEGORY_LENGTH = 100;

@@ -1,6 +1,6 @@
-import type { JobContext } from '../contract/plugin.js';
-import type { Queryable } from '../database/database.js';
+import type { JobContext } from '../contract/job-context.js';
 import { routine } from '../database/routines.js';
+import type { Queryable } from '../database/session.js';
 
 /** An in-process job on one node, over all the stores that it runs for. */
 export interface InProcessSummary {

@@ -1,9 +1,9 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Logger } from '../contract/logger.js';
-import type { Queryable } from '../database/database.js';
+import type { Queryable } from '../database/session.js';
+import type { Outcome } from '../execution/outcomes.js';
+import type { QueuedRun } from '../execution/queued-run.js';
 import { queueDepths } from './queue-depths.js';
-import type { Outcome } from '../worker/settle.js';
-import type { HeldJob } from '../worker/held-job.js';
 import { BUCKETS, RunTimes } from './run-times.js';
 
 const UNFINISHED = ['scheduled', 'awaiting', 'enqueued', 'processing'] as const;
@@ -60,8 +60,8 @@ export class Metrics {
   ) {}
 
   /** Notes an attempt that has ended on this node. */
-  ran(job: HeldJob, { kind }: Outcome, elapsedMs: number): void {
-    const labels = { job_type: job.lane.served.loaded.name };
+  ran(job: QueuedRun, { kind }: Outcome, elapsedMs: number): void {
+    const labels = { job_type: job.served.loaded.name };
     this.runTimes.observe(labels.job_type, elapsedMs / 1000);
     if (kind === 'retry' || kind === 'failed')
       this.failures.inc({ ...labels, final: `${kind === 'failed'}` });

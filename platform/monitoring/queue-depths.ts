@@ -1,5 +1,5 @@
 import type { JobState } from '../contract/job.js';
-import type { Queryable } from '../database/database.js';
+import type { Queryable } from '../database/session.js';
 
 /** One job type's unfinished work, over all stores. */
 export interface TypeDepth {

@@ -1,4 +1,4 @@
-import type { Queryable } from '../database/database.js';
+import type { Queryable } from '../database/session.js';
 import { endsWithin } from '../support/time.js';
 
 const ANSWER_WITHIN_MS = 2000;

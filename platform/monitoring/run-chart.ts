@@ -1,7 +1,7 @@
 import { DAY_MS } from '../calendar/calendar-day.js';
 import { ZoneClock } from '../calendar/zone-clock.js';
-import { countRuns } from './run-counts.js';
 import type { Session } from '../database/session.js';
+import { countRuns } from './run-counts.js';
 
 /** The spans that runs are charted over. */
 export const CHART_RANGES = ['hour', 'day', 'week'] as const;

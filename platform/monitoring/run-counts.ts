@@ -3,11 +3,6 @@ import type { Session } from '../database/session.js';
 /** The sizes, in minutes, that runs are counted in. Every zone's hours begin on a quarter of an hour. */
 export type CountedMinutes = 1 | 15;
 
-/** Rolls up new runs, unless a node has done so within `everyMs`. True if there is more to do. */
-export function rollUpRuns(session: Session, everyMs: number): Promise<boolean> {
-  return session.call('roll_up_runs', `${everyMs} ms`);
-}
-
 /** A store's runs since a time, in no order. Minutes are kept for two hours, and quarters for eight days. */
 export function countRuns(
   session: Session,

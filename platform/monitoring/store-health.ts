@@ -1,7 +1,7 @@
 import type { ScheduleInfo } from '../contract/schedule-service.js';
 import type { Tenant } from '../contract/tenant.js';
-import { failingTypes, queueHeads } from './store-state.js';
 import type { Session } from '../database/session.js';
+import { failingTypes, queueHeads } from './store-state.js';
 
 /** A job or an occurrence that has been due for longer than this is late. */
 export const LATE_AFTER_MS = 5 * 60_000;

@@ -1,5 +1,6 @@
-import type { Database, Queryable } from '../database/database.js';
+import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
+import type { Queryable } from '../database/session.js';
 
 /** The latest survey of every store's load. */
 export interface Survey {

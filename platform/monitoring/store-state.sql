@@ -1,5 +1,5 @@
 -- How many jobs a store has in each state, counted up to p_most.
-CREATE OR REPLACE FUNCTION count_jobs(p_tenant_id text, p_most int) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION count_jobs(p_tenant_id text, p_most int) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
@@ -16,7 +16,7 @@ END $$;
 
 -- The types whose jobs have failed in the last week, for good or with attempts left, and have not succeeded
 -- since. They are found among the latest failures only; "since" looks further back.
-CREATE OR REPLACE FUNCTION failing_types(p_tenant_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION failing_types(p_tenant_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
   v_week_ago timestamptz := now() - interval '168 hours';
@@ -87,7 +87,7 @@ BEGIN
 END $$;
 
 -- For each enabled type with enqueued jobs, when the first in line became due.
-CREATE OR REPLACE FUNCTION queue_heads(p_tenant_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION queue_heads(p_tenant_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
@@ -109,7 +109,7 @@ END $$;
 
 -- The scheduled jobs that are due first. No index gives a store's in that order, so a store that has more
 -- than p_most gets none.
-CREATE OR REPLACE FUNCTION soonest_jobs(p_tenant_id text, p_limit int, p_most int)
+CREATE FUNCTION soonest_jobs(p_tenant_id text, p_limit int, p_most int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -127,12 +127,12 @@ END $$;
 
 -- What tells one cause of failure from another: the start of the message, without the words that
 -- differ from job to job, which are those with a digit or an @.
-CREATE OR REPLACE FUNCTION cause_of(p_error text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION cause_of(p_error text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
   SELECT md5(regexp_replace(left(coalesce(p_error, ''), 200), '[!-~]*[0-9@][!-~]*', '#', 'g'))
 $$;
 
 -- A store's latest p_most failed jobs, by type and cause, the most frequent first.
-CREATE OR REPLACE FUNCTION failure_groups(p_tenant_id text, p_most int) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION failure_groups(p_tenant_id text, p_most int) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN

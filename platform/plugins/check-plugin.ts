@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { type IJob, type IPlugin, type IRecurringJobPlugin, JobContext } from '../contract/plugin.js';
-import { subscriptionsProblem } from './check-subscriptions.js';
+import { JobContext } from '../contract/job-context.js';
+import type { IJob, IPlugin, IRecurringJobPlugin } from '../contract/plugin.js';
 import { isLabel, isUuid } from '../support/text.js';
 import { limitsProblem } from './check-limits.js';
 import { RECURRING_CHECKS } from './check-recurrence.js';
+import { subscriptionsProblem } from './check-subscriptions.js';
 import { compileDataSchema } from './data-schema.js';
 import {
   type Check,

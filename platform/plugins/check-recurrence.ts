@@ -1,7 +1,7 @@
 import { checkSchedule } from '../calendar/check-schedule.js';
-import type { JobSchedule } from '../contract/job-schedule.js';
-import { JobContext } from '../contract/plugin.js';
 import { shortestGapMs } from '../calendar/shortest-gap.js';
+import { JobContext } from '../contract/job-context.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
 import { compileDataSchema } from './data-schema.js';
 import {
   type Check,

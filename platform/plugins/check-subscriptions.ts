@@ -1,6 +1,6 @@
 import { DEFAULT_EXCHANGE } from '../contract/events.js';
-import { expect, isRecord, joined, unknownSettings } from './member-checks.js';
 import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from '../support/event-names.js';
+import { expect, isRecord, joined, unknownSettings } from './member-checks.js';
 
 type FormCheck = (member: string, value: unknown) => string | undefined;
 

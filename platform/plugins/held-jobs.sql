@@ -2,7 +2,7 @@
 -- for a parent, or are in a line that is stuck for another reason.
 
 -- Whether the job at the front of an ordering key's line is due and waits for no parent.
-CREATE OR REPLACE FUNCTION line_can_move(p_tenant int, p_key text, p_due_by timestamptz)
+CREATE FUNCTION line_can_move(p_tenant int, p_key text, p_due_by timestamptz)
 RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN coalesce(
@@ -17,7 +17,7 @@ END $$;
 
 -- The held jobs of each plugin that a store has disabled, counted up to p_most. Only ready has an index by type, so
 -- just the store's first p_most_read rows of scheduled and awaiting are read. "capped" says that there may be more.
-CREATE OR REPLACE FUNCTION count_held_jobs(p_tenant_id text, p_most int, p_most_read int)
+CREATE FUNCTION count_held_jobs(p_tenant_id text, p_most int, p_most_read int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -54,7 +54,7 @@ END $$;
 
 -- Marks this moment, so that a discard can leave out the jobs that are made or become due while it is at work.
 -- Null unless the store has the plugin disabled.
-CREATE OR REPLACE FUNCTION begin_discard(p_tenant_id text, p_type int) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION begin_discard(p_tenant_id text, p_type int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
@@ -66,7 +66,7 @@ END $$;
 
 -- Up to p_limit held jobs from one stage's table, after a place in its index. It reads at most p_most_read rows.
 -- "next" is the place to go on from, as [priority, id], or null at the end. Only ready is in order of priority.
-CREATE OR REPLACE FUNCTION find_held_jobs(
+CREATE FUNCTION find_held_jobs(
   p_tenant int, p_type int, p_last_id bigint, p_due_by timestamptz,
   p_stage text, p_priority int, p_after bigint, p_limit int, p_most_read int
 ) RETURNS json LANGUAGE plpgsql STABLE AS $$
@@ -122,7 +122,7 @@ END $$;
 -- Cancels those of these jobs that still wait and are still due by p_due_by: a later call under a job's key may
 -- have given it new work. It waits for no job's row, and "moving" is the jobs that it could not get hold of.
 -- Null if the plugin has been enabled meanwhile.
-CREATE OR REPLACE FUNCTION discard_jobs(p_tenant int, p_type int, p_due_by timestamptz, p_ids bigint[])
+CREATE FUNCTION discard_jobs(p_tenant int, p_type int, p_due_by timestamptz, p_ids bigint[])
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_jobs job[];

@@ -1,6 +1,6 @@
-import { untilUnlocked } from '../queue/change-jobs.js';
-import type { Hint } from '../database/hints.js';
+import type { Hint } from '../database/hint.js';
 import { numbers, type Session } from '../database/session.js';
+import { untilUnlocked } from '../database/until-unlocked.js';
 
 /** A count of held jobs stops here. */
 export const MOST_HELD_COUNTED = 1000;

@@ -1,28 +1,28 @@
-CREATE OR REPLACE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $$
+CREATE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'no', t.no, 'id', t.id, 'name', t.name, 'description', t.description, 'dataSchema', t.data_schema,
     'secretFields', t.secret_fields, 'recurring', t.recurring
   )
 $$;
 
-CREATE OR REPLACE FUNCTION find_type(p_id uuid) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION find_type(p_id uuid) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT describe_type(t) FROM job_types t WHERE id = p_id);
 END $$;
 
 -- Registering types holds this advisory lock alone, and changing a store holds it shared, so that every
 -- pair of store and type gets its schedule, in the right state.
-CREATE OR REPLACE FUNCTION catalogue_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION catalogue_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.catalogue')
 $$;
 
-CREATE OR REPLACE FUNCTION schema_digest(p_schema json) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION schema_digest(p_schema json) RETURNS text LANGUAGE sql IMMUTABLE AS $$
   SELECT md5(coalesce(p_schema::text, ''))
 $$;
 
 -- Whether a plugin with another dataSchema than the stored one seems to be an older copy: its schema was seen
 -- first, or it does not know of a secret field.
-CREATE OR REPLACE FUNCTION is_older_copy(p_stored job_types, p_digest text, p_secret_fields text[])
+CREATE FUNCTION is_older_copy(p_stored job_types, p_digest text, p_secret_fields text[])
 RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT p_digest <> stored.digest AND (
     array_position(p_stored.schema_digests, p_digest) < array_position(p_stored.schema_digests, stored.digest)
@@ -34,7 +34,7 @@ $$;
 -- Stores what a process has loaded, and returns each type's number. A field that has been secret
 -- stays so. An older copy of a plugin replaces the stored one only if nobody has vouched for that in p_lapse_ms.
 -- Schedules are touched only if the type's recurrence has changed.
-CREATE OR REPLACE FUNCTION register_types(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION register_types(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   c_every_job CONSTANT bigint := 9007199254740991;
   t record;
@@ -75,7 +75,7 @@ END $$;
 
 -- Vouches for the types whose stored schema, recurrence and limits are the caller's. Returns the numbers of those
 -- that differ and that nobody has vouched for in p_lapse_ms.
-CREATE OR REPLACE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_same int[];
   v_different int[];
@@ -99,8 +99,32 @@ BEGIN
   ));
 END $$;
 
-CREATE OR REPLACE FUNCTION is_served(p_type int) RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE FUNCTION is_served(p_type int) RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT EXISTS (
     SELECT FROM storejobs.nodes WHERE p_type = ANY (types) AND NOT gone AND beat_at + timeout >= now()
   )
 $$;
+
+-- Whether that was a change. Null for an unknown store.
+CREATE FUNCTION enable_plugin(p_tenant_id text, p_type int, p_enabled boolean)
+RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_tenant int;
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR NO KEY UPDATE;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  IF p_enabled THEN
+    DELETE FROM disabled_plugins WHERE tenant = v_tenant AND type = p_type;
+  ELSE
+    INSERT INTO disabled_plugins VALUES (v_tenant, p_type) ON CONFLICT DO NOTHING;
+  END IF;
+  IF NOT FOUND THEN
+    RETURN 'false';
+  END IF;
+  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false))
+  WHERE tenant = v_tenant AND type + 0 = p_type;
+  RETURN 'true';
+END $$;

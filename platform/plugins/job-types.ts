@@ -1,14 +1,14 @@
+import type { JobContext } from '../contract/job-context.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
-import type { JobContext, JobLimits, MissedRuns } from '../contract/plugin.js';
-import type { Queryable } from '../database/database.js';
+import type { JobLimits, MissedRuns } from '../contract/plugin.js';
 import { routine } from '../database/routines.js';
-import type { Session } from '../database/session.js';
+import type { Queryable, Session } from '../database/session.js';
 
 /**
  * How long the stored version of a plugin stands after a process last vouched for it. It is also the time that a
  * new version has between registering and starting.
  */
-export const LAPSE_MS = 60_000;
+const LAPSE_MS = 60_000;
 
 /** How a recurring plugin recurs, with its defaults filled in. */
 export interface Recurrence {
@@ -60,4 +60,30 @@ export function listTypes(database: Queryable, tenantId: string | null) {
      ORDER BY t.name, t.no`,
     [tenantId],
   );
+}
+
+/** Whether that was a change. Null for an unknown store. */
+export async function enablePlugin(
+  session: Session,
+  tenantId: string,
+  type: number,
+  enabled: boolean,
+): Promise<boolean | null> {
+  const changed = await session.call<boolean | null>('enable_plugin', tenantId, type, enabled);
+  session.announce([['schedules'], ['sweep']]);
+  return changed;
+}
+
+/**
+ * Vouches for the types that are stored with the same schema, recurrence and limits. Returns the numbers of those
+ * that are stored otherwise, in a version for which nobody has lately vouched.
+ */
+export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
+  const versions = types.map(({ no, dataSchema, recurring, limits }) => ({
+    no,
+    dataSchema,
+    recurring,
+    limits,
+  }));
+  return session.call('renew_registrations', JSON.stringify(versions), LAPSE_MS);
 }

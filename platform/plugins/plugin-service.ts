@@ -1,22 +1,15 @@
 import { isStoreJobsError, StoreJobsError } from '../contract/errors.js';
-import { JobContext } from '../contract/plugin.js';
-import {
-  HELD_JOB_CHOICES,
-  type JobTypeInfo,
-  type JobTypeService,
-  type PluginService,
-} from '../contract/plugin-service.js';
+import { JobContext } from '../contract/job-context.js';
+import { HELD_JOB_CHOICES, type JobTypeInfo, type PluginService } from '../contract/plugin-service.js';
 import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
 import type { Database } from '../database/database.js';
-import { retireSubscriptions } from '../events/event-routing.js';
-import { countHeldJobs, discardHeldJobs } from './held-jobs.js';
-import { listTypes, type StoredType } from './job-types.js';
-import { enablePlugin } from '../tenants/tenants.js';
-import { countLeftovers, purgeType } from '../maintenance/unserved-types.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
+import { countHeldJobs, discardHeldJobs } from './held-jobs.js';
+import { enablePlugin, listTypes, type StoredType } from './job-types.js';
 import { type Registry, runsInProcess } from './registry.js';
 
-function describe({ type, served }: { type: StoredType; served: boolean }): JobTypeInfo {
+/** A stored type as callers see it. */
+export function describeType({ type, served }: { type: StoredType; served: boolean }): JobTypeInfo {
   const { id, name, description, recurring, secretFields } = type;
   const { context = JobContext.Service, scope = 'tenant' } = recurring ?? {};
   return {
@@ -79,7 +72,7 @@ export function createPluginService(database: Database, registry: Registry, tena
       ]);
       return rows
         .filter((row) => concerns(tenantId, row.type))
-        .map((row) => ({ ...describe(row), enabled: row.enabled, ...heldOf(row.type.no) }));
+        .map((row) => ({ ...describeType(row), enabled: row.enabled, ...heldOf(row.type.no) }));
     },
 
     disable: async (job) => setEnabled(await switchableType(job), false),
@@ -92,38 +85,6 @@ export function createPluginService(database: Database, registry: Registry, tena
       const discarded = heldJobs === 'discard' ? await discard(type) : 0;
       await setEnabled(type, true);
       return { discarded };
-    },
-  };
-}
-
-/** The platform's `jobTypes`. */
-export function createJobTypeService(database: Database, registry: Registry): JobTypeService {
-  return {
-    list: async () => (await listTypes(database, null)).map(describe),
-
-    async unserved() {
-      const unserved = (await listTypes(database, null)).filter((row) => !row.served);
-      const counts = await countLeftovers(
-        database,
-        unserved.map((row) => row.type.no),
-      );
-      return unserved.flatMap((row) => {
-        const leftovers = counts.get(row.type.no);
-        return leftovers ? [{ ...describe(row), ...leftovers }] : [];
-      });
-    },
-
-    async purge(job) {
-      const type = await registry.resolve(job, database);
-      const rows = await listTypes(database, null);
-      if (rows.some((row) => row.type.no === type.no && row.served)) {
-        throw new StoreJobsError(
-          'job_type_served',
-          `A live node still runs "${type.name}". Remove the plugin from every node before purging it.`,
-        );
-      }
-      await retireSubscriptions(database, type.no);
-      return purgeType(database, type.no);
     },
   };
 }

@@ -1,9 +1,8 @@
 import type { Logger } from '../contract/logger.js';
-import type { LoadedType } from './registry.js';
-import { registerTypes } from './job-types.js';
-import { renewRegistrations } from './registrations.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
+import { registerTypes, renewRegistrations } from './job-types.js';
+import type { LoadedType } from './registry.js';
 
 const RENEW_EVERY_MS = 15_000;
 

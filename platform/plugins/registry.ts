@@ -1,11 +1,12 @@
 import { checkSchedule } from '../calendar/check-schedule.js';
 import { StoreJobsError } from '../contract/errors.js';
-import { type IJob, type IRecurringJobPlugin, JobContext } from '../contract/plugin.js';
-import { findType, type Recurrence, registerTypes, type StoredType } from './job-types.js';
+import { JobContext } from '../contract/job-context.js';
+import type { IJob, IRecurringJobPlugin } from '../contract/plugin.js';
 import type { Session } from '../database/session.js';
 import { isUuid, show } from '../support/text.js';
 import { isRecurring } from './check-plugin.js';
 import { compileDataSchema } from './data-schema.js';
+import { findType, type Recurrence, registerTypes, type StoredType } from './job-types.js';
 import { jobTypeIdOf } from './loader.js';
 
 /** How long a description read from the database is trusted: another process may deploy a new one. */

@@ -1,6 +1,6 @@
 -- Stores the plain jobs of several calls. p_data has one JSON text a line, and a record separator between calls.
 -- A call for an unknown store stores nothing, and its entry in "tenants" is null.
-CREATE OR REPLACE FUNCTION add_jobs(
+CREATE FUNCTION add_jobs(
   p_tenants text[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[], p_metas jsonb[],
   p_data text
 ) RETURNS json LANGUAGE plpgsql AS $$

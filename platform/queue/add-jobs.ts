@@ -1,6 +1,6 @@
-import type { Hint } from '../database/hints.js';
-import type { JobMeta } from './job-meta.js';
+import type { Hint } from '../database/hint.js';
 import { lines, numbers, type Session } from '../database/session.js';
+import type { JobMeta } from './job-meta.js';
 
 /** The checked jobs of one call. They share everything but their data. */
 export interface NewJobs {

@@ -1,9 +1,9 @@
-import type { NewJobs } from './add-jobs.js';
-import type { Hint } from '../database/hints.js';
+import type { Hint } from '../database/hint.js';
 import { lines, numbers, type Session } from '../database/session.js';
+import type { NewJobs } from './add-jobs.js';
 
 /** Calls a routine that takes an entry for each job, and gives the ids back by call. */
-export async function addEach(session: Session, routine: string, calls: NewJobs[], ...more: unknown[]) {
+async function addEach(session: Session, routine: string, calls: NewJobs[], ...more: unknown[]) {
   const each = <Value>(valueOf: (call: NewJobs) => Value) =>
     calls.flatMap((call) => Array<Value>(call.data.length).fill(valueOf(call)));
   const { ids, hints } = await session.call<{ ids: (number | null)[]; hints: Hint[] }>(
@@ -35,4 +35,26 @@ export function addLinkedJobs(session: Session, calls: NewJobs[], inTransaction:
 /** What a store's id stands for, if anything. */
 export function parentKind(session: Session, tenantId: string, id: number): Promise<'job' | 'batch' | null> {
   return session.call('parent_kind', tenantId, id);
+}
+
+function keyOf({ tenantId, type, meta }: NewJobs): string {
+  return `${tenantId}\n${type}\n${meta!.key}`;
+}
+
+/**
+ * `AddJobs` for calls of one keyed job each. Unless `patient`, it fails with a lock timeout when a caller's open
+ * transaction holds one of the keys.
+ */
+export async function addKeyedJobs(session: Session, calls: NewJobs[], patient: boolean) {
+  // Of several calls for one key, the last that replaces decides the data, or else the first.
+  const deciding = new Map<string, NewJobs>();
+  for (const call of calls) if (call.replace || !deciding.has(keyOf(call))) deciding.set(keyOf(call), call);
+  // Every process locks keys in the same order.
+  const keys = [...deciding.keys()].sort();
+  const sorted = keys.map((key) => deciding.get(key)!);
+
+  const replaces = sorted.map((call) => call.replace);
+  const ids = await addEach(session, 'add_keyed_jobs', sorted, replaces, patient);
+  const idsByKey = new Map(keys.map((key, index) => [key, ids[index]]));
+  return calls.map((call) => idsByKey.get(keyOf(call)));
 }

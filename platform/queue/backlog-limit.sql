@@ -1,5 +1,5 @@
 -- How many of a store's jobs are waiting, counted up to p_most in each stage.
-CREATE OR REPLACE FUNCTION count_backlog(p_tenant_id text, p_most bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION count_backlog(p_tenant_id text, p_most bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN

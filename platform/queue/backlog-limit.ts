@@ -1,5 +1,4 @@
 import { StoreJobsError } from '../contract/errors.js';
-import { countBacklog } from './count-backlog.js';
 import type { Session } from '../database/session.js';
 import { show } from '../support/text.js';
 
@@ -63,4 +62,9 @@ export class BacklogLimit {
     }
     estimate.addedSince += jobs;
   }
+}
+
+/** How many of a store's jobs are waiting. Exact up to `most`. */
+export function countBacklog(session: Session, tenantId: string, most: number): Promise<number> {
+  return session.call('count_backlog', tenantId, most);
 }

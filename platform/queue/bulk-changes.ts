@@ -1,8 +1,8 @@
 import { JOB_STATES, type JobState } from '../contract/job.js';
-import { cancelJobs, deleteJobs, retryJobs } from './change-jobs.js';
 import type { Database } from '../database/database.js';
-import { databaseTime } from './list-jobs.js';
+import { cancelJobs, deleteJobs, retryJobs } from './change-jobs.js';
 import { findJobs, type JobFilter } from './job-finder.js';
+import { databaseTime } from './list-jobs.js';
 
 const JOBS_PER_ROUND = 2000;
 

@@ -1,5 +1,5 @@
 -- Removes these jobs from awaiting, and returns them. Those that are locked stay.
-CREATE OR REPLACE FUNCTION take_awaiting(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+CREATE FUNCTION take_awaiting(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM awaiting
     WHERE ctid = ANY (ARRAY(
@@ -10,7 +10,7 @@ BEGIN
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
 
-CREATE OR REPLACE FUNCTION take_scheduled(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+CREATE FUNCTION take_scheduled(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM scheduled
     WHERE ctid = ANY (ARRAY(
@@ -21,7 +21,7 @@ BEGIN
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
 
-CREATE OR REPLACE FUNCTION take_ready(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+CREATE FUNCTION take_ready(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM ready
     WHERE ctid = ANY (ARRAY(
@@ -36,7 +36,7 @@ END $$;
 
 -- Writes jobs that have been taken from where they waited to history, as cancelled. Their children are always
 -- looked at: one may be attaching right now, unseen.
-CREATE OR REPLACE FUNCTION end_cancelled(p_tenant int, p_jobs job[], p_reason text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION end_cancelled(p_tenant int, p_jobs job[], p_reason text) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   IF p_jobs = '{}' THEN
     RETURN '[]';
@@ -48,7 +48,7 @@ END $$;
 
 -- Ends the waiting jobs as cancelled, and with p_running, marks the running ones for their nodes to abort.
 -- It waits for no row. "moving" is the jobs that it could not get hold of.
-CREATE OR REPLACE FUNCTION try_cancel(
+CREATE FUNCTION try_cancel(
   p_tenant int, p_ids bigint[], p_running boolean, OUT changed bigint[], OUT moving bigint[], OUT hints jsonb
 ) LANGUAGE plpgsql AS $$
 DECLARE
@@ -84,14 +84,14 @@ BEGIN
   END IF;
 END $$;
 
-CREATE OR REPLACE FUNCTION cancel_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION cancel_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   RETURN to_json(try_cancel(tenant_no(p_tenant_id), p_ids, true));
 END $$;
 
 -- A caller's transaction must not hold a running job's row, or outcomes would queue behind it. So such jobs are
 -- cancelled once it has committed.
-CREATE OR REPLACE FUNCTION cancel_jobs_on_commit(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION cancel_jobs_on_commit(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
   v record := try_cancel(v_tenant, p_ids, false);
@@ -102,7 +102,7 @@ BEGIN
   );
 END $$;
 
-CREATE OR REPLACE FUNCTION cancel_committed(p_tenant int, p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION cancel_committed(p_tenant int, p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v record := try_cancel(p_tenant, p_ids, true);
 BEGIN

@@ -1,12 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { StoreJobsError } from '../contract/errors.js';
-import type { Hint } from '../database/hints.js';
+import type { Hint } from '../database/hint.js';
 import { numbers, type Session } from '../database/session.js';
+import { untilUnlocked } from '../database/until-unlocked.js';
 
 /** These routines hold whole jobs in memory, so they take a limited number at a time. */
 const JOBS_PER_STATEMENT = 500;
-const LONGEST_PAUSE_MS = 100;
-const LONGEST_LOCK_WAIT_MS = 30_000;
 
 interface Change {
   changed: number[];
@@ -14,20 +11,6 @@ interface Change {
   /** Jobs that another statement had locked, or was moving between tables. */
   moving?: number[];
   hints: Hint[];
-}
-
-/** Repeats a try, with a growing pause, until it gets past the locks in its way and so gives a result. */
-export async function untilUnlocked<Result>(attempt: () => Promise<Result | undefined>): Promise<Result> {
-  const givesUpAt = performance.now() + LONGEST_LOCK_WAIT_MS;
-  for (let pauseMs = 1; performance.now() < givesUpAt; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
-    const result = await attempt();
-    if (result !== undefined) return result;
-    await sleep(pauseMs);
-  }
-  throw new StoreJobsError(
-    'job_locked',
-    'An open transaction has held the job or its key for 30 s. If it is yours, pass it as "transaction".',
-  );
 }
 
 async function change(session: Session, routine: string, tenantId: string, ids: readonly number[]) {

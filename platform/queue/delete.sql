@@ -1,6 +1,6 @@
 -- Deletes finished jobs, with what was kept about them. Children first get to see how their parent ended.
 -- A batch counts a failed job that is deleted as cancelled, since it can no longer be retried.
-CREATE OR REPLACE FUNCTION delete_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION delete_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
   v_owed bigint[];
@@ -30,7 +30,7 @@ BEGIN
   );
 END $$;
 
-CREATE OR REPLACE FUNCTION forget_jobs(p_tenant int, p_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION forget_jobs(p_tenant int, p_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   v_id bigint;
 BEGIN

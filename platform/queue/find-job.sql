@@ -1,7 +1,7 @@
 -- A store's unfinished jobs with these ids. Jobs move between tables, so all are read in one statement.
 -- Here and elsewhere, each id gets its own lateral probe. Given "tenant = … AND id = ANY (…)", a planner that
 -- expects a small store reads all of the store's rows and filters them.
-CREATE OR REPLACE FUNCTION live_jobs(p_tenant int, p_ids bigint[])
+CREATE FUNCTION live_jobs(p_tenant int, p_ids bigint[])
 RETURNS TABLE (job job, state text, started_at timestamptz) LANGUAGE sql STABLE AS $$
   SELECT found.* FROM unnest(p_ids) AS wanted(id), LATERAL (
     SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'processing', started_at
@@ -28,12 +28,12 @@ RETURNS TABLE (job job, state text, started_at timestamptz) LANGUAGE sql STABLE 
 $$;
 
 -- "+ 0" keeps the planner from reading all of a store's history through the other index.
-CREATE OR REPLACE FUNCTION finished_jobs(p_tenant int, p_ids bigint[])
+CREATE FUNCTION finished_jobs(p_tenant int, p_ids bigint[])
 RETURNS SETOF history LANGUAGE sql STABLE AS $$
   SELECT * FROM storejobs.history WHERE id = ANY (p_ids) AND tenant + 0 = p_tenant
 $$;
 
-CREATE OR REPLACE FUNCTION find_job(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION find_job(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN

@@ -1,8 +1,8 @@
+import type { Dictionary } from '../contract/dictionary.js';
 import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.js';
-import type { Dictionary } from '../contract/plugin.js';
-import type { JobMeta } from './job-meta.js';
 import type { Session } from '../database/session.js';
-import type { StoredError } from '../worker/settle.js';
+import type { JobMeta } from './job-meta.js';
+import { errorAsRead, type StoredError } from './stored-error.js';
 
 interface JobRow {
   jobTypeId: string;
@@ -33,12 +33,6 @@ export function optionalDate(epochMs: number | null): Date | undefined {
 export function parentIds(meta: JobMeta | null): Pick<Job, 'after' | 'afterBatch'> {
   const id = meta?.after?.toString();
   return meta?.afterBatch ? { after: undefined, afterBatch: id } : { after: id, afterBatch: undefined };
-}
-
-/** A stored error with every field that callers are promised. JSON leaves out those that it lacked. */
-export function errorAsRead(error: StoredError): Omit<AttemptError, 'attempt' | 'at'> {
-  const summary = ({ name, message, code }: StoredError) => ({ name, message, code });
-  return { ...summary(error), stack: error.stack, causes: (error.causes ?? []).map(summary) };
 }
 
 /** Reads one of a store's jobs, wherever it is. */

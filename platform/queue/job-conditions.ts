@@ -1,6 +1,6 @@
 import type { JobState } from '../contract/job.js';
-import { parseId } from '../support/text.js';
 import { routine } from '../database/routines.js';
+import { parseId } from '../support/text.js';
 
 /** Which of a store's jobs to find. A job's time is when it ended or, until then, when it was made. */
 export interface JobFilter {

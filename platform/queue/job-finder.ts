@@ -1,13 +1,13 @@
+import { tidy } from '../calendar/typed-text.js';
+import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { JobState } from '../contract/job.js';
-import type { Dictionary } from '../contract/plugin.js';
-import { tidy } from '../calendar/typed-text.js';
 import type { Database } from '../database/database.js';
+import { badOption } from '../support/checks.js';
+import { maskData } from '../support/mask-data.js';
+import { Secrets } from '../support/secrets.js';
 import type { JobFilter } from './job-conditions.js';
 import { type JobPosition, type ListedJob, listJobs, SEARCH_TIMEOUT_SECONDS } from './list-jobs.js';
-import { badOption } from '../support/checks.js';
-import { Secrets } from '../support/secrets.js';
-import { maskData } from '../support/mask-data.js';
 
 export type { JobFilter };
 

@@ -1,15 +1,15 @@
+import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
-import type { ScheduleOptions } from '../contract/job-service.js';
+import type { ScheduleOptions } from '../contract/job-options.js';
 import type { Middleware, ScheduleCall } from '../contract/middleware.js';
-import type { Dictionary } from '../contract/plugin.js';
+import { sessionFor } from '../database/caller-transaction.js';
+import type { AtomicSession, Session } from '../database/session.js';
 import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
 import type { NewJobs } from './add-jobs.js';
 import { parentKind } from './add-linked-jobs.js';
-import { sessionFor } from '../database/caller-transaction.js';
-import type { JobMeta } from './job-meta.js';
-import type { AtomicSession, Session } from '../database/session.js';
 import type { BacklogLimit } from './backlog-limit.js';
 import { DataChecker } from './data-checker.js';
+import type { JobMeta } from './job-meta.js';
 import { checkScheduleOptions, unknownParent } from './schedule-options.js';
 
 /** The most jobs that one call, or one batch, can make. */

@@ -1,5 +1,6 @@
+import type { Dictionary } from '../contract/dictionary.js';
 import { DEFAULT_EXCHANGE, type EventEnvelope } from '../contract/events.js';
-import type { Dictionary, ParentOutcome } from '../contract/plugin.js';
+import type { ParentOutcome } from '../contract/plugin.js';
 
 /** What a job carries besides its data. A plain job has none of it. */
 export interface JobMeta {
@@ -51,3 +52,6 @@ export function envelopeOf(meta: JobMeta | undefined): EventEnvelope | undefined
     headers: JSON.parse(meta.headers ?? '{}') as Dictionary,
   };
 }
+
+/** The entry in a job's context which `alert_failures` looks for. */
+export const ALERT_MARK = 'storejobs.alert';

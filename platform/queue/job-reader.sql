@@ -1,5 +1,5 @@
 -- What find_job gives for each store and id.
-CREATE OR REPLACE FUNCTION find_each_job(p_tenants text[], p_ids bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION find_each_job(p_tenants text[], p_ids bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(SELECT find_job(tenant, id) FROM unnest(p_tenants, p_ids) AS wanted(tenant, id)));
 END $$;

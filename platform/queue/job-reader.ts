@@ -1,7 +1,7 @@
 import type { Job } from '../contract/job.js';
+import type { Session } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
 import { findJob } from './find-job.js';
-import type { Session } from '../database/session.js';
 
 /** A job with its errors and log lines can take megabytes. */
 const JOBS_PER_STATEMENT = 20;

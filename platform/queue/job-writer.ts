@@ -1,13 +1,12 @@
 import type { Knex } from 'knex';
-import { type AddJobs, addJobs, type NewJobs } from './add-jobs.js';
-import { addLinkedJobs } from './add-linked-jobs.js';
 import { sessionFor } from '../database/caller-transaction.js';
-import { untilUnlocked } from './change-jobs.js';
 import { isLockTimeout } from '../database/database-errors.js';
-import { addKeyedJobs } from '../workflows/keys.js';
 import type { AtomicSession, Session } from '../database/session.js';
+import { untilUnlocked } from '../database/until-unlocked.js';
 import { Batcher, type BatchLimit, countThatFit } from '../support/batcher.js';
 import { unknownTenant } from '../support/checks.js';
+import { type AddJobs, addJobs, type NewJobs } from './add-jobs.js';
+import { addKeyedJobs, addLinkedJobs } from './add-linked-jobs.js';
 
 /** One statement carries a few megabytes, counting each job as its data and a little more. */
 const JOBS_LIMIT: BatchLimit<string> = { max: 2_000_000, sizeOf: (json) => json.length + 200 };

@@ -1,7 +1,7 @@
 -- A lane is the ready jobs of one store, type and priority. These walk the lanes with one index probe
 -- each, however many jobs are in them.
 
-CREATE OR REPLACE FUNCTION lanes_after(p_tenant int, p_type int, p_priority int, p_last_tenant int)
+CREATE FUNCTION lanes_after(p_tenant int, p_type int, p_priority int, p_last_tenant int)
 RETURNS TABLE (tenant int, type int, priority int, first_id bigint) LANGUAGE sql STABLE AS $$
   WITH RECURSIVE lane(tenant, type, priority, id) AS (
     SELECT p_tenant, p_type, p_priority, NULL::bigint
@@ -19,13 +19,13 @@ RETURNS TABLE (tenant int, type int, priority int, first_id bigint) LANGUAGE sql
   SELECT * FROM lane WHERE id IS NOT NULL
 $$;
 
-CREATE OR REPLACE FUNCTION lanes_of(p_tenant int)
+CREATE FUNCTION lanes_of(p_tenant int)
 RETURNS TABLE (tenant int, type int, priority int, first_id bigint) LANGUAGE sql STABLE AS $$
   SELECT * FROM storejobs.lanes_after(p_tenant, 0, 0, p_tenant)
 $$;
 
 -- One page of all lanes, each as [tenant, type, priority, first id].
-CREATE OR REPLACE FUNCTION sweep(p_tenant int, p_type int, p_priority int, p_limit int)
+CREATE FUNCTION sweep(p_tenant int, p_type int, p_priority int, p_limit int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(

@@ -1,6 +1,6 @@
 -- Enqueues scheduled jobs now, and brings failed or cancelled ones back. "spent" in meta is how many of a job's
 -- attempts came before this fresh allowance. A job is refused if a later one under its ordering key has had its turn.
-CREATE OR REPLACE FUNCTION retry_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION retry_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
   v_refused bigint[];

@@ -1,10 +1,10 @@
 import { StoreJobsError } from '../contract/errors.js';
-import type { ContinuationOptions, ScheduleOptions } from '../contract/job-service.js';
-import type { NewJobs } from './add-jobs.js';
-import type { JobMeta } from './job-meta.js';
+import type { ContinuationOptions, ScheduleOptions } from '../contract/job-options.js';
 import { badOption, checkDuration, checkInstant, checkInteger } from '../support/checks.js';
 import { isLabel, parseId, show } from '../support/text.js';
 import { LONGEST_DELAY_MS } from '../support/time.js';
+import type { NewJobs } from './add-jobs.js';
+import type { JobMeta } from './job-meta.js';
 
 const MAX_PRIORITY = 1000;
 const MAX_KEY_LENGTH = 500;

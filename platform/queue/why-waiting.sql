@@ -1,5 +1,5 @@
 -- What stands between a job and a slot, as a WaitReason without its message. Null unless the job is waiting.
-CREATE OR REPLACE FUNCTION why_waiting(p_tenant_id text, p_id bigint, p_most_ahead int)
+CREATE FUNCTION why_waiting(p_tenant_id text, p_id bigint, p_most_ahead int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   t tenants := (SELECT t FROM tenants t WHERE id = p_tenant_id);

@@ -1,5 +1,8 @@
 import type { LimitName, WaitCause, WaitReason } from '../contract/wait-reason.js';
-import { MOST_AHEAD } from './wait-cause.js';
+import type { Session } from '../database/session.js';
+
+/** A job's place in the queue is counted no further than this. */
+const MOST_AHEAD = 10_000;
 
 const LIMITS: Record<LimitName, string> = {
   concurrency: 'As many jobs of its type are running in this store as the plugin allows.',
@@ -41,4 +44,15 @@ function messageFor(cause: WaitCause): string {
 /** Adds the sentence that says it. */
 export function explainWait(cause: WaitCause): WaitReason {
   return { ...cause, message: messageFor(cause) };
+}
+
+/** `undefined` unless the store has this job and it is waiting. */
+export async function findWaitCause(
+  session: Session,
+  tenantId: string,
+  id: number,
+): Promise<WaitCause | undefined> {
+  const cause = await session.call<WaitCause | null>('why_waiting', tenantId, id, MOST_AHEAD);
+  if (cause === null) return undefined;
+  return 'until' in cause ? { ...cause, until: new Date(cause.until) } : cause;
 }

@@ -1,6 +1,6 @@
 -- Applies the fields that p_change has: "override", and "pausedUntil" (a time, "infinity", or null to resume).
 -- False if the schedule is gone, or is no longer at p_revision.
-CREATE OR REPLACE FUNCTION change_schedule(p_tenant_id text, p_id text, p_revision int, p_change jsonb)
+CREATE FUNCTION change_schedule(p_tenant_id text, p_id text, p_revision int, p_change jsonb)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_before schedules;
@@ -35,7 +35,7 @@ END $$;
 
 -- Adds or updates a named schedule. Its due time stays unless its job or its default has changed.
 -- Null for an unknown store.
-CREATE OR REPLACE FUNCTION put_schedule(p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text)
+CREATE FUNCTION put_schedule(p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int;
@@ -60,7 +60,7 @@ BEGIN
   RETURN 'true';
 END $$;
 
-CREATE OR REPLACE FUNCTION remove_schedule(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION remove_schedule(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM schedules WHERE tenant = tenant_no(p_tenant_id) AND id = p_id AND base IS NOT NULL;
   RETURN to_json(FOUND);
@@ -68,7 +68,7 @@ END $$;
 
 -- Runs a schedule now, unless its last run is still going or has been triggered since p_triggers was read.
 -- Returns the job that stands for the request. An in-process job has none: its nodes see the count change.
-CREATE OR REPLACE FUNCTION trigger_schedule(p_tenant_id text, p_id text, p_triggers int, p_in_process boolean)
+CREATE FUNCTION trigger_schedule(p_tenant_id text, p_id text, p_triggers int, p_in_process boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   s schedules;

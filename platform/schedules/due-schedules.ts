@@ -1,7 +1,7 @@
 import { ZONE_RULES_VERSION } from '../calendar/zone-rules.js';
-import type { Hint } from '../database/hints.js';
-import type { Recurrence } from '../plugins/job-types.js';
+import type { Hint } from '../database/hint.js';
 import { numbers, type Session } from '../database/session.js';
+import type { Recurrence } from '../plugins/job-types.js';
 
 /** A schedule to plan. `row` and `writer` name the version that was read; schedules are JSON texts. */
 export type DueRow = [

@@ -1,6 +1,6 @@
+import { shortestGapMs } from '../calendar/shortest-gap.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { Recurrence } from '../plugins/job-types.js';
-import { shortestGapMs } from '../calendar/shortest-gap.js';
 
 /** What a plugin lets stores do to a schedule. */
 export interface Bounds {

@@ -1,24 +1,21 @@
+import type { RunAfter } from '../calendar/next-runs.js';
+import type { Timetables } from '../calendar/timetables.js';
 import { messageOf } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
-import type { LoadedType } from '../plugins/registry.js';
-import type { InProcessRun } from './in-process.js';
-import type { ScheduleRow } from './schedules.js';
-import { startTimer } from '../support/time.js';
 import { clampDelay } from '../execution/backoff.js';
-import { abortReasons, Interruption } from '../execution/interruption.js';
+import { abortReasons, Interruption, type Limits, limitsOf } from '../execution/interruption.js';
 import { execute, type JobSurroundings, LazyJobData, type Run } from '../execution/job-data.js';
 import { wishesOf } from '../execution/outcomes.js';
 import { messageWithCauses, storableError } from '../execution/storable.js';
+import type { LoadedType } from '../plugins/registry.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import type { RunAfter } from '../calendar/next-runs.js';
-import type { Timetables } from '../calendar/timetables.js';
+import type { InProcessRun } from './in-process.js';
+import type { ScheduleRow } from './schedules.js';
 
 /** The settings that in-process runs depend on. */
-export interface InProcessSettings {
+export interface InProcessSettings extends Limits {
   readonly concurrency: number;
   readonly pollIntervalMs: number;
-  readonly timeoutMs: number;
-  readonly abortGraceMs: number;
   readonly logger: Logger;
 }
 
@@ -95,7 +92,7 @@ export class InProcessJob {
    * Resolves when the run has ended, or has been given up for ignoring its timeout. It never rejects: a failure
    * is recorded, and the next occurrence is the retry.
    */
-  run(now: number): Promise<void> {
+  async run(now: number): Promise<void> {
     const runAt = Math.min(this.dueAt, now);
     const run = Object.assign(new Interruption(), { id: undefined, attempt: 1, runAt });
     this.current = run;
@@ -103,24 +100,11 @@ export class InProcessJob {
     if (this.dueAt <= now) this.dueAt = this.runAfter(now);
     this.record({ startedAt: now, finishedAt: null });
 
-    const { abortGraceMs, timeoutMs: defaultTimeoutMs } = this.host.settings;
-    const timeoutMs = this.type.plugin.timeoutMs ?? defaultTimeoutMs;
-    return new Promise((resolve) => {
-      const giveUp = () => {
-        const stuck = `It has ignored its signal for ${abortGraceMs} ms, and will not run again until it returns.`;
-        this.fail(`${run.abortReason!.message} ${stuck}`);
-        resolve();
-      };
-      const timeOut = () => {
-        run.abort(abortReasons.timedOut(timeoutMs));
-        timer = startTimer(giveUp, abortGraceMs).unref();
-      };
-      let timer = timeoutMs === Infinity ? undefined : startTimer(timeOut, timeoutMs).unref();
-      void this.execute(run).then(() => {
-        clearTimeout(timer);
-        resolve();
-      });
-    });
+    const limits = limitsOf(this.type.plugin, this.host.settings);
+    const hasEnded = await run.supervise(this.execute(run), limits, { keepsProcessAlive: false });
+    if (hasEnded || run.abortReason!.code !== 'job_timed_out') return;
+    const stuck = `It has ignored its signal for ${limits.abortGraceMs} ms, and will not run again until it returns.`;
+    this.fail(`${run.abortReason!.message} ${stuck}`);
   }
 
   private async execute(run: Run): Promise<void> {

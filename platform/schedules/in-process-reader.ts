@@ -1,10 +1,10 @@
-import type { LoadedType } from '../plugins/registry.js';
-import { inProcessSchedules, inProcessVersions, type ScheduleVersion } from './in-process.js';
-import type { ScheduleRow } from './schedules.js';
+import { Timetables } from '../calendar/timetables.js';
 import type { Session } from '../database/session.js';
+import type { LoadedType } from '../plugins/registry.js';
 import { Loop } from '../support/loop.js';
 import { type InProcessHost, InProcessJob } from './in-process-job.js';
-import { Timetables } from '../calendar/timetables.js';
+import { inProcessSchedules, inProcessVersions, type ScheduleVersion } from './in-process.js';
+import type { ScheduleRow } from './schedules.js';
 
 /** Requests get a turn between pages. */
 const PAGE_SIZE = 250;

@@ -1,9 +1,9 @@
 import type { Logger } from '../contract/logger.js';
-import { recordInProcessRuns } from './in-process.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 import type { Membership } from '../worker/membership.js';
 import type { InProcessJob } from './in-process-job.js';
+import { recordInProcessRuns } from './in-process.js';
 
 const SHORTEST_REST_MS = 100;
 const LONGEST_REST_MS = 5000;

@@ -1,10 +1,10 @@
-import type { LoadedType } from '../plugins/registry.js';
-import type { Hint } from '../database/hints.js';
+import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
-import { Loop } from '../support/loop.js';
-import { endsWithin } from '../support/time.js';
 import { abortReasons } from '../execution/interruption.js';
 import type { JobSurroundings } from '../execution/job-data.js';
+import type { LoadedType } from '../plugins/registry.js';
+import { Loop } from '../support/loop.js';
+import { endsWithin } from '../support/time.js';
 import type { Membership } from '../worker/membership.js';
 import type { InProcessJob, InProcessSettings } from './in-process-job.js';
 import { InProcessReader } from './in-process-reader.js';

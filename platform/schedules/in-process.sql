@@ -1,6 +1,6 @@
 -- Each schedule of these in-process types as [tenant, type, version], or null if all are as they were at p_stamp.
 -- No scheduler writes these rows, so any new version is an edit.
-CREATE OR REPLACE FUNCTION in_process_versions(p_types int[], p_stamp text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION in_process_versions(p_types int[], p_stamp text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_stamp text := (SELECT concat(count(*), ':', sum(xmin::text::bigint)) FROM schedules WHERE type = ANY (p_types));
 BEGIN
@@ -15,7 +15,7 @@ BEGIN
 END $$;
 
 -- The plugins' own schedules of these pairs of store and type, each with its version.
-CREATE OR REPLACE FUNCTION in_process_schedules(p_tenants int[], p_types int[])
+CREATE FUNCTION in_process_schedules(p_tenants int[], p_types int[])
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(
@@ -28,7 +28,7 @@ BEGIN
 END $$;
 
 -- Runs of a store that has been removed meanwhile are dropped.
-CREATE OR REPLACE FUNCTION record_in_process_runs(p_node int, p_runs json) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION record_in_process_runs(p_node int, p_runs json) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM FROM nodes WHERE id = p_node FOR KEY SHARE;
   IF FOUND THEN

@@ -1,5 +1,5 @@
-import type { ScheduleRow } from './schedules.js';
 import { numbers, type Session } from '../database/session.js';
+import type { ScheduleRow } from './schedules.js';
 
 /** The latest run of an in-process job on one node. */
 export interface InProcessRun {

@@ -1,6 +1,6 @@
+import type { RunAfter } from '../calendar/next-runs.js';
 import type { MissedRuns } from '../contract/plugin.js';
 import type { Plan } from './due-schedules.js';
-import type { RunAfter } from '../calendar/next-runs.js';
 
 /** An occurrence that is noticed later than this counts as missed. */
 export const ON_TIME_MS = 60_000;

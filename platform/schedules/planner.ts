@@ -1,14 +1,14 @@
-import { messageOf } from '../contract/errors.js';
-import type { JobSchedule } from '../contract/job-schedule.js';
-import { ZONE_RULES_VERSION } from '../calendar/zone-rules.js';
-import type { DuePage, DueRow, Plan } from './due-schedules.js';
-import { storableText } from '../support/text.js';
-import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import { planRuns } from './plan-runs.js';
-import { planFromNewerRules, planFromOlderRules } from './rule-change.js';
 import { Timetables } from '../calendar/timetables.js';
 import { wallPattern } from '../calendar/wall-pattern.js';
 import { ZoneClock } from '../calendar/zone-clock.js';
+import { ZONE_RULES_VERSION } from '../calendar/zone-rules.js';
+import { messageOf } from '../contract/errors.js';
+import type { JobSchedule } from '../contract/job-schedule.js';
+import { storableText } from '../support/text.js';
+import type { DuePage, DueRow, Plan } from './due-schedules.js';
+import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
+import { planRuns } from './plan-runs.js';
+import { planFromNewerRules, planFromOlderRules } from './rule-change.js';
 
 /** A schedule that cannot be evaluated is tried again this much later: a newer node may know how. */
 const ERROR_RETRY_MS = 60_000;

@@ -1,10 +1,10 @@
 // A stored due time is an instant, but it stands for a time on a zone's clock. When another node planned it by other
 // zone rules, this finds the same occurrence by this node's rules, so that it is neither lost nor run twice.
+import type { RunAfter } from '../calendar/next-runs.js';
+import type { ZoneClock } from '../calendar/zone-clock.js';
 import type { MissedRuns } from '../contract/plugin.js';
 import type { Plan } from './due-schedules.js';
-import type { RunAfter } from '../calendar/next-runs.js';
 import { lastRunUpTo, ON_TIME_MS, planRuns } from './plan-runs.js';
-import type { ZoneClock } from '../calendar/zone-clock.js';
 
 const HOUR_MS = 3_600_000;
 /** New rules move a clock by less than this. A due time that is further off is owed from an earlier schedule. */

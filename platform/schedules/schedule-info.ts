@@ -1,12 +1,13 @@
+import { runAfterOf } from '../calendar/next-runs.js';
+import type { Dictionary } from '../contract/dictionary.js';
 import { messageOf } from '../contract/errors.js';
+import { JobContext } from '../contract/job-context.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
-import { type Dictionary, JobContext } from '../contract/plugin.js';
 import type { ScheduleInfo } from '../contract/schedule-service.js';
 import { runsInProcess } from '../plugins/registry.js';
 import { optionalDate } from '../queue/find-job.js';
-import type { ListedSchedule, ScheduleRow } from './schedules.js';
 import { boundsOf, effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import { runAfterOf } from '../calendar/next-runs.js';
+import type { ListedSchedule, ScheduleRow } from './schedules.js';
 
 type LastRun = Pick<ScheduleInfo, 'lastRunAt' | 'lastState' | 'lastError' | 'skips'>;
 

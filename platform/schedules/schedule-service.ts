@@ -3,14 +3,14 @@ import { checkSchedule } from '../calendar/check-schedule.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { IfUnchanged, ScheduleService } from '../contract/schedule-service.js';
-import { checkQueued } from '../queue/job-maker.js';
-import type { JobServiceParts } from '../queue/job-service.js';
 import type { JobType } from '../plugins/registry.js';
-import * as stored from './schedules.js';
+import { checkQueued } from '../queue/job-maker.js';
+import type { JobServiceParts } from '../queue/queue-service.js';
 import { badOption, checkInstant, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, isUuid, show } from '../support/text.js';
 import { type Bounds, boundsOf, isTooFrequent } from './effective-schedule.js';
 import { isInProcess, scheduleInfo } from './schedule-info.js';
+import * as stored from './schedules.js';
 
 const MAX_ID_LENGTH = 200;
 const MAX_INT = 2 ** 31 - 1;

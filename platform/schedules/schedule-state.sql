@@ -1,12 +1,12 @@
 -- Whether a row is a schedule at all. A plugin's own row stays, dormant, if the plugin stops recurring or
 -- changes its scope, so that rolling the plugin back loses no store's override.
-CREATE OR REPLACE FUNCTION in_force(s schedules, p_recurring jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION in_force(s schedules, p_recurring jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT s.base IS NOT NULL
     OR coalesce(p_recurring ->> 'scope' = CASE s.tenant WHEN 0 THEN 'platform' ELSE 'tenant' END, false)
 $$;
 
 -- What stops a store's schedules of a type, apart from a pause.
-CREATE OR REPLACE FUNCTION stopped_by(p_tenant int, p_type int) RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION stopped_by(p_tenant int, p_type int) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN CASE
     WHEN (SELECT suspended FROM tenants WHERE no = p_tenant) THEN 'suspended'
@@ -16,7 +16,7 @@ END $$;
 
 -- The due time of a schedule after a change: none if it is stopped, otherwise unplanned from this moment, or
 -- from just before the end of its pause. With p_keep_owed, an occurrence that is already due still runs.
-CREATE OR REPLACE FUNCTION replan(s schedules, p_keep_owed boolean)
+CREATE FUNCTION replan(s schedules, p_keep_owed boolean)
 RETURNS TABLE (due_at timestamptz, planned boolean) LANGUAGE plpgsql AS $$
 DECLARE
   -- Not now(): an occurrence that has fired since the transaction began would be planned a second time.
@@ -38,7 +38,7 @@ END $$;
 
 -- Gives every store the type's schedule, and plans them all again. That leaves the next run of an override
 -- where it was, unless the plugin now rules the override out.
-CREATE OR REPLACE FUNCTION recurrence_changed(p_type int, p_before jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION recurrence_changed(p_type int, p_before jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   t job_types := (SELECT t FROM job_types t WHERE no = p_type);
   -- In-process runs leave no mark on the row, so nothing is owed from before a change of context.
@@ -54,7 +54,7 @@ BEGIN
 END $$;
 
 -- Everything that is known about a schedule, for lists and for nodes that run it in process.
-CREATE OR REPLACE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAGE sql STABLE AS $$
+CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'id', s.id, 'tenant', s.tenant, 'type', s.type, 'jobTypeId', t.id, 'name', t.name,
     'description', t.description, 'recurring', t.recurring, 'base', s.base, 'override', s.override,
@@ -73,7 +73,7 @@ CREATE OR REPLACE FUNCTION describe_schedule(s schedules, t job_types) RETURNS j
 $$;
 
 -- Null for an unknown store.
-CREATE OR REPLACE FUNCTION list_schedules(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION list_schedules(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
   v_ids text[] := CASE WHEN p_id IS NULL THEN ARRAY(SELECT id FROM schedules WHERE tenant = v_tenant)

@@ -1,5 +1,5 @@
 -- Whether a job that a schedule made has yet to end. Such jobs always have priority 0.
-CREATE OR REPLACE FUNCTION still_going(p_tenant int, p_type int, p_job bigint)
+CREATE FUNCTION still_going(p_tenant int, p_type int, p_job bigint)
 RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT p_job IS NOT NULL AND (
     EXISTS (SELECT FROM storejobs.running WHERE tenant = p_tenant AND id = p_job)
@@ -13,7 +13,7 @@ $$;
 -- are none: those that are due, and those whose due time comes from older zone rules than its own.
 -- One that comes from newer rules is left for some seconds to the nodes that have them.
 -- It takes no locks. ctid and xmin are where the row is and who wrote it, for fire_schedules to check.
-CREATE OR REPLACE FUNCTION due_schedules(p_types int[], p_limit int, p_zone_rules text)
+CREATE FUNCTION due_schedules(p_types int[], p_limit int, p_zone_rules text)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object(
@@ -55,7 +55,7 @@ END $$;
 -- An occurrence that meets the last job in its backoff makes none, but ends that backoff. A time that the job
 -- has asked for is kept.
 -- p_runs holds an array of occurrences for each schedule. A schedule with an error is left unplanned.
-CREATE OR REPLACE FUNCTION fire_schedules(
+CREATE FUNCTION fire_schedules(
   p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[],
   p_zone_rules text[], p_offsets int[]
 ) RETURNS json LANGUAGE plpgsql AS $$

@@ -1,8 +1,8 @@
 import type { Logger } from '../contract/logger.js';
-import type { Hint } from '../database/hints.js';
-import { dueSchedules, fireSchedules } from './due-schedules.js';
+import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
+import { dueSchedules, fireSchedules } from './due-schedules.js';
 import { plannerFor } from './planner.js';
 
 const PAGE_SIZE = 5000;

@@ -1,9 +1,9 @@
-import type { JobState } from '../contract/job.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
+import type { JobState } from '../contract/job.js';
 import type { SkipCause, StopCause } from '../contract/schedule-service.js';
-import type { Hint } from '../database/hints.js';
-import type { Recurrence } from '../plugins/job-types.js';
+import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
+import type { Recurrence } from '../plugins/job-types.js';
 
 /** A schedule as it is stored. Times are milliseconds since the epoch. */
 export interface ScheduleRow {

@@ -1,4 +1,4 @@
-import type { Dictionary } from '../contract/plugin.js';
+import type { Dictionary } from '../contract/dictionary.js';
 import type { ScheduleInfo } from '../contract/schedule-service.js';
 import { MASK, Secrets } from './secrets.js';
 

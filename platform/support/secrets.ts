@@ -1,4 +1,4 @@
-import type { Dictionary } from '../contract/plugin.js';
+import type { Dictionary } from '../contract/dictionary.js';
 import { base64Decodings, escapeDecodings, type Span } from './decodings.js';
 import { SecretFinder, SHORTEST_SECRET } from './secret-finder.js';
 

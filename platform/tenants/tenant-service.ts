@@ -1,10 +1,10 @@
+import { checkTimeZone } from '../calendar/time-zone.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { PLATFORM_TENANT_ID, type Tenant, type TenantService } from '../contract/tenant.js';
-import { checkTimeZone } from '../calendar/time-zone.js';
 import type { Database } from '../database/database.js';
-import * as stored from './tenants.js';
 import { badOption, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, show } from '../support/text.js';
+import * as stored from './tenants.js';
 
 const MAX_LENGTH = 200;
 

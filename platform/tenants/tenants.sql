@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION describe_tenant(t tenants) RETURNS json LANGUAGE sql STABLE AS $$
+CREATE FUNCTION describe_tenant(t tenants) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'id', t.id, 'name', t.name, 'timeZone', t.time_zone, 'suspended', t.suspended, 'weight', t.weight,
     'maxConcurrency', t.max_concurrency
@@ -6,7 +6,7 @@ CREATE OR REPLACE FUNCTION describe_tenant(t tenants) RETURNS json LANGUAGE sql 
 $$;
 
 -- Returns the store that has this id, whether it is new or not.
-CREATE OR REPLACE FUNCTION add_tenant(p_id text, p_name text, p_time_zone text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION add_tenant(p_id text, p_name text, p_time_zone text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_no int;
 BEGIN
@@ -22,7 +22,7 @@ BEGIN
 END $$;
 
 -- Applies the fields that p_change has. Null for an unknown store.
-CREATE OR REPLACE FUNCTION change_tenant(p_id text, p_change jsonb) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION change_tenant(p_id text, p_change jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_before tenants;
   v_after tenants;
@@ -44,32 +44,8 @@ BEGIN
   RETURN describe_tenant(v_after);
 END $$;
 
--- Whether that was a change. Null for an unknown store.
-CREATE OR REPLACE FUNCTION enable_plugin(p_tenant_id text, p_type int, p_enabled boolean)
-RETURNS json LANGUAGE plpgsql AS $$
-DECLARE
-  v_tenant int;
-BEGIN
-  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
-  SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR NO KEY UPDATE;
-  IF NOT FOUND THEN
-    RETURN NULL;
-  END IF;
-  IF p_enabled THEN
-    DELETE FROM disabled_plugins WHERE tenant = v_tenant AND type = p_type;
-  ELSE
-    INSERT INTO disabled_plugins VALUES (v_tenant, p_type) ON CONFLICT DO NOTHING;
-  END IF;
-  IF NOT FOUND THEN
-    RETURN 'false';
-  END IF;
-  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false))
-  WHERE tenant = v_tenant AND type + 0 = p_type;
-  RETURN 'true';
-END $$;
-
 -- Makes the store unknown at once, and returns its number for purge_tenant.
-CREATE OR REPLACE FUNCTION remove_tenant(p_id text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION remove_tenant(p_id text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_no int;
 BEGIN
@@ -82,7 +58,7 @@ END $$;
 
 -- Deletes some of a removed store's rows from each table that has a "tenant" column, and says whether more may
 -- be left. Running jobs are cancelled instead, so that their signals abort; a later purge takes their remains.
-CREATE OR REPLACE FUNCTION purge_tenant(p_no int, p_limit int) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION purge_tenant(p_no int, p_limit int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_table regclass;
   v_count int;
@@ -105,4 +81,10 @@ BEGIN
     v_more := v_more OR v_count = p_limit;
   END LOOP;
   RETURN to_json(v_more);
+END $$;
+
+-- Null for an unknown store, which then matches no row.
+CREATE FUNCTION tenant_no(p_id text) RETURNS int LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT no FROM tenants WHERE id = p_id);
 END $$;

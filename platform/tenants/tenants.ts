@@ -1,7 +1,6 @@
 import type { Tenant } from '../contract/tenant.js';
-import type { Queryable } from '../database/database.js';
 import { routine } from '../database/routines.js';
-import type { Session } from '../database/session.js';
+import type { Queryable, Session } from '../database/session.js';
 
 const ROWS_PER_PURGE = 5000;
 
@@ -58,18 +57,6 @@ export async function listTenants(
     [after, limit],
   );
   return rows.map((row) => row.tenant);
-}
-
-/** Whether that was a change. Null for an unknown store. */
-export async function enablePlugin(
-  session: Session,
-  tenantId: string,
-  type: number,
-  enabled: boolean,
-): Promise<boolean | null> {
-  const changed = await session.call<boolean | null>('enable_plugin', tenantId, type, enabled);
-  session.announce([['schedules'], ['sweep']]);
-  return changed;
 }
 
 /** Makes a store unknown, and returns its number. Null if it already was. */

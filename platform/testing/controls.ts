@@ -1,7 +1,7 @@
 // What a test database has that a real one lacks: a clock that the test moves, and a gate in front of claims.
 // Both are made of SQL in that database alone, so the product has no test mode.
-import type { Queryable } from '../database/database.js';
 import { routine } from '../database/routines.js';
+import type { Queryable } from '../database/session.js';
 
 const CLOCK_FUNCTIONS = ['now', 'transaction_timestamp', 'statement_timestamp', 'clock_timestamp'];
 

@@ -3,12 +3,12 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { Core } from '../host/core.js';
 import { runsInProcess } from '../plugins/registry.js';
 import { Scheduler } from '../schedules/scheduler.js';
-import { promote } from '../worker/claim.js';
 import { endsWithin } from '../support/time.js';
+import { promote } from '../worker/claim.js';
 import { JOBS_PER_PROMOTION } from '../worker/promoter.js';
 import { openGate, setClock, shutGate } from './controls.js';
 import { InProcessRuns } from './in-process-runs.js';
-import { busiestTypes, readOutlook } from './pending-work.js';
+import { busiestTypes, readPendingWork } from './pending-work.js';
 
 const LONGEST_PAUSE_MS = 20;
 const MOST_TYPES_NAMED = 3;
@@ -69,20 +69,20 @@ export class Driver {
     for (let pauseMs = 1; performance.now() < this.givesUpAt;) {
       const wasExecuting = this.isExecuting();
       await Promise.all([writer.flush(), eventLogs.flush()]);
-      const outlook = await readOutlook(database, this.types);
+      const pending = await readPendingWork(database, this.types);
 
-      if (outlook.hasDueJobs || outlook.hasDueSchedules) {
-        if (outlook.hasDueJobs) await promote(database, JOBS_PER_PROMOTION);
-        if (outlook.hasDueSchedules) await this.scheduler.pass();
-      } else if (outlook.hasReadyJobs || outlook.isWorking || wasExecuting || this.isExecuting()) {
-        if (outlook.hasReadyJobs) hints.announce([['sweep']]);
+      if (pending.hasDueJobs || pending.hasDueSchedules) {
+        if (pending.hasDueJobs) await promote(database, JOBS_PER_PROMOTION);
+        if (pending.hasDueSchedules) await this.scheduler.pass();
+      } else if (pending.hasReadyJobs || pending.isWorking || wasExecuting || this.isExecuting()) {
+        if (pending.hasReadyJobs) hints.announce([['sweep']]);
         followUps.wake();
         await sleep(pauseMs);
         pauseMs = Math.min(pauseMs * 1.25, LONGEST_PAUSE_MS);
       } else {
         const runs = this.inProcess.runDue(this.clock.now);
         if (!(await endsWithin(runs, this.givesUpAt - performance.now()))) break;
-        if (!(await runs)) return Math.min(outlook.nextAt ?? Infinity, this.inProcess.nextAt);
+        if (!(await runs)) return Math.min(pending.nextAt ?? Infinity, this.inProcess.nextAt);
       }
     }
     return undefined;

@@ -1,10 +1,10 @@
+import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
-import type { Dictionary } from '../contract/plugin.js';
 import { kindOf, toBindings } from '../events/bindings.js';
 import { EventChecker } from '../events/publisher.js';
 import { Router } from '../events/router.js';
-import type { DataChecker } from '../queue/data-checker.js';
 import type { LoadedType } from '../plugins/registry.js';
+import type { DataChecker } from '../queue/data-checker.js';
 import type { JobMeta } from '../queue/job-meta.js';
 import { show } from '../support/text.js';
 

@@ -2,8 +2,8 @@ import type { Core } from '../host/core.js';
 import { createSurroundings } from '../host/tenant-services.js';
 import { type LoadedType, runsInProcess } from '../plugins/registry.js';
 import { InProcessJob } from '../schedules/in-process-job.js';
-import { scheduleInfo } from '../schedules/schedule-info.js';
 import { inProcessSchedules, inProcessVersions, recordInProcessRuns } from '../schedules/in-process.js';
+import { scheduleInfo } from '../schedules/schedule-info.js';
 import type { ScheduleRow } from '../schedules/schedules.js';
 
 const keyOf = ({ tenant, type }: ScheduleRow) => `${tenant} ${type}`;

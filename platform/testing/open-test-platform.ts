@@ -1,14 +1,15 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
+import { JobContext } from '../contract/job-context.js';
 import type { Middleware } from '../contract/middleware.js';
-import { type HostServices, JobContext } from '../contract/plugin.js';
+import type { HostServices } from '../contract/plugin.js';
 import { DEFAULT_RETENTION } from '../contract/retention.js';
 import type { NewTenant } from '../contract/tenant.js';
+import { Database } from '../database/database.js';
+import { openKnex } from '../database/knex.js';
 import { createPlatform } from '../host/create-platform.js';
 import { CORE, type Platform } from '../host/platform.js';
 import { checkSettings, type PlatformOptions } from '../host/settings.js';
-import { Database } from '../database/database.js';
-import { openKnex } from '../database/knex.js';
 import { badOption, checkInstant } from '../support/checks.js';
 import { endsWithin } from '../support/time.js';
 import { startClock } from './controls.js';

@@ -1,9 +1,9 @@
 import type { JobState } from '../contract/job.js';
-import type { Queryable } from '../database/database.js';
 import { routine } from '../database/routines.js';
+import type { Queryable } from '../database/session.js';
 
 /** What a job server has before it, read in one statement. */
-export interface Outlook {
+export interface PendingWork {
   /** Jobs are running, workflows have yet to move on, or alerts to be published. */
   isWorking: boolean;
   hasReadyJobs: boolean;
@@ -13,7 +13,7 @@ export interface Outlook {
   nextAt: number | null;
 }
 
-const OUTLOOK = `
+const PENDING_WORK = `
   WITH lane AS (
     SELECT coalesce(allowed.jobs > 0, true) AS has_room, allowed.wait_ms
     FROM ${routine('lanes_after')}(0, 0, 0, 2147483647) lane
@@ -35,8 +35,8 @@ const OUTLOOK = `
   FROM next`;
 
 /** Jobs that a suspension, a disabled plugin or the lack of a plugin holds back do not count. */
-export async function readOutlook(database: Queryable, types: readonly number[]): Promise<Outlook> {
-  return (await database.query<Outlook>(OUTLOOK, [types]))[0]!;
+export async function readPendingWork(database: Queryable, types: readonly number[]): Promise<PendingWork> {
+  return (await database.query<PendingWork>(PENDING_WORK, [types]))[0]!;
 }
 
 /** Names a stored job. */

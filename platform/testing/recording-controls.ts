@@ -1,17 +1,15 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Checkpoint } from '../contract/plugin.js';
-import type { Outcome } from '../worker/settle.js';
-import { badOption, checkOptionNames } from '../support/checks.js';
-import type { HeldJob } from '../worker/held-job.js';
 import type { Run, RunControls } from '../execution/job-data.js';
-import { checkProgress } from '../worker/job-notes.js';
-import { checkpointJson } from '../worker/queued-controls.js';
-import { storableResult } from '../execution/storable.js';
+import type { Outcome } from '../execution/outcomes.js';
+import type { QueuedRun } from '../execution/queued-run.js';
+import { checkpointJson, checkProgress, storableResult } from '../execution/storable.js';
+import { badOption, checkOptionNames } from '../support/checks.js';
 import { keep, type RunRecord } from './run-record.js';
 
 /** What a run can do to its own job, written down in place of being stored. */
-export class RecordingControls implements RunControls<HeldJob> {
+export class RecordingControls implements RunControls<QueuedRun> {
   private readonly completions: Outcome[] = [];
 
   /** `earlier` is the checkpoint of an earlier attempt. */
@@ -49,7 +47,7 @@ export class RecordingControls implements RunControls<HeldJob> {
     };
   }
 
-  complete(job: HeldJob, transaction: Knex.Transaction, result: unknown): Promise<void> {
+  complete(job: QueuedRun, transaction: Knex.Transaction, result: unknown): Promise<void> {
     return job.noteCompletion(this.completeIn(transaction, job, result));
   }
 

@@ -1,14 +1,15 @@
 import type { BatchBuilder } from '../contract/batch.js';
+import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { IEventLog } from '../contract/event-log.js';
 import type { EventService } from '../contract/events.js';
-import type { InTransaction, JobService, ScheduleOptions } from '../contract/job-service.js';
-import type { Dictionary } from '../contract/plugin.js';
+import type { InTransaction, ScheduleOptions } from '../contract/job-options.js';
+import type { JobService } from '../contract/job-service.js';
 import type { ScheduleService } from '../contract/schedule-service.js';
 import { EventChecker } from '../events/publisher.js';
-import { checkBatch } from '../workflows/batch-service.js';
-import type { DataChecker } from '../queue/data-checker.js';
 import { checkLine } from '../monitoring/event-log.js';
+import type { JobType } from '../plugins/registry.js';
+import type { DataChecker } from '../queue/data-checker.js';
 import { checkList, checkQueued } from '../queue/job-maker.js';
 import {
   checkKey,
@@ -17,9 +18,9 @@ import {
   MEMBER_OPTIONS,
   SINGLE_OPTIONS,
 } from '../queue/schedule-options.js';
-import type { JobType } from '../plugins/registry.js';
 import { checkNamedSchedule } from '../schedules/schedule-service.js';
 import { checkOptionNames } from '../support/checks.js';
+import { checkBatch } from '../workflows/batch-service.js';
 import { keep, type RunRecord, type ScheduledJob } from './run-record.js';
 
 /** Stand-ins for the calls whose answers lie in a database, such as `jobs.get` and `jobs.request`. */

@@ -1,22 +1,19 @@
-import type { Dictionary, HostServices, IJob, ParentOutcome, StringValues } from '../contract/plugin.js';
-import type { AttemptError } from '../contract/job.js';
-import type { DataAndOptions } from '../contract/job-service.js';
-import type { NewTenant } from '../contract/tenant.js';
 import { checkTimeZone } from '../calendar/time-zone.js';
+import type { Dictionary, StringValues } from '../contract/dictionary.js';
+import type { DataAndOptions } from '../contract/job-ref.js';
+import type { AttemptError } from '../contract/job.js';
+import type { HostServices, IJob, ParentOutcome } from '../contract/plugin.js';
+import type { NewTenant } from '../contract/tenant.js';
+import { abortReasons, limitsOf } from '../execution/interruption.js';
+import type { JobSurroundings } from '../execution/job-data.js';
+import { type Outcome, Outcomes } from '../execution/outcomes.js';
+import { QueuedRun, RunnableType } from '../execution/queued-run.js';
 import { checkSettings, type PlatformOptions, type Settings } from '../host/settings.js';
-import { DataChecker } from '../queue/data-checker.js';
 import { type LoadedType, runsInProcess } from '../plugins/registry.js';
-import { errorAsRead } from '../queue/find-job.js';
+import { DataChecker } from '../queue/data-checker.js';
 import type { JobMeta } from '../queue/job-meta.js';
-import type { Outcome, StoredError } from '../worker/settle.js';
+import { errorAsRead, type StoredError } from '../queue/stored-error.js';
 import { checkInstant, checkInteger, checkOptionNames } from '../support/checks.js';
-import { startTimer } from '../support/time.js';
-import { HeldJob } from '../worker/held-job.js';
-import { abortReasons } from '../execution/interruption.js';
-import { execute, type JobSurroundings, LazyJobData } from '../execution/job-data.js';
-import { type Lane, ServedType } from '../worker/lane.js';
-import { Outcomes } from '../execution/outcomes.js';
-import { checkStoredData } from '../execution/stored-data.js';
 import { eventMeta, type TestEvent } from './event-meta.js';
 import { loadJob, typeFinder } from './job-types.js';
 import { memoryLogger } from './memory-logger.js';
@@ -77,7 +74,13 @@ export interface RunJobResult<Result = unknown> extends RunRecord {
 
 type Ending = { outcome: Outcome; error?: unknown };
 
-function heldJob(type: LoadedType, data: unknown, options: RunJobOptions, checker: DataChecker): HeldJob {
+function queuedRun(
+  type: LoadedType,
+  tenantId: string,
+  data: unknown,
+  options: RunJobOptions,
+  checker: DataChecker,
+): QueuedRun {
   const { event, parent, context, scheduledAt = new Date() } = options;
   // An event's data meets the job's schema only when the job starts.
   const json = checker.toJson(event ? { name: event.routingKey, dataProblem: undefined } : type, data);
@@ -89,30 +92,26 @@ function heldJob(type: LoadedType, data: unknown, options: RunJobOptions, checke
   }
   const attempt = checkInteger('attempt', options.attempt ?? 1, 1, Number.MAX_SAFE_INTEGER);
   const runAt = checkInstant('scheduledAt', scheduledAt);
-  // Of its lane, a job's outcome depends only on its type.
-  const lane = { served: new ServedType(type), share: {} } as Lane;
-  return new HeldJob(lane, 1, 1, [0, 1000, attempt, runAt, JSON.parse(json) as Dictionary, meta]);
+  return new QueuedRun(
+    new RunnableType(type),
+    tenantId,
+    1000,
+    attempt,
+    runAt,
+    JSON.parse(json) as Dictionary,
+    meta,
+  );
 }
 
-/** Runs the job under its timeout, and gives it up if it ignores its signal, as a job server does. */
-async function attempt(job: HeldJob, run: () => unknown, settings: Settings): Promise<Ending> {
+async function endingOf(job: QueuedRun, running: Promise<unknown>, settings: Settings): Promise<Ending> {
   const outcomes = new Outcomes(settings);
-  const timeoutMs = job.lane.served.loaded.plugin.timeoutMs ?? settings.timeoutMs;
-  const timers: NodeJS.Timeout[] = [];
-  if (timeoutMs !== Infinity)
-    timers.push(startTimer(() => job.abort(abortReasons.timedOut(timeoutMs)), timeoutMs));
-
-  const abandoned = new Promise<Ending>((resolve) => {
-    const giveUp = () => resolve({ outcome: outcomes.abandoned(job, settings.abortGraceMs) });
-    const wait = () => timers.push(startTimer(giveUp, settings.abortGraceMs));
-    if (job.signal.aborted) wait();
-    else job.signal.addEventListener('abort', wait);
-  });
-  const ended = (async () => run())().then(
-    (result): Ending => ({ outcome: outcomes.returned(job, result) }),
-    (error: unknown): Ending => ({ outcome: outcomes.threw(job, error), error }),
+  const limits = limitsOf(job.served.loaded.plugin, settings);
+  const hasEnded = await job.supervise(running, limits, { keepsProcessAlive: true });
+  if (!hasEnded) return { outcome: outcomes.abandoned(job, limits.abortGraceMs) };
+  return running.then(
+    (result) => ({ outcome: outcomes.returned(job, result) }),
+    (error: unknown) => ({ outcome: outcomes.threw(job, error), error }),
   );
-  return Promise.race([ended, abandoned]).finally(() => timers.forEach(clearTimeout));
 }
 
 /**
@@ -131,9 +130,9 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   const settings = checkSettings({ ...given, database: '', logger: memoryLogger(), services });
   const checker = new DataChecker(settings.maxDataBytes);
   const type = await loadJob(plugin);
-  const job = heldJob(type, data, options, checker);
 
   const { id, name, timeZone } = { ...TEST_TENANT, ...options.tenant };
+  const job = queuedRun(type, id, data, options, checker);
   const tenant = {
     id,
     name,
@@ -156,22 +155,12 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
     eventLogFor: () => recording.eventLog(),
     getTenant: () => Promise.resolve(tenant),
   };
-  const jobData = new LazyJobData(
-    job.data!,
-    id,
-    job,
-    surroundings,
-    runsInProcess(type) ? undefined : controls,
-  );
 
   const cancel = () => job.abort(abortReasons.cancelled());
   if (options.signal?.aborted) cancel();
   options.signal?.addEventListener('abort', cancel);
-  const run = () => {
-    checkStoredData(job);
-    return execute(type, jobData, surroundings);
-  };
-  const ending = await attempt(job, run, settings);
+  const running = job.start(surroundings, runsInProcess(type) ? undefined : controls);
+  const ending = await endingOf(job, running, settings);
   options.signal?.removeEventListener('abort', cancel);
   if (recording.unanswered) throw recording.unanswered;
 

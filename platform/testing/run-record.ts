@@ -1,11 +1,11 @@
 import type { Knex } from 'knex';
 import type { BatchOptions } from '../contract/batch.js';
+import type { Dictionary } from '../contract/dictionary.js';
 import type { EventLogEntry } from '../contract/event-log.js';
 import type { EventEnvelope } from '../contract/events.js';
-import type { JobProgress } from '../contract/job.js';
+import type { InTransaction, ScheduleOptions } from '../contract/job-options.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
-import type { InTransaction, ScheduleOptions } from '../contract/job-service.js';
-import type { Dictionary } from '../contract/plugin.js';
+import type { JobProgress } from '../contract/job.js';
 
 /** A job that the run scheduled. */
 export interface ScheduledJob {

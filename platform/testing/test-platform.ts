@@ -1,7 +1,7 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
+import type { AnyJobRef } from '../contract/job-ref.js';
 import { type Job, JOB_STATES, type JobState } from '../contract/job.js';
-import type { AnyJobRef } from '../contract/job-service.js';
 import { CORE, type Platform } from '../host/platform.js';
 import type { TenantServices } from '../host/tenant-services.js';
 import { findJob } from '../queue/find-job.js';

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import {
-  startPrivateCluster,
   type ServerSettings,
+  startPrivateCluster,
   type StopMode,
 } from '../host/private-database/private-cluster.js';
 import { openSite } from '../host/private-database/site.js';

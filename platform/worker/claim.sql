@@ -2,7 +2,7 @@
 -- does not walk the index entries of jobs already taken.
 -- Each job comes back as [lane, id, attempt, due time, data, meta], with lanes counted from p_first_lane. Large
 -- data is left out, to be read when the job starts, so that prefetching takes little memory.
-CREATE OR REPLACE FUNCTION take_jobs(
+CREATE FUNCTION take_jobs(
   p_node int, p_claim bigint, p_limited boolean, p_first_lane int,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
   OUT jobs text, OUT count int
@@ -43,7 +43,7 @@ END $$;
 
 -- Claims from the lanes that a worker has chosen for fairness. A lane of a suspended store or a disabled plugin
 -- gives nothing. Returns null if the node may no longer claim.
-CREATE OR REPLACE FUNCTION claim(
+CREATE FUNCTION claim(
   p_node int, p_claim bigint,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[]
 ) RETURNS text LANGUAGE plpgsql AS $$
@@ -96,14 +96,14 @@ BEGIN
 END $$;
 
 -- What a claim left out, as [data, meta].
-CREATE OR REPLACE FUNCTION claimed_data(p_tenant int, p_id bigint) RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION claimed_data(p_tenant int, p_id bigint) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT '[' || concat_ws(',', data, meta) || ']' FROM running WHERE tenant = p_tenant AND id = p_id);
 END $$;
 
 -- Stores one job and claims it in the same transaction, for a caller whose own node is idle. The claim is like any
 -- other, so limits and holds apply.
-CREATE OR REPLACE FUNCTION add_and_claim(
+CREATE FUNCTION add_and_claim(
   p_node int, p_claim bigint,
   p_tenants text[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[], p_metas jsonb[],
   p_data text

@@ -1,9 +1,9 @@
-import type { Dictionary } from '../contract/plugin.js';
+import type { Dictionary } from '../contract/dictionary.js';
 import type { LimitName } from '../contract/wait-reason.js';
-import { addArguments, type Added, type NewJobs } from '../queue/add-jobs.js';
-import type { Hint } from '../database/hints.js';
-import type { JobMeta } from '../queue/job-meta.js';
+import type { Hint } from '../database/hint.js';
 import { numbers, type Session } from '../database/session.js';
+import { addArguments, type Added, type NewJobs } from '../queue/add-jobs.js';
+import type { JobMeta } from '../queue/job-meta.js';
 
 /** The ready jobs of one store, type and priority. */
 export interface LaneKey {

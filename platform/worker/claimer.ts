@@ -1,9 +1,9 @@
 import type { Logger } from '../contract/logger.js';
-import type { NewJobs } from '../queue/add-jobs.js';
-import { addAndClaim, type Claimed, claim, voidClaim } from './claim.js';
 import type { Session } from '../database/session.js';
+import type { NewJobs } from '../queue/add-jobs.js';
 import { Loop } from '../support/loop.js';
 import type { Backlog, PlannedRequest } from './backlog.js';
+import { addAndClaim, claim, type Claimed, voidClaim } from './claim.js';
 import { SLOT } from './fair-share.js';
 import { HeldJob } from './held-job.js';
 import { Holds } from './holds.js';
@@ -96,6 +96,7 @@ export class Claimer {
 
   private accept(requests: PlannedRequest[], claimed: Claimed, node: number, claimNo: number): HeldJob[] {
     this.backlog.learn(claimed.types);
+    requests.forEach(({ lane }, index) => (lane.share.id = claimed.tenantIds[index] ?? lane.share.id));
     const taken = requests.map(() => ({ count: 0, lastId: 0 }));
     const jobs = claimed.jobs.map((row) => {
       const job = new HeldJob(requests[row[0]]!.lane, node, claimNo, row);
@@ -109,7 +110,6 @@ export class Claimer {
       const { lane } = request;
       const { count, lastId } = taken[index]!;
       const [, heldBy = null, waitMs = null] = limits.get(index) ?? [];
-      lane.share.id = claimed.tenantIds[index] ?? lane.share.id;
       lane.share.weight = claimed.weights[index] ?? 1;
       lane.isLimited ||= limits.has(index);
       lane.yielded(count, request.count);

@@ -1,8 +1,8 @@
 import pg from 'pg';
 import type { Logger } from '../contract/logger.js';
 import { clientConfig, sever } from '../database/database.js';
-import { leaseStatement } from './nodes.js';
 import { LONGEST_BLOCK_MS } from './heartbeat-thread.js';
+import { leaseStatement } from './nodes.js';
 
 const ANSWER_WITHIN_MS = 5000;
 

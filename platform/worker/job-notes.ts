@@ -1,10 +1,11 @@
 import type { Logger } from '../contract/logger.js';
-import { type JobNote, writeJobNotes } from './long-jobs.js';
 import type { Session } from '../database/session.js';
+import { checkProgress } from '../execution/storable.js';
 import { Batcher } from '../support/batcher.js';
 import { badOption } from '../support/checks.js';
 import { storableText } from '../support/text.js';
 import type { HeldJob } from './held-job.js';
+import { type JobNote, writeJobNotes } from './long-jobs.js';
 
 const MAX_TEXT_LENGTH = 2000;
 const MOST_LINES_PER_ATTEMPT = 10_000;
@@ -13,14 +14,6 @@ interface Notes {
   lines: number;
   /** The latest progress, while its write has yet to leave. */
   unsent?: { done: number; total: number; message: string | undefined } | undefined;
-}
-
-/** A progress report as it is kept. */
-export function checkProgress(done: number, total: number, message: string | undefined) {
-  if (!Number.isFinite(done) || done < 0) throw badOption('done', 'a number from 0', done);
-  if (!Number.isFinite(total) || total < 0) throw badOption('total', 'a number from 0', total);
-  if (message !== undefined && typeof message !== 'string') throw badOption('message', 'a string', message);
-  return { done: Math.min(done, total), total, message };
 }
 
 /** Stores jobs' progress and log lines behind their backs. They only inform, so a failed write fails no job. */

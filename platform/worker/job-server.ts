@@ -1,22 +1,22 @@
+import type { Database } from '../database/database.js';
+import type { Hint } from '../database/hint.js';
+import { abortReasons } from '../execution/interruption.js';
+import type { JobSurroundings } from '../execution/job-data.js';
+import { RELEASED } from '../execution/outcomes.js';
 import type { LoadedType } from '../plugins/registry.js';
 import type { NewJobs } from '../queue/add-jobs.js';
-import type { Database } from '../database/database.js';
-import type { Hint } from '../database/hints.js';
 import { endsWithin } from '../support/time.js';
 import { Backlog } from './backlog.js';
 import { Claimer } from './claimer.js';
 import { HeartbeatLease } from './heartbeat-lease.js';
 import { HeartbeatThread, threadCanConnect } from './heartbeat-thread.js';
 import type { HeldJob } from './held-job.js';
-import { abortReasons } from '../execution/interruption.js';
-import type { JobSurroundings } from '../execution/job-data.js';
 import { BEATS_PER_TIMEOUT, type Membership } from './membership.js';
 import { OutcomeWriter } from './outcome-writer.js';
-import { RELEASED } from '../execution/outcomes.js';
 import { Promoter } from './promoter.js';
 import { Runner, type RunSettings } from './runner.js';
+import { isSuspect, Suspects } from './suspects.js';
 import { Sweeper } from './sweeper.js';
-import { isSuspect, Trials } from './suspects.js';
 
 /** The settings that a job server depends on. */
 export interface ServerSettings extends RunSettings {
@@ -44,7 +44,7 @@ export class JobServer {
   private readonly promoter: Promoter;
   private readonly claimer: Claimer;
   private readonly runner: Runner;
-  private readonly trials: Trials;
+  private readonly suspects: Suspects;
   private readonly writer: OutcomeWriter;
   private readonly whileBlocked: HeartbeatThread | HeartbeatLease;
   private stopping = false;
@@ -59,7 +59,7 @@ export class JobServer {
     });
     this.promoter = new Promoter(engine, settings);
     const taker = {
-      freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad - this.trials.reservedLoad),
+      freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad - this.suspects.reservedLoad),
       take: (jobs: HeldJob[]) => this.take(jobs),
     };
     this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);
@@ -74,7 +74,7 @@ export class JobServer {
       for (const lane of lanes) if (lane.isLimited) this.claimer.holds.jobEnded(lane);
       this.claimer.loop.wake();
     });
-    this.trials = new Trials(engine, this.runner, this.writer, logger);
+    this.suspects = new Suspects(engine, this.runner, this.writer, logger);
     this.whileBlocked = threadCanConnect(engine.settings)
       ? new HeartbeatThread(engine, settings.heartbeatTimeoutMs / BEATS_PER_TIMEOUT, logger)
       : new HeartbeatLease(engine.settings, logger);
@@ -84,10 +84,10 @@ export class JobServer {
     membership.on('alive', () => this.claimer.loop.wake());
     membership.on('beat', ({ cancelling }) => {
       this.runner.cancel(cancelling);
-      this.trials.cancel(cancelling);
+      this.suspects.cancel(cancelling);
     });
     membership.on('presumedDead', () => {
-      this.trials.release();
+      this.suspects.release();
       this.runner.abortAll(abortReasons.presumedDead());
     });
   }
@@ -128,7 +128,7 @@ export class JobServer {
     const began = performance.now();
     const until = (share: number) => began + timeoutMs * share - performance.now();
     this.stopping = true;
-    this.trials.stop();
+    this.suspects.stop();
     const loops = [this.claimer, this.sweeper, this.promoter].map(({ loop }) => loop.stop());
     const quiet = Promise.all([...loops, this.runner.drain()]);
 
@@ -145,7 +145,7 @@ export class JobServer {
     const plain: HeldJob[] = [];
     for (const job of jobs) {
       if (this.stopping || job.node !== this.membership.id) this.writer.add(job, RELEASED);
-      else if (isSuspect(job)) this.trials.add(job);
+      else if (isSuspect(job)) this.suspects.add(job);
       else plain.push(job);
     }
     this.runner.add(plain);

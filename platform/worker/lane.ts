@@ -1,7 +1,6 @@
-import type { LoadedType } from '../plugins/registry.js';
+import { RunnableType } from '../execution/queued-run.js';
 import type { LaneKey } from './claim.js';
 import { type Claimant, type Forecast, SLOW_MS } from './fair-share.js';
-import type { HeldJob } from './held-job.js';
 
 /** One very long job should not hide that the lane has become quick again. */
 const LONGEST_SAMPLE_MS = 20 * SLOW_MS;
@@ -13,18 +12,10 @@ function averageWith(average: number | undefined, elapsedMs: number): number {
 }
 
 /** A job type that this node runs. */
-export class ServedType {
+export class ServedType extends RunnableType {
   averageMs: number | undefined = undefined;
   /** Enough to empty the last of its lanes that was new to this node. */
   depth = Infinity;
-  /** Its jobs with lower ids may have been stored under another `dataSchema`. */
-  checkBelow = 0;
-  /** Every field that any version of its plugin has called secret. */
-  secretFields: readonly string[];
-
-  constructor(readonly loaded: LoadedType) {
-    this.secretFields = loaded.secretFields;
-  }
 }
 
 /** What this node knows of the ready jobs of one store, type and priority. There can be very many. */
@@ -82,8 +73,6 @@ export class TenantShare implements Claimant<Lane> {
   turns = 0;
   /** How many slots its jobs are in. */
   running = 0;
-  /** Its jobs that are claimed but not started, highest priority first. */
-  waiting: HeldJob[] = [];
   /** Its lanes that have jobs, highest priority first. */
   readonly lanes: Lane[] = [];
   /** Its lanes that a limit is holding back. */

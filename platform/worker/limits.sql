@@ -1,11 +1,11 @@
 -- The priority of a job that a running job is waiting for. Callers cannot give it.
-CREATE OR REPLACE FUNCTION reply_priority() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION reply_priority() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT 1001
 $$;
 
 -- How many more jobs a lane may start, by the tightest of its limits; which limit that is; and for a rate, how
 -- long until it eases. Jobs that wait for a reply leave their room to the jobs that will give it.
-CREATE OR REPLACE FUNCTION allowance(p_tenant int, p_type int, p_priority int, p_cap int, p_limits jsonb)
+CREATE FUNCTION allowance(p_tenant int, p_type int, p_priority int, p_cap int, p_limits jsonb)
 RETURNS TABLE (jobs bigint, name text, wait_ms bigint) LANGUAGE sql STABLE AS $$
   SELECT * FROM (
     SELECT (p_limits #>> '{rate,max}')::int - coalesce(sum(jobs), 0), 'rate', storejobs.ms_until(min(counts_until))
@@ -34,7 +34,7 @@ $$;
 -- Claims for the lanes that have limits, one at a time, so that each sees what the last one took. Counting and
 -- taking happen under locks that every node takes in the same order. "limits" gives, for each of these lanes,
 -- [lane, the limit that held it back or null, how long that will last or null].
-CREATE OR REPLACE FUNCTION claim_limited(
+CREATE FUNCTION claim_limited(
   p_node int, p_claim bigint, p_lanes int[],
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
   OUT jobs text[], OUT limits json[]
@@ -89,7 +89,7 @@ BEGIN
 END $$;
 
 -- Marks a running job as waiting for a reply, or as working again.
-CREATE OR REPLACE FUNCTION await_reply(p_tenant int, p_id bigint, p_node int, p_claim bigint, p_awaits boolean)
+CREATE FUNCTION await_reply(p_tenant int, p_id bigint, p_node int, p_claim bigint, p_awaits boolean)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE running SET awaits_reply = p_awaits WHERE tenant = p_tenant AND id = p_id AND node = p_node AND claim = p_claim;

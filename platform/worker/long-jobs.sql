@@ -1,5 +1,5 @@
 -- Stores progress reports and log lines, each only if its attempt is still the current one.
-CREATE OR REPLACE FUNCTION write_job_notes(
+CREATE FUNCTION write_job_notes(
   p_tenants int[], p_ids bigint[], p_nodes int[], p_claims bigint[], p_progress text[], p_messages text[]
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -21,7 +21,7 @@ END $$;
 
 -- Makes sure that the attempt is the current one, and stays so until the transaction ends. Otherwise it raises an
 -- error, after which the transaction cannot commit. The job's row is now held, so the transaction may not sit idle.
-CREATE OR REPLACE FUNCTION hold_attempt(p_tenant int, p_id bigint, p_node int, p_claim bigint)
+CREATE FUNCTION hold_attempt(p_tenant int, p_id bigint, p_node int, p_claim bigint)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   SET LOCAL idle_in_transaction_session_timeout = '15s';
@@ -31,7 +31,7 @@ BEGIN
   END IF;
 END $$;
 
-CREATE OR REPLACE FUNCTION save_checkpoint(p_tenant int, p_id bigint, p_node int, p_claim bigint, p_checkpoint text)
+CREATE FUNCTION save_checkpoint(p_tenant int, p_id bigint, p_node int, p_claim bigint, p_checkpoint text)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM hold_attempt(p_tenant, p_id, p_node, p_claim);
@@ -39,13 +39,13 @@ BEGIN
   ON CONFLICT (tenant, job) DO UPDATE SET checkpoint = excluded.checkpoint;
 END $$;
 
-CREATE OR REPLACE FUNCTION load_checkpoint(p_tenant int, p_id bigint) RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION load_checkpoint(p_tenant int, p_id bigint) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT '[' || checkpoint || ']' FROM job_checkpoints WHERE tenant = p_tenant AND job = p_id);
 END $$;
 
 -- Records a success inside the job's own transaction. Returns the hints.
-CREATE OR REPLACE FUNCTION complete_job(p_tenant int, p_id bigint, p_node int, p_claim bigint, p_result text)
+CREATE FUNCTION complete_job(p_tenant int, p_id bigint, p_node int, p_claim bigint, p_result text)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM hold_attempt(p_tenant, p_id, p_node, p_claim);
@@ -61,7 +61,7 @@ END $$;
 
 -- What has become of attempts that called complete_job: each has "ended", is still "running" because its transaction
 -- was rolled back, or is "open" because that has yet to end.
-CREATE OR REPLACE FUNCTION completion_states(p_tenants int[], p_ids bigint[], p_nodes int[], p_claims bigint[])
+CREATE FUNCTION completion_states(p_tenants int[], p_ids bigint[], p_nodes int[], p_claims bigint[])
 RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   RETURN to_json(ARRAY(

@@ -1,6 +1,6 @@
 import { StoreJobsError } from '../contract/errors.js';
 import { sqlState } from '../database/database-errors.js';
-import type { Hint } from '../database/hints.js';
+import type { Hint } from '../database/hint.js';
 import { numbers, type Session } from '../database/session.js';
 import type { Attempt } from './settle.js';
 

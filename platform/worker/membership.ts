@@ -3,8 +3,8 @@ import { isStoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import { isSilence } from '../database/database-errors.js';
 import type { Database } from '../database/database.js';
-import { addNode, type Beat, beat, type NewNode, retireNode } from './nodes.js';
 import { Loop } from '../support/loop.js';
+import { addNode, type Beat, beat, type NewNode, retireNode } from './nodes.js';
 
 /** A node beats this many times within its timeout. */
 export const BEATS_PER_TIMEOUT = 6;

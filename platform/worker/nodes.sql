@@ -1,11 +1,11 @@
 -- Claims hold this advisory lock shared, with the node's id. Taking it alone waits for any claim in flight.
-CREATE OR REPLACE FUNCTION node_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION node_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.node')
 $$;
 
 -- Waits until no claim of the node is in flight. A claim whose answer is not being read, because its process is
 -- frozen or its connection is silent, would hold its locks until TCP gives up, so its backend is ended.
-CREATE OR REPLACE FUNCTION end_claims(p_node int) RETURNS void LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
+CREATE FUNCTION end_claims(p_node int) RETURNS void LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
 BEGIN
   IF pg_try_advisory_xact_lock(node_lock(), p_node) THEN
     RETURN;
@@ -18,12 +18,12 @@ BEGIN
 END $$;
 
 -- A node whose heartbeat thread cannot connect holds this advisory lock instead, for as long as its process lives.
-CREATE OR REPLACE FUNCTION lease_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION lease_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.lease')
 $$;
 
 -- Holds the node's lease until the transaction ends, has been idle for p_longest_ms, or loses its client's machine.
-CREATE OR REPLACE FUNCTION hold_lease(p_node int, p_longest_ms int) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION hold_lease(p_node int, p_longest_ms int) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM set_config('idle_in_transaction_session_timeout', p_longest_ms::text, true);
   SET LOCAL tcp_keepalives_idle = 4;
@@ -33,7 +33,7 @@ BEGIN
 END $$;
 
 -- Beats for the nodes that are late but still hold their lease: a job is blocking their main thread.
-CREATE OR REPLACE FUNCTION beat_for_leases() RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION beat_for_leases() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE nodes SET beat_at = now()
   WHERE id = ANY (ARRAY(
@@ -49,7 +49,7 @@ END $$;
 
 -- Returns null if the node has been given up for dead. While commits are stalled, later beats give up on the
 -- row instead of taking up one more connection each.
-CREATE OR REPLACE FUNCTION beat(p_node int, p_busy int) RETURNS json LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
+CREATE FUNCTION beat(p_node int, p_busy int) RETURNS json LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
 DECLARE
   v_may_judge boolean;
 BEGIN
@@ -71,7 +71,7 @@ BEGIN
 END $$;
 
 -- Settles a node's running jobs on its behalf: those of one claim, or all. Rows that are locked are left.
-CREATE OR REPLACE FUNCTION take_back(p_node int, p_claim bigint, p_died boolean)
+CREATE FUNCTION take_back(p_node int, p_claim bigint, p_died boolean)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   c_most_crashes CONSTANT int := 5;
@@ -102,7 +102,7 @@ BEGIN
 END $$;
 
 -- For a claim whose answer never arrived: undoes it if it was committed, and forbids it if it is yet to run.
-CREATE OR REPLACE FUNCTION void_claim(p_node int, p_claim bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION void_claim(p_node int, p_claim bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM end_claims(p_node);
   UPDATE nodes SET void_claim = greatest(void_claim, p_claim) WHERE id = p_node;
@@ -111,7 +111,7 @@ END $$;
 
 -- Ends a node, which has either died or is leaving, and takes back its jobs. A node that has beaten since it
 -- was seen silent is left alone. Its row stays, marked gone, for as long as any job of its is left.
-CREATE OR REPLACE FUNCTION retire_node(p_node int, p_died boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION retire_node(p_node int, p_died boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_hints jsonb;
 BEGIN

@@ -1,7 +1,6 @@
-import type { JobContext } from '../contract/plugin.js';
-import type { Queryable } from '../database/database.js';
-import type { Hint } from '../database/hints.js';
-import { callStatement, type Session } from '../database/session.js';
+import type { JobContext } from '../contract/job-context.js';
+import type { Hint } from '../database/hint.js';
+import { callStatement, type Queryable, type Session } from '../database/session.js';
 
 /** What a process says about itself when it joins. */
 export interface NewNode {

@@ -1,10 +1,11 @@
 import type { Logger } from '../contract/logger.js';
 import type { Session } from '../database/session.js';
-import { type Attempt, type Outcome, settle } from './settle.js';
+import type { Outcome } from '../execution/outcomes.js';
 import { type BatchLimit, countThatFit } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';
 import type { Lane } from './lane.js';
+import { type Attempt, settle } from './settle.js';
 
 /** It keeps nothing else of the job, whose data may be large. */
 interface Ending {

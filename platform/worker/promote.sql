@@ -1,7 +1,7 @@
 -- Moves jobs whose time has come from scheduled to ready, oldest first. If that leaves some behind, it also
 -- takes those that have only just become due, so that one store's burst does not make other stores late.
 -- It starts after the given time and id, and "reached" is where the next call can.
-CREATE OR REPLACE FUNCTION promote(p_limit int, p_run_at timestamptz, p_id bigint)
+CREATE FUNCTION promote(p_limit int, p_run_at timestamptz, p_id bigint)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_oldest tid[];

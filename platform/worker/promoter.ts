@@ -1,7 +1,7 @@
 import type { Logger } from '../contract/logger.js';
-import { type DuePosition, promote } from './claim.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
+import { type DuePosition, promote } from './claim.js';
 import { restAfterScan } from './sweeper.js';
 
 /** The most jobs that one statement makes ready. */

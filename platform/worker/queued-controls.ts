@@ -1,10 +1,18 @@
 import type { Knex } from 'knex';
-import { StoreJobsError } from '../contract/errors.js';
 import type { Checkpoint } from '../contract/plugin.js';
-import type { Requester } from '../workflows/requests.js';
-import { ALERT_MARK } from '../events/alert-queries.js';
 import { CallerTransaction, sessionFor } from '../database/caller-transaction.js';
-import { untilUnlocked } from '../queue/change-jobs.js';
+import type { AtomicSession } from '../database/session.js';
+import { untilUnlocked } from '../database/until-unlocked.js';
+import type { RunControls } from '../execution/job-data.js';
+import type { OutcomeSettings } from '../execution/outcomes.js';
+import { checkpointJson, storableResult } from '../execution/storable.js';
+import { ALERT_MARK } from '../queue/job-meta.js';
+import { Batcher } from '../support/batcher.js';
+import { checkOptionNames } from '../support/checks.js';
+import type { Requester } from '../workflows/requests.js';
+import type { HeldJob } from './held-job.js';
+import { JobNotes } from './job-notes.js';
+import type { Lane } from './lane.js';
 import {
   completeJob,
   type CompletionState,
@@ -13,24 +21,7 @@ import {
   markAwaitingReply,
   saveCheckpoint,
 } from './long-jobs.js';
-import type { AtomicSession } from '../database/session.js';
-import { Batcher } from '../support/batcher.js';
-import { badOption, checkOptionNames } from '../support/checks.js';
-import type { HeldJob } from './held-job.js';
-import type { RunControls } from '../execution/job-data.js';
-import { JobNotes } from './job-notes.js';
-import type { Lane } from './lane.js';
-import type { OutcomeSettings } from '../execution/outcomes.js';
 import type { Slots } from './slots.js';
-import { storableResult } from '../execution/storable.js';
-
-/** A checkpoint is refused rather than cut short: the job would resume from the wrong place. */
-export function checkpointJson(value: unknown, maxDataBytes: number): string {
-  const json = JSON.stringify(value) as string | undefined;
-  if (json === undefined) throw badOption('checkpoint', 'a JSON value', value, 'invalid_data');
-  if (Buffer.byteLength(json) <= maxDataBytes) return json;
-  throw new StoreJobsError('data_too_large', `A checkpoint may take at most ${maxDataBytes} bytes as JSON.`);
-}
 
 /** What a job from the queue can do to itself while it runs. Every write is fenced by its attempt. */
 export class QueuedControls implements RunControls<HeldJob> {

@@ -1,16 +1,21 @@
 import type { StoreJobsError } from '../contract/errors.js';
-import { claimedData } from './claim.js';
 import type { AtomicSession } from '../database/session.js';
-import type { Outcome } from './settle.js';
+import { abortReasons, type Limits, limitsOf } from '../execution/interruption.js';
+import type { JobSurroundings } from '../execution/job-data.js';
+import {
+  CANCELLED,
+  type Outcome,
+  Outcomes,
+  type OutcomeSettings,
+  RELEASED,
+  SUCCEEDED,
+} from '../execution/outcomes.js';
 import { Loop } from '../support/loop.js';
+import { claimedData } from './claim.js';
 import type { HeldJob } from './held-job.js';
-import { abortReasons } from '../execution/interruption.js';
-import { execute, type JobSurroundings, LazyJobData } from '../execution/job-data.js';
 import type { Lane } from './lane.js';
-import { CANCELLED, Outcomes, type OutcomeSettings, RELEASED, SUCCEEDED } from '../execution/outcomes.js';
 import { QueuedControls } from './queued-controls.js';
 import { Slots, type SlotWork } from './slots.js';
-import { checkStoredData } from '../execution/stored-data.js';
 
 /** One timer looks over all jobs this often, so that no job needs its own. */
 const WATCH_EVERY_MS = 20;
@@ -18,9 +23,7 @@ const WATCH_EVERY_MS = 20;
 const LONGEST_WAIT_MS = 100;
 
 /** The settings that running depends on. */
-export interface RunSettings extends OutcomeSettings {
-  readonly timeoutMs: number;
-  readonly abortGraceMs: number;
+export interface RunSettings extends OutcomeSettings, Limits {
   readonly metrics?: Pick<SlotWork, 'ran'>;
 }
 
@@ -97,16 +100,7 @@ export class Runner {
       void this.runWithLargeData(job);
       return;
     }
-    const { served, share } = job.lane;
-    let result: Promise<unknown>;
-    try {
-      checkStoredData(job);
-      const jobData = new LazyJobData(job.data, share.id, job, this.surroundings, this.controls);
-      result = Promise.resolve(execute(served.loaded, jobData, this.surroundings));
-    } catch (error) {
-      result = Promise.reject(error);
-    }
-    result.then(
+    job.start(this.surroundings, this.controls).then(
       (value) => this.conclude(job, 'returned', value),
       (error: unknown) => this.conclude(job, 'threw', error),
     );
@@ -140,10 +134,8 @@ export class Runner {
     const now = performance.now();
     for (const job of this.slots.running) {
       this.slots.reweigh(job, now);
-      const timeoutMs = job.lane.served.loaded.plugin.timeoutMs ?? this.settings.timeoutMs;
-      if (job.abortReason === undefined && now - job.since >= timeoutMs)
-        job.abort(abortReasons.timedOut(timeoutMs));
-      if (now - job.abortedAt >= this.settings.abortGraceMs) this.abandon(job);
+      if (job.enforce(job.since, now, limitsOf(job.served.loaded.plugin, this.settings)) === 0)
+        this.abandon(job);
     }
     this.slots.dropWaiting((job) => now - job.since > LONGEST_WAIT_MS, RELEASED);
     return this.slots.isEmpty ? Infinity : WATCH_EVERY_MS;

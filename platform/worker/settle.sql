@@ -8,7 +8,7 @@
 --
 -- p_details has a line for each job: the result's JSON for a success, otherwise the error's, or nothing.
 -- A job that someone asked to cancel ends cancelled, whatever its outcome.
-CREATE OR REPLACE FUNCTION settle(
+CREATE FUNCTION settle(
   p_node int, p_tenants int[], p_ids bigint[], p_claims bigint[], p_outcomes text[], p_delays float8[],
   p_details text
 ) RETURNS jsonb LANGUAGE plpgsql AS $$
@@ -78,18 +78,18 @@ BEGIN
 END $$;
 
 -- The time that a job asked for when it last put itself off, or null.
-CREATE OR REPLACE FUNCTION not_before(p_meta jsonb) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION not_before(p_meta jsonb) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
   SELECT to_timestamp((p_meta ->> 'notBefore')::float8 / 1000)
 $$;
 
 -- Whether a job that is not yet due is waiting because an attempt failed.
-CREATE OR REPLACE FUNCTION is_backing_off(p_attempts int, p_meta jsonb) RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE FUNCTION is_backing_off(p_attempts int, p_meta jsonb) RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT p_attempts > coalesce((p_meta ->> 'spent')::int, 0) AND (storejobs.not_before(p_meta) > now()) IS NOT TRUE
 $$;
 
 -- Being on a node that dies counts against a job only twice. From then on it is a suspect, and only a death
 -- during its own trial counts (see suspects.ts). An attempt that runs to its end clears the count.
-CREATE OR REPLACE FUNCTION count_crash(p_meta jsonb, p_outcome text) RETURNS jsonb LANGUAGE sql STABLE AS $$
+CREATE FUNCTION count_crash(p_meta jsonb, p_outcome text) RETURNS jsonb LANGUAGE sql STABLE AS $$
   SELECT CASE
     WHEN p_outcome = 'retry' THEN nullif(p_meta - 'crashes', '{}')
     WHEN p_outcome = 'crashed' OR (p_outcome = 'lost' AND coalesce((p_meta ->> 'crashes')::int, 0) < 2)

@@ -1,15 +1,6 @@
-import type { ErrorCause } from '../contract/job.js';
-import type { Hint } from '../database/hints.js';
+import type { Hint } from '../database/hint.js';
 import { lines, numbers, type Session } from '../database/session.js';
-
-/** An error as it is kept. */
-export interface StoredError {
-  name: string;
-  message: string;
-  code?: string | undefined;
-  stack?: string | undefined;
-  causes?: readonly ErrorCause[];
-}
+import type { Outcome } from '../execution/outcomes.js';
 
 /** Names one attempt at a job. It is the fence: an outcome counts only while the attempt is current. */
 export interface Attempt {
@@ -17,15 +8,6 @@ export interface Attempt {
   readonly id: number;
   readonly claim: number;
   readonly node: number;
-}
-
-/** How an attempt ended. `settle.sql` says what each kind does. */
-export interface Outcome {
-  readonly kind: 'succeeded' | 'failed' | 'cancelled' | 'retry' | 'released';
-  /** The result's JSON, the error's JSON, or nothing. */
-  readonly detail: string;
-  /** How long until the job is due again. If null, it keeps its time. */
-  readonly delayMs: number | null;
 }
 
 /** An attempt and its outcome. */

@@ -1,4 +1,4 @@
-import type { Outcome } from './settle.js';
+import type { Outcome } from '../execution/outcomes.js';
 import { loadOf, SLOT, slotsForOneTenant, SLOW_MS } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
 import { insertByPriority, type TenantShare } from './lane.js';
@@ -29,6 +29,8 @@ export class Slots {
   /** Jobs that have lent their slots. The value is set once the job wants one back. */
   private readonly lenders = new Map<HeldJob, (() => void) | undefined>();
   private readonly returning: HeldJob[] = [];
+  /** Each store's jobs that are claimed but not started, highest priority first. */
+  private readonly waiting = new Map<TenantShare, HeldJob[]>();
   private readonly withWaiting = new Rotation<TenantShare>();
   private readonly rank: (share: TenantShare) => number;
   private load = 0;
@@ -63,8 +65,10 @@ export class Slots {
       const { share, runMs } = job.lane;
       job.since = now;
       this.setLoad(job, loadOf(runMs, this.concurrency));
-      if (share.waiting.length === 0) this.withWaiting.add(share);
-      insertByPriority(share.waiting, job);
+      let waiting = this.waiting.get(share);
+      if (waiting === undefined) this.waiting.set(share, (waiting = []));
+      if (waiting.length === 0) this.withWaiting.add(share);
+      insertByPriority(waiting, job);
     }
     this.fill();
   }
@@ -109,10 +113,14 @@ export class Slots {
   /** Takes out the waiting jobs that are chosen, and ends them without running them. */
   dropWaiting(isChosen: (job: HeldJob) => boolean, outcome: Outcome): void {
     for (const share of this.withWaiting) {
-      const chosen = new Set(share.waiting.filter(isChosen));
+      const waiting = this.waiting.get(share)!;
+      const chosen = new Set(waiting.filter(isChosen));
       if (chosen.size === 0) continue;
-      share.waiting = share.waiting.filter((job) => !chosen.has(job));
-      if (share.waiting.length === 0) this.withWaiting.remove(share);
+      this.waiting.set(
+        share,
+        waiting.filter((job) => !chosen.has(job)),
+      );
+      if (chosen.size === waiting.length) this.withWaiting.remove(share);
       for (const job of chosen) this.leave(job, outcome);
     }
   }
@@ -133,8 +141,9 @@ export class Slots {
       }
       const share = this.withWaiting.turnTo(this.rank);
       if (share === undefined) return;
-      const job = share.waiting.shift()!;
-      if (share.waiting.length === 0) this.withWaiting.remove(share);
+      const waiting = this.waiting.get(share)!;
+      const job = waiting.shift()!;
+      if (waiting.length === 0) this.withWaiting.remove(share);
       else this.withWaiting.moveOn();
 
       job.since = performance.now();

@@ -1,11 +1,11 @@
 import type { Logger } from '../contract/logger.js';
-import type { Queryable } from '../database/database.js';
-import { putOnTrial } from './nodes.js';
+import type { Queryable } from '../database/session.js';
+import { CANCELLED, RELEASED } from '../execution/outcomes.js';
 import { Loop } from '../support/loop.js';
 import { SLOT } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
+import { putOnTrial } from './nodes.js';
 import type { OutcomeWriter } from './outcome-writer.js';
-import { CANCELLED, RELEASED } from '../execution/outcomes.js';
 import type { Runner } from './runner.js';
 
 /** The count at which `count_crash` stops blaming a job for merely being there. */
@@ -20,8 +20,8 @@ export function isSuspect(job: HeldJob): boolean {
  * Runs suspects one at a time, beside the node's other work. The node's row names the suspect before it
  * starts, so a crash counts against that job alone.
  */
-export class Trials {
-  private suspects: HeldJob[] = [];
+export class Suspects {
+  private waiting: HeldJob[] = [];
   private readonly loop: Loop;
   private isTrying = false;
 
@@ -40,23 +40,23 @@ export class Trials {
    * one slot for the suspect, and the one that its store may not have.
    */
   get reservedLoad(): number {
-    return this.suspects.length > 0 && !this.isTrying ? 2 * SLOT : 0;
+    return this.waiting.length > 0 && !this.isTrying ? 2 * SLOT : 0;
   }
 
   add(job: HeldJob): void {
-    this.suspects.push(job);
+    this.waiting.push(job);
     this.loop.wake();
   }
 
   cancel(ids: readonly number[]): void {
     const cancelled = new Set(ids);
-    for (const job of this.suspects) if (cancelled.has(job.id)) this.writer.add(job, CANCELLED);
-    this.suspects = this.suspects.filter((job) => !cancelled.has(job.id));
+    for (const job of this.waiting) if (cancelled.has(job.id)) this.writer.add(job, CANCELLED);
+    this.waiting = this.waiting.filter((job) => !cancelled.has(job.id));
   }
 
   /** Gives back the suspects that have not started. */
   release(): void {
-    for (const job of this.suspects.splice(0)) this.writer.add(job, RELEASED);
+    for (const job of this.waiting.splice(0)) this.writer.add(job, RELEASED);
   }
 
   stop(): void {
@@ -65,13 +65,13 @@ export class Trials {
   }
 
   private async tryNext(): Promise<number> {
-    const job = this.suspects[0];
+    const job = this.waiting[0];
     if (job === undefined) return Infinity;
     // What has finished must be on record first, or a crash now would run it again.
     await this.writer.flush();
     await putOnTrial(this.database, job.node, job.id);
-    if (this.suspects[0] !== job) return 0;
-    this.suspects.shift();
+    if (this.waiting[0] !== job) return 0;
+    this.waiting.shift();
     this.isTrying = true;
     await new Promise<void>((resolve) => {
       job.onEnd = resolve;

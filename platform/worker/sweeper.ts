@@ -1,7 +1,7 @@
 import type { Logger } from '../contract/logger.js';
-import { type LaneHead, sweep } from './claim.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
+import { type LaneHead, sweep } from './claim.js';
 
 const LANES_PER_PAGE = 2000;
 const REST_FACTOR = 20;

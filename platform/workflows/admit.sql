@@ -1,7 +1,7 @@
 -- Puts jobs where they must wait: in awaiting if they have a parent to wait for, an ordering key or a key to
 -- check, and otherwise in ready or scheduled. p_key_check is the follow-up that is to check the jobs' keys,
 -- or null if they are known to be free to start under them. Returns the hints.
-CREATE OR REPLACE FUNCTION admit(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION admit(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_free job[];
 BEGIN
@@ -36,7 +36,7 @@ BEGIN
 END $$;
 
 -- Admits new jobs, and records whose children and members they are.
-CREATE OR REPLACE FUNCTION admit_new(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION admit_new(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO continuations SELECT tenant, (meta ->> 'after')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'after';
   INSERT INTO batch_members SELECT tenant, (meta ->> 'batch')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'batch';
@@ -44,7 +44,7 @@ BEGIN
 END $$;
 
 -- Jobs from arrays with an entry for each. An unknown store gives a null tenant.
-CREATE OR REPLACE FUNCTION jobs_from(
+CREATE FUNCTION jobs_from(
   p_tenants text[], p_ids bigint[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[],
   p_data text, p_metas text
 ) RETURNS SETOF job LANGUAGE sql STABLE AS $$
@@ -58,7 +58,7 @@ $$;
 
 -- Stores jobs that have a parent, an ordering key or a batch. A batch's members bring their ids.
 -- Returns each job's id, or null if its store is unknown. p_commits_later says that more statements may follow.
-CREATE OR REPLACE FUNCTION add_linked_jobs(
+CREATE FUNCTION add_linked_jobs(
   p_tenants text[], p_ids bigint[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[],
   p_data text, p_metas text, p_commits_later boolean
 ) RETURNS json LANGUAGE plpgsql AS $$

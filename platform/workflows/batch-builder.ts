@@ -1,13 +1,13 @@
 import type { BatchBuilder, MemberOptions } from '../contract/batch.js';
 import { StoreJobsError } from '../contract/errors.js';
-import type { InTransaction } from '../contract/job-service.js';
-import type { NewJobs } from '../queue/add-jobs.js';
-import { reserveIds } from './batches.js';
-import type { JobMeta } from '../queue/job-meta.js';
+import type { InTransaction } from '../contract/job-options.js';
 import type { Session } from '../database/session.js';
-import { checkOptionNames } from '../support/checks.js';
+import type { NewJobs } from '../queue/add-jobs.js';
 import { type Destination, type JobMaker, MOST_JOBS_PER_CALL } from '../queue/job-maker.js';
+import type { JobMeta } from '../queue/job-meta.js';
 import { MEMBER_OPTIONS } from '../queue/schedule-options.js';
+import { checkOptionNames } from '../support/checks.js';
+import { reserveIds } from './batches.js';
 
 const MOST_RESERVED_AHEAD = 4096;
 

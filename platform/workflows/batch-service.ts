@@ -1,16 +1,16 @@
 import type { BatchOptions } from '../contract/batch.js';
 import type { JobService } from '../contract/job-service.js';
-import { addBatch, findBatch, markBatchCancelled, membersOf, reserveIds } from './batches.js';
 import { sessionFor } from '../database/caller-transaction.js';
 import { cancelJobs, retryJobs } from '../queue/change-jobs.js';
+import { checkParent } from '../queue/job-maker.js';
 import type { JobMeta } from '../queue/job-meta.js';
+import { writeAll } from '../queue/job-writer.js';
+import type { JobServiceParts } from '../queue/queue-service.js';
+import { checkContinuation } from '../queue/schedule-options.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, parseId } from '../support/text.js';
 import { Members } from './batch-builder.js';
-import { checkParent } from '../queue/job-maker.js';
-import type { JobServiceParts } from '../queue/job-service.js';
-import { writeAll } from '../queue/job-writer.js';
-import { checkContinuation } from '../queue/schedule-options.js';
+import { addBatch, findBatch, markBatchCancelled, membersOf, reserveIds } from './batches.js';
 
 const MAX_NAME_LENGTH = 200;
 

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION batch_state(b batches) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION batch_state(b batches) RETURNS text LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE
     WHEN b.parent IS NOT NULL AND NOT b.cancel_asked AND (b.total = 0 OR b.cancelled < b.total) THEN 'awaiting'
     WHEN b.succeeded + b.failed + b.cancelled < b.total THEN 'processing'
@@ -9,7 +9,7 @@ CREATE OR REPLACE FUNCTION batch_state(b batches) RETURNS text LANGUAGE sql IMMU
   END
 $$;
 
-CREATE OR REPLACE FUNCTION describe_batch(b batches) RETURNS json LANGUAGE sql STABLE AS $$
+CREATE FUNCTION describe_batch(b batches) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'id', b.id::text, 'name', b.name, 'state', storejobs.batch_state(b), 'meta', b.meta, 'total', b.total,
     -- A retry is counted at once, and so can overtake the count of the failure.
@@ -18,21 +18,21 @@ CREATE OR REPLACE FUNCTION describe_batch(b batches) RETURNS json LANGUAGE sql S
   )
 $$;
 
-CREATE OR REPLACE FUNCTION find_batch(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION find_batch(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT describe_batch(b) FROM batches b WHERE tenant = tenant_no(p_tenant_id) AND id = p_id);
 END $$;
 
 -- These ids outlive the transaction, and after a crash a sequence repeats values that had not reached the disk.
 -- Locking a row is a write, so the commit waits for the disk.
-CREATE OR REPLACE FUNCTION reserve_ids(p_count int) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION reserve_ids(p_count int) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM FROM tenants WHERE no = 0 FOR KEY SHARE;
   RETURN to_json(ARRAY(SELECT nextval('job_ids') FROM generate_series(1, p_count)));
 END $$;
 
 -- Returns the hints, or null for an unknown store.
-CREATE OR REPLACE FUNCTION add_batch(p_tenant_id text, p_id bigint, p_name text, p_total int, p_meta jsonb)
+CREATE FUNCTION add_batch(p_tenant_id text, p_id bigint, p_name text, p_total int, p_meta jsonb)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -47,7 +47,7 @@ BEGIN
 END $$;
 
 -- Adds to a batch's counts, and if it has ended, asks for its continuations to be looked at.
-CREATE OR REPLACE FUNCTION recount(p_tenant int, p_id bigint, p_succeeded int, p_failed int, p_cancelled int)
+CREATE FUNCTION recount(p_tenant int, p_id bigint, p_succeeded int, p_failed int, p_cancelled int)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_ended boolean;
@@ -64,7 +64,7 @@ BEGIN
 END $$;
 
 -- Adds up "count" follow-ups. Those of a batch that an open transaction holds are put back.
-CREATE OR REPLACE FUNCTION add_counts(p_tenant int, p_counts follow_ups[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION add_counts(p_tenant int, p_counts follow_ups[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   c record;
   v_hints jsonb := '[]';
@@ -85,7 +85,7 @@ BEGIN
 END $$;
 
 -- The batches that wait for a parent follow the same rule as jobs; see release_children.
-CREATE OR REPLACE FUNCTION release_batches(p_tenant int, p_parent bigint, p_state text)
+CREATE FUNCTION release_batches(p_tenant int, p_parent bigint, p_state text)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_id bigint;
@@ -104,7 +104,7 @@ BEGIN
 END $$;
 
 -- Marks a batch to end as cancelled. Returns the hints, or null if it has already ended or is unknown.
-CREATE OR REPLACE FUNCTION cancel_batch(p_tenant_id text, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION cancel_batch(p_tenant_id text, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
@@ -113,7 +113,7 @@ BEGIN
 END $$;
 
 -- One page of a batch's jobs, in order of id.
-CREATE OR REPLACE FUNCTION members_of(p_tenant_id text, p_id bigint, p_after bigint, p_limit int, p_only_failed boolean)
+CREATE FUNCTION members_of(p_tenant_id text, p_id bigint, p_after bigint, p_limit int, p_only_failed boolean)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -127,7 +127,7 @@ BEGIN
   );
 END $$;
 
-CREATE OR REPLACE FUNCTION count_by_batch(p_ended ending[])
+CREATE FUNCTION count_by_batch(p_ended ending[])
 RETURNS TABLE (tenant int, id bigint, succeeded int, failed int, cancelled int) LANGUAGE sql IMMUTABLE AS $$
   SELECT tenant, (meta -> 'batch')::bigint,
          count(*) FILTER (WHERE state = 'succeeded')::int,

@@ -1,5 +1,5 @@
 -- Where these jobs or batches stand, in one snapshot. An id that is neither gives no row.
-CREATE OR REPLACE FUNCTION parent_states(p_tenant int, p_ids bigint[])
+CREATE FUNCTION parent_states(p_tenant int, p_ids bigint[])
 RETURNS TABLE (id bigint, is_batch boolean, state text, result text, error text) LANGUAGE sql STABLE AS $$
   SELECT id, true, storejobs.batch_state(b),
          json_build_object('total', total, 'succeeded', succeeded, 'failed', failed, 'cancelled', cancelled)::text, NULL
@@ -13,7 +13,7 @@ RETURNS TABLE (id bigint, is_batch boolean, state text, result text, error text)
 $$;
 
 -- "job", "batch", or null if the store has neither.
-CREATE OR REPLACE FUNCTION parent_kind(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION parent_kind(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
@@ -21,7 +21,7 @@ BEGIN
 END $$;
 
 -- Whether a job or a batch waits for any id in this range.
-CREATE OR REPLACE FUNCTION is_awaited(p_first bigint, p_last bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION is_awaited(p_first bigint, p_last bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM awaiting WHERE parent BETWEEN p_first AND p_last)
     OR EXISTS (SELECT FROM batches WHERE parent BETWEEN p_first AND p_last);
@@ -29,7 +29,7 @@ END $$;
 
 -- For settle, once it holds its rows: asks for the children of these jobs to be looked at. Ids that are settled
 -- together lie close together, so one probe usually shows that none has any.
-CREATE OR REPLACE FUNCTION note_parents(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION note_parents(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   IF (SELECT is_awaited(min(id), max(id)) FROM unnest(p_ids) id) THEN
     INSERT INTO follow_ups (tenant, kind, ids)
@@ -46,7 +46,7 @@ END $$;
 -- Deals with whatever waits for these jobs or batches, if they have ended. A child that runs however its parent
 -- ends is released. The others are released by success, go on waiting after a failure, since the parent can be
 -- retried, and are cancelled if the parent was cancelled or deleted.
-CREATE OR REPLACE FUNCTION release_children(p_tenant int, p_parents bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION release_children(p_tenant int, p_parents bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   c_most CONSTANT int := 500;
   v_unsettled bigint[];

@@ -9,17 +9,17 @@
 --   parent           ids: these jobs or batches may have ended
 --   order            keys: it may be the next job's turn; ids: see join_line_at_commit
 
-CREATE OR REPLACE FUNCTION workflow_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION workflow_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.workflow')
 $$;
 
 -- The hint that asks for a pass over the follow-ups.
-CREATE OR REPLACE FUNCTION follow_up_in(p_ms int) RETURNS jsonb LANGUAGE sql STABLE AS $$
+CREATE FUNCTION follow_up_in(p_ms int) RETURNS jsonb LANGUAGE sql STABLE AS $$
   SELECT jsonb_build_array(jsonb_build_array('follow-up', p_ms))
 $$;
 
 -- Appends a follow-up unless it is about nothing, and returns the hints.
-CREATE OR REPLACE FUNCTION ask_follow_up(p_tenant int, p_kind text, p_ids bigint[], p_keys text[], p_in_ms int)
+CREATE FUNCTION ask_follow_up(p_tenant int, p_kind text, p_ids bigint[], p_keys text[], p_in_ms int)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   IF coalesce(cardinality(p_ids), cardinality(p_keys), 0) = 0 THEN
@@ -29,18 +29,18 @@ BEGIN
   RETURN follow_up_in(p_in_ms);
 END $$;
 
-CREATE OR REPLACE FUNCTION locked_pause_ms() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION locked_pause_ms() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT 20
 $$;
 
 -- Appends a follow-up for what was locked.
-CREATE OR REPLACE FUNCTION ask_again(p_tenant int, p_kind text, p_ids bigint[], p_keys text[])
+CREATE FUNCTION ask_again(p_tenant int, p_kind text, p_ids bigint[], p_keys text[])
 RETURNS jsonb LANGUAGE sql AS $$
   SELECT storejobs.ask_follow_up(p_tenant, p_kind, p_ids, p_keys, storejobs.locked_pause_ms())
 $$;
 
 -- Tells batches, keys, ordering keys and callers of "request" about jobs that have just gone to history.
-CREATE OR REPLACE FUNCTION jobs_ended(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION jobs_ended(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_hints jsonb := '[]';
 BEGIN
@@ -58,7 +58,7 @@ BEGIN
 END $$;
 
 -- Each kind can give rise to the kinds after it, so one call carries most changes to their end.
-CREATE OR REPLACE FUNCTION follow_up_tenant(p_tenant int) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION follow_up_tenant(p_tenant int) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   c_rows CONSTANT int := 100;
   v_kind text;
@@ -96,7 +96,7 @@ END $$;
 
 -- Gives a turn to each store after p_after that has follow-ups, until it runs out of stores or of time.
 -- "after" is where to go on, or null at the end.
-CREATE OR REPLACE FUNCTION follow_up(p_after int) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION follow_up(p_after int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := p_after;
   v_hints jsonb := '[]';

@@ -1,8 +1,11 @@
 import type { Logger } from '../contract/logger.js';
-import { BEFORE_FIRST_TENANT, followUp } from './follow-up-queries.js';
+import type { Hint } from '../database/hint.js';
 import type { Hints } from '../database/hints.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
+
+/** Where a pass over all stores begins. */
+const BEFORE_FIRST_TENANT = -1;
 
 /**
  * Moves workflows on after something they wait for has been committed. Every process does this for the changes
@@ -41,4 +44,14 @@ export class FollowUps {
     while (after !== null) after = await followUp(this.database, after);
     return Infinity;
   }
+}
+
+/** Carries out follow-ups of the stores after this one. Returns where to go on, or null at the end. */
+export async function followUp(session: Session, afterTenant: number): Promise<number | null> {
+  const { after, hints } = await session.call<{ after: number | null; hints: Hint[] }>(
+    'follow_up',
+    afterTenant,
+  );
+  session.announce(hints);
+  return after;
 }

@@ -2,7 +2,7 @@
 -- starts over if it had begun; with p_replace, it also takes the new data, time and priority. A new job waits for
 -- the one that is running under its key. Returns each key's job, or null if its store is unknown. Unless it is in
 -- a caller's transaction, it gives up quickly on a key that such a transaction holds.
-CREATE OR REPLACE FUNCTION add_keyed_jobs(
+CREATE FUNCTION add_keyed_jobs(
   p_tenants text[], p_ids bigint[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[],
   p_data text, p_metas text, p_replace boolean[], p_patient boolean
 ) RETURNS json LANGUAGE plpgsql AS $$
@@ -61,7 +61,7 @@ END $$;
 
 -- The job with this key that p_job must wait for: one that is running, or has just come back and is yet to be
 -- cancelled by check_keys.
-CREATE OR REPLACE FUNCTION job_ahead(k job_keys, p_job bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION job_ahead(k job_keys, p_job bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (
     SELECT other.id FROM (VALUES (k.job), (k.ahead)) AS other(id), LATERAL (
@@ -76,14 +76,14 @@ BEGIN
 END $$;
 
 -- An attempt that was cut short or put off is not counted, but may have left a checkpoint.
-CREATE OR REPLACE FUNCTION has_begun(j job) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION has_begun(j job) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN j.attempts > coalesce((j.meta ->> 'spent')::int, 0)
     OR EXISTS (SELECT FROM job_checkpoints WHERE tenant = j.tenant AND job = j.id);
 END $$;
 
 -- Locks the key's job if it is waiting, so that it cannot start before the caller commits. Null if it is not.
-CREATE OR REPLACE FUNCTION lock_key_holder(k job_keys) RETURNS job LANGUAGE plpgsql AS $$
+CREATE FUNCTION lock_key_holder(k job_keys) RETURNS job LANGUAGE plpgsql AS $$
 DECLARE
   j job;
 BEGIN
@@ -100,7 +100,7 @@ BEGIN
   RETURN j;
 END $$;
 
-CREATE OR REPLACE FUNCTION is_waiting(k job_keys) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION is_waiting(k job_keys) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM scheduled WHERE tenant = k.tenant AND id = k.job)
     OR EXISTS (SELECT FROM ready WHERE tenant = k.tenant AND type = k.type AND priority = k.priority AND id = k.job)
@@ -109,7 +109,7 @@ END $$;
 
 -- The waiting job keeps its id, its parent and its place in line, and starts afresh with the new data, but not
 -- before a time that it has asked for.
-CREATE OR REPLACE FUNCTION replacement(p_old job, p_new job) RETURNS job LANGUAGE plpgsql AS $$
+CREATE FUNCTION replacement(p_old job, p_new job) RETURNS job LANGUAGE plpgsql AS $$
 BEGIN
   p_new.id := p_old.id;
   p_new.created_at := p_old.created_at;
@@ -122,7 +122,7 @@ BEGIN
 END $$;
 
 -- Changes an awaiting job where it is. Any other is taken out and returned, to be placed by its new time.
-CREATE OR REPLACE FUNCTION replace_waiting(p_old job, p_new job) RETURNS job[] LANGUAGE plpgsql AS $$
+CREATE FUNCTION replace_waiting(p_old job, p_new job) RETURNS job[] LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM job_checkpoints WHERE tenant = p_old.tenant AND job = p_old.id;
   DELETE FROM job_progress WHERE tenant = p_old.tenant AND job = p_old.id;
@@ -141,7 +141,7 @@ END $$;
 -- Decides about jobs that want to wait under their key. If a newer job has been given the key, that one wins, and
 -- the older is cancelled. A manual retry ("retake") gets the key back unless the newer is still waiting. The winner
 -- stays in awaiting until the job ahead of it has ended.
-CREATE OR REPLACE FUNCTION check_keys(p_tenant int, p_ids bigint[], p_kind text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION check_keys(p_tenant int, p_ids bigint[], p_kind text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   j job;
   k job_keys;
@@ -176,7 +176,7 @@ BEGIN
 END $$;
 
 -- Gives the key to an awaiting job, and lets that go on unless another is ahead of it. The caller holds both rows.
-CREATE OR REPLACE FUNCTION win_key(k job_keys, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION win_key(k job_keys, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_ahead bigint := job_ahead(k, p_id);
 BEGIN
@@ -191,7 +191,7 @@ BEGIN
 END $$;
 
 -- Cancels an awaiting job whose key a newer one has. If it had asked to be run later, the newer keeps that time.
-CREATE OR REPLACE FUNCTION lose_key(k job_keys, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION lose_key(k job_keys, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_older job := (SELECT j FROM take_awaiting(k.tenant, ARRAY[p_id]) j);
 BEGIN
@@ -204,7 +204,7 @@ BEGIN
 END $$;
 
 -- The jobs that have been waiting under their keys for these to end.
-CREATE OR REPLACE FUNCTION jobs_behind(p_tenant int, p_ended bigint[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION jobs_behind(p_tenant int, p_ended bigint[]) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN ARRAY(
     SELECT k.job FROM unnest(p_ended) AS ended(id), LATERAL (
@@ -214,7 +214,7 @@ BEGIN
 END $$;
 
 -- The newest job that was given a key. In a transaction, nobody else can use the key until it ends.
-CREATE OR REPLACE FUNCTION key_holder(p_tenant_id text, p_type int, p_key text, p_lock boolean)
+CREATE FUNCTION key_holder(p_tenant_id text, p_type int, p_key text, p_lock boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);

@@ -1,20 +1,7 @@
 -- Pages of a store's rows, newest first. As plain queries these would be planned for the average store, which is
 -- small enough to read through and sort; as routines they walk the index and stop when the page is full.
 
--- Only the rows of p_actions, unless that is null.
-CREATE OR REPLACE FUNCTION latest_audit_rows(p_tenant_id text, p_before bigint, p_limit int, p_actions text[])
-RETURNS SETOF audit_trail LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
-BEGIN
-  RETURN QUERY
-    SELECT * FROM audit_trail
-    WHERE tenant = v_tenant AND id < coalesce(p_before, 9223372036854775807)
-      AND (p_actions IS NULL OR action = ANY (p_actions))
-    ORDER BY id DESC LIMIT p_limit;
-END $$;
-
-CREATE OR REPLACE FUNCTION latest_batches(p_tenant_id text, p_before bigint, p_limit int)
+CREATE FUNCTION latest_batches(p_tenant_id text, p_before bigint, p_limit int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -27,7 +14,7 @@ END $$;
 
 -- A batch's first members, and the first jobs and batches that continue it. No index leads to a batch that has
 -- stopped waiting for its parent, so those are looked for among the next 10,000.
-CREATE OR REPLACE FUNCTION relatives_of_batch(p_tenant_id text, p_id bigint, p_limit int)
+CREATE FUNCTION relatives_of_batch(p_tenant_id text, p_id bigint, p_limit int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);

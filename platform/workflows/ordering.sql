@@ -1,18 +1,18 @@
 -- A job's place in line under its ordering key. The index awaiting_order has the same expression.
-CREATE OR REPLACE FUNCTION turn_of(p_id bigint, p_meta jsonb) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
+CREATE FUNCTION turn_of(p_id bigint, p_meta jsonb) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
   SELECT coalesce((p_meta ->> 'turn')::bigint, p_id)
 $$;
 
 -- Has the trigger join_line give new jobs their places when the transaction commits, which may be long after they
 -- got their ids.
-CREATE OR REPLACE FUNCTION join_line_at_commit(p_jobs job[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION join_line_at_commit(p_jobs job[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO follow_ups (tenant, kind, ids)
   SELECT tenant, 'order', array_agg(id ORDER BY id) FROM unnest(p_jobs) WHERE meta ? 'order' GROUP BY tenant;
 END $$;
 
 -- The job that is next under an ordering key. Asking for a range of keys keeps the planner to their index.
-CREATE OR REPLACE FUNCTION first_in_line(p_tenant int, p_key text) RETURNS SETOF awaiting LANGUAGE sql STABLE AS $$
+CREATE FUNCTION first_in_line(p_tenant int, p_key text) RETURNS SETOF awaiting LANGUAGE sql STABLE AS $$
   SELECT * FROM storejobs.awaiting
   WHERE tenant = p_tenant AND order_key BETWEEN p_key AND p_key
   ORDER BY order_key, storejobs.turn_of(id, meta) LIMIT 1
@@ -20,7 +20,7 @@ $$;
 
 -- Whether a job that came after this one under its ordering key has had its turn. If not, none gets it until the
 -- transaction ends.
-CREATE OR REPLACE FUNCTION is_overtaken(p_tenant int, p_id bigint, p_meta jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION is_overtaken(p_tenant int, p_id bigint, p_meta jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   v_last order_turns;
 BEGIN
@@ -30,7 +30,7 @@ END $$;
 
 -- For each key whose turn is free, lets the first job in line go. A job keeps the turn through its retries, and
 -- one that is still waiting for something else holds up those behind it.
-CREATE OR REPLACE FUNCTION give_turns(p_tenant int, p_keys text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION give_turns(p_tenant int, p_keys text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   c_most CONSTANT int := 500;
   v_keys text[];

@@ -2,8 +2,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { Hints } from '../database/hints.js';
 import type { Listener } from '../database/listener.js';
-import { readReplies, type Reply } from './reply-queries.js';
-import type { Session } from '../database/session.js';
+import { numbers, type Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 
 /** A job may end before anyone here knows its id, so each new one is looked at once, this soon. */
@@ -89,4 +88,17 @@ export class Replies {
     }
     return this.waiters.size === 0 ? Infinity : this.polledAt + pollIntervalMs - performance.now();
   }
+}
+
+/** How a job ended. The result is JSON. */
+export type Reply = [
+  id: number,
+  state: 'succeeded' | 'failed' | 'cancelled',
+  result: string | null,
+  error: string | null,
+];
+
+/** The replies of those of these jobs that have ended. */
+export function readReplies(session: Session, ids: readonly number[]): Promise<Reply[]> {
+  return session.call('read_replies', numbers(ids));
 }

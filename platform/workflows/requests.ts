@@ -1,11 +1,14 @@
 import { RequestError } from '../contract/errors.js';
-import type { RequestOptions } from '../contract/job-service.js';
+import type { RequestOptions } from '../contract/job-options.js';
 import type { NewJobs } from '../queue/add-jobs.js';
 import { findJob } from '../queue/find-job.js';
-import { type Reply, REPLY_PRIORITY } from './reply-queries.js';
+import type { JobServiceParts } from '../queue/queue-service.js';
 import { badOption, checkDuration, checkOptionNames } from '../support/checks.js';
 import { endsWithin, startTimer } from '../support/time.js';
-import type { JobServiceParts } from '../queue/job-service.js';
+import type { Replies, Reply } from './replies.js';
+
+/** The priority of a job that a running job is waiting for: above any that a caller can give. */
+const REPLY_PRIORITY = 1001;
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const LONGEST_TIMEOUT_MS = 24 * 3_600_000;
@@ -37,7 +40,7 @@ function resultOf([id, state, json, error]: Reply): unknown {
 
 /** One store's `jobs.request`. */
 export function createRequest(
-  { database, maker, writer, replies }: JobServiceParts,
+  { database, maker, writer, replies }: JobServiceParts & { replies: Replies },
   tenantId: string,
   requester: Requester | undefined,
 ) {

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
+import { Sessions } from '../../admin/access/sessions.js';
+import { Users } from '../../admin/access/users.js';
 import { createAdminApp, DEFAULT_PATH } from '../../admin/index.js';
 import { CORE } from '../../platform/host/platform.js';
 import { createPlatform } from '../../platform/index.js';
-import { Sessions } from '../../admin/access/sessions.js';
-import { Users } from '../../admin/access/users.js';
 import { FINISHED, STORES } from './admin-seed.js';
 
 const PAGE_REQUESTS = 40;

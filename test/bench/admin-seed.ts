@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { CORE } from '../../platform/host/platform.js';
 import { createPlatform, JobContext, JobSchedule } from '../../platform/index.js';
+import { rollUpRuns } from '../../platform/maintenance/summaries.js';
 import { surveyLoads } from '../../platform/monitoring/store-loads.js';
-import { rollUpRuns } from '../../platform/monitoring/run-counts.js';
 import { sql, times } from './tools.js';
 
 export const STORES = 10_000;

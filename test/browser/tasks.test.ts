@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { JobSchedule } from '../../platform/index.js';
-import { ACME_ADMIN, addUser, OPERATOR, visitAs } from '../support/admin.js';
 import { shopPlugins, trade } from '../support/admin-shop.js';
+import { ACME_ADMIN, addUser, OPERATOR, visitAs } from '../support/admin.js';
 import { accessibilityFaults, logInAt, serveAdmin, useBrowser } from '../support/browser.js';
 import { defineJob, inState, usePlatforms } from '../support/platform.js';
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { JobSchedule } from '../../platform/contract/job-schedule.js';
 import { parseSchedule } from '../../admin/cli/arguments.js';
-import { cronExpressions } from './schedule-arbitraries.js';
+import { JobSchedule } from '../../platform/calendar/job-schedule.js';
 import { ACME_ADMIN, visitAs } from '../support/admin.js';
 import { defineRecurring, usePlatforms } from '../support/platform.js';
 import { refusalOf } from './refusal.js';
+import { cronExpressions } from './schedule-arbitraries.js';
 
 describe('a cron expression that AWS or Quartz reads differently', () => {
   const open = usePlatforms();

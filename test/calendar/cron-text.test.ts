@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { parseCron } from '../../platform/calendar/cron-text.js';
-import { cronExpressions } from './schedule-arbitraries.js';
 import { refusalOf } from './refusal.js';
+import { cronExpressions } from './schedule-arbitraries.js';
 
 describe('a cron expression', () => {
   const spellings = {

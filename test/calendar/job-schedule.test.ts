@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { checkSchedule } from '../../platform/calendar/check-schedule.js';
+import { JobSchedule } from '../../platform/calendar/job-schedule.js';
 import { isStoreJobsError } from '../../platform/contract/errors.js';
-import { JobSchedule } from '../../platform/contract/job-schedule.js';
-import { schedules } from './schedule-arbitraries.js';
 import { refusalOf } from './refusal.js';
+import { schedules } from './schedule-arbitraries.js';
 
 describe('JobSchedule', () => {
   it('makes clean plain data', () => {

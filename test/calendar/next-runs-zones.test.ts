@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import moment from 'moment-timezone';
-import { JobSchedule } from '../../platform/contract/job-schedule.js';
+import { JobSchedule } from '../../platform/calendar/job-schedule.js';
 import { nextRuns } from '../../platform/calendar/next-runs.js';
 
 const MINUTE = 60_000;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { CronExpressionParser } from 'cron-parser';
 import fc from 'fast-check';
-import { JobSchedule } from '../../platform/contract/job-schedule.js';
+import { JobSchedule } from '../../platform/calendar/job-schedule.js';
 import { nextRuns } from '../../platform/calendar/next-runs.js';
 import { cronExpressions, instants, schedules } from './schedule-arbitraries.js';
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { JobSchedule } from '../../platform/contract/job-schedule.js';
+import { JobSchedule } from '../../platform/calendar/job-schedule.js';
 import { WEEKDAYS } from '../../platform/calendar/weekdays.js';
 
 function cronField(min: number, max: number, ...special: string[]) {

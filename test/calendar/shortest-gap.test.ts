@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { JobSchedule } from '../../platform/contract/job-schedule.js';
+import { JobSchedule } from '../../platform/calendar/job-schedule.js';
 import { nextRuns } from '../../platform/calendar/next-runs.js';
 import { shortestGapMs } from '../../platform/calendar/shortest-gap.js';
 import { instants, schedules } from './schedule-arbitraries.js';

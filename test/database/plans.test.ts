@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { withInstalledNames } from '../../platform/database/routines.js';
 import { CORE } from '../../platform/host/platform.js';
 import { promote } from '../../platform/worker/claim.js';
-import { withInstalledNames } from '../../platform/database/routines.js';
 import { defineJob, times, usePlatforms } from '../support/platform.js';
 
 const ROWS_READ = `

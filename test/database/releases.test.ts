@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { migrations } from '../../migrations/index.js';
-import { CORE } from '../../platform/host/platform.js';
 import { dropUnusedRoutines } from '../../platform/database/releases.js';
 import { CHECKSUM } from '../../platform/database/routines.js';
+import { CORE } from '../../platform/host/platform.js';
 import {
   aborted,
   batchInState,

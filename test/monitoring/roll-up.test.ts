@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { DateTime } from 'luxon';
 import { CORE } from '../../platform/host/platform.js';
+import { rollUpRuns } from '../../platform/maintenance/summaries.js';
 import { CHART_RANGES, chartRuns } from '../../platform/monitoring/run-chart.js';
 import { concernsOf } from '../../platform/monitoring/store-health.js';
-import { rollUpRuns } from '../../platform/monitoring/run-counts.js';
 import { defineJob, inState, times, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
 

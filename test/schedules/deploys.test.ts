@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { CORE } from '../../platform/host/platform.js';
 import { JobContext, JobSchedule } from '../../platform/index.js';
+import { renewRegistrations } from '../../platform/plugins/job-types.js';
 import { createRegistrationKeeper } from '../../platform/plugins/registration-keeper.js';
-import { renewRegistrations } from '../../platform/plugins/registrations.js';
 import { defineRecurring } from '../support/platform.js';
 import { until } from '../support/until.js';
 import { distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { JobSchedule, nextRuns } from '../../platform/index.js';
 import { runAfterOf } from '../../platform/calendar/next-runs.js';
-import { planRuns } from '../../platform/schedules/plan-runs.js';
 import { Timetables } from '../../platform/calendar/timetables.js';
+import { JobSchedule, nextRuns } from '../../platform/index.js';
+import { planRuns } from '../../platform/schedules/plan-runs.js';
 import { instants, schedules } from '../calendar/schedule-arbitraries.js';
 
 const zones = fc.constantFrom('UTC', 'America/New_York', 'Australia/Lord_Howe', 'Africa/Casablanca');

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { ZONE_RULES_VERSION } from '../../platform/calendar/zone-rules.js';
-import { JobSchedule } from '../../platform/index.js';
 import { runAfterOf } from '../../platform/calendar/next-runs.js';
+import { ZONE_RULES_VERSION } from '../../platform/calendar/zone-rules.js';
+import { sessionFor } from '../../platform/database/caller-transaction.js';
+import { CORE } from '../../platform/host/platform.js';
+import { JobSchedule } from '../../platform/index.js';
+import { dueSchedules } from '../../platform/schedules/due-schedules.js';
 import { plannerFor } from '../../platform/schedules/planner.js';
 import { Scheduler } from '../../platform/schedules/scheduler.js';
-import { CORE } from '../../platform/host/platform.js';
-import { sessionFor } from '../../platform/database/caller-transaction.js';
-import { dueSchedules } from '../../platform/schedules/due-schedules.js';
 import { defineRecurring } from '../support/platform.js';
 import { until } from '../support/until.js';
 import { DAY_MS, distantDaily, HOUR_MS, recorder, useSchedulingPlatforms } from './passing-time.js';

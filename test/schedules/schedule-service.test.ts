@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { JobContext, JobSchedule } from '../../platform/index.js';
 import { routine } from '../../platform/database/routines.js';
+import { JobContext, JobSchedule } from '../../platform/index.js';
 import { defineJob, defineRecurring, gate, inState, rejectsWith } from '../support/platform.js';
 import { until } from '../support/until.js';
 import { distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';

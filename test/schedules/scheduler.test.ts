@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { JobContext, JobSchedule, nextRuns, RetryLaterError } from '../../platform/index.js';
 import { routine } from '../../platform/database/routines.js';
+import { JobContext, JobSchedule, nextRuns, RetryLaterError } from '../../platform/index.js';
 import { defineRecurring, gate, inState } from '../support/platform.js';
 import { until } from '../support/until.js';
 import { clockTime, DAY_MS, distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';

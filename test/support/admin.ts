@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import Koa from 'koa';
 import supertest from 'supertest';
+import { Users } from '../../admin/access/users.js';
 import { createAdmin, createAdminApp, DEFAULT_PATH } from '../../admin/index.js';
 import { CORE } from '../../platform/host/platform.js';
-import { Users } from '../../admin/access/users.js';
 
 /** The password of every user that `addUser` adds. */
 export const PASSWORD = 'correct horse battery';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { createPlatform, JobContext } from '../../platform/index.js';
 import { withInstalledNames } from '../../platform/database/routines.js';
+import { createPlatform, JobContext } from '../../platform/index.js';
 import { memoryLogger } from '../../platform/testing/memory-logger.js';
 import { newDatabase } from './cluster.js';
 import { until } from './until.js';

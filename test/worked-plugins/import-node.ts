@@ -1,7 +1,7 @@
 // The plugins of a node that imports catalogues, and hangs in the transaction that would take it past `hangsAfter`.
+import { openKnex } from '../../platform/database/knex.js';
 import { ImportCatalogue } from '../../plugins/catalogue-import/index.js';
 import { openDemoServices } from '../../plugins/demo-store/open.js';
-import { openKnex } from '../../platform/database/knex.js';
 import { memoryLogger } from '../support/platform.js';
 
 export function plugins(report, { database, folder, hangsAfter }) {

@@ -1,5 +1,5 @@
-import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
 import { show } from '../../../platform/calendar/typed-text.js';
+import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
 import type { WaitReason } from '../../../platform/contract/wait-reason.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import { parseId } from '../../../platform/support/text.js';

@@ -1,7 +1,7 @@
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
-import { type JobType, runsInProcess } from '../../../platform/plugins/registry.js';
 import { countHeldJobs, MOST_HELD_COUNTED } from '../../../platform/plugins/held-jobs.js';
 import { listTypes, type StoredType } from '../../../platform/plugins/job-types.js';
+import { type JobType, runsInProcess } from '../../../platform/plugins/registry.js';
 import { flag, integer, list, output, pick, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';

@@ -1,6 +1,6 @@
+import type { Dictionary } from '../../../platform/contract/dictionary.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import type { PublishOptions } from '../../../platform/contract/events.js';
-import type { Dictionary } from '../../../platform/contract/plugin.js';
 import { keyReused } from '../idempotency.js';
 import { dictionary, flag, input, list, output, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';

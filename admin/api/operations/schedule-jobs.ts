@@ -1,4 +1,4 @@
-import type { ScheduleOptions } from '../../../platform/contract/job-service.js';
+import type { ScheduleOptions } from '../../../platform/contract/job-options.js';
 import { choice, dictionary, givenTime, input, integer, list, output, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { JOB_TYPE_ID, schedulableType } from './job-types.js';

@@ -1,4 +1,4 @@
-import { JobContext } from '../../../platform/contract/plugin.js';
+import { JobContext } from '../../../platform/contract/job-context.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
 import { maskedSchedule } from '../../../platform/support/mask-data.js';
 import { choice, flag, input, integer, list, orNull, output, pick, text, time } from '../json-schema.js';

@@ -1,10 +1,10 @@
+import { show } from '../../../platform/calendar/typed-text.js';
 import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
 import type {
   IfUnchanged,
   ScheduleInfo,
   ScheduleService,
 } from '../../../platform/contract/schedule-service.js';
-import { show } from '../../../platform/calendar/typed-text.js';
 import { scheduleChange, type ScheduleEdit } from '../../actions/schedule-change.js';
 import { givenTime, input, integer, list, orNull, output, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';

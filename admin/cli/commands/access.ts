@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
-import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
 import { show } from '../../../platform/calendar/typed-text.js';
+import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
 import { type ApiToken, ApiTokens } from '../../access/api-tokens.js';
 import { generatePassword } from '../../access/passwords.js';
 import { type Role, ROLES, type User, Users } from '../../access/users.js';

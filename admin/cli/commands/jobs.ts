@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { tidyWord } from '../../../platform/calendar/typed-text.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { type Job, JOB_STATES, type JobState } from '../../../platform/contract/job.js';
-import { tidyWord } from '../../../platform/calendar/typed-text.js';
 import { changeJobs, JOB_ACTIONS, targetOf } from '../../../platform/queue/bulk-changes.js';
 import { findJobs, type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
 import { type Actions, type StoreFlag, storeOption } from '../actions.js';

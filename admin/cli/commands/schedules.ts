@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { scheduleChange, type ScheduleEdit } from '../../actions/schedule-change.js';
+import { show } from '../../../platform/calendar/typed-text.js';
 import { StoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { show } from '../../../platform/calendar/typed-text.js';
 import { maskedSchedule } from '../../../platform/support/mask-data.js';
+import { scheduleChange, type ScheduleEdit } from '../../actions/schedule-change.js';
 import { type Actions, type StoreFlag, storeOption } from '../actions.js';
 import { parseInstant, parseSchedule, SCHEDULE_FORMS, scheduleText } from '../arguments.js';
 import { type Client, named, nearest, type Store } from '../client.js';

@@ -1,5 +1,5 @@
 import type { Batch } from '../../../platform/contract/batch.js';
-import { listBatches, relativesOfBatch } from '../../../platform/workflows/list-batches.js';
+import { listBatches, relativesOfBatch } from '../../../platform/workflows/batches.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';

@@ -1,7 +1,7 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
+import { failureGroups, MOST_GROUPED } from '../../../platform/monitoring/store-state.js';
 import { actionsFor } from '../../../platform/queue/bulk-changes.js';
 import { findJobs, type JobPage, SearchTimeout } from '../../../platform/queue/job-finder.js';
-import { failureGroups, MOST_GROUPED } from '../../../platform/monitoring/store-state.js';
 import type { Page } from '../web/page.js';
 import { PAGE_SIZE } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';

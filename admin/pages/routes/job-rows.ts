@@ -1,5 +1,5 @@
+import type { Dictionary } from '../../../platform/contract/dictionary.js';
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import type { Dictionary } from '../../../platform/contract/plugin.js';
 import { findJobs, type JobSummary } from '../../../platform/queue/job-finder.js';
 import { storableText } from '../../../platform/support/text.js';
 import type { Scope } from '../web/route.js';

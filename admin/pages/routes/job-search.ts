@@ -1,6 +1,6 @@
+import { DAY_MS } from '../../../platform/calendar/calendar-day.js';
 import { JOB_STATES } from '../../../platform/contract/job.js';
 import { isJobCursor, type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
-import { DAY_MS } from '../../../platform/calendar/calendar-day.js';
 import { isUuid } from '../../../platform/support/text.js';
 import type { Fields } from '../web/fields.js';
 import { readDay } from '../wording/typed-date.js';

@@ -1,7 +1,7 @@
 import type { WaitCause } from '../../../platform/contract/wait-reason.js';
-import { actionsFor } from '../../../platform/queue/bulk-changes.js';
-import { findType } from '../../../platform/plugins/job-types.js';
 import { describeCause } from '../../../platform/execution/storable.js';
+import { findType } from '../../../platform/plugins/job-types.js';
+import { actionsFor } from '../../../platform/queue/bulk-changes.js';
 import { maskedJob } from '../../actions/masked-job.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';

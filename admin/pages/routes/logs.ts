@@ -1,6 +1,6 @@
 import { EVENT_TYPES } from '../../../platform/contract/event-log.js';
-import { AuditTrail } from '../../access/audit-trail.js';
 import { readEventLog } from '../../../platform/monitoring/event-log-queries.js';
+import { AuditTrail } from '../../access/audit-trail.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';

@@ -1,9 +1,9 @@
+import { tidy } from '../../../platform/calendar/typed-text.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
-import { tidy } from '../../../platform/calendar/typed-text.js';
+import { countJobServers, listNodes } from '../../../platform/monitoring/list-nodes.js';
 import { freshSurvey } from '../../../platform/monitoring/load-survey.js';
 import { LATE_AFTER_MS } from '../../../platform/monitoring/store-health.js';
-import { countJobServers, listNodes } from '../../../platform/monitoring/list-nodes.js';
 import {
   RANKINGS,
   rankStores,

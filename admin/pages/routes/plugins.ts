@@ -1,9 +1,8 @@
 import { HELD_JOB_CHOICES } from '../../../platform/contract/plugin-service.js';
 import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
-import type { AuditValue } from '../../access/audit-trail.js';
 import { countHeldJobs, discardHeldJobs } from '../../../platform/plugins/held-jobs.js';
-import { listTypes } from '../../../platform/plugins/job-types.js';
-import { enablePlugin } from '../../../platform/tenants/tenants.js';
+import { enablePlugin, listTypes } from '../../../platform/plugins/job-types.js';
+import type { AuditValue } from '../../access/audit-trail.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';

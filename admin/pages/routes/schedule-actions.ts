@@ -1,7 +1,7 @@
+import { checkTimeOfDay } from '../../../platform/calendar/time-of-day.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { isScheduleError } from '../../../platform/contract/schedule-error.js';
 import type { IfUnchanged, ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { checkTimeOfDay } from '../../../platform/calendar/time-of-day.js';
 import { scheduleChange, type ScheduleEdit } from '../../actions/schedule-change.js';
 import type { Notice, Page } from '../web/page.js';
 import { Refusal } from '../web/refusal.js';

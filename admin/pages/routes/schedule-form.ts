@@ -1,8 +1,8 @@
 import { checkSchedule } from '../../../platform/calendar/check-schedule.js';
+import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
 import { isScheduleError, type ScheduleProblem } from '../../../platform/contract/schedule-error.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import { isTooFrequent } from '../../../platform/schedules/effective-schedule.js';
 import type { Fields } from '../web/fields.js';
 import { problemInWords } from '../wording/schedule-words.js';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { nextRuns } from '../../../platform/calendar/next-runs.js';
+import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import { maskedSchedule } from '../../../platform/support/mask-data.js';
-import { nextRuns } from '../../../platform/calendar/next-runs.js';
 import { scheduleChange } from '../../actions/schedule-change.js';
 import type { Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';

@@ -1,9 +1,9 @@
 import { PLATFORM_TENANT_ID, type Tenant } from '../../../platform/contract/tenant.js';
-import type { TenantServices } from '../../../platform/host/tenant-services.js';
-import { type AuditChange, AuditTrail } from '../../access/audit-trail.js';
-import { isTenantId } from '../../../platform/tenants/tenant-service.js';
 import type { Database } from '../../../platform/database/database.js';
+import type { TenantServices } from '../../../platform/host/tenant-services.js';
+import { isTenantId } from '../../../platform/tenants/tenant-service.js';
 import { findTenant } from '../../../platform/tenants/tenants.js';
+import { type AuditChange, AuditTrail } from '../../access/audit-trail.js';
 import type { Page } from './page.js';
 import { found, Refusal } from './refusal.js';
 

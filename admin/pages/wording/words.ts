@@ -1,6 +1,6 @@
 import { DateTime, Duration } from 'luxon';
-import { isKnownZone } from '../../../platform/calendar/zone-rules.js';
 import { ZoneClock } from '../../../platform/calendar/zone-clock.js';
+import { isKnownZone } from '../../../platform/calendar/zone-rules.js';
 import type { Catalogues, Language, MessageValues } from './catalogues.js';
 
 const NEAR_DAYS = new Map([

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Message, Options } from 'amqplib';
-import { storableText } from '../../support/text.js';
 import { isName } from '../../support/event-names.js';
+import { storableText } from '../../support/text.js';
 import type { Typed } from './exact-headers.js';
 import { mayBeRounded } from './header-text.js';
 import type { Sender } from './sender.js';

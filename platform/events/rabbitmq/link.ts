@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { Channel, connect, ConfirmChannel, credentials, RecoveringChannelModel } from 'amqplib';
+import type { Channel, ConfirmChannel, connect, credentials, RecoveringChannelModel } from 'amqplib';
 import type { Logger } from '../../contract/logger.js';
 import { endsWithin } from '../../support/time.js';
 import { keepHeadersExact } from './exact-headers.js';

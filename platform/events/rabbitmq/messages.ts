@@ -1,11 +1,11 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Message } from 'amqplib';
+import type { Dictionary } from '../../contract/dictionary.js';
 import { StoreJobsError } from '../../contract/errors.js';
 import type { EventEnvelope, PublishOptions } from '../../contract/events.js';
-import type { Dictionary } from '../../contract/plugin.js';
-import { isTenantId } from '../../tenants/tenant-service.js';
 import { unknownTenant } from '../../support/checks.js';
 import { isName } from '../../support/event-names.js';
+import { isTenantId } from '../../tenants/tenant-service.js';
 import { headerText, isTimestamp, isUnambiguous } from './header-text.js';
 import type { RabbitMqSource } from './options.js';
 import type { Outgoing } from './sender.js';

@@ -1,7 +1,8 @@
 import type { ConnectionOptions } from 'node:tls';
+import type { Dictionary } from '../../contract/dictionary.js';
 import { StoreJobsError } from '../../contract/errors.js';
 import type { Subscription } from '../../contract/events.js';
-import type { Dictionary } from '../../contract/plugin.js';
+import { subscriptionProblem } from '../../plugins/check-subscriptions.js';
 import {
   expect,
   expectCount,
@@ -10,10 +11,9 @@ import {
   joined,
   unknownSettings,
 } from '../../plugins/member-checks.js';
-import { isTenantId } from '../../tenants/tenant-service.js';
-import { isLabel } from '../../support/text.js';
-import { subscriptionProblem } from '../../plugins/check-subscriptions.js';
 import { isName, NAME_RULE } from '../../support/event-names.js';
+import { isLabel } from '../../support/text.js';
+import { isTenantId } from '../../tenants/tenant-service.js';
 
 const SOURCE_SETTINGS = ['queue', 'tenantId', 'exchange', 'parse', 'deadLetterQueue', 'prefetch'];
 const MOST_PREFETCH = 10_000;

@@ -4,7 +4,7 @@ import { chown, mkdtemp, open, readdir, readFile, rename, rm } from 'node:fs/pro
 import { join } from 'node:path';
 import { findPrograms, type Programs } from './programs.js';
 import { failure } from './server-log.js';
-import { spawnOn, type Site } from './site.js';
+import { type Site, spawnOn } from './site.js';
 
 const UNFINISHED_PREFIX = 'unfinished-data-';
 

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Programs } from './programs.js';
 import { endOfLog, failure } from './server-log.js';
-import { SOCKET_FOLDER_PREFIX, spawnOn, type Site } from './site.js';
+import { type Site, SOCKET_FOLDER_PREFIX, spawnOn } from './site.js';
 
 const run = promisify(execFile);
 

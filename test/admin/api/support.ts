@@ -5,11 +5,11 @@ import formats from 'ajv-formats';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import Koa from 'koa';
 import supertest from 'supertest';
+import { ApiTokens } from '../../../admin/access/api-tokens.js';
+import { AuditTrail } from '../../../admin/access/audit-trail.js';
 import { createApi } from '../../../admin/api/index.js';
 import { CORE } from '../../../platform/host/platform.js';
 import { JobContext, JobSchedule, NonRetryableError } from '../../../platform/index.js';
-import { ApiTokens } from '../../../admin/access/api-tokens.js';
-import { AuditTrail } from '../../../admin/access/audit-trail.js';
 import { newDatabase } from '../../support/cluster.js';
 import { aborted, defineJob, defineRecurring, usePlatforms } from '../../support/platform.js';
 

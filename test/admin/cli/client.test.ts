@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { CORE } from '../../../platform/host/platform.js';
-import { JobSchedule, NonRetryableError } from '../../../platform/index.js';
 import { ApiTokens } from '../../../admin/access/api-tokens.js';
 import { AuditTrail } from '../../../admin/access/audit-trail.js';
 import { Users } from '../../../admin/access/users.js';
+import { CORE } from '../../../platform/host/platform.js';
+import { JobSchedule, NonRetryableError } from '../../../platform/index.js';
 import { defineJob, defineRecurring, times, usePlatforms } from '../../support/platform.js';
 import { useProjects } from './command.js';
 

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { ApiTokens } from '../../../admin/access/api-tokens.js';
 import { createAdminApp } from '../../../admin/index.js';
 import { routesFor } from '../../../admin/pages/routes/index.js';
 import { CORE } from '../../../platform/host/platform.js';
-import { ApiTokens } from '../../../admin/access/api-tokens.js';
+import { shopPlugins, trade } from '../../support/admin-shop.js';
 import {
   ACME_ADMIN,
   ACME_VIEWER,
@@ -12,7 +13,6 @@ import {
   visitAs,
   visitorOf,
 } from '../../support/admin.js';
-import { shopPlugins, trade } from '../../support/admin-shop.js';
 import { followedUp, usePlatforms } from '../../support/platform.js';
 
 const ACTIONS = ['retry', 'run', 'cancel', 'delete'];

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { DateTime } from 'luxon';
-import { ACME_ADMIN, listedJobs, nextPage, OPERATOR, unescapeHtml, visitAs } from '../../support/admin.js';
 import { shopPlugins, trade } from '../../support/admin-shop.js';
+import { ACME_ADMIN, listedJobs, nextPage, OPERATOR, unescapeHtml, visitAs } from '../../support/admin.js';
 import { batchInState, defineJob, inState, times, usePlatforms } from '../../support/platform.js';
 
 const JOBS = '/stores/acme/jobs';

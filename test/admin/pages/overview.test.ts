@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { DateTime } from 'luxon';
-import { ACME_ADMIN, OPERATOR, visitAs } from '../../support/admin.js';
 import { shopPlugins } from '../../support/admin-shop.js';
+import { ACME_ADMIN, OPERATOR, visitAs } from '../../support/admin.js';
 import { defineJob, inState, times, usePlatforms } from '../../support/platform.js';
 import { until } from '../../support/until.js';
 

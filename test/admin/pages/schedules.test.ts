@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { JobSchedule } from '../../../platform/index.js';
-import { ACME_ADMIN, OPERATOR, unescapeHtml, visitAs } from '../../support/admin.js';
 import { shopPlugins } from '../../support/admin-shop.js';
+import { ACME_ADMIN, OPERATOR, unescapeHtml, visitAs } from '../../support/admin.js';
 import { inState, usePlatforms } from '../../support/platform.js';
 
 describe('the Schedule tab', () => {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { createAdminApp, DEFAULT_PATH } from '../../../admin/index.js';
-import { CORE } from '../../../platform/host/platform.js';
 import { ApiTokens } from '../../../admin/access/api-tokens.js';
 import { Sessions } from '../../../admin/access/sessions.js';
+import { createAdminApp, DEFAULT_PATH } from '../../../admin/index.js';
+import { CORE } from '../../../platform/host/platform.js';
 import {
   ACME_ADMIN,
   ACME_VIEWER,

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import Koa from 'koa';
 import supertest from 'supertest';
+import { ApiTokens } from '../../../admin/access/api-tokens.js';
+import { AUDIT_ACTIONS, AuditTrail } from '../../../admin/access/audit-trail.js';
 import { createApi } from '../../../admin/api/index.js';
 import { routesFor } from '../../../admin/pages/routes/index.js';
 import { CORE } from '../../../platform/host/platform.js';
-import { ApiTokens } from '../../../admin/access/api-tokens.js';
-import { AUDIT_ACTIONS, AuditTrail } from '../../../admin/access/audit-trail.js';
-import { ACME_ADMIN, ACME_VIEWER, addUser, logIn, nextPage, visitAs } from '../../support/admin.js';
 import { shopPlugins, trade } from '../../support/admin-shop.js';
+import { ACME_ADMIN, ACME_VIEWER, addUser, logIn, nextPage, visitAs } from '../../support/admin.js';
 import { times, usePlatforms } from '../../support/platform.js';
 
 describe('a viewer', () => {

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import { AUDIT_ACTIONS } from '../../../admin/access/audit-trail.js';
 import { loadCatalogues, readCatalogue } from '../../../admin/pages/wording/catalogues.js';
 import { drawChart } from '../../../admin/pages/wording/chart.js';
 import { Words } from '../../../admin/pages/wording/words.js';
-import { AUDIT_ACTIONS } from '../../../admin/access/audit-trail.js';
-import { ACME_ADMIN, visitAs } from '../../support/admin.js';
 import { shopPlugins } from '../../support/admin-shop.js';
+import { ACME_ADMIN, visitAs } from '../../support/admin.js';
 import { memoryLogger, times, usePlatforms } from '../../support/platform.js';
 
 const read = (path) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8');

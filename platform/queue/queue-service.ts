@@ -1,22 +1,18 @@
 import { StoreJobsError } from '../contract/errors.js';
-import type { InTransaction, JobService, ScheduleOptions } from '../contract/job-service.js';
-import type { Registry } from '../plugins/registry.js';
+import type { InTransaction, ScheduleOptions } from '../contract/job-options.js';
+import type { JobService } from '../contract/job-service.js';
 import { sessionFor } from '../database/caller-transaction.js';
-import { cancelJobs, cancelJobsOnCommit, deleteJobs, retryOrRefuseJobs } from './change-jobs.js';
 import type { Database } from '../database/database.js';
-import { findJob } from './find-job.js';
-import { keyHolder } from '../workflows/keys.js';
-import { findWaitCause } from './wait-cause.js';
+import type { Registry } from '../plugins/registry.js';
 import { checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
-import { createBatchService } from '../workflows/batch-service.js';
+import { cancelJobs, cancelJobsOnCommit, deleteJobs, retryOrRefuseJobs } from './change-jobs.js';
 import type { DataChecker } from './data-checker.js';
+import { findJob } from './find-job.js';
 import type { Destination, JobMaker } from './job-maker.js';
 import type { JobWriter } from './job-writer.js';
-import type { Replies } from '../workflows/replies.js';
-import { createRequest, type Requester } from '../workflows/requests.js';
-import { checkKey, MANY_OPTIONS, SINGLE_OPTIONS } from './schedule-options.js';
-import { explainWait } from './why-waiting.js';
+import { MANY_OPTIONS, SINGLE_OPTIONS } from './schedule-options.js';
+import { explainWait, findWaitCause } from './why-waiting.js';
 
 /** What every store's job service shares. */
 export interface JobServiceParts {
@@ -25,25 +21,21 @@ export interface JobServiceParts {
   dataChecker: DataChecker;
   maker: JobMaker;
   writer: JobWriter;
-  replies: Replies;
 }
 
-/** One store's `jobs`. A running job passes itself as the requester. */
-export function createJobService(
-  parts: JobServiceParts,
-  tenantId: string,
-  requester?: Requester,
-): JobService {
-  const { database, registry, maker, writer } = parts;
+/** The calls of `jobs` that need no workflow. */
+export type QueueService = Pick<
+  JobService,
+  'schedule' | 'scheduleMany' | 'get' | 'whyWaiting' | 'cancel' | 'retry' | 'delete'
+>;
 
+/** One store's {@link QueueService}. */
+export function createQueueService(
+  { database, maker, writer }: JobServiceParts,
+  tenantId: string,
+): QueueService {
   function storeIn({ transaction }: InTransaction): Destination {
     return { store: (call) => writer.write(call, transaction) };
-  }
-
-  async function cancel(id: number | null | undefined, { transaction }: InTransaction): Promise<boolean> {
-    const session = sessionFor(database, transaction);
-    if (id === null || id === undefined) return false;
-    return (await (transaction ? cancelJobsOnCommit : cancelJobs)(session, tenantId, [id])).length > 0;
   }
 
   return {
@@ -57,9 +49,6 @@ export function createJobService(
       return maker.many(tenantId, job, items, options, storeIn(options));
     },
 
-    request: createRequest(parts, tenantId, requester) as JobService['request'],
-    ...createBatchService(parts, tenantId),
-
     async get(text) {
       const id = parseId(text);
       return id === undefined ? undefined : findJob(database, tenantId, id);
@@ -71,20 +60,12 @@ export function createJobService(
       return cause && explainWait(cause);
     },
 
-    async cancel(id, options = {}) {
-      checkOptionNames(options, ['transaction']);
-      return cancel(parseId(id), options);
-    },
-
-    async cancelByKey(job, key, options = {}) {
+    async cancel(text, options = {}) {
       checkOptionNames(options, ['transaction']);
       const session = sessionFor(database, options.transaction);
-      const type = await registry.resolve(job, session);
-      const lock = options.transaction !== undefined;
-      return cancel(
-        await keyHolder(session, { tenantId, type: type.no, key: checkKey('key', key) }, lock),
-        options,
-      );
+      const id = parseId(text);
+      const cancel = options.transaction ? cancelJobsOnCommit : cancelJobs;
+      return id !== undefined && (await cancel(session, tenantId, [id])).length > 0;
     },
 
     async retry(text) {

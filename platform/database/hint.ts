@@ -1,0 +1,13 @@
+/** A lane has ready jobs, of which this is the first. */
+export type ReadyHint = [kind: 'ready', tenant: number, type: number, priority: number, firstId: number];
+
+/** News that saves a node from waiting for its next poll. Nothing depends on a hint arriving. */
+export type Hint =
+  | ReadyHint
+  | [kind: 'due', inMs: number]
+  | [kind: 'sweep']
+  | [kind: 'cancel']
+  | [kind: 'schedules']
+  | [kind: 'follow-up', inMs: number]
+  | [kind: 'alerts']
+  | [kind: 'ended', id: number];

@@ -1,0 +1,37 @@
+import type { JobService } from '../contract/job-service.js';
+import { sessionFor } from '../database/caller-transaction.js';
+import { createQueueService, type JobServiceParts } from '../queue/queue-service.js';
+import { checkKey } from '../queue/schedule-options.js';
+import { checkOptionNames } from '../support/checks.js';
+import { createBatchService } from './batch-service.js';
+import type { Replies } from './replies.js';
+import { createRequest, type Requester } from './requests.js';
+
+/** One store's `jobs`. A running job passes itself as the requester. */
+export function createJobService(
+  parts: JobServiceParts & { replies: Replies },
+  tenantId: string,
+  requester?: Requester,
+): JobService {
+  const queue = createQueueService(parts, tenantId);
+  return {
+    ...queue,
+    ...createBatchService(parts, tenantId),
+    request: createRequest(parts, tenantId, requester) as JobService['request'],
+
+    async cancelByKey(job, key, options = {}) {
+      checkOptionNames(options, ['transaction']);
+      const session = sessionFor(parts.database, options.transaction);
+      const type = await parts.registry.resolve(job, session);
+      const lock = options.transaction !== undefined;
+      const id = await session.call<number | null>(
+        'key_holder',
+        tenantId,
+        type.no,
+        checkKey('key', key),
+        lock,
+      );
+      return id !== null && queue.cancel(String(id), options);
+    },
+  };
+}
