@@ -3,6 +3,9 @@ import { inspect } from 'node:util';
 
 type Truthy<Value> = Exclude<Value, false | 0 | '' | null | undefined>;
 
+/** Keeps running when a test has stopped or moved the clock. */
+const realNow = performance.now.bind(performance);
+
 /** Polls a condition until it gives a truthy value, and returns that. If it throws, so does this. */
 export async function until<Value>(
   condition: () => Value | PromiseLike<Value>,
@@ -10,11 +13,11 @@ export async function until<Value>(
 ): Promise<Truthy<Value>> {
   // Made before the first wait, so that its stack shows the caller.
   const timedOut = new Error(`Waited ${timeoutMs} ms for ${what ?? String(condition)}`);
-  const deadline = performance.now() + timeoutMs;
+  const deadline = realNow() + timeoutMs;
   for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs * 1.5, 50)) {
     const value = await condition();
     if (value) return value as Truthy<Value>;
-    if (performance.now() > deadline) {
+    if (realNow() > deadline) {
       timedOut.message += `; it last gave ${inspect(value)}`;
       throw timedOut;
     }

@@ -1,77 +1,120 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { routine } from '../../platform/database/routines.js';
+import { databaseWithClock } from '../support/database-clock.js';
+import { heldJobs } from '../support/held-jobs.js';
 import { aborted, defineJob, inState, rejectsWith, times, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
 
-/** Runs jobs that note the most that were running at once, in each store and in all. */
-function gauge() {
-  const now = { acme: 0, globex: 0, all: 0 };
-  const most = { ...now };
-  const started = [];
-  async function execute({ tenantId }) {
-    started.push(tenantId);
-    for (const scope of [tenantId, 'all']) most[scope] = Math.max(most[scope], (now[scope] += 1));
-    await sleep(8);
-    for (const scope of [tenantId, 'all']) now[scope] -= 1;
-  }
-  return { execute, most, started };
-}
+const STORES = ['acme', 'globex'];
+/** How many jobs of each type each store has. */
+const JOBS = 20;
+
+const BLOCKED_CLAIMS = `
+  SELECT FROM pg_stat_activity
+  WHERE datname = current_database() AND wait_event_type = 'Lock' AND strpos(query, '${routine('claim')}(') > 0`;
 
 describe('limits', () => {
   const open = usePlatforms();
 
-  /** Runs 40 jobs of each type in each store on three servers, whose polling is too slow to be of any help. */
-  async function runOnThree(plugins, started, prepare = async (_platform) => {}) {
-    const { acme, globex, database, platform } = await open({ plugins });
-    await prepare(platform);
-    for (const job of plugins) for (const { jobs } of [acme, globex]) await jobs.scheduleMany(job, times(40));
-    await Promise.all(times(3, () => open({ database, plugins, pollIntervalMs: 60_000, start: true })));
-    await until(() => started.length === plugins.length * 80);
+  /** Their polling is too slow to be of any help. */
+  const startThree = (database, plugins) =>
+    Promise.all(times(3, () => open({ database, plugins, pollIntervalMs: 60_000, start: true })));
+
+  /** Schedules the jobs, and has three servers make their first claims at the same moment. */
+  async function raceOnThree({ acme, globex, database, platform, sql }, plugins) {
+    for (const job of plugins)
+      for (const { jobs } of [acme, globex]) await jobs.scheduleMany(job, times(JOBS));
+    await platform.knex.transaction(async (transaction) => {
+      // A claim can still count the running jobs, but must wait to add to them.
+      await transaction.raw('LOCK TABLE storejobs.running IN SHARE MODE');
+      await startThree(database, plugins);
+      await until(async () => (await sql(BLOCKED_CLAIMS)).length === 3);
+    });
+  }
+
+  /** Each time that the limit has been reached, lets the running jobs end. */
+  async function releaseInWaves(held, waves, isReached) {
+    for (let wave = 0; wave < waves; wave += 1) {
+      await until(isReached);
+      held.release();
+    }
   }
 
   it('hold a type to its concurrency in each store', async () => {
-    const { execute, most, started } = gauge();
-    await runOnThree([defineJob(execute, { limits: { concurrency: 3 } })], started);
-    assert.deepEqual([most.acme, most.globex], [3, 3]);
+    const held = heldJobs();
+    const plugins = [defineJob(held.execute, { limits: { concurrency: 2 } })];
+    await raceOnThree(await open({ plugins }), plugins);
+    await releaseInWaves(held, JOBS / 2, () => {
+      assert.ok(STORES.every((id) => held.count(id) <= 2));
+      return held.count() === 4;
+    });
   });
 
   it('hold a type to its concurrency over all stores, which take turns', async () => {
-    const { execute, most, started } = gauge();
-    await runOnThree([defineJob(execute, { limits: { globalConcurrency: 2 } })], started);
-    assert.equal(most.all, 2);
-    assert.ok(started.slice(0, 30).filter((id) => id === 'globex').length >= 8);
+    const held = heldJobs();
+    const plugins = [defineJob(held.execute, { limits: { globalConcurrency: 2 } })];
+    await raceOnThree(await open({ plugins }), plugins);
+    await releaseInWaves(held, JOBS, () => {
+      assert.ok(held.count() <= 2);
+      return held.count() === 2;
+    });
+    for (const id of STORES) assert.ok(held.started.slice(0, JOBS).filter((each) => each === id).length >= 6);
   });
 
   it('hold a store to its cap over all its types', async () => {
-    const { execute, most, started } = gauge();
-    const cap = (platform) => platform.tenants.update('acme', { maxConcurrency: 4 });
-    await runOnThree([defineJob(execute), defineJob(execute, { limits: { concurrency: 30 } })], started, cap);
-    assert.equal(most.acme, 4);
-    assert.ok(most.globex > 4);
+    const held = heldJobs();
+    const plugins = [defineJob(held.execute), defineJob(held.execute, { limits: { concurrency: 30 } })];
+    const opened = await open({ plugins });
+    await opened.platform.tenants.update('acme', { maxConcurrency: 2 });
+    await raceOnThree(opened, plugins);
+    await until(() => held.count('globex') > 2);
+    await releaseInWaves(held, JOBS, () => {
+      assert.ok(held.count('acme') <= 2);
+      return held.count('acme') === 2;
+    });
   });
 
   it('hold a type to its rate in every window, in each store', async () => {
-    const { execute, started } = gauge();
-    const job = defineJob(execute, { limits: { rate: { max: 10, perMs: 200 } } });
-    let sql;
-    await runOnThree([job], started, async (platform) => void (sql = (text) => platform.knex.raw(text)));
-    const { rows } = await sql(`
-      WITH start AS (SELECT tenant, started_at FROM storejobs.history UNION ALL SELECT tenant, started_at FROM storejobs.running)
-      SELECT max(n)::int AS most FROM (
-        SELECT count(*) OVER (PARTITION BY tenant ORDER BY started_at RANGE '199 ms' PRECEDING) AS n FROM start
-      ) windows`);
-    assert.deepEqual(rows, [{ most: 10 }]);
+    const job = defineJob(undefined, { limits: { rate: { max: 10, perMs: 200 } } });
+    const { database, clock } = await databaseWithClock();
+    const [{ platform }] = await startThree(database, [job]);
+    const stores = [];
+    for (const id of STORES) {
+      await platform.tenants.add({ id });
+      stores.push({ jobs: platform.forTenant(id).jobs, ids: [] });
+    }
+
+    // A start counts for a twentieth longer than the window. The window slides, so room comes back in parts.
+    for (const { atMs, scheduled = 0, started } of [
+      { atMs: 0, scheduled: 4, started: 4 },
+      { atMs: 150, scheduled: 30, started: 10 },
+      { atMs: 199, started: 10 },
+      { atMs: 210, started: 14 },
+      { atMs: 349, started: 14 },
+      { atMs: 360, started: 20 },
+      { atMs: 1000, started: 30 },
+    ]) {
+      await clock.setTo(atMs);
+      for (const { jobs, ids } of stores) {
+        ids.push(...(await jobs.scheduleMany(job, times(scheduled))));
+        await inState(jobs, ids[started - 1], 'succeeded');
+        if (started < ids.length)
+          assert.equal((await jobs.whyWaiting(ids[started]))?.limit, 'rate', `At ${atMs} ms`);
+      }
+    }
   });
 
   it('share slots by weight', async () => {
-    const running = { acme: 0, globex: 0 };
-    const job = defineJob(({ tenantId, signal }) => ((running[tenantId] += 1), aborted(signal)));
+    const held = heldJobs();
+    const job = defineJob(held.execute);
     const { acme, globex, platform } = await open({ plugins: [job] });
     assert.equal((await platform.tenants.update('acme', { weight: 3 })).weight, 3);
     for (const { jobs } of [acme, globex]) await jobs.scheduleMany(job, times(50));
-    await platform.start({ concurrency: 12 });
-    await until(() => running.acme + running.globex === 12);
-    assert.deepEqual(running, { acme: 9, globex: 3 });
+    await platform.start({ concurrency: 40 });
+    // The last tenth of the slots may be kept for quick jobs.
+    await until(() => held.count() >= 36);
+    const shares = STORES.map(held.count);
+    assert.ok(shares[0] >= 27 && shares[1] >= 9, `The shares were ${shares.join()}`);
   });
 
   it('follow a cap that is lifted, and refuse a bad one', async () => {
