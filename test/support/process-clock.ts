@@ -4,8 +4,10 @@
  * machine is. Timers still fire.
  */
 export function useProcessClock() {
-  // The real method is on the prototype.
-  afterEach(() => void delete performance.now);
+  afterEach(() => {
+    // The real method is on the prototype.
+    delete performance.now;
+  });
 
   return function stopClock() {
     let now = performance.now();
