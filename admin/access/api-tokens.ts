@@ -70,7 +70,7 @@ export class ApiTokens {
 
   private async lookUp(hashes: string[]): Promise<(stored.TokenHolder | null)[]> {
     const distinct = [...new Set(hashes)];
-    const holders = await stored.useTokens(this.database, distinct);
+    const holders = await this.database.call(stored.useTokens, { hashes: distinct });
     const byHash = new Map(distinct.map((each, index) => [each, holders[index]!]));
     return hashes.map((each) => byHash.get(each) ?? null);
   }

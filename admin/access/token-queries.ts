@@ -1,4 +1,5 @@
-import type { Queryable, Session } from '../../platform/database/session.js';
+import { defineRoutine } from '../../platform/database/define-routine.js';
+import type { Queryable } from '../../platform/database/session.js';
 
 /** A token of the HTTP API. Its secret is not stored. */
 export interface ApiToken {
@@ -63,6 +64,6 @@ export async function deleteToken(
 }
 
 /** The token of each hash, or null. Notes that they have been used. */
-export function useTokens(session: Session, secretHashes: string[]): Promise<(TokenHolder | null)[]> {
-  return session.call('use_api_tokens', secretHashes);
-}
+export const useTokens = defineRoutine('use_api_tokens', { hashes: 'text[]' }).returning<
+  (TokenHolder | null)[]
+>();

@@ -1,4 +1,5 @@
-import { lines, type Session } from '../../platform/database/session.js';
+import { defineRoutine } from '../../platform/database/define-routine.js';
+import type { Session } from '../../platform/database/session.js';
 
 /** A request to the HTTP API that came with an idempotency key. */
 export interface KeyedRequest {
@@ -14,8 +15,20 @@ export interface StoredAnswer {
   answer: object;
 }
 
-function keysOf(requests: readonly KeyedRequest[]): string[][] {
-  return [requests.map((request) => request.tenantId), requests.map((request) => request.key)];
+const KEYS = { tenants: 'text[]', keys: 'text[]' } as const;
+const answersOf = defineRoutine('find_answers', KEYS).returning<(StoredAnswer | null)[]>();
+const claim = defineRoutine('claim_idempotency_keys', KEYS).returning<boolean[]>();
+const store = defineRoutine('store_answers', {
+  ...KEYS,
+  fingerprints: 'text[]',
+  answers: 'text of JSON lines',
+}).returning<unknown>();
+
+function keysOf(requests: readonly KeyedRequest[]) {
+  return {
+    tenants: requests.map((request) => request.tenantId),
+    keys: requests.map((request) => request.key),
+  };
 }
 
 /** What is stored under each request's key, or null. */
@@ -23,12 +36,12 @@ export function findAnswers(
   session: Session,
   requests: readonly KeyedRequest[],
 ): Promise<(StoredAnswer | null)[]> {
-  return session.call('find_answers', ...keysOf(requests));
+  return session.call(answersOf, keysOf(requests));
 }
 
 /** Whether each key is unused, and is now held until the session's transaction ends. */
 export function claimKeys(session: Session, requests: readonly KeyedRequest[]): Promise<boolean[]> {
-  return session.call('claim_idempotency_keys', ...keysOf(requests));
+  return session.call(claim, keysOf(requests));
 }
 
 /** Call it in the transaction that claimed the keys and did the work. */
@@ -37,10 +50,6 @@ export async function storeAnswers(
   requests: readonly KeyedRequest[],
   answers: readonly object[],
 ): Promise<void> {
-  await session.call(
-    'store_answers',
-    ...keysOf(requests),
-    requests.map((request) => request.fingerprint),
-    lines(answers.map((answer) => JSON.stringify(answer))),
-  );
+  const fingerprints = requests.map((request) => request.fingerprint);
+  await session.call(store, { ...keysOf(requests), fingerprints, answers });
 }

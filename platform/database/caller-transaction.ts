@@ -1,8 +1,9 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import { explain, sqlState } from './database-errors.js';
+import type { AnswerRow, Routine } from './define-routine.js';
 import type { Hint } from './hint.js';
-import { type AtomicSession, callStatement, parseAnswer, type Session } from './session.js';
+import type { AtomicSession, Session } from './session.js';
 
 /** On the platform's own connections this means a demoted server. Here the caller may have asked for it. */
 const READ_ONLY = '25006';
@@ -21,18 +22,13 @@ export class CallerTransaction implements AtomicSession {
     }
   }
 
-  async call<Result>(routine: string, ...args: unknown[]): Promise<Result> {
-    const statement = callStatement(
-      routine,
-      args.map(() => '?'),
-    );
-    const bindings = args.map((arg) => arg ?? null) as Knex.RawBinding[];
+  async call<Arguments, Answer>(routine: Routine<Arguments, Answer>, args: Arguments): Promise<Answer> {
     const { rows } = await this.transaction
-      .raw<{ rows: { answer: string }[] }>(statement, bindings)
+      .raw<{ rows: AnswerRow[] }>(routine.statement.knex, routine.encode(args) as Knex.RawBinding[])
       .catch((error: unknown) => {
         throw this.transaction.isCompleted() || sqlState(error) === READ_ONLY ? error : explain(error);
       });
-    return parseAnswer(rows);
+    return routine.read(rows, this);
   }
 
   /** A NOTIFY inside the transaction would make the host's commits queue for one server-wide lock. */

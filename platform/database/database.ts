@@ -2,9 +2,10 @@ import pg from 'pg';
 import { StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
 import { explain, isConnectionFault, isSilence } from './database-errors.js';
+import type { AnswerRow, Routine } from './define-routine.js';
 import { queryInFixedFormats, SET_LOCAL_FORMATS } from './fixed-formats.js';
 import type { Hint } from './hint.js';
-import { type AtomicSession, callStatement, parseAnswer, type Queryable, type Session } from './session.js';
+import type { AtomicSession, Queryable, Session } from './session.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** No statement of ours takes this long, so by then the connection has gone silent. */
@@ -50,11 +51,6 @@ function answerWithin(client: pg.Client, timeoutMs: number, answer: Promise<pg.Q
   };
   let timer = setTimeout(() => (timer = setTimeout(giveUp, LAST_CHANCE_MS)), timeoutMs);
   return answer.finally(() => clearTimeout(timer));
-}
-
-function call<Result>(on: Queryable, routine: string, args: unknown[]): Promise<Result> {
-  const placeholders = args.map((_, index) => `$${index + 1}`);
-  return on.query<{ answer: string }>(callStatement(routine, placeholders), args).then(parseAnswer<Result>);
 }
 
 /** How to open one more connection like a pool's. */
@@ -113,8 +109,12 @@ export class Database implements AtomicSession, Queryable {
   }
 
   /** Routines must not depend on formats, since they also run in callers' transactions. So none are set for them. */
-  call<Result>(routine: string, ...args: unknown[]): Promise<Result> {
-    return this.withConnection(queryAsItIs, (connection) => call(connection, routine, args));
+  async call<Arguments, Answer>(routine: Routine<Arguments, Answer>, args: Arguments): Promise<Answer> {
+    const values = routine.encode(args);
+    const rows = await this.withConnection(queryAsItIs, (connection) =>
+      connection.query<AnswerRow>(routine.statement.pg, values),
+    );
+    return routine.read(rows, this);
   }
 
   async atomically<Result>(work: (session: Session & Queryable) => Promise<Result>): Promise<Result> {
@@ -124,12 +124,14 @@ export class Database implements AtomicSession, Queryable {
       await connection.query(
         `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'; ${SET_LOCAL_FORMATS}`,
       );
+      const session: Session & Queryable = {
+        ...connection,
+        call: async (routine, args) =>
+          routine.read(await connection.query(routine.statement.pg, routine.encode(args)), session),
+        announce: (more) => hints.push(more),
+      };
       try {
-        const value = await work({
-          ...connection,
-          call: (routine, ...args) => call(connection, routine, args),
-          announce: (more) => hints.push(more),
-        });
+        const value = await work(session);
         await connection.query('COMMIT');
         return value;
       } catch (error) {

@@ -3,12 +3,13 @@
 import type { Knex } from 'knex';
 import { migrations } from '../../migrations/index.js';
 import { StoreJobsError } from '../contract/errors.js';
+import { defineRoutine } from './define-routine.js';
 import { CHECKSUM } from './routines.js';
 import type { Session } from './session.js';
 
 /** How often a process notes that its routines are still in use. */
 export const MARK_USED_EVERY_MS = 3_600_000;
-const UNUSED_DAYS = 7;
+const DROP_UNUSED_AFTER_MS = 7 * 86_400_000;
 
 /** Runs one statement, and gives its rows. */
 export type Query = <Row>(sql: string) => Promise<Row[]>;
@@ -107,7 +108,12 @@ export async function raiseOldestRelease(transaction: Knex.Transaction, migratio
   ]);
 }
 
+const dropUnused = defineRoutine('drop_unused_routines', {
+  own: 'text',
+  unused: 'interval',
+}).returningNothing();
+
 /** Drops the routines of other releases that no process has used for a week. */
 export async function dropUnusedRoutines(session: Session): Promise<void> {
-  await session.call('drop_unused_routines', CHECKSUM, `${UNUSED_DAYS} days`);
+  await session.call(dropUnused, { own: CHECKSUM, unused: DROP_UNUSED_AFTER_MS });
 }

@@ -61,7 +61,7 @@ export class AlertPublisher {
 
   private async step(): Promise<number> {
     if (performance.now() - this.lookedAt >= LOOK_EVERY_MS) {
-      await alertOverdue(this.database, OVERDUE_AFTER_MS);
+      await this.database.call(alertOverdue, { late: OVERDUE_AFTER_MS });
       this.lookedAt = performance.now();
     }
     const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.heldStores]);

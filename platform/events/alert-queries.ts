@@ -1,5 +1,6 @@
 import type { Dictionary } from '../contract/dictionary.js';
-import type { Queryable, Session } from '../database/session.js';
+import { defineRoutine } from '../database/define-routine.js';
+import type { Queryable } from '../database/session.js';
 
 /** An event that the platform owes a store. `tenantId` is null if the store has been removed. */
 export interface Alert {
@@ -10,9 +11,7 @@ export interface Alert {
 }
 
 /** Raises an alert for each occurrence that is this late, and has had none. */
-export async function alertOverdue(session: Session, lateMs: number): Promise<void> {
-  await session.call('alert_overdue', `${lateMs} ms`);
-}
+export const alertOverdue = defineRoutine('alert_overdue', { late: 'interval' }).returningNothing();
 
 /** The oldest alerts, but for those of the stores that are passed over. Several nodes may read the same ones. */
 export function readWaitingAlerts(

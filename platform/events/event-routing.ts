@@ -1,5 +1,5 @@
 import type { ExchangeKind, Subscription } from '../contract/events.js';
-import { numbers, type Session } from '../database/session.js';
+import { defineRoutine } from '../database/define-routine.js';
 
 /** An exchange as it is stored. */
 export interface Exchange {
@@ -30,42 +30,34 @@ export interface Routing {
 }
 
 /** The routing as it is now. */
-export function readRouting(session: Session): Promise<Routing> {
-  return session.call('read_routing');
-}
+export const readRouting = defineRoutine('read_routing', {}).returning<Routing>();
 
 /** Returns the stored exchange if it has another kind. */
-export function declareExchange(session: Session, exchange: Exchange): Promise<Exchange | null> {
-  return session.call('declare_exchanges', JSON.stringify([exchange]));
-}
+export const declareExchanges = defineRoutine('declare_exchanges', {
+  exchanges: 'json',
+}).returning<Exchange | null>();
 
 /** `subscribers` names the jobs that kept it from being removed. */
-export function removeExchange(session: Session, name: string) {
-  return session.call<{ removed: boolean; subscribers: string[] }>('remove_exchange', name);
-}
+export const removeExchange = defineRoutine('remove_exchange', { name: 'text' }).returning<{
+  removed: boolean;
+  subscribers: string[];
+}>();
 
 /** Only a job server has a lease. If an exchange is stored with another kind, it is returned and nothing changes. */
-export function storeSubscriptions(
-  session: Session,
-  exchanges: readonly Exchange[],
-  versions: readonly SubscriberVersion[],
-  leaseMs: number | null,
-): Promise<Exchange | null> {
-  return session.call('store_subscriptions', JSON.stringify(exchanges), JSON.stringify(versions), leaseMs);
-}
+export const storeSubscriptions = defineRoutine('store_subscriptions', {
+  exchanges: 'json',
+  versions: 'json',
+  leaseMs: 'float8?',
+}).returning<Exchange | null>();
 
 /** True if a version is to be revived or retired, which takes {@link storeSubscriptions}. */
-export function renewSubscriptions(
-  session: Session,
-  versions: readonly SubscriberVersion[],
-  leaseMs: number,
-): Promise<boolean> {
-  const types = numbers(versions.map(({ type }) => type));
-  const digests = versions.map(({ digest }) => digest);
-  return session.call('renew_subscriptions', types, digests, leaseMs);
-}
+export const renewSubscriptions = defineRoutine('renew_subscriptions', {
+  types: 'int[]',
+  digests: 'text[]',
+  leaseMs: 'float8',
+}).returning<boolean>();
 
 /** False, and no change, if a live node runs the type. */
-export function retireSubscriptions(session: Session, type: number): Promise<boolean> {
-  return session.call('retire_subscriptions', type);
-}
+export const retireSubscriptions = defineRoutine('retire_subscriptions', {
+  type: 'int',
+}).returning<boolean>();

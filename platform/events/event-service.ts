@@ -2,7 +2,7 @@ import type { EventService } from '../contract/events.js';
 import type { Session } from '../database/session.js';
 import { badOption, checkInteger, checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
-import { listEvents } from './events.js';
+import { listEvents, toEvent } from './events.js';
 import type { Publisher } from './publisher.js';
 
 /** Events come with their data, which may be large. */
@@ -17,7 +17,8 @@ export function createEventService(database: Session, publisher: Publisher, tena
     async get(text) {
       const id = parseId(text);
       if (id === undefined) return undefined;
-      return (await listEvents(database, tenantId, { from: id, before: id + 1, limit: 1 }))[0];
+      const [row] = await database.call(listEvents, { tenantId, from: id, before: id + 1, limit: 1 });
+      return row && toEvent(row);
     },
 
     async list(options = {}) {
@@ -25,7 +26,7 @@ export function createEventService(database: Session, publisher: Publisher, tena
       const limit = checkInteger('limit', options.limit ?? 50, 1, MOST_LISTED);
       const before = options.before === undefined ? Number.MAX_SAFE_INTEGER : parseId(options.before);
       if (before === undefined) throw badOption('before', "an event's id", options.before);
-      return listEvents(database, tenantId, { from: 0, before, limit });
+      return (await database.call(listEvents, { tenantId, from: 0, before, limit })).map(toEvent);
     },
   };
 }

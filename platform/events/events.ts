@@ -1,7 +1,8 @@
 import type { Dictionary } from '../contract/dictionary.js';
 import type { PublishedEvent } from '../contract/events.js';
+import { defineRoutine, numberArray } from '../database/define-routine.js';
 import type { ReadyHint } from '../database/hint.js';
-import { lines, numbers, type Session } from '../database/session.js';
+import type { Session } from '../database/session.js';
 import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
 import type { Routing } from './event-routing.js';
 
@@ -41,7 +42,7 @@ interface Added {
 }
 
 /** A field is secret if it was when the event was published, or a subscriber has said so since. */
-function toEvent({ publishedAt, data, meta, jobs }: EventRow): PublishedEvent {
+export function toEvent({ publishedAt, data, meta, jobs }: EventRow): PublishedEvent {
   return {
     ...envelopeOf(meta)!,
     publishedAt: new Date(publishedAt),
@@ -50,6 +51,17 @@ function toEvent({ publishedAt, data, meta, jobs }: EventRow): PublishedEvent {
     jobs: jobs.map(({ id, jobTypeId, name }) => ({ id, jobTypeId, name })),
   };
 }
+
+const storeEvents = defineRoutine('add_events', {
+  version: 'bigint',
+  tenants: 'text[]',
+  types: 'text of lines',
+  data: 'text of lines',
+  metas: 'text of JSON lines',
+  mandatory: 'boolean[]?',
+  keys: 'text[]?',
+  patient: 'boolean',
+}).returning<Added | { routing: Routing }>();
 
 /**
  * Stores events and their jobs in one statement, unless there is a later routing than the one that they were
@@ -62,17 +74,16 @@ export async function addEvents(
   { version, patient }: { version: number; patient: boolean },
 ): Promise<EventOutcome[] | Routing> {
   const hasKeys = events.some((event) => event.idempotencyKey !== undefined);
-  const answer = await session.call<Added | { routing: Routing }>(
-    'add_events',
+  const answer = await session.call(storeEvents, {
     version,
-    events.map((event) => event.tenantId),
-    lines(events.map((event) => numbers(event.types))),
-    lines(events.map((event) => event.data)),
-    lines(events.map((event) => JSON.stringify(event.meta))),
-    events.some((event) => event.mandatory) ? events.map((event) => event.mandatory) : null,
-    hasKeys ? events.map((event) => event.idempotencyKey ?? null) : null,
+    tenants: events.map((event) => event.tenantId),
+    types: events.map((event) => numberArray(event.types)),
+    data: events.map((event) => event.data),
+    metas: events.map((event) => event.meta),
+    mandatory: events.some((event) => event.mandatory) ? events.map((event) => event.mandatory) : null,
+    keys: hasKeys ? events.map((event) => event.idempotencyKey) : null,
     patient,
-  );
+  });
   if ('routing' in answer) return answer.routing;
 
   const stored = new Set(answer.stored);
@@ -92,10 +103,9 @@ export async function addEvents(
 }
 
 /** A store's events with ids from `from` and below `before`, newest first. */
-export async function listEvents(
-  session: Session,
-  tenantId: string,
-  { from, before, limit }: { from: number; before: number; limit: number },
-): Promise<PublishedEvent[]> {
-  return (await session.call<EventRow[]>('list_events', tenantId, from, before, limit)).map(toEvent);
-}
+export const listEvents = defineRoutine('list_events', {
+  tenantId: 'text',
+  from: 'bigint',
+  before: 'bigint',
+  limit: 'int',
+}).returning<EventRow[]>();

@@ -7,7 +7,7 @@ import { badOption } from '../support/checks.js';
 import { isName, NAME_RULE } from '../support/event-names.js';
 import { show } from '../support/text.js';
 import {
-  declareExchange,
+  declareExchanges,
   type Exchange,
   readRouting,
   removeExchange,
@@ -27,7 +27,7 @@ export function kindClash(stored: Exchange, wanted: string): StoreJobsError {
 export function createExchangeService(database: Session, registry: Registry): ExchangeService {
   return {
     async list() {
-      const { exchanges, subscribers } = await readRouting(database);
+      const { exchanges, subscribers } = await database.call(readRouting, {});
       const all = subscribers.flatMap(({ jobTypeId, name, bindings }) =>
         bindings.map((subscription) => ({ jobTypeId, name, subscription })),
       );
@@ -43,7 +43,7 @@ export function createExchangeService(database: Session, registry: Registry): Ex
       if (!isName(name)) throw badOption('name', NAME_RULE, name);
       if (!EXCHANGE_KINDS.includes(kind))
         throw badOption('kind', `one of ${EXCHANGE_KINDS.join(', ')}`, kind);
-      const stored = await declareExchange(database, { name, kind });
+      const stored = await database.call(declareExchanges, { exchanges: [{ name, kind }] });
       if (stored) throw kindClash(stored, `it is being declared as a ${kind} exchange`);
     },
 
@@ -51,7 +51,7 @@ export function createExchangeService(database: Session, registry: Registry): Ex
       if (name === DEFAULT_EXCHANGE || name === ALERT_EXCHANGE)
         throw badOption('name', 'an exchange that is not built in', name);
       if (!isName(name)) return false;
-      const { removed, subscribers } = await removeExchange(database, name);
+      const { removed, subscribers } = await database.call(removeExchange, { name });
       if (subscribers.length === 0) return removed;
       throw new StoreJobsError(
         'exchange_conflict',
@@ -62,7 +62,7 @@ export function createExchangeService(database: Session, registry: Registry): Ex
 
     async unbind(job) {
       const type = await registry.resolve(job, database);
-      if (await retireSubscriptions(database, type.no)) return;
+      if (await database.call(retireSubscriptions, { type: type.no })) return;
       throw new StoreJobsError(
         'job_type_served',
         `A live node still runs "${type.name}". Drop its subscriptions in its code, or remove it from every node.`,

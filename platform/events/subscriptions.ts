@@ -46,7 +46,8 @@ export class Subscriptions {
   /** When it resolves, every publisher honours them. Only a job server has a lease. */
   async store(session: Session, leaseMs: number | null = null): Promise<void> {
     if (this.versions.length === 0) return;
-    const stored = await storeSubscriptions(session, [...this.exchanges.values()], this.versions, leaseMs);
+    const exchanges = [...this.exchanges.values()];
+    const stored = await session.call(storeSubscriptions, { exchanges, versions: this.versions, leaseMs });
     if (stored === null) return;
     const { plugin, kind } = this.exchanges.get(stored.name)!;
     throw kindClash(stored, `"${plugin}" subscribes to it as a ${kind} exchange`);
@@ -55,7 +56,10 @@ export class Subscriptions {
   /** Keeps a job server's subscriptions in force, and ends those that its plugins have dropped. */
   createKeeper(session: Session, leaseMs: number, logger: Logger): Loop {
     return new Loop('Renewing subscriptions', logger, async () => {
-      if (await renewSubscriptions(session, this.versions, leaseMs)) await this.store(session, leaseMs);
+      const types = this.versions.map(({ type }) => type);
+      const digests = this.versions.map(({ digest }) => digest);
+      if (await session.call(renewSubscriptions, { types, digests, leaseMs }))
+        await this.store(session, leaseMs);
       return leaseMs / RENEWALS_PER_LEASE;
     });
   }

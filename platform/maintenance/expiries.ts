@@ -1,6 +1,7 @@
 import type { Retention } from '../contract/retention.js';
+import { defineRoutine } from '../database/define-routine.js';
 import { routine } from '../database/routines.js';
-import type { Queryable, Session } from '../database/session.js';
+import type { Queryable } from '../database/session.js';
 
 /** A few thousand rows. */
 const BLOCKS_PER_STATEMENT = 64;
@@ -89,6 +90,6 @@ export async function* expireRows(database: Queryable, { table, days, where }: E
 }
 
 /** Takes the right to make a pass, or extends it. Null if no pass is due, or another node has taken over. */
-export function leaseRetention(session: Session, held: string | null, forMs: number): Promise<string | null> {
-  return session.call('lease_retention', held, forMs);
-}
+export const leaseRetention = defineRoutine('lease_retention', { held: 'text?', ms: 'float8' }).returning<
+  string | null
+>();

@@ -33,7 +33,7 @@ export function createJobTypeService(database: Database, registry: Registry): Jo
           `A live node still runs "${type.name}". Remove the plugin from every node before purging it.`,
         );
       }
-      await retireSubscriptions(database, type.no);
+      await database.call(retireSubscriptions, { type: type.no });
       return purgeType(database, type.no);
     },
   };

@@ -1,13 +1,16 @@
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 
 const DAYS_AHEAD = 2;
 
+const addPartitions = defineRoutine('add_history_partitions', { days: 'int' }).returningNothing();
+
 /** Makes sure that history has partitions for today and the next days, if it can without waiting. */
 export async function addHistoryPartitions(session: Session): Promise<void> {
-  await session.call('add_history_partitions', DAYS_AHEAD);
+  await session.call(addPartitions, { days: DAYS_AHEAD });
 }
 
 /** Drops one expired day of successes. False if there is none. Fails with a lock timeout if history is in use. */
-export function dropHistoryPartition(session: Session, days: number): Promise<boolean> {
-  return session.call('drop_history_partition', days);
-}
+export const dropHistoryPartition = defineRoutine('drop_history_partition', {
+  days: 'float8',
+}).returning<boolean>();

@@ -18,7 +18,7 @@ async function* pass(database: Database, keep: Retention): AsyncGenerator<number
   let tries = 0;
   for (let dropped = keep.succeededDays < Infinity; dropped && tries < DROP_TRIES;) {
     try {
-      dropped = await dropHistoryPartition(database, keep.succeededDays);
+      dropped = await database.call(dropHistoryPartition, { days: keep.succeededDays });
       yield;
     } catch (error) {
       if (!isLockTimeout(error)) throw error;
@@ -37,7 +37,7 @@ export function createRetention(database: Database, keep: Retention, logger: Log
   return new Loop('Removing old records', logger, async () => {
     const began = performance.now();
     if (current === undefined || began - current.leasedAt > MINUTE_MS) {
-      const lease = await leaseRetention(database, current?.lease ?? null, LEASE_MS);
+      const lease = await database.call(leaseRetention, { held: current?.lease, ms: LEASE_MS });
       current =
         lease === null
           ? undefined
@@ -53,7 +53,7 @@ export function createRetention(database: Database, keep: Retention, logger: Log
     if (!step.done) return step.value ?? performance.now() - began;
     current = undefined;
     // A day that could not be dropped, perhaps because of a backup, is tried again when the lease ends.
-    if (step.value) await leaseRetention(database, lease, BETWEEN_PASSES_MS);
+    if (step.value) await database.call(leaseRetention, { held: lease, ms: BETWEEN_PASSES_MS });
     return MINUTE_MS;
   });
 }

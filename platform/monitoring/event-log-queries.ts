@@ -1,4 +1,5 @@
 import type { EventLogEntry, EventType } from '../contract/event-log.js';
+import { defineRoutine } from '../database/define-routine.js';
 import { routine } from '../database/routines.js';
 import type { Queryable, Session } from '../database/session.js';
 
@@ -11,16 +12,23 @@ export interface NewLine {
   message: string;
 }
 
+const writeLines = defineRoutine('write_event_log', {
+  tenants: 'text[]',
+  jobs: 'bigint[] of texts',
+  eventTypes: 'text[]',
+  categories: 'text[]',
+  messages: 'text[]',
+}).returning<boolean[]>();
+
 /** Says for each line whether its store exists. */
 export function writeEventLog(session: Session, lines: readonly NewLine[]): Promise<boolean[]> {
-  return session.call(
-    'write_event_log',
-    lines.map((line) => line.tenantId),
-    lines.map((line) => line.jobId),
-    lines.map((line) => line.eventType),
-    lines.map((line) => line.category),
-    lines.map((line) => line.message),
-  );
+  return session.call(writeLines, {
+    tenants: lines.map((line) => line.tenantId),
+    jobs: lines.map((line) => line.jobId),
+    eventTypes: lines.map((line) => line.eventType),
+    categories: lines.map((line) => line.category),
+    messages: lines.map((line) => line.message),
+  });
 }
 
 /** Which lines to read. */

@@ -42,7 +42,8 @@ export async function chartRuns(
     bars.unshift({ startsAt: new Date(start), succeeded: 0, failed: 0 });
     instant = start - 1;
   }
-  for (const [at, succeeded, failed] of await countRuns(session, id, minutes, bars[0]!.startsAt)) {
+  const since = bars[0]!.startsAt.toISOString();
+  for (const [at, succeeded, failed] of await session.call(countRuns, { tenantId: id, minutes, since })) {
     const bar = bars.findLast(({ startsAt }) => startsAt.getTime() <= at)!;
     bar.succeeded += succeeded;
     bar.failed += failed;

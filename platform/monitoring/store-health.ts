@@ -33,8 +33,8 @@ export async function concernsOf(
 ): Promise<Concern[]> {
   if (tenant.suspended) return [{ kind: 'suspended' }];
   const [failing, heads] = await Promise.all([
-    failingTypes(session, tenant.id),
-    queueHeads(session, tenant.id),
+    session.call(failingTypes, { tenantId: tenant.id }),
+    session.call(queueHeads, { tenantId: tenant.id }),
   ]);
   const lateBefore = Date.now() - LATE_AFTER_MS;
   return [

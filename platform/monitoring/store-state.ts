@@ -1,5 +1,5 @@
 import type { JobState } from '../contract/job.js';
-import type { Session } from '../database/session.js';
+import { defineRoutine } from '../database/define-routine.js';
 
 /** Counting stops here, so that a count costs the same in any store. */
 export const MOST_COUNTED = 10_000;
@@ -34,31 +34,25 @@ export interface FailureGroup extends OfType {
   lastAt: number;
 }
 
-/** A count above `MOST_COUNTED` stands for any greater number. */
-export function countJobs(session: Session, tenantId: string): Promise<Record<JobState, number>> {
-  return session.call('count_jobs', tenantId, MOST_COUNTED + 1);
-}
+/** Counts a store's jobs in each state, stopping at `most`. */
+export const countJobs = defineRoutine('count_jobs', { tenantId: 'text', most: 'int' }).returning<
+  Record<JobState, number>
+>();
 
 /** The latest to fail comes first. */
-export function failingTypes(session: Session, tenantId: string): Promise<FailingType[]> {
-  return session.call('failing_types', tenantId);
-}
+export const failingTypes = defineRoutine('failing_types', { tenantId: 'text' }).returning<FailingType[]>();
 
 /** The longest wait comes first. */
-export function queueHeads(session: Session, tenantId: string): Promise<QueueHead[]> {
-  return session.call('queue_heads', tenantId);
-}
+export const queueHeads = defineRoutine('queue_heads', { tenantId: 'text' }).returning<QueueHead[]>();
 
-/** The scheduled jobs that are due first. None in a store with more than `MOST_COUNTED`. */
-export function soonestJobs(
-  session: Session,
-  tenantId: string,
-  limit: number,
-): Promise<{ id: string; name: string; at: number }[]> {
-  return session.call('soonest_jobs', tenantId, limit, MOST_COUNTED);
-}
+/** The scheduled jobs that are due first. None in a store with more than `most`. */
+export const soonestJobs = defineRoutine('soonest_jobs', {
+  tenantId: 'text',
+  limit: 'int',
+  most: 'int',
+}).returning<{ id: string; name: string; at: number }[]>();
 
 /** The most frequent comes first. */
-export function failureGroups(session: Session, tenantId: string): Promise<FailureGroup[]> {
-  return session.call('failure_groups', tenantId, MOST_GROUPED);
-}
+export const failureGroups = defineRoutine('failure_groups', { tenantId: 'text', most: 'int' }).returning<
+  FailureGroup[]
+>();

@@ -1,5 +1,6 @@
+import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import { numbers, type Session } from '../database/session.js';
+import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 
 /** A count of held jobs stops here. */
@@ -26,14 +27,44 @@ interface Discarded {
   hints: Hint[];
 }
 
+interface HeldPage {
+  ids: number[];
+  next: Place | null;
+}
+
+const countHeld = defineRoutine('count_held_jobs', {
+  tenantId: 'text',
+  most: 'int',
+  mostRead: 'int',
+}).returning<{ type: number; count: number; capped: boolean }[]>();
+
+const beginDiscard = defineRoutine('begin_discard', {
+  tenantId: 'text',
+  type: 'int',
+}).returning<Beginning | null>();
+
+const findHeld = defineRoutine('find_held_jobs', {
+  tenant: 'int',
+  type: 'int',
+  lastId: 'bigint',
+  dueBy: 'timestamptz',
+  stage: 'text',
+  priority: 'int',
+  after: 'bigint',
+  limit: 'int',
+  mostRead: 'int',
+}).returning<HeldPage>();
+
+const discard = defineRoutine('discard_jobs', {
+  tenant: 'int',
+  type: 'int',
+  dueBy: 'timestamptz',
+  ids: 'bigint[]',
+}).returning<Discarded | null>({ announce: (answer) => answer?.hints ?? [] });
+
 /** Counts a store's held jobs, and gives a function that looks up a type's. An enabled type has none. */
 export async function countHeldJobs(session: Session, tenantId: string) {
-  const rows = await session.call<{ type: number; count: number; capped: boolean }[]>(
-    'count_held_jobs',
-    tenantId,
-    MOST_HELD_COUNTED,
-    MOST_ROWS_READ,
-  );
+  const rows = await session.call(countHeld, { tenantId, most: MOST_HELD_COUNTED, mostRead: MOST_ROWS_READ });
   return (type: number) => {
     const row = rows.find((each) => each.type === type);
     return { heldJobs: row?.count ?? 0, heldJobsCapped: row?.capped ?? false };
@@ -41,21 +72,13 @@ export async function countHeldJobs(session: Session, tenantId: string) {
 }
 
 /** The ids of the jobs that were held at the beginning, a statement's worth at a time. */
-async function* findHeldJobs(session: Session, type: number, { tenant, lastId, dueBy }: Beginning) {
+async function* findHeldJobs(session: Session, type: number, beginning: Beginning) {
+  const search = { ...beginning, type, limit: JOBS_PER_STATEMENT, mostRead: MOST_ROWS_READ };
   for (const stage of STAGES) {
     let place: Place | null = START;
     while (place !== null) {
-      const found: { ids: number[]; next: Place | null } = await session.call(
-        'find_held_jobs',
-        tenant,
-        type,
-        lastId,
-        dueBy,
-        stage,
-        ...place,
-        JOBS_PER_STATEMENT,
-        MOST_ROWS_READ,
-      );
+      const [priority, after]: Place = place;
+      const found: HeldPage = await session.call(findHeld, { ...search, stage, priority, after });
       if (found.ids.length > 0) yield found.ids;
       place = found.next;
     }
@@ -74,7 +97,7 @@ export async function discardHeldJobs(
   type: number,
   goOn: (discarded: number) => boolean,
 ): Promise<boolean> {
-  const beginning = await session.call<Beginning | null>('begin_discard', tenantId, type);
+  const beginning = await session.call(beginDiscard, { tenantId, type });
   if (beginning === null) return true;
   const { tenant, dueBy } = beginning;
 
@@ -82,9 +105,8 @@ export async function discardHeldJobs(
   for await (let ids of findHeldJobs(session, type, beginning)) {
     const outcome = await untilUnlocked(async () => {
       if (!mayGoOn) return 'stopped';
-      const answer = await session.call<Discarded | null>('discard_jobs', tenant, type, dueBy, numbers(ids));
+      const answer = await session.call(discard, { tenant, type, dueBy, ids });
       if (answer === null) return 'enabled';
-      session.announce(answer.hints);
       mayGoOn = goOn(answer.discarded);
       ids = answer.moving;
       return ids.length === 0 ? 'discarded' : undefined;

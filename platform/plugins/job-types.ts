@@ -1,6 +1,7 @@
 import type { JobContext } from '../contract/job-context.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { JobLimits, MissedRuns } from '../contract/plugin.js';
+import { defineRoutine } from '../database/define-routine.js';
 import { routine } from '../database/routines.js';
 import type { Queryable, Session } from '../database/session.js';
 
@@ -36,18 +37,20 @@ export interface StoredType extends TypeDescription {
   no: number;
 }
 
+const TYPES = { types: 'json', lapseMs: 'int' } as const;
+const register = defineRoutine('register_types', TYPES).returning<number[]>();
+const renew = defineRoutine('renew_registrations', TYPES).returning<number[]>();
+
 /** Stores the descriptions, and returns their numbers. */
 export async function registerTypes(session: Session, types: readonly TypeDescription[]): Promise<number[]> {
   if (types.length === 0) return [];
-  const numbers = await session.call<number[]>('register_types', JSON.stringify(types), LAPSE_MS);
+  const numbers = await session.call(register, { types, lapseMs: LAPSE_MS });
   if (types.some((type) => type.recurring)) session.announce([['schedules']]);
   return numbers;
 }
 
 /** Null if no process has ever registered the type. */
-export function findType(session: Session, id: string): Promise<StoredType | null> {
-  return session.call('find_type', id);
-}
+export const findType = defineRoutine('find_type', { id: 'uuid' }).returning<StoredType | null>();
 
 /** Every type, by name, with whether a live node serves it and whether this store has turned it off. */
 export function listTypes(database: Queryable, tenantId: string | null) {
@@ -63,16 +66,11 @@ export function listTypes(database: Queryable, tenantId: string | null) {
 }
 
 /** Whether that was a change. Null for an unknown store. */
-export async function enablePlugin(
-  session: Session,
-  tenantId: string,
-  type: number,
-  enabled: boolean,
-): Promise<boolean | null> {
-  const changed = await session.call<boolean | null>('enable_plugin', tenantId, type, enabled);
-  session.announce([['schedules'], ['sweep']]);
-  return changed;
-}
+export const enablePlugin = defineRoutine('enable_plugin', {
+  tenantId: 'text',
+  type: 'int',
+  enabled: 'boolean',
+}).returning<boolean | null>({ announce: () => [['schedules'], ['sweep']] });
 
 /**
  * Vouches for the types that are stored with the same schema, recurrence and limits. Returns the numbers of those
@@ -85,5 +83,5 @@ export function renewRegistrations(session: Session, types: readonly StoredType[
     recurring,
     limits,
   }));
-  return session.call('renew_registrations', JSON.stringify(versions), LAPSE_MS);
+  return session.call(renew, { types: versions, lapseMs: LAPSE_MS });
 }

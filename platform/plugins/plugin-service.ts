@@ -43,7 +43,8 @@ export function createPluginService(database: Database, registry: Registry, tena
   }
 
   async function setEnabled(type: StoredType, enabled: boolean): Promise<void> {
-    if ((await enablePlugin(database, tenantId, type.no, enabled)) === null) throw unknownTenant(tenantId);
+    const changed = await database.call(enablePlugin, { tenantId, type: type.no, enabled });
+    if (changed === null) throw unknownTenant(tenantId);
   }
 
   async function discard(type: StoredType): Promise<number> {

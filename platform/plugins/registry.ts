@@ -99,7 +99,7 @@ export class Registry {
     const known = this.known(ref);
     if (known) return known;
     const id = this.idOf(ref);
-    const found = isUuid(id) ? await findType(session, id) : null;
+    const found = isUuid(id) ? await session.call(findType, { id }) : null;
     if (found === null) {
       throw new StoreJobsError(
         'unknown_job_type',

@@ -1,5 +1,6 @@
+import { type ArgumentsOf, defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import { lines, numbers, type Session } from '../database/session.js';
+import type { Session } from '../database/session.js';
 import type { JobMeta } from './job-meta.js';
 
 /** The checked jobs of one call. They share everything but their data. */
@@ -29,22 +30,35 @@ export interface Added {
   dueInMs: number[];
 }
 
-/** What `add_jobs` takes. */
-export function addArguments(calls: readonly NewJobs[]): unknown[] {
-  return [
-    calls.map((call) => call.tenantId),
-    numbers(calls.map((call) => call.type)),
-    numbers(calls.map((call) => call.priority)),
-    numbers(calls.map((call) => call.runAt)),
-    numbers(calls.map((call) => call.delayMs)),
-    calls.some((call) => call.meta) ? calls.map((call) => call.meta && JSON.stringify(call.meta)) : null,
-    calls.map((call) => lines(call.data)).join('\x1e'),
-  ];
+/** The arguments of `add_jobs`, with an entry for each call. */
+export const NEW_JOBS = {
+  tenants: 'text[]',
+  types: 'int[]',
+  priorities: 'int[]',
+  runAt: 'float8[]',
+  delays: 'float8[]',
+  metas: 'jsonb[]?',
+  data: 'text',
+} as const;
+
+const addPlainJobs = defineRoutine('add_jobs', NEW_JOBS).returning<Added>();
+
+/** In `data`, a line break separates jobs, and a record separator separates calls. JSON has neither. */
+export function addArguments(calls: readonly NewJobs[]): ArgumentsOf<typeof NEW_JOBS> {
+  return {
+    tenants: calls.map((call) => call.tenantId),
+    types: calls.map((call) => call.type),
+    priorities: calls.map((call) => call.priority),
+    runAt: calls.map((call) => call.runAt),
+    delays: calls.map((call) => call.delayMs),
+    metas: calls.some((call) => call.meta) ? calls.map((call) => call.meta) : null,
+    data: calls.map((call) => call.data.join('\n')).join('\x1e'),
+  };
 }
 
 /** {@link AddJobs} for jobs that wait for nothing but their time. */
 export async function addJobs(session: Session, calls: NewJobs[]): Promise<(string[] | undefined)[]> {
-  const { ids, tenants, dueInMs } = await session.call<Added>('add_jobs', ...addArguments(calls));
+  const { ids, tenants, dueInMs } = await session.call(addPlainJobs, addArguments(calls));
   const hints: Hint[] = [];
   let taken = 0;
   const results = calls.map(({ type, priority, data }, index) => {

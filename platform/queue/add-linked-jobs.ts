@@ -1,25 +1,53 @@
+import { type ArgumentsOf, defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import { lines, numbers, type Session } from '../database/session.js';
+import type { Session } from '../database/session.js';
 import type { NewJobs } from './add-jobs.js';
 
-/** Calls a routine that takes an entry for each job, and gives the ids back by call. */
-async function addEach(session: Session, routine: string, calls: NewJobs[], ...more: unknown[]) {
+/** Arguments with an entry for each job. */
+const EACH_JOB = {
+  tenants: 'text[]',
+  ids: 'bigint[]',
+  types: 'int[]',
+  priorities: 'int[]',
+  runAt: 'float8[]',
+  delays: 'float8[]',
+  data: 'text of lines',
+  metas: 'text of JSON lines',
+} as const;
+
+/** An id is null if its store is unknown. */
+interface AddedEach {
+  ids: (number | null)[];
+  hints: Hint[];
+}
+
+const addLinked = defineRoutine('add_linked_jobs', {
+  ...EACH_JOB,
+  commitsLater: 'boolean',
+}).returning<AddedEach>({ announce: ({ hints }) => hints });
+
+const addKeyed = defineRoutine('add_keyed_jobs', {
+  ...EACH_JOB,
+  replace: 'boolean[]',
+  patient: 'boolean',
+}).returning<AddedEach>({ announce: ({ hints }) => hints });
+
+function eachJob(calls: NewJobs[]): ArgumentsOf<typeof EACH_JOB> {
   const each = <Value>(valueOf: (call: NewJobs) => Value) =>
     calls.flatMap((call) => Array<Value>(call.data.length).fill(valueOf(call)));
-  const { ids, hints } = await session.call<{ ids: (number | null)[]; hints: Hint[] }>(
-    routine,
-    each((call) => call.tenantId),
-    numbers(calls.flatMap((call) => call.ids ?? call.data.map(() => null))),
-    numbers(each((call) => call.type)),
-    numbers(each((call) => call.priority)),
-    numbers(each((call) => call.runAt)),
-    numbers(each((call) => call.delayMs)),
-    lines(calls.flatMap((call) => call.data)),
-    lines(each((call) => JSON.stringify(call.meta))),
-    ...more,
-  );
-  session.announce(hints);
+  return {
+    tenants: each((call) => call.tenantId),
+    ids: calls.flatMap((call) => call.ids ?? call.data.map(() => null)),
+    types: each((call) => call.type),
+    priorities: each((call) => call.priority),
+    runAt: each((call) => call.runAt),
+    delays: each((call) => call.delayMs),
+    data: calls.flatMap((call) => call.data),
+    metas: each((call) => call.meta),
+  };
+}
 
+function idsByCall(calls: NewJobs[], { ids }: AddedEach) {
   let taken = 0;
   return calls.map(({ data }) => {
     const own = ids.slice(taken, (taken += data.length));
@@ -28,14 +56,14 @@ async function addEach(session: Session, routine: string, calls: NewJobs[], ...m
 }
 
 /** `AddJobs` for jobs that have a parent, an ordering key or a batch. */
-export function addLinkedJobs(session: Session, calls: NewJobs[], inTransaction: boolean) {
-  return addEach(session, 'add_linked_jobs', calls, inTransaction);
+export async function addLinkedJobs(session: Session, calls: NewJobs[], commitsLater: boolean) {
+  return idsByCall(calls, await session.call(addLinked, { ...eachJob(calls), commitsLater }));
 }
 
 /** What a store's id stands for, if anything. */
-export function parentKind(session: Session, tenantId: string, id: number): Promise<'job' | 'batch' | null> {
-  return session.call('parent_kind', tenantId, id);
-}
+export const parentKind = defineRoutine('parent_kind', { tenantId: 'text', id: 'bigint' }).returning<
+  'job' | 'batch' | null
+>();
 
 function keyOf({ tenantId, type, meta }: NewJobs): string {
   return `${tenantId}\n${type}\n${meta!.key}`;
@@ -53,8 +81,8 @@ export async function addKeyedJobs(session: Session, calls: NewJobs[], patient: 
   const keys = [...deciding.keys()].sort();
   const sorted = keys.map((key) => deciding.get(key)!);
 
-  const replaces = sorted.map((call) => call.replace);
-  const ids = await addEach(session, 'add_keyed_jobs', sorted, replaces, patient);
+  const replace = sorted.map((call) => call.replace);
+  const ids = idsByCall(sorted, await session.call(addKeyed, { ...eachJob(sorted), replace, patient }));
   const idsByKey = new Map(keys.map((key, index) => [key, ids[index]]));
   return calls.map((call) => idsByKey.get(keyOf(call)));
 }

@@ -1,4 +1,5 @@
 import { StoreJobsError } from '../contract/errors.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import { show } from '../support/text.js';
 
@@ -6,6 +7,9 @@ import { show } from '../support/text.js';
 const COUNT_EVERY = 0.1;
 /** A count that found the store full stands for this many times as long as it took, so refusing is cheap. */
 const REFUSAL_FACTOR = 20;
+
+/** How many of a store's jobs are waiting. Exact up to `most`. */
+const countBacklog = defineRoutine('count_backlog', { tenantId: 'text', most: 'bigint' }).returning<number>();
 
 interface Estimate {
   counted: number;
@@ -45,7 +49,7 @@ export class BacklogLimit {
   private async count(session: Session, tenantId: string, estimate: Estimate, jobs: number): Promise<void> {
     const began = performance.now();
     // If the count fails, so will the write that follows it, and with the caller's own error.
-    estimate.counted = await countBacklog(session, tenantId, this.limit).catch(() => 0);
+    estimate.counted = await session.call(countBacklog, { tenantId, most: this.limit }).catch(() => 0);
     estimate.addedSince = 0;
     estimate.counting = undefined;
     const now = performance.now();
@@ -62,9 +66,4 @@ export class BacklogLimit {
     }
     estimate.addedSince += jobs;
   }
-}
-
-/** How many of a store's jobs are waiting. Exact up to `most`. */
-export function countBacklog(session: Session, tenantId: string, most: number): Promise<number> {
-  return session.call('count_backlog', tenantId, most);
 }

@@ -1,5 +1,6 @@
+import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import { numbers, type Session } from '../database/session.js';
+import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 
 /** These routines hold whole jobs in memory, so they take a limited number at a time. */
@@ -13,14 +14,21 @@ interface Change {
   hints: Hint[];
 }
 
-async function change(session: Session, routine: string, tenantId: string, ids: readonly number[]) {
+const JOBS = { tenantId: 'text', ids: 'bigint[]' } as const;
+const announce = ({ hints }: Change) => hints;
+
+const cancel = defineRoutine('cancel_jobs', JOBS).returning({ announce });
+const cancelOnCommit = defineRoutine('cancel_jobs_on_commit', JOBS).returning({ announce });
+const retry = defineRoutine('retry_jobs', JOBS).returning({ announce });
+const remove = defineRoutine('delete_jobs', JOBS).returning({ announce });
+
+async function change(session: Session, routine: typeof cancel, tenantId: string, ids: readonly number[]) {
   const changed: number[] = [];
   const refused: number[] = [];
   for (let from = 0; from < ids.length; from += JOBS_PER_STATEMENT) {
     let left = ids.slice(from, from + JOBS_PER_STATEMENT);
     await untilUnlocked(async () => {
-      const answer = await session.call<Change>(routine, tenantId, numbers(left));
-      session.announce(answer.hints);
+      const answer = await session.call(routine, { tenantId, ids: left });
       changed.push(...answer.changed);
       refused.push(...(answer.refused ?? []));
       left = answer.moving ?? [];
@@ -36,17 +44,17 @@ export async function cancelJobs(
   tenantId: string,
   ids: readonly number[],
 ): Promise<number[]> {
-  return (await change(session, 'cancel_jobs', tenantId, ids)).changed;
+  return (await change(session, cancel, tenantId, ids)).changed;
 }
 
 /** {@link cancelJobs} for a caller's transaction. Running jobs are cancelled once it has committed. */
 export async function cancelJobsOnCommit(session: Session, tenantId: string, ids: readonly number[]) {
-  return (await change(session, 'cancel_jobs_on_commit', tenantId, ids)).changed;
+  return (await change(session, cancelOnCommit, tenantId, ids)).changed;
 }
 
 /** `refused` is the jobs that a later one under their ordering key has overtaken. */
 export function retryOrRefuseJobs(session: Session, tenantId: string, ids: readonly number[]) {
-  return change(session, 'retry_jobs', tenantId, ids);
+  return change(session, retry, tenantId, ids);
 }
 
 /** Returns the ids of the jobs that were scheduled, failed or cancelled, and are now on their way again. */
@@ -65,5 +73,5 @@ export async function deleteJobs(
   ids: readonly number[],
 ): Promise<number[]> {
   await cancelJobs(session, tenantId, ids);
-  return (await change(session, 'delete_jobs', tenantId, ids)).changed;
+  return (await change(session, remove, tenantId, ids)).changed;
 }

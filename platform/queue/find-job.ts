@@ -1,10 +1,12 @@
 import type { Dictionary } from '../contract/dictionary.js';
 import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import type { JobMeta } from './job-meta.js';
 import { errorAsRead, type StoredError } from './stored-error.js';
 
-interface JobRow {
+/** What `find_job` gives. */
+export interface JobRow {
   jobTypeId: string;
   name: string;
   state: JobState;
@@ -35,9 +37,15 @@ export function parentIds(meta: JobMeta | null): Pick<Job, 'after' | 'afterBatch
   return meta?.afterBatch ? { after: undefined, afterBatch: id } : { after: id, afterBatch: undefined };
 }
 
+const findJobRow = defineRoutine('find_job', { tenantId: 'text', id: 'bigint' }).returning<JobRow | null>();
+
 /** Reads one of a store's jobs, wherever it is. */
 export async function findJob(session: Session, tenantId: string, id: number): Promise<Job | undefined> {
-  const row = await session.call<JobRow | null>('find_job', tenantId, id);
+  return jobFrom(await session.call(findJobRow, { tenantId, id }), tenantId, id);
+}
+
+/** A stored job as callers see it. */
+export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job | undefined {
   if (row === null) return undefined;
   const errors = row.errors
     .toReversed()

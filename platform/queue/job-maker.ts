@@ -52,7 +52,7 @@ export async function checkParent(
   tenantId: string,
   { after, afterBatch }: JobMeta,
 ): Promise<void> {
-  const kind = await parentKind(session, tenantId, after!);
+  const kind = await session.call(parentKind, { tenantId, id: after! });
   if (kind === (afterBatch ? 'batch' : 'job')) return;
   const hint = kind === null ? '' : ` It is a ${kind}: use "${afterBatch ? 'after' : 'afterBatch'}".`;
   throw unknownParent(afterBatch ? 'afterBatch' : 'after', `${after}`, hint);

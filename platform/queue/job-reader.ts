@@ -1,34 +1,30 @@
 import type { Job } from '../contract/job.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
-import { findJob } from './find-job.js';
+import { jobFrom, type JobRow } from './find-job.js';
 
 /** A job with its errors and log lines can take megabytes. */
 const JOBS_PER_STATEMENT = 20;
 
+const findEachJob = defineRoutine('find_each_job', { tenants: 'text[]', ids: 'bigint[]' }).returning<
+  (JobRow | null)[]
+>();
+
 /** Reads jobs for many callers at once, such as those that poll over HTTP. Reads share statements. */
 export class JobReader {
-  private readonly shared: Session;
+  private readonly reads: Batcher<{ tenantId: string; id: number }, JobRow | null>;
 
   constructor(pool: Session) {
-    const reads = new Batcher<unknown[], unknown>(
-      (calls) =>
-        pool.call(
-          'find_each_job',
-          calls.map(([tenantId]) => tenantId),
-          calls.map(([, id]) => id),
-        ),
+    this.reads = new Batcher(
+      (jobs) =>
+        pool.call(findEachJob, { tenants: jobs.map((job) => job.tenantId), ids: jobs.map((job) => job.id) }),
       { max: JOBS_PER_STATEMENT, sizeOf: () => 1 },
     );
-    // `findJob` makes one call, to find_job.
-    this.shared = {
-      call: <Result>(_routine: string, ...args: unknown[]) => reads.add(args) as Promise<Result>,
-      announce() {},
-    };
   }
 
   /** `undefined` if the store has no such job. */
-  find(tenantId: string, id: number): Promise<Job | undefined> {
-    return findJob(this.shared, tenantId, id);
+  async find(tenantId: string, id: number): Promise<Job | undefined> {
+    return jobFrom(await this.reads.add({ tenantId, id }), tenantId, id);
   }
 }

@@ -1,4 +1,5 @@
 import type { LimitName, WaitCause, WaitReason } from '../contract/wait-reason.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 
 /** A job's place in the queue is counted no further than this. */
@@ -46,13 +47,19 @@ export function explainWait(cause: WaitCause): WaitReason {
   return { ...cause, message: messageFor(cause) };
 }
 
+const whyWaiting = defineRoutine('why_waiting', {
+  tenantId: 'text',
+  id: 'bigint',
+  mostAhead: 'int',
+}).returning<WaitCause | null>();
+
 /** `undefined` unless the store has this job and it is waiting. */
 export async function findWaitCause(
   session: Session,
   tenantId: string,
   id: number,
 ): Promise<WaitCause | undefined> {
-  const cause = await session.call<WaitCause | null>('why_waiting', tenantId, id, MOST_AHEAD);
+  const cause = await session.call(whyWaiting, { tenantId, id, mostAhead: MOST_AHEAD });
   if (cause === null) return undefined;
   return 'until' in cause ? { ...cause, until: new Date(cause.until) } : cause;
 }

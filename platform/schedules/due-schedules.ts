@@ -1,6 +1,6 @@
-import { ZONE_RULES_VERSION } from '../calendar/zone-rules.js';
+import { defineRoutine, numberArray } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import { numbers, type Session } from '../database/session.js';
+import type { Session } from '../database/session.js';
 import type { Recurrence } from '../plugins/job-types.js';
 
 /** A schedule to plan. `row` and `writer` name the version that was read; schedules are JSON texts. */
@@ -43,23 +43,34 @@ export interface Plan {
 }
 
 /** Those that are due, and those that were planned by older zone rules. Reads without locking. */
-export function dueSchedules(session: Session, types: readonly number[], limit: number): Promise<DuePage> {
-  return session.call('due_schedules', numbers(types), limit, ZONE_RULES_VERSION);
-}
+export const dueSchedules = defineRoutine('due_schedules', {
+  types: 'int[]',
+  limit: 'int',
+  zoneRules: 'text',
+}).returning<DuePage>();
+
+const fire = defineRoutine('fire_schedules', {
+  rows: 'tid[]',
+  writers: 'xid[]',
+  runs: 'text[]',
+  next: 'float8[]',
+  missed: 'boolean[]',
+  errors: 'text[]',
+  zoneRules: 'text[]',
+  offsets: 'int[]',
+}).returning<{ fired: number; hints: Hint[] }>({ announce: ({ hints }) => hints });
 
 /** Carries out one plan for each row that is unchanged since it was read, and returns how many that was. */
 export async function fireSchedules(session: Session, due: DueRow[], plans: Plan[]): Promise<number> {
-  const { fired, hints } = await session.call<{ fired: number; hints: Hint[] }>(
-    'fire_schedules',
-    due.map(([row]) => row),
-    due.map(([, writer]) => writer),
-    plans.map((plan) => numbers(plan.runs)),
-    numbers(plans.map((plan) => plan.next)),
-    plans.map((plan) => plan.missed),
-    plans.map((plan) => plan.error),
-    plans.map((plan) => plan.zoneRules),
-    numbers(plans.map((plan) => plan.zoneOffsetMs ?? null)),
-  );
-  session.announce(hints);
+  const { fired } = await session.call(fire, {
+    rows: due.map(([row]) => row),
+    writers: due.map(([, writer]) => writer),
+    runs: plans.map((plan) => numberArray(plan.runs)),
+    next: plans.map((plan) => plan.next),
+    missed: plans.map((plan) => plan.missed),
+    errors: plans.map((plan) => plan.error),
+    zoneRules: plans.map((plan) => plan.zoneRules),
+    offsets: plans.map((plan) => plan.zoneOffsetMs),
+  });
   return fired;
 }

@@ -54,7 +54,7 @@ export class InProcessReader {
   private async read(): Promise<number> {
     const began = performance.now();
     const numbers = this.types.map((type) => type.no);
-    const changed = await inProcessVersions(this.engine, numbers, this.stamp);
+    const changed = await this.engine.call(inProcessVersions, { types: numbers, stamp: this.stamp });
     const { pollIntervalMs } = this.host.settings;
     // A slow answer may be down to the database, and must not keep edits away for long.
     this.restMs = Math.min(REST_FACTOR * (performance.now() - began), 2 * pollIntervalMs);

@@ -1,4 +1,5 @@
-import { numbers, type Session } from '../database/session.js';
+import { defineRoutine } from '../database/define-routine.js';
+import type { Session } from '../database/session.js';
 import type { ScheduleRow } from './schedules.js';
 
 /** The latest run of an in-process job on one node. */
@@ -15,28 +16,24 @@ export interface InProcessRun {
 export type ScheduleVersion = [tenant: number, type: number, version: string];
 
 /** The versions of these types' schedules. Null if nothing has changed since `stamp` was given out. */
-export function inProcessVersions(
-  session: Session,
-  types: readonly number[],
-  stamp: string | undefined,
-): Promise<{ stamp: string; versions: ScheduleVersion[] } | null> {
-  return session.call('in_process_versions', numbers(types), stamp);
-}
+export const inProcessVersions = defineRoutine('in_process_versions', {
+  types: 'int[]',
+  stamp: 'text?',
+}).returning<{ stamp: string; versions: ScheduleVersion[] } | null>();
+
+const readSchedules = defineRoutine('in_process_schedules', { tenants: 'int[]', types: 'int[]' }).returning<
+  { version: string; row: ScheduleRow }[]
+>();
 
 /** These schedules as they are now, without those that are gone. */
-export function inProcessSchedules(
-  session: Session,
-  wanted: readonly ScheduleVersion[],
-): Promise<{ version: string; row: ScheduleRow }[]> {
-  const tenants = numbers(wanted.map(([tenant]) => tenant));
-  return session.call('in_process_schedules', tenants, numbers(wanted.map(([, type]) => type)));
+export function inProcessSchedules(session: Session, wanted: readonly ScheduleVersion[]) {
+  const tenants = wanted.map(([tenant]) => tenant);
+  return session.call(readSchedules, { tenants, types: wanted.map(([, type]) => type) });
 }
 
+const recordRuns = defineRoutine('record_in_process_runs', { node: 'int', runs: 'json' }).returningNothing();
+
 /** Replaces what the node had recorded for the same stores and types. */
-export async function recordInProcessRuns(
-  session: Session,
-  node: number,
-  runs: InProcessRun[],
-): Promise<void> {
-  await session.call('record_in_process_runs', node, JSON.stringify(runs));
+export function recordInProcessRuns(session: Session, node: number, runs: InProcessRun[]): Promise<void> {
+  return session.call(recordRuns, { node, runs });
 }

@@ -61,7 +61,7 @@ export function createScheduleService(
   tenantId: string,
 ): ScheduleService {
   async function list(id?: string): Promise<stored.ListedSchedule[]> {
-    const schedules = await stored.listSchedules(database, tenantId, id);
+    const schedules = await database.call(stored.listSchedules, { tenantId, id });
     if (schedules === null) throw unknownTenant(tenantId);
     return schedules;
   }
@@ -92,12 +92,12 @@ export function createScheduleService(
     changeOf: (row: stored.ScheduleRow, now: number) => stored.ScheduleChange,
   ) {
     const { row, now } = await mustFind(ref);
-    const done = await stored.changeSchedule(
-      database,
-      row,
-      optionalCount('ifRevision', ifRevision),
-      changeOf(row, now),
-    );
+    const done = await database.call(stored.changeSchedule, {
+      tenantId,
+      id: row.id,
+      revision: optionalCount('ifRevision', ifRevision),
+      change: changeOf(row, now),
+    });
     const edited = scheduleInfo(await mustFind(ref));
     if (done) return edited;
     throw new StoreJobsError(
@@ -145,7 +145,7 @@ export function createScheduleService(
       const { row } = await mustFind(ref);
       const inProcess = isInProcess(row);
       if (inProcess) checkCanRunInProcess(row);
-      const run = await stored.triggerSchedule(database, row, { triggers, inProcess });
+      const run = await database.call(stored.triggerSchedule, { tenantId, id: row.id, triggers, inProcess });
       if (run === null) throw unknownSchedule(ref);
       return run.jobId ?? undefined;
     },
@@ -154,9 +154,10 @@ export function createScheduleService(
       const type = checkQueued(await registry.resolve(job, database));
       const base = checkNamedSchedule(id, type, schedule);
       const named = { tenantId, id, type: type.no, base, data: dataChecker.toJson(type, data) };
-      if (!(await stored.putSchedule(database, named))) throw unknownTenant(tenantId);
+      if (!(await database.call(stored.putSchedule, named))) throw unknownTenant(tenantId);
     },
 
-    remove: async (id) => isLabel(id, MAX_ID_LENGTH) && stored.removeSchedule(database, tenantId, id),
+    remove: async (id) =>
+      isLabel(id, MAX_ID_LENGTH) && database.call(stored.removeSchedule, { tenantId, id }),
   };
 }

@@ -1,3 +1,4 @@
+import { ZONE_RULES_VERSION } from '../calendar/zone-rules.js';
 import type { Logger } from '../contract/logger.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
@@ -37,7 +38,11 @@ export class Scheduler {
 
   /** Fires one page of due schedules, and says how long to rest. */
   async pass(): Promise<number> {
-    const page = await dueSchedules(this.database, this.types, PAGE_SIZE);
+    const page = await this.database.call(dueSchedules, {
+      types: this.types,
+      limit: PAGE_SIZE,
+      zoneRules: ZONE_RULES_VERSION,
+    });
     const readAt = performance.now();
     // A page is filled type by type, so they take turns at being first.
     this.types = [...this.types.slice(1), ...this.types.slice(0, 1)];

@@ -1,8 +1,8 @@
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { JobState } from '../contract/job.js';
 import type { SkipCause, StopCause } from '../contract/schedule-service.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import type { Session } from '../database/session.js';
 import type { Recurrence } from '../plugins/job-types.js';
 
 /** A schedule as it is stored. Times are milliseconds since the epoch. */
@@ -60,57 +60,34 @@ export interface ScheduleChange {
   pausedUntil?: string | null;
 }
 
+const ONE_SCHEDULE = { tenantId: 'text', id: 'text' } as const;
+
 /** A store's schedules, or just the one with this id. Null for an unknown store. */
-export function listSchedules(
-  session: Session,
-  tenantId: string,
-  id?: string,
-): Promise<ListedSchedule[] | null> {
-  return session.call('list_schedules', tenantId, id);
-}
+export const listSchedules = defineRoutine('list_schedules', { tenantId: 'text', id: 'text?' }).returning<
+  ListedSchedule[] | null
+>();
 
 /** False if the schedule is gone, or a revision is given and it is at another. */
-export async function changeSchedule(
-  session: Session,
-  { tenantId, id }: ScheduleRow,
-  revision: number | undefined,
-  change: ScheduleChange,
-): Promise<boolean> {
-  const done = await session.call<boolean>('change_schedule', tenantId, id, revision, JSON.stringify(change));
-  session.announce([['schedules']]);
-  return done;
-}
+export const changeSchedule = defineRoutine('change_schedule', {
+  ...ONE_SCHEDULE,
+  revision: 'int?',
+  change: 'jsonb',
+}).returning<boolean>({ announce: () => [['schedules']] });
 
-/** Adds or updates a named schedule. False for an unknown store. */
-export async function putSchedule(
-  session: Session,
-  { tenantId, id, type, base, data }: Pick<ScheduleRow, 'tenantId' | 'id' | 'type' | 'base' | 'data'>,
-): Promise<boolean> {
-  const done = await session.call<true | null>(
-    'put_schedule',
-    tenantId,
-    id,
-    type,
-    JSON.stringify(base),
-    data,
-  );
-  session.announce([['schedules']]);
-  return done === true;
-}
+/** Adds or updates a named schedule. Null for an unknown store. */
+export const putSchedule = defineRoutine('put_schedule', {
+  ...ONE_SCHEDULE,
+  type: 'int',
+  base: 'jsonb',
+  data: 'text',
+}).returning<true | null>({ announce: () => [['schedules']] });
 
 /** False if the store has no such named schedule. */
-export function removeSchedule(session: Session, tenantId: string, id: string): Promise<boolean> {
-  return session.call('remove_schedule', tenantId, id);
-}
+export const removeSchedule = defineRoutine('remove_schedule', ONE_SCHEDULE).returning<boolean>();
 
 /** Null if the schedule is gone. */
-export async function triggerSchedule(
-  session: Session,
-  { tenantId, id }: ScheduleRow,
-  { triggers, inProcess }: { triggers: number | undefined; inProcess: boolean },
-): Promise<{ jobId: string | null } | null> {
-  type Answer = { jobId: string | null; hints: Hint[] } | null;
-  const answer = await session.call<Answer>('trigger_schedule', tenantId, id, triggers, inProcess);
-  if (answer) session.announce(answer.hints);
-  return answer;
-}
+export const triggerSchedule = defineRoutine('trigger_schedule', {
+  ...ONE_SCHEDULE,
+  triggers: 'int?',
+  inProcess: 'boolean',
+}).returning<{ jobId: string | null; hints: Hint[] } | null>({ announce: (run) => run?.hints ?? [] });

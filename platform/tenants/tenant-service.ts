@@ -21,7 +21,7 @@ function checkName(name: unknown): string {
 /** The platform's `tenants`. */
 export function createTenantService(database: Database): TenantService {
   async function change(id: string, columns: stored.TenantChange): Promise<Tenant> {
-    const tenant = isTenantId(id) ? await stored.changeTenant(database, id, columns) : null;
+    const tenant = isTenantId(id) ? await database.call(stored.changeTenant, { id, change: columns }) : null;
     if (tenant === null) throw unknownTenant(id);
     return tenant;
   }
@@ -36,7 +36,7 @@ export function createTenantService(database: Database): TenantService {
       }
       const name = checkName(details.name ?? id);
       const timeZone = checkTimeZone(details.timeZone ?? 'UTC');
-      const tenant = await stored.addTenant(database, id, name, timeZone);
+      const tenant = await database.call(stored.addTenant, { id, name, timeZone });
       const nameDiffers = details.name !== undefined && tenant.name !== name;
       if (nameDiffers || (details.timeZone !== undefined && tenant.timeZone !== timeZone)) {
         throw new StoreJobsError(
@@ -76,7 +76,7 @@ export function createTenantService(database: Database): TenantService {
     resume: (id) => change(id, { suspended: false }),
 
     async remove(id) {
-      const no = isTenantId(id) ? await stored.removeTenant(database, id) : null;
+      const no = isTenantId(id) ? await database.call(stored.removeTenant, { id }) : null;
       if (no !== null) await stored.purgeTenant(database, no);
       return no !== null;
     },

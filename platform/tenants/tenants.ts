@@ -1,4 +1,5 @@
 import type { Tenant } from '../contract/tenant.js';
+import { defineRoutine } from '../database/define-routine.js';
 import { routine } from '../database/routines.js';
 import type { Queryable, Session } from '../database/session.js';
 
@@ -14,27 +15,17 @@ export interface TenantChange {
 }
 
 /** Adds a store unless its id is taken, and returns the one that has the id. */
-export async function addTenant(
-  session: Session,
-  id: string,
-  name: string,
-  timeZone: string,
-): Promise<Tenant> {
-  const tenant = await session.call<Tenant>('add_tenant', id, name, timeZone);
-  session.announce([['schedules']]);
-  return tenant;
-}
+export const addTenant = defineRoutine('add_tenant', {
+  id: 'text',
+  name: 'text',
+  timeZone: 'text',
+}).returning<Tenant>({ announce: () => [['schedules']] });
 
 /** Null for an unknown store. */
-export async function changeTenant(
-  session: Session,
-  id: string,
-  change: TenantChange,
-): Promise<Tenant | null> {
-  const tenant = await session.call<Tenant | null>('change_tenant', id, JSON.stringify(change));
-  session.announce([['schedules'], ['sweep']]);
-  return tenant;
-}
+export const changeTenant = defineRoutine('change_tenant', {
+  id: 'text',
+  change: 'jsonb',
+}).returning<Tenant | null>({ announce: () => [['schedules'], ['sweep']] });
 
 /** `undefined` for an unknown store. */
 export async function findTenant(database: Queryable, id: string): Promise<Tenant | undefined> {
@@ -60,18 +51,19 @@ export async function listTenants(
 }
 
 /** Makes a store unknown, and returns its number. Null if it already was. */
-export async function removeTenant(session: Session, id: string): Promise<number | null> {
-  const no = await session.call<number | null>('remove_tenant', id);
-  session.announce([['schedules']]);
-  return no;
-}
+export const removeTenant = defineRoutine('remove_tenant', { id: 'text' }).returning<number | null>({
+  announce: () => [['schedules']],
+});
+
+/** True if rows are left. */
+const purgeSome = defineRoutine('purge_tenant', { no: 'int', limit: 'int' }).returning<boolean>({
+  announce: () => [['cancel']],
+});
 
 /** Deletes a removed store's rows, in short transactions. */
 export async function purgeTenant(session: Session, no: number): Promise<void> {
-  for (let more = true; more;) {
-    more = await session.call<boolean>('purge_tenant', no, ROWS_PER_PURGE);
-    session.announce([['cancel']]);
-  }
+  let more = true;
+  while (more) more = await session.call(purgeSome, { no, limit: ROWS_PER_PURGE });
 }
 
 /**

@@ -27,7 +27,7 @@ export class InProcessRuns {
     if (this.types.length === 0) return false;
     const { database } = this.core;
     const numbers = this.types.map((type) => type.no);
-    const { versions } = (await inProcessVersions(database, numbers, undefined))!;
+    const { versions } = (await database.call(inProcessVersions, { types: numbers, stamp: null }))!;
     const due: ScheduleRow[] = [];
     this.nextAt = Infinity;
 

@@ -1,8 +1,9 @@
 import type { Dictionary } from '../contract/dictionary.js';
 import type { LimitName } from '../contract/wait-reason.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import { numbers, type Session } from '../database/session.js';
-import { addArguments, type Added, type NewJobs } from '../queue/add-jobs.js';
+import type { Session } from '../database/session.js';
+import { addArguments, type Added, NEW_JOBS, type NewJobs } from '../queue/add-jobs.js';
 import type { JobMeta } from '../queue/job-meta.js';
 
 /** The ready jobs of one store, type and priority. */
@@ -41,6 +42,17 @@ export interface Claimed {
   jobs: ClaimedRow[];
 }
 
+const CLAIM = { node: 'int', claim: 'bigint' } as const;
+
+const claimJobs = defineRoutine('claim', {
+  ...CLAIM,
+  tenants: 'int[]',
+  types: 'int[]',
+  priorities: 'int[]',
+  from: 'bigint[]',
+  counts: 'int[]',
+}).returning<Claimed | null>();
+
 /** Moves jobs from ready to running. Null if the node has been given up for dead. */
 export function claim(
   session: Session,
@@ -48,27 +60,28 @@ export function claim(
   claimNo: number,
   requests: readonly LaneRequest[],
 ): Promise<Claimed | null> {
-  return session.call(
-    'claim',
+  return session.call(claimJobs, {
     node,
-    claimNo,
-    numbers(requests.map((lane) => lane.tenant)),
-    numbers(requests.map((lane) => lane.type)),
-    numbers(requests.map((lane) => lane.priority)),
-    numbers(requests.map((lane) => lane.from)),
-    numbers(requests.map((lane) => lane.count)),
-  );
+    claim: claimNo,
+    tenants: requests.map((lane) => lane.tenant),
+    types: requests.map((lane) => lane.type),
+    priorities: requests.map((lane) => lane.priority),
+    from: requests.map((lane) => lane.from),
+    counts: requests.map((lane) => lane.count),
+  });
 }
+
+const addAndClaimJob = defineRoutine('add_and_claim', { ...CLAIM, ...NEW_JOBS }).returning<
+  [Added, Claimed | null]
+>();
 
 /** Stores a call's one job, which is due, and tries to claim it. `undefined` if its store is unknown. */
 export async function addAndClaim(session: Session, node: number, claimNo: number, call: NewJobs) {
-  type Answer = [Added, Claimed | null];
-  const [added, claimed] = await session.call<Answer>(
-    'add_and_claim',
+  const [added, claimed] = await session.call(addAndClaimJob, {
     node,
-    claimNo,
+    claim: claimNo,
     ...addArguments([call]),
-  );
+  });
   const [tenant, id] = [added.tenants[0], added.ids[0]];
   if (id === undefined) return undefined;
   const head: LaneHead = [tenant!, call.type, call.priority, id];
@@ -77,35 +90,36 @@ export async function addAndClaim(session: Session, node: number, claimNo: numbe
 }
 
 /** Undoes a claim whose answer never arrived. */
-export async function voidClaim(session: Session, node: number, claimNo: number): Promise<void> {
-  session.announce(await session.call<Hint[]>('void_claim', node, claimNo));
-}
+export const voidClaim = defineRoutine('void_claim', CLAIM).returningHints();
 
 /** The data and meta that a claim left out. Null if the job is no longer running. */
-export function claimedData(
-  session: Session,
-  tenant: number,
-  id: number,
-): Promise<[Dictionary, JobMeta?] | null> {
-  return session.call('claimed_data', tenant, id);
-}
+export const claimedData = defineRoutine('claimed_data', { tenant: 'int', id: 'bigint' }).returning<
+  [Dictionary, JobMeta?] | null
+>();
 
 /** A lane and its first job. */
 export type LaneHead = [tenant: number, type: number, priority: number, firstId: number];
 
-/** One page of the lanes that have jobs, in index order. */
-export function sweep(session: Session, after: LaneHead | undefined, limit: number): Promise<LaneHead[]> {
-  const [tenant, type, priority] = after ?? [0, 0, 0];
-  return session.call('sweep', tenant, type, priority, limit);
-}
+/** One page of the lanes that have jobs and follow the given lane, in index order. */
+export const sweep = defineRoutine('sweep', {
+  tenant: 'int',
+  type: 'int',
+  priority: 'int',
+  limit: 'int',
+}).returning<LaneHead[]>();
 
 /** A place among the scheduled jobs, which are in order of time and id. */
 export type DuePosition = [runAt: string, id: number];
 
+const promoteJobs = defineRoutine('promote', { limit: 'int', runAt: 'timestamptz', id: 'bigint' }).returning<{
+  hints: Hint[];
+  reached: DuePosition;
+  nextInMs: number | null;
+}>({ announce: ({ hints }) => hints });
+
 /** Makes due jobs ready. Returns where it got to, and how long until the next is due. */
 export async function promote(session: Session, limit: number, after: DuePosition = ['-infinity', 0]) {
-  type Answer = { hints: Hint[]; reached: DuePosition; nextInMs: number | null };
-  const { hints, reached, nextInMs } = await session.call<Answer>('promote', limit, ...after);
-  session.announce(hints);
+  const [runAt, id] = after;
+  const { reached, nextInMs } = await session.call(promoteJobs, { limit, runAt, id });
   return { reached, nextInMs: nextInMs ?? Infinity };
 }

@@ -60,7 +60,7 @@ export class Claimer {
 
   private async claimOnce(): Promise<number> {
     if (this.isClaiming) return Infinity;
-    if (this.inDoubt) await voidClaim(this.database, this.inDoubt.node, this.inDoubt.claim);
+    if (this.inDoubt) await this.database.call(voidClaim, this.inDoubt);
     this.inDoubt = undefined;
 
     const restMs = this.holds.releaseDue();

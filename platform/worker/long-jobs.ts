@@ -1,7 +1,7 @@
 import { StoreJobsError } from '../contract/errors.js';
 import { sqlState } from '../database/database-errors.js';
-import type { Hint } from '../database/hint.js';
-import { numbers, type Session } from '../database/session.js';
+import { defineRoutine } from '../database/define-routine.js';
+import type { Session } from '../database/session.js';
 import type { Attempt } from './settle.js';
 
 /** What `hold_attempt` raises. */
@@ -14,18 +14,34 @@ export interface JobNote {
   message?: string;
 }
 
-function fence({ tenant, id, node, claim }: Attempt): number[] {
-  return [tenant, id, node, claim];
+const ATTEMPT = { tenant: 'int', id: 'bigint', node: 'int', claim: 'bigint' } as const;
+const ATTEMPTS = { tenants: 'int[]', ids: 'bigint[]', nodes: 'int[]', claims: 'bigint[]' } as const;
+
+const writeNotes = defineRoutine('write_job_notes', {
+  ...ATTEMPTS,
+  progress: 'text[]',
+  messages: 'text[]',
+}).returningNothing();
+const save = defineRoutine('save_checkpoint', { ...ATTEMPT, checkpoint: 'text' }).returningNothing();
+const load = defineRoutine('load_checkpoint', { tenant: 'int', id: 'bigint' }).returning<
+  [checkpoint: unknown] | null
+>();
+const complete = defineRoutine('complete_job', { ...ATTEMPT, result: 'text' }).returningHints();
+const readStates = defineRoutine('completion_states', ATTEMPTS).returning<CompletionState[]>();
+const awaitReply = defineRoutine('await_reply', { ...ATTEMPT, awaits: 'boolean' }).returningNothing();
+
+function fence({ tenant, id, node, claim }: Attempt): Attempt {
+  return { tenant, id, node, claim };
 }
 
-function fences(attempts: readonly Attempt[]): string[] {
-  const parts = ['tenant', 'id', 'node', 'claim'] as const;
-  return parts.map((part) => numbers(attempts.map((attempt) => attempt[part])));
+function fences(attempts: readonly Attempt[]) {
+  const each = (part: keyof Attempt) => attempts.map((attempt) => attempt[part]);
+  return { tenants: each('tenant'), ids: each('id'), nodes: each('node'), claims: each('claim') };
 }
 
-async function callFenced<Result>(session: Session, routine: string, attempt: Attempt, value: string) {
+async function explainLoss(attempt: Attempt, call: Promise<unknown>): Promise<void> {
   try {
-    return await session.call<Result>(routine, ...fence(attempt), value);
+    await call;
   } catch (error) {
     if (sqlState(error) !== ATTEMPT_LOST) throw error;
     throw new StoreJobsError(
@@ -37,17 +53,16 @@ async function callFenced<Result>(session: Session, routine: string, attempt: At
 
 /** Notes of attempts that are no longer current are dropped. */
 export async function writeJobNotes(session: Session, notes: readonly JobNote[]): Promise<void> {
-  await session.call(
-    'write_job_notes',
+  await session.call(writeNotes, {
     ...fences(notes.map(({ attempt }) => attempt)),
-    notes.map((note) => note.progress),
-    notes.map((note) => note.message),
-  );
+    progress: notes.map((note) => note.progress),
+    messages: notes.map((note) => note.message),
+  });
 }
 
 /** Rejects with `job_lost` unless the attempt is current. */
 export async function saveCheckpoint(session: Session, attempt: Attempt, json: string): Promise<void> {
-  await callFenced(session, 'save_checkpoint', attempt, json);
+  await explainLoss(attempt, session.call(save, { ...fence(attempt), checkpoint: json }));
 }
 
 /** `undefined` if none has been saved. */
@@ -55,12 +70,12 @@ export async function loadCheckpoint<Value>(
   session: Session,
   { tenant, id }: Attempt,
 ): Promise<Value | undefined> {
-  return (await session.call<[Value] | null>('load_checkpoint', tenant, id))?.[0];
+  return (await session.call(load, { tenant, id }))?.[0] as Value | undefined;
 }
 
 /** Records a success in the session's transaction. Rejects with `job_lost` unless the attempt is current. */
 export async function completeJob(session: Session, attempt: Attempt, result: string): Promise<void> {
-  session.announce(await callFenced<Hint[]>(session, 'complete_job', attempt, result));
+  await explainLoss(attempt, session.call(complete, { ...fence(attempt), result }));
 }
 
 /** `running` means that the transaction in which an attempt completed was rolled back. */
@@ -68,10 +83,10 @@ export type CompletionState = 'ended' | 'running' | 'open';
 
 /** What has become of attempts that have completed in a transaction. */
 export function completionStates(session: Session, attempts: readonly Attempt[]): Promise<CompletionState[]> {
-  return session.call('completion_states', ...fences(attempts));
+  return session.call(readStates, fences(attempts));
 }
 
 /** Tells the limits whether a job is only waiting for a reply. */
 export async function markAwaitingReply(session: Session, attempt: Attempt, awaits: boolean): Promise<void> {
-  await session.call('await_reply', ...fence(attempt), awaits);
+  await session.call(awaitReply, { ...fence(attempt), awaits });
 }

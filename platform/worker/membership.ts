@@ -67,7 +67,7 @@ export class Membership extends EventEmitter<Events> {
   /** Hands back whatever the database still has as this node's. */
   async leave(): Promise<void> {
     await this.loop.stop();
-    if (this.id !== undefined) await retireNode(this.database, this.id, { died: false });
+    if (this.id !== undefined) await this.database.call(retireNode, { node: this.id, died: false });
   }
 
   private async beatOnce(): Promise<number> {
@@ -84,7 +84,7 @@ export class Membership extends EventEmitter<Events> {
 
     for (const silent of answer.silent) {
       this.logger.warn({ node: silent }, 'A node has gone silent. Taking back its jobs');
-      await retireNode(this.database, silent, { died: true });
+      await this.database.call(retireNode, { node: silent, died: true });
     }
     return this.node.timeoutMs / BEATS_PER_TIMEOUT;
   }
@@ -94,12 +94,14 @@ export class Membership extends EventEmitter<Events> {
    * connections are most likely silent too. Cutting them saves each loop its own, much longer, timeout.
    */
   private async send(id: number): Promise<Beat | null> {
-    const answer = await beat(this.database, id, this.busySlots()).catch((error: unknown) => {
-      this.metSilence ||= isSilence(error);
-      // A newer release has migrated the database, which it does only once this node has gone silent.
-      if (isStoreJobsError(error, 'schema_mismatch')) this.emit('presumedDead');
-      throw error;
-    });
+    const answer = await this.database
+      .call(beat, { node: id, busy: this.busySlots() })
+      .catch((error: unknown) => {
+        this.metSilence ||= isSilence(error);
+        // A newer release has migrated the database, which it does only once this node has gone silent.
+        if (isStoreJobsError(error, 'schema_mismatch')) this.emit('presumedDead');
+        throw error;
+      });
     if (this.metSilence) this.engine.severAll();
     this.metSilence = false;
     return answer;

@@ -1,6 +1,6 @@
 import type { JobContext } from '../contract/job-context.js';
-import type { Hint } from '../database/hint.js';
-import { callStatement, type Queryable, type Session } from '../database/session.js';
+import { callStatement, defineRoutine } from '../database/define-routine.js';
+import type { Queryable } from '../database/session.js';
 
 /** What a process says about itself when it joins. */
 export interface NewNode {
@@ -25,12 +25,14 @@ export interface Beat {
 /** A heartbeat for a node whose main thread is blocked. Its parameter is the node's id. */
 export const THREAD_BEAT = callStatement('beat', ['$1', 'NULL']);
 
+const holdLease = defineRoutine('hold_lease', { node: 'int', longestMs: 'int' }).returningNothing();
+
 /**
  * Renews a node's lease, in an open transaction. It is one message, so the client cannot be blocked between
  * letting go and taking hold.
  */
 export function leaseStatement(node: number, longestMs: number): string {
-  return `COMMIT AND CHAIN; ${callStatement('hold_lease', [`${node}`, `${longestMs}`])}`;
+  return `COMMIT AND CHAIN; ${callStatement(holdLease.name, [`${node}`, `${longestMs}`])}`;
 }
 
 /** Returns the node's id. */
@@ -45,14 +47,10 @@ export async function addNode(database: Queryable, node: NewNode): Promise<numbe
 }
 
 /** Null if the node has been given up for dead. */
-export function beat(session: Session, node: number, busySlots: number): Promise<Beat | null> {
-  return session.call('beat', node, busySlots);
-}
+export const beat = defineRoutine('beat', { node: 'int', busy: 'int' }).returning<Beat | null>();
 
 /** Removes a node and puts its jobs back. */
-export async function retireNode(session: Session, node: number, { died }: { died: boolean }): Promise<void> {
-  session.announce(await session.call<Hint[]>('retire_node', node, died));
-}
+export const retireNode = defineRoutine('retire_node', { node: 'int', died: 'boolean' }).returningHints();
 
 /** Names the job that is to blame if the node dies now. */
 export async function putOnTrial(database: Queryable, node: number, jobId: number): Promise<void> {

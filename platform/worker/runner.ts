@@ -120,7 +120,7 @@ export class Runner {
   }
 
   private async runWithLargeData(job: HeldJob): Promise<void> {
-    const loaded = await claimedData(this.database, job.tenant, job.id).catch(() => null);
+    const loaded = await this.database.call(claimedData, job).catch(() => null);
     if (loaded === null || job.abortReason) return this.slots.end(job, RELEASED);
     [job.data, job.meta] = loaded;
     this.run(job);

@@ -1,5 +1,5 @@
-import type { Hint } from '../database/hint.js';
-import { lines, numbers, type Session } from '../database/session.js';
+import { defineRoutine } from '../database/define-routine.js';
+import type { Session } from '../database/session.js';
 import type { Outcome } from '../execution/outcomes.js';
 
 /** Names one attempt at a job. It is the fence: an outcome counts only while the attempt is current. */
@@ -16,17 +16,25 @@ export interface Ending {
   readonly outcome: Outcome;
 }
 
+const settleJobs = defineRoutine('settle', {
+  node: 'int',
+  tenants: 'int[]',
+  ids: 'bigint[]',
+  claims: 'bigint[]',
+  outcomes: 'text[] of words',
+  delays: 'float8[]',
+  details: 'text of lines',
+}).returningHints();
+
 /** Records outcomes of attempts on one node. Writing the same ones again is harmless. */
 export async function settle(session: Session, node: number, endings: readonly Ending[]): Promise<void> {
-  const hints = await session.call<Hint[]>(
-    'settle',
+  await session.call(settleJobs, {
     node,
-    numbers(endings.map(({ attempt }) => attempt.tenant)),
-    numbers(endings.map(({ attempt }) => attempt.id)),
-    numbers(endings.map(({ attempt }) => attempt.claim)),
-    `{${endings.map(({ outcome }) => outcome.kind).join()}}`,
-    numbers(endings.map(({ outcome }) => outcome.delayMs)),
-    lines(endings.map(({ outcome }) => outcome.detail)),
-  );
-  session.announce(hints);
+    tenants: endings.map(({ attempt }) => attempt.tenant),
+    ids: endings.map(({ attempt }) => attempt.id),
+    claims: endings.map(({ attempt }) => attempt.claim),
+    outcomes: endings.map(({ outcome }) => outcome.kind),
+    delays: endings.map(({ outcome }) => outcome.delayMs),
+    details: endings.map(({ outcome }) => outcome.detail),
+  });
 }

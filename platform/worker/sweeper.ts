@@ -31,7 +31,8 @@ export class Sweeper {
 
   private async readPage(): Promise<number> {
     const began = performance.now();
-    const lanes = await sweep(this.database, this.after, LANES_PER_PAGE);
+    const [tenant, type, priority] = this.after ?? [0, 0, 0];
+    const lanes = await this.database.call(sweep, { tenant, type, priority, limit: LANES_PER_PAGE });
     this.spentMs += performance.now() - began;
     this.onFound(lanes);
     this.after = lanes[LANES_PER_PAGE - 1];

@@ -97,7 +97,7 @@ export class Members implements Destination {
       const ahead = Math.min(this.total, MOST_RESERVED_AHEAD);
       this.spareIds = [
         ...this.spareIds,
-        ...(await reserveIds(this.session, count - this.spareIds.length + ahead)),
+        ...(await this.session.call(reserveIds, { count: count - this.spareIds.length + ahead })),
       ];
     }
     return this.spareIds.splice(0, count);

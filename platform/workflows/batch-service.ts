@@ -10,7 +10,7 @@ import { checkContinuation } from '../queue/schedule-options.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, parseId } from '../support/text.js';
 import { Members } from './batch-builder.js';
-import { addBatch, findBatch, markBatchCancelled, membersOf, reserveIds } from './batches.js';
+import { addBatch, batchFrom, findBatch, markBatchCancelled, membersOf, reserveIds } from './batches.js';
 
 const MAX_NAME_LENGTH = 200;
 
@@ -38,7 +38,7 @@ export function createBatchService(
       const session = sessionFor(database, options.transaction);
       if (parent) await checkParent(session, tenantId, parent);
 
-      const id = (await reserveIds(session, 1))[0]!;
+      const id = (await session.call(reserveIds, { count: 1 }))[0]!;
       const members = new Members(session, id, parent);
       try {
         await fill(members.builder(maker, tenantId, options));
@@ -49,7 +49,7 @@ export function createBatchService(
       await members.close();
 
       const stored = session.atomically(async (inside) => {
-        const known = await addBatch(inside, {
+        const known = await inside.call(addBatch, {
           tenantId,
           id,
           name: options.name,
@@ -65,12 +65,13 @@ export function createBatchService(
 
     async getBatch(text) {
       const id = parseId(text);
-      return id === undefined ? undefined : findBatch(database, tenantId, id);
+      const row = id === undefined ? null : await database.call(findBatch, { tenantId, id });
+      return row === null ? undefined : batchFrom(row);
     },
 
     async cancelBatch(text) {
       const id = parseId(text);
-      if (id === undefined || !(await markBatchCancelled(database, tenantId, id))) return false;
+      if (id === undefined || !(await database.call(markBatchCancelled, { tenantId, id }))) return false;
       for await (const ids of membersOf(database, tenantId, id, 'all'))
         await cancelJobs(database, tenantId, ids);
       return true;

@@ -1,5 +1,5 @@
 import type { Batch } from '../contract/batch.js';
-import type { Hint } from '../database/hint.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import { optionalDate, parentIds } from '../queue/find-job.js';
 import type { JobMeta } from '../queue/job-meta.js';
@@ -17,15 +17,6 @@ export interface BatchRow extends Pick<
   finishedAt: number | null;
 }
 
-/** A batch that is about to be stored. `meta` names its parent, as a job's does. */
-export interface NewBatch {
-  tenantId: string;
-  id: number;
-  name: string | undefined;
-  total: number;
-  meta: JobMeta;
-}
-
 /** A stored batch as callers see it. */
 export function batchFrom({ meta, name, createdAt, finishedAt, ...counts }: BatchRow): Batch {
   const ended = counts.succeeded + counts.failed + counts.cancelled;
@@ -41,48 +32,56 @@ export function batchFrom({ meta, name, createdAt, finishedAt, ...counts }: Batc
 }
 
 /** Ids for jobs and batches that are stored later. */
-export function reserveIds(session: Session, count: number): Promise<number[]> {
-  return session.call('reserve_ids', count);
+export const reserveIds = defineRoutine('reserve_ids', { count: 'int' }).returning<number[]>();
+
+const ONE_BATCH = { tenantId: 'text', id: 'bigint' } as const;
+
+/** Stores a batch. `meta` names its parent, as a job's does. Null for an unknown store. */
+export const addBatch = defineRoutine('add_batch', {
+  ...ONE_BATCH,
+  name: 'text?',
+  total: 'int',
+  meta: 'jsonb',
+}).returningHints();
+
+/** Marks a batch to end as cancelled. Null if it has already ended, or is unknown. */
+export const markBatchCancelled = defineRoutine('cancel_batch', ONE_BATCH).returningHints();
+
+/** Null if the store has no such batch. */
+export const findBatch = defineRoutine('find_batch', ONE_BATCH).returning<BatchRow | null>();
+
+interface MemberPage {
+  ids: number[];
+  last: number | null;
 }
 
-async function callForHints(session: Session, routine: string, ...args: unknown[]): Promise<boolean> {
-  const hints = await session.call<Hint[] | null>(routine, ...args);
-  session.announce(hints ?? []);
-  return hints !== null;
-}
-
-/** False for an unknown store. */
-export function addBatch(session: Session, { tenantId, id, name, total, meta }: NewBatch): Promise<boolean> {
-  return callForHints(session, 'add_batch', tenantId, id, name, total, JSON.stringify(meta));
-}
-
-/** Marks a batch to end as cancelled. False if it has already ended, or is unknown. */
-export function markBatchCancelled(session: Session, tenantId: string, id: number): Promise<boolean> {
-  return callForHints(session, 'cancel_batch', tenantId, id);
-}
-
-/** `undefined` if the store has no such batch. */
-export async function findBatch(session: Session, tenantId: string, id: number): Promise<Batch | undefined> {
-  const row = await session.call<BatchRow | null>('find_batch', tenantId, id);
-  return row === null ? undefined : batchFrom(row);
-}
+const readMembers = defineRoutine('members_of', {
+  ...ONE_BATCH,
+  after: 'bigint',
+  limit: 'int',
+  onlyFailed: 'boolean',
+}).returning<MemberPage>();
 
 /** The ids of a batch's members, a page at a time. */
 export async function* membersOf(session: Session, tenantId: string, id: number, which: 'all' | 'failed') {
   for (let after: number | null = 0; after !== null;) {
-    type Page = { ids: number[]; last: number | null };
-    const page: Page = await session.call(
-      'members_of',
+    const page: MemberPage = await session.call(readMembers, {
       tenantId,
       id,
       after,
-      MEMBERS_PER_PAGE,
-      which === 'failed',
-    );
+      limit: MEMBERS_PER_PAGE,
+      onlyFailed: which === 'failed',
+    });
     yield page.ids;
     after = page.last;
   }
 }
+
+const latestBatches = defineRoutine('latest_batches', {
+  tenantId: 'text',
+  before: 'bigint?',
+  limit: 'int',
+}).returning<BatchRow[]>();
 
 /** A store's batches, newest first. */
 export async function listBatches(
@@ -90,12 +89,17 @@ export async function listBatches(
   tenantId: string,
   { before, limit }: { before: number | undefined; limit: number },
 ): Promise<Batch[]> {
-  return (await session.call<BatchRow[]>('latest_batches', tenantId, before, limit)).map(batchFrom);
+  return (await session.call(latestBatches, { tenantId, before, limit })).map(batchFrom);
 }
+
+const readRelatives = defineRoutine('relatives_of_batch', { ...ONE_BATCH, limit: 'int' }).returning<{
+  members: number[];
+  nextJobs: number[];
+  nextBatches: BatchRow[];
+}>();
 
 /** The ids of a batch's first members, and the first jobs and batches that continue it. */
 export async function relativesOfBatch(session: Session, tenantId: string, id: string, limit: number) {
-  type Relatives = { members: number[]; nextJobs: number[]; nextBatches: BatchRow[] };
-  const relatives = await session.call<Relatives>('relatives_of_batch', tenantId, id, limit);
+  const relatives = await session.call(readRelatives, { tenantId, id: Number(id), limit });
   return { ...relatives, nextBatches: relatives.nextBatches.map(batchFrom) };
 }

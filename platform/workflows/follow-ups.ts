@@ -1,4 +1,5 @@
 import type { Logger } from '../contract/logger.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Hints } from '../database/hints.js';
 import type { Session } from '../database/session.js';
@@ -41,17 +42,13 @@ export class FollowUps {
   private async pass(): Promise<number> {
     this.isOwed = false;
     let after: number | null = BEFORE_FIRST_TENANT;
-    while (after !== null) after = await followUp(this.database, after);
+    while (after !== null) ({ after } = await this.database.call(followUp, { after }));
     return Infinity;
   }
 }
 
-/** Carries out follow-ups of the stores after this one. Returns where to go on, or null at the end. */
-export async function followUp(session: Session, afterTenant: number): Promise<number | null> {
-  const { after, hints } = await session.call<{ after: number | null; hints: Hint[] }>(
-    'follow_up',
-    afterTenant,
-  );
-  session.announce(hints);
-  return after;
-}
+/** Carries out follow-ups of the stores after this one. Answers with where to go on, or null at the end. */
+const followUp = defineRoutine('follow_up', { after: 'int' }).returning<{
+  after: number | null;
+  hints: Hint[];
+}>({ announce: ({ hints }) => hints });

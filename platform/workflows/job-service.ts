@@ -1,11 +1,19 @@
 import type { JobService } from '../contract/job-service.js';
 import { sessionFor } from '../database/caller-transaction.js';
+import { defineRoutine } from '../database/define-routine.js';
 import { createQueueService, type JobServiceParts } from '../queue/queue-service.js';
 import { checkKey } from '../queue/schedule-options.js';
 import { checkOptionNames } from '../support/checks.js';
 import { createBatchService } from './batch-service.js';
 import type { Replies } from './replies.js';
 import { createRequest, type Requester } from './requests.js';
+
+const keyHolder = defineRoutine('key_holder', {
+  tenantId: 'text',
+  type: 'int',
+  key: 'text',
+  lock: 'boolean',
+}).returning<number | null>();
 
 /** One store's `jobs`. A running job passes itself as the requester. */
 export function createJobService(
@@ -24,13 +32,7 @@ export function createJobService(
       const session = sessionFor(parts.database, options.transaction);
       const type = await parts.registry.resolve(job, session);
       const lock = options.transaction !== undefined;
-      const id = await session.call<number | null>(
-        'key_holder',
-        tenantId,
-        type.no,
-        checkKey('key', key),
-        lock,
-      );
+      const id = await session.call(keyHolder, { tenantId, type: type.no, key: checkKey('key', key), lock });
       return id !== null && queue.cancel(String(id), options);
     },
   };

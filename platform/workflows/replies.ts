@@ -1,8 +1,9 @@
 import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Hints } from '../database/hints.js';
 import type { Listener } from '../database/listener.js';
-import { numbers, type Session } from '../database/session.js';
+import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 
 /** A job may end before anyone here knows its id, so each new one is looked at once, this soon. */
@@ -81,7 +82,8 @@ export class Replies {
     this.toRead.clear();
 
     for (let from = 0; from < ids.length; from += REPLIES_PER_READ) {
-      for (const reply of await readReplies(this.database, ids.slice(from, from + REPLIES_PER_READ))) {
+      const page = ids.slice(from, from + REPLIES_PER_READ);
+      for (const reply of await this.database.call(readReplies, { ids: page })) {
         this.waiters.get(reply[0])?.resolve(reply);
         this.waiters.delete(reply[0]);
       }
@@ -99,6 +101,4 @@ export type Reply = [
 ];
 
 /** The replies of those of these jobs that have ended. */
-export function readReplies(session: Session, ids: readonly number[]): Promise<Reply[]> {
-  return session.call('read_replies', numbers(ids));
-}
+const readReplies = defineRoutine('read_replies', { ids: 'bigint[]' }).returning<Reply[]>();

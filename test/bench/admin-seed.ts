@@ -75,7 +75,7 @@ export async function seedPlatform(url) {
   }
   await Promise.all(times(1000, (n) => events.publish('order.1', { orderId: `EV-${n}` })));
   await sql(url, 'VACUUM ANALYZE');
-  while (await rollUpRuns(platform[CORE].database, 0));
+  while (await platform[CORE].database.call(rollUpRuns, { every: 0 }));
   await surveyLoads(platform[CORE].database, 0);
   await platform.stop();
   await sql(url, 'VACUUM ANALYZE storejobs.run_counts, storejobs.last_successes, storejobs.store_loads');

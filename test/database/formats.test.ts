@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import pg from 'pg';
 import { CORE } from '../../platform/host/platform.js';
 import { JobSchedule } from '../../platform/index.js';
+import { dropHistoryPartition } from '../../platform/maintenance/partitions.js';
 import { CountSales } from '../../plugins/daily-sales-report/index.js';
 import { openDemoServices } from '../../plugins/demo-store/open.js';
 import { ACME_ADMIN, listedJobs, visitAs } from '../support/admin.js';
@@ -106,7 +107,9 @@ for (const { dateStyle, pooled } of setups) {
         1,
       );
       await sql('CREATE TABLE storejobs.history_succeeded_20200101 (id bigint)');
-      await until(() => platform[CORE].database.call('drop_history_partition', 30), { what: 'the drop' });
+      await until(() => platform[CORE].database.call(dropHistoryPartition, { days: 30 }), {
+        what: 'the drop',
+      });
     });
 
     it('gives the demo shop its times and amounts', async () => {

@@ -33,7 +33,7 @@ describe('the roll-up of runs', () => {
       return at;
     }
     async function rollUp() {
-      while (await rollUpRuns(database, 0));
+      while (await database.call(rollUpRuns, { every: 0 }));
     }
     const busyBars = async (range) =>
       (await chartRuns(database, store, range)).filter((bar) => bar.succeeded + bar.failed > 0);

@@ -39,9 +39,9 @@ describe("a disabled plugin's held jobs", () => {
       let discarded = 0;
       const session = {
         announce: () => {},
-        async call(routine, ...args) {
-          const answer = await database.call(routine, ...args);
-          if (routine === 'discard_jobs' && isFirst) {
+        async call(routine, args) {
+          const answer = await database.call(routine, args);
+          if (routine.name === 'discard_jobs' && isFirst) {
             isFirst = false;
             await between();
           }

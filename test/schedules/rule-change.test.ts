@@ -180,7 +180,11 @@ describe('the scheduler, when zone rules differ', () => {
         await transaction.raw("UPDATE storejobs.schedules SET due_at = now() - ? * interval '1 s'", [
           seconds,
         ]);
-        const page = await dueSchedules(sessionFor(platform[CORE].database, transaction), [1], 10);
+        const page = await sessionFor(platform[CORE].database, transaction).call(dueSchedules, {
+          types: [1],
+          limit: 10,
+          zoneRules: ZONE_RULES_VERSION,
+        });
         return page.due.length;
       });
     assert.deepEqual([await offeredAfter(9), await offeredAfter(10)], [0, 2]);

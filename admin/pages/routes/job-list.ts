@@ -72,7 +72,7 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
 }
 
 async function listFailures(page: Page, { database, store }: Scope): Promise<void> {
-  const groups = await failureGroups(database, store.id);
+  const groups = await database.call(failureGroups, { tenantId: store.id, most: MOST_GROUPED });
   const isSample = groups.reduce((sum, group) => sum + group.count, 0) === MOST_GROUPED;
   page.render('failures', {
     section: 'failures',

@@ -47,7 +47,7 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
   const stored = found(await jobs.get(page.param('job')));
   const { id, state, startedAt, finishedAt, childIds } = stored;
   const [type, wait, children] = await Promise.all([
-    findType(scope.database, stored.jobTypeId),
+    scope.database.call(findType, { id: stored.jobTypeId }),
     finishedAt ? undefined : jobs.whyWaiting(id),
     rowsOfJobs(scope, childIds),
   ]);

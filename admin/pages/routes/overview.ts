@@ -32,7 +32,7 @@ function describeConcern(page: Page, concern: Concern) {
 /** The store's count of jobs in each state, ready to show. */
 export async function stateCounts(page: Page, { database, store }: Scope) {
   const { words } = page;
-  const counts = await countJobs(database, store.id);
+  const counts = await database.call(countJobs, { tenantId: store.id, most: MOST_COUNTED + 1 });
   return JOB_STATES.map((state) => ({
     state,
     count: counts[state],
@@ -49,7 +49,9 @@ async function showOverview(page: Page, scope: Scope): Promise<void> {
     concernsOf(database, store, schedules),
     stateCounts(page, scope),
     chartRuns(database, { id: store.id, timeZone: page.words.timeZone }, range),
-    store.suspended ? [] : soonestJobs(database, store.id, MOST_UPCOMING),
+    store.suspended
+      ? []
+      : database.call(soonestJobs, { tenantId: store.id, limit: MOST_UPCOMING, most: MOST_COUNTED }),
   ]);
 
   const occurrences = schedules.flatMap(({ id, name, schedule, nextRunAt }) => {

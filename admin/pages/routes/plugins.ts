@@ -37,7 +37,8 @@ async function listPlugins(page: Page, scope: Scope): Promise<void> {
 
 /** Switches the plugin and records that. False if it was that way already. */
 async function switchPlugin(scope: Scope, plugin: Plugin, enabled: boolean, more?: AuditValue) {
-  if (!(await enablePlugin(scope.database, scope.store.id, plugin.no, enabled))) return false;
+  if (!(await scope.database.call(enablePlugin, { tenantId: scope.store.id, type: plugin.no, enabled })))
+    return false;
   await scope.record({
     action: enabled ? 'plugin.enable' : 'plugin.disable',
     subject: plugin.name,
