@@ -9,6 +9,7 @@ import { markAsAlert } from '../events/alert-publisher.js';
 import { Publisher } from '../events/publisher.js';
 import { type Bridge, loadBridge } from '../events/rabbitmq/bridge.js';
 import { Subscriptions } from '../events/subscriptions.js';
+import { FailureLog } from '../execution/failure-log.js';
 import { EventLogs } from '../monitoring/event-log.js';
 import { Metrics } from '../monitoring/metrics.js';
 import { isJob } from '../plugins/check-plugin.js';
@@ -39,6 +40,7 @@ export interface Core extends Makers {
   /** For alerts, and for whatever their jobs go on to schedule or publish. */
   readonly forAlerts: Makers;
   readonly metrics: Metrics;
+  readonly failureLog: FailureLog;
   readonly subscriptions: Subscriptions;
   readonly bridge: Bridge | undefined;
   readonly followUps: FollowUps;
@@ -81,6 +83,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       ...makersWith(settings.middleware),
       forAlerts: makersWith([...settings.middleware, markAsAlert]),
       metrics: new Metrics(database, logger),
+      failureLog: new FailureLog(logger),
       subscriptions,
       bridge,
       followUps: new FollowUps(database, hints, logger),
@@ -104,4 +107,5 @@ export async function closeCore(core: Core, timeoutMs: number): Promise<void> {
   await endsWithin(core.followUps.stop(), endsAt - performance.now());
   await endsWithin(core.hints.stop(), endsAt - performance.now());
   await core.database.close(endsAt - performance.now());
+  core.failureLog.flush();
 }

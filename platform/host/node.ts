@@ -46,7 +46,7 @@ export class Node {
     { contexts, concurrency, name }: Required<StartOptions>,
   ) {
     const { database, registry } = core;
-    const settings = { ...core.settings, concurrency, metrics: core.metrics };
+    const settings = { ...core.settings, concurrency, metrics: core.metrics, logger: core.failureLog };
     const isServer = contexts.includes(JobContext.Service);
     const queued = isServer ? registry.loaded.filter((type) => !runsInProcess(type)) : [];
     const inProcess = contexts.includes(JobContext.InProcess) ? registry.loaded.filter(runsInProcess) : [];
