@@ -31,10 +31,10 @@ export class QueuedControls implements RunControls<HeldJob> {
   constructor(
     private readonly database: AtomicSession,
     private readonly slots: Slots,
-    private readonly settings: OutcomeSettings,
+    private readonly settings: OutcomeSettings & { readonly concurrency: number },
     private readonly onRoomFreed: (lane: Lane) => void,
   ) {
-    this.notes = new JobNotes(database, settings.logger);
+    this.notes = new JobNotes(database, settings);
     this.completionStates = new Batcher((jobs) => completionStates(database, jobs), {
       max: 1000,
       sizeOf: () => 1,

@@ -3,14 +3,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from '../../node_modules/pg/lib/index.js';
 import { createPlatform } from '../../dist/platform/index.js';
 
-const [database, types, count] = process.argv.slice(2);
+const [database, types, count, lines] = process.argv.slice(2);
 const IDLE_SECONDS = 10;
 
 let done = 0;
+function logLongLines({ log }) {
+  for (let line = 0; line < Number(lines); line += 1) log(`${line} `.padEnd(2000, 'x'));
+}
+
 const plugins = Array.from({ length: Number(types) }, (_, n) => ({
   jobTypeId: `00000000-0000-4000-8000-${String(n).padStart(12, '0')}`,
   name: `Job ${n}`,
-  execute: async () => void (done += 1),
+  execute: async (jobData) => {
+    if (lines !== '0') logLongLines(jobData);
+    done += 1;
+  },
 }));
 const platform = await createPlatform({ database, plugins });
 

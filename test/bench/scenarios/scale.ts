@@ -77,13 +77,13 @@ async function whileExpiring(url) {
 const NODE_FLAGS = { storejobs: ['--heap-growing-percent=20'], 'default-heap': [] };
 
 /** Drains in a plain Node process that holds nothing but a job server, and reads its peak memory. */
-async function serverMemory(url, contender, { count, stores, types, bytes }) {
+async function serverMemory(url, contender, { count, stores, types, bytes, lines = 0 }) {
   const plugins = Array.from({ length: types }, (_, n) => defineJob(n, () => {}));
   const opened = await openPlatform(url, plugins, stores);
   const filler = Array.from({ length: bytes / 8 }, () => Math.random().toString(36).slice(2, 10)).join('');
   await fillEvenly({ ...opened, types: plugins, count, data: (n) => ({ ...order(n), filler }) });
   await opened.platform.stop();
-  const server = fork(new URL('../bare-server.js', import.meta.url), [url, types, count], {
+  const server = fork(new URL('../bare-server.js', import.meta.url), [url, types, count, lines], {
     execArgv: NODE_FLAGS[contender],
   });
   const [figures] = await once(server, 'message');
@@ -160,5 +160,12 @@ export const scale = [
     lowerIsBetter: true,
     run: (url, contender) =>
       serverMemory(url, contender, { count: 10_000, stores: STORES, types: 1, bytes: 100_000 }),
+  },
+  {
+    name: 'memory-logs',
+    title: 'a job server with 48 jobs that each log 10,000 lines of 2,000 characters',
+    contenders: Object.keys(NODE_FLAGS),
+    lowerIsBetter: true,
+    run: (url, contender) => serverMemory(url, contender, { count: 48, stores: 48, types: 1, bytes: 0, lines: 10_000 }),
   },
 ];
