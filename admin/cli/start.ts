@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { JobContext } from '../../platform/contract/job-context.js';
 import type { HostServices } from '../../platform/contract/plugin.js';
+import { storableError } from '../../platform/execution/storable.js';
 import { createPlatform } from '../../platform/host/create-platform.js';
 import { CORE, type Platform } from '../../platform/host/platform.js';
 import type { PlatformOptions } from '../../platform/host/settings.js';
@@ -40,6 +41,17 @@ interface Run {
 function stopRequested(): Promise<void> {
   return new Promise((done) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => done());
+  });
+}
+
+/**
+ * Node ends a process whose promise rejects with no handler. Here that would cut short every store's jobs for a slip
+ * in one plugin, and the crash would be held against whichever jobs were running.
+ */
+function outliveForgottenPromises(platform: Platform): void {
+  process.on('unhandledRejection', (reason) => {
+    const message = 'A promise that nothing awaits was rejected';
+    platform[CORE].failureLog.error({ error: storableError(reason) }, message);
   });
 }
 
@@ -85,6 +97,7 @@ async function runNode(run: Run, options: PlatformOptions): Promise<void> {
   // A function needs the platform's Knex, so its services are filled in afterwards.
   const services: HostServices = typeof source === 'function' ? {} : source;
   const platform = await createPlatform({ ...options, services });
+  outliveForgottenPromises(platform);
   let server: WebServer | undefined;
   try {
     if (typeof source === 'function') {

@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { inState, usePlatforms } from '../../support/platform.js';
+import { useProjects } from './command.js';
+
+const JOB = randomUUID();
+
+function configWith(execute, settings = '') {
+  return `export default {
+    plugins: [{ jobTypeId: '${JOB}', name: 'Faulty', description: 'For a test.', execute: ${execute} }],
+    ${settings}
+  };`;
+}
+
+describe('start, with a faulty plugin', function () {
+  this.timeout(60_000);
+  const open = usePlatforms();
+  const newProject = useProjects();
+
+  it('logs a promise that rejects after its job has ended, and goes on', async () => {
+    const { database, jobs } = await open();
+    const execute = `() => {
+      globalThis.rejectLast?.(new Error('Forgotten'));
+      new Promise((_, reject) => (globalThis.rejectLast = reject));
+    }`;
+    const node = newProject(database, { 'storejobs.config.ts': configWith(execute) }).begin(
+      'start --role jobs',
+    );
+    await node.printed(/is running/);
+    for (let run = 0; run < 4; run += 1) await inState(jobs, await jobs.schedule(JOB), 'succeeded', 5000);
+
+    const { code, stderr } = await node.stop();
+    assert.equal(code, 0);
+    const [first, count] = stderr.trim().split('\n').map(JSON.parse);
+    assert.match(first.error.stack, /Forgotten\n.*storejobs\.config\.ts/);
+    assert.equal(count.repeats, 2);
+  });
+});
