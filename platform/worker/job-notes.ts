@@ -105,17 +105,24 @@ export class JobNotes {
     const read = () => {
       if (notes.gap === gap) notes.gap = undefined;
       const dropped = `${linesText(gap.lines)} ${gap.lines === 1 ? 'was' : 'were'} dropped here`;
-      return { attempt: job, message: `${dropped}, because this node's jobs logged faster than it could store.` };
+      return {
+        attempt: job,
+        message: `${dropped}, because this node's jobs logged faster than it could store.`,
+      };
     };
     job.notesWritten = this.batcher.add({ notes, size: 0, read });
   }
 
   private async write(items: Item[]): Promise<void[]> {
     try {
-      await writeJobNotes(this.database, items.map((item) => item.read()));
+      await writeJobNotes(
+        this.database,
+        items.map((item) => item.read()),
+      );
       this.isFailing = false;
     } catch (err) {
-      if (!this.isFailing) this.settings.logger.warn({ err }, "Some jobs' progress or log lines could not be stored");
+      if (!this.isFailing)
+        this.settings.logger.warn({ err }, "Some jobs' progress or log lines could not be stored");
       this.isFailing = true;
       for (const { notes, size } of items) if (size > 0) notes.lost += 1;
     }

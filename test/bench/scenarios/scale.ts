@@ -166,6 +166,7 @@ export const scale = [
     title: 'a job server with 48 jobs that each log 10,000 lines of 2,000 characters',
     contenders: Object.keys(NODE_FLAGS),
     lowerIsBetter: true,
-    run: (url, contender) => serverMemory(url, contender, { count: 48, stores: 48, types: 1, bytes: 0, lines: 10_000 }),
+    run: (url, contender) =>
+      serverMemory(url, contender, { count: 48, stores: 48, types: 1, bytes: 0, lines: 10_000 }),
   },
 ];
