@@ -28,10 +28,7 @@ describe('a job that fails', () => {
     assert.match(done.errors[0].stack, /retries\.test/);
     assert.deepEqual(
       logger.lines.map(({ level, tenantId, jobId }) => [level, tenantId, jobId]),
-      [
-        ['warn', 'acme', done.id],
-        ['warn', 'acme', done.id],
-      ],
+      [['warn', 'acme', done.id]],
     );
   });
 
