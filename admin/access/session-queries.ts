@@ -32,7 +32,10 @@ export async function closeSession(database: Queryable, tokenHash: string): Prom
   await database.query('DELETE FROM storejobs.user_sessions WHERE token_hash = $1', [tokenHash]);
 }
 
-/** Counts an attempt to log in. Returns how many the key has had in its window, and when that ends. */
+/**
+ * Counts an attempt to log in. Returns how many the key has had in its window, and when that ends. The window goes by
+ * the database's clock. With rate-limiter-flexible it would go by each node's, and one that is ahead would reset it.
+ */
 export async function countAttempt(
   database: Queryable,
   key: string,

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { ApiTokens } from '../../../admin/access/api-tokens.js';
 import { Sessions } from '../../../admin/access/sessions.js';
 import { createAdminApp, DEFAULT_PATH } from '../../../admin/index.js';
@@ -58,6 +59,27 @@ describe("the standalone admin's users", () => {
     await sql(`UPDATE storejobs.login_attempts SET expires_at = now() - interval '1 s'`);
     assert.equal((await attempt(PASSWORD)).status, 303);
   });
+
+  for (const [limit, most, name, address] of [
+    ['one user from one address', 5, 'owner', 'home'],
+    ['one address', 50, 'someone else', 'home'],
+    ['one user', 100, 'owner', 'elsewhere'],
+  ] as const) {
+    it(`get ${most} tries for ${limit} over all nodes, even if a node’s clock is ahead`, async () => {
+      const { platform, database, sql } = await open();
+      const other = (await open({ database })).platform;
+      await new Sessions(platform[CORE].database).logIn('owner', 'wrong', 'home');
+      await sql('UPDATE storejobs.login_attempts SET count = ?', [most - 1]);
+
+      const clock = mock.method(Date, 'now', () => new Date().getTime() + 3_600_000);
+      try {
+        const attempt = () => new Sessions(other[CORE].database).logIn(name, 'wrong', address);
+        assert.deepEqual([(await attempt()).outcome, (await attempt()).outcome], ['refused', 'throttled']);
+      } finally {
+        clock.mock.restore();
+      }
+    });
+  }
 
   it('are logged out for good by logging out, and by time', async () => {
     const { platform, sql } = await open();
