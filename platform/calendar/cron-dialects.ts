@@ -5,28 +5,28 @@ import { ScheduleError } from '../contract/schedule-error.js';
 import { show } from './typed-text.js';
 
 const DAYS_FROM_SUNDAY = ['SUN', 'MON', 'TUE', 'WED', 'THU', 'FRI', 'SAT'];
-/** Not the 2 of `MON#2` or of a step. */
+/** A weekday's number in a cron field, as opposed to the 2 of `MON#2` or of the step `/2`. */
 const WEEKDAY_NUMBER = /(?<![#/\d])\d+/g;
 const YEARS = /^\d{4}[\d,/-]*$/;
 
 /** The clean form of an expression's fields, or `undefined` if they are not valid here. */
-export type CleanForm = (fields: readonly string[]) => string | undefined;
+type CleanForm = (fields: readonly string[]) => string | undefined;
 
-/** AWS and Quartz count from 1 for Sunday to 7 for Saturday. Other numbers give a name that no field takes. */
-function theirWeekdays(field: string): string {
+/** Turns weekday numbers into names as AWS and Quartz count them: 1 is Sunday. A number out of range is "NONE". */
+function namesAsInQuartz(field: string): string {
   return field
     .replace(/(?<=^|,)\d(?=\/)/g, '$&-7')
     .replace(WEEKDAY_NUMBER, (number) => DAYS_FROM_SUNDAY[Number(number) - 1] ?? 'NONE');
 }
 
-/** Here 7 is Sunday again, and keeps its number so that `0-7` is still the whole week. */
-function ourWeekdays(field: string): string {
+/** Turns weekday numbers into names as Unix cron counts them. 7 stays a number, so that `0-7` is the whole week. */
+function namesAsInUnix(field: string): string {
   return field.replace(WEEKDAY_NUMBER, (number) => DAYS_FROM_SUNDAY[Number(number)] ?? number);
 }
 
-/** An expression to type, and what it means. */
+/** Quotes a cron expression for an error message, with its meaning in English. */
 function explained(expression: string): string {
-  // Loaded here, since only a refusal needs it.
+  // cronstrue is loaded on first use, since only error messages need it.
   const cronstrue = createRequire(import.meta.url)('cronstrue') as typeof Cronstrue;
   try {
     return `"${expression}" (${cronstrue.toString(expression, { use24HourTimeFormat: true })})`;
@@ -45,7 +45,7 @@ function refuseUnclear(value: string, expression: string | undefined): void {
 
 function refuseAwsOrder(value: string, fields: readonly string[], cleanForm: CleanForm): void {
   const [weekday = '', year = ''] = fields.slice(4);
-  const everyYear = cleanForm([...fields.slice(0, 4), theirWeekdays(weekday)]);
+  const everyYear = cleanForm([...fields.slice(0, 4), namesAsInQuartz(weekday)]);
   if (everyYear !== undefined && YEARS.test(year)) {
     const message = `"${value}" ends with a year, as in AWS, but a schedule cannot be limited to some years. To run it in every year, type ${explained(everyYear)}.`;
     throw new ScheduleError('cron_has_year', { value, expression: everyYear }, message);
@@ -62,7 +62,7 @@ function refuseAwsOrder(value: string, fields: readonly string[], cleanForm: Cle
 function refuseQuartzWeekday(value: string, fields: readonly string[], cleanForm: CleanForm): void {
   const withWeekdays = (rename: (field: string) => string) =>
     cleanForm([...fields.slice(0, -1), rename(fields.at(-1)!)]);
-  const [theirs, ours] = [withWeekdays(theirWeekdays), withWeekdays(ourWeekdays)];
+  const [theirs, ours] = [withWeekdays(namesAsInQuartz), withWeekdays(namesAsInUnix)];
   if (theirs === undefined || ours === undefined) return refuseUnclear(value, theirs ?? ours);
   const message =
     `"${value}" can be read in two ways. In Quartz and AWS, weekday 1 is Sunday: for that, type ` +
@@ -70,7 +70,7 @@ function refuseQuartzWeekday(value: string, fields: readonly string[], cleanForm
   throw new ScheduleError('cron_quartz_weekday', { value, theirs, ours }, message);
 }
 
-/** Refuses the two shapes that their authors may mean differently. `fields` is `typed` in clean form. */
+/** Refuses an expression whose fields or weekdays AWS or Quartz read differently. `fields` is `typed`, cleaned. */
 export function checkDialect(
   typed: readonly string[],
   fields: readonly string[],

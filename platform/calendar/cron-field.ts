@@ -22,7 +22,7 @@ export interface CronValue {
   readonly nth: number;
 }
 
-/** Hashed values, the nearest weekday, and days before the last: other dialects have them. */
+/** Syntax of other cron dialects: hashed values (`H`), the nearest weekday (`15W`), days before the last (`L-3`). */
 const OTHER_DIALECTS = /^(?:H(?![A-Z]).*|\d+W|L-\d+W?)$/;
 
 /** Expands a field in clean form to its values, which may repeat. */
@@ -41,7 +41,7 @@ function parseItem(field: CronFieldName, item: string): CronFieldCollection | un
   if (item === '') return undefined;
   const expression = Object.keys(FIELDS).map((name) => (name === field ? item : '1'));
   try {
-    // Without a date it reads the host's clock and zone, which takes several times as long as parsing.
+    // Without a date, cron-parser reads the host's clock and zone, which takes several times as long as parsing.
     return CronExpressionParser.parse(expression.join(' '), { tz: 'UTC', currentDate: 0 }).fields;
   } catch {
     return undefined;

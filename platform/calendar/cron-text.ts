@@ -28,7 +28,7 @@ const LONG_NAMES = new RegExp(
 const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 /** A valid cron expression. */
-export interface Cron {
+interface Cron {
   /** The clean form: six fields, or five if it runs at second 0 only. */
   readonly expression: string;
   /** The clean text of each field. */
@@ -120,7 +120,7 @@ function cleanField(field: string): string {
 }
 
 function checkDateExists({ expression, text, values }: Cron): void {
-  // Either day field may match, and every month has its weekdays.
+  // With a weekday given, the schedule runs on it in every month, whatever the day of the month says.
   if (text.dayOfWeek !== '*') return;
 
   const longest = Math.max(...values.month.map(({ value }) => LONGEST_MONTHS[Number(value) - 1]!));

@@ -36,7 +36,7 @@ export const JobSchedule = Object.freeze({
 });
 
 function byTheClock(fields: object, options: ScheduleZone | undefined): JobSchedule {
-  // From JavaScript the zone may come bare, or under a wrong name. Neither may be dropped in silence.
+  // JavaScript callers may pass the zone as a string, or misspell its name. Both must reach the check.
   const zone = typeof options === 'string' ? { timeZone: options } : options;
   return checkSchedule({ ...zone, ...fields });
 }

@@ -1,7 +1,7 @@
 import type { JobSchedule } from '../contract/job-schedule.js';
 import { type RunAfter, runAfterOf } from './next-runs.js';
 
-/** An answer holds for every instant from the one that was asked about up to the run itself. */
+/** Caches the last next run, which is the answer for every instant from the one asked about up to that run. */
 function rememberingLast(runAfter: RunAfter): RunAfter {
   let from = Infinity;
   let next = -Infinity;
@@ -15,10 +15,10 @@ function rememberingLast(runAfter: RunAfter): RunAfter {
 }
 
 /** Shares the costly search for a run by the clock between the stores that have one schedule and zone. */
-export class Timetables {
+export class NextRunCache {
   private readonly shared = new Map<string, RunAfter>();
 
-  /** Throws if the schedule or the zone cannot be evaluated. */
+  /** The function that finds a schedule's next run. Throws if the schedule or the zone cannot be evaluated. */
   of(schedule: JobSchedule, timeZone: string, spreadKey: string): RunAfter {
     if (schedule.kind === 'interval') return runAfterOf(schedule, timeZone, spreadKey);
     const key = `${timeZone} ${JSON.stringify(schedule)}`;

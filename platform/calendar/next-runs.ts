@@ -45,7 +45,7 @@ export function nextRuns(schedule: JobSchedule, options: NextRunsOptions = {}): 
   return runs;
 }
 
-/** `nextRuns` for those who ask often: the schedule and the zone are checked and prepared once. */
+/** Checks and prepares a schedule and a zone once, for callers that ask for many next runs. */
 export function runAfterOf(stored: JobSchedule, timeZone: string, spreadKey?: string): RunAfter {
   const schedule = checkSchedule(stored);
   const storeZone = checkTimeZone(timeZone);
@@ -59,14 +59,14 @@ export function runAfterOf(stored: JobSchedule, timeZone: string, spreadKey?: st
   return (after) => nextByTheClock(pattern, clock, after);
 }
 
-/** 52 bits of a hash. Changing it would move every store's intervals. */
+/** A fixed number for a spread key: 52 bits of its hash. Changing it would move every store's intervals. */
 function spreadOf(key: string): number {
   return Number.parseInt(hash('sha256', key).slice(0, 13), 16);
 }
 
 function nextByTheClock(pattern: WallPattern, clock: ZoneClock, instant: number): number {
   const { at, before, after } = clock.changeNear(instant);
-  // Where the clock stood as it changed. If it went back, it shows the wall times up to here again.
+  // The wall time at which the clock changed. If it went back, it shows the times up to this one a second time.
   const changedFrom = at + before;
 
   if (instant < at) {

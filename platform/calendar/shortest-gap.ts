@@ -21,7 +21,7 @@ export function shortestGapMs(schedule: JobSchedule): number {
     { values: pattern.hours, unitMs: 3_600_000 },
   ];
   let shortest = Infinity;
-  // From the first run to the last within one unit of the level: a step to the next unit is shorter by this.
+  // The time from the first run to the last within a minute, hour or day. It shortens the gap to the next one.
   let span = 0;
   for (const { values, unitMs } of levels) {
     shortest = Math.min(shortest, smallestStep(values) * unitMs - span);

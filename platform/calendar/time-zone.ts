@@ -61,13 +61,13 @@ function nearestZone(key: string): string | undefined {
   for (const [zoneKey, name] of ZONES) {
     if (zoneKey.includes('/') && !byCity.has(cityOf(zoneKey))) byCity.set(cityOf(zoneKey), name);
   }
-  const allowedSlips = Math.min(3, Math.floor(city.length / 3));
-  return nearest(key, ZONES, 1) ?? nearest(city, byCity, allowedSlips) ?? nearest(key, ZONES, allowedSlips);
+  const allowedTypos = Math.min(3, Math.floor(city.length / 3));
+  return nearest(key, ZONES, 1) ?? nearest(city, byCity, allowedTypos) ?? nearest(key, ZONES, allowedTypos);
 }
 
-function nearest(key: string, zones: ReadonlyMap<string, string>, allowedSlips: number): string | undefined {
+function nearest(key: string, zones: ReadonlyMap<string, string>, allowedTypos: number): string | undefined {
   const candidate = closest(key, [...zones.keys()]);
-  return distance(key, candidate) <= allowedSlips ? zones.get(candidate) : undefined;
+  return distance(key, candidate) <= allowedTypos ? zones.get(candidate) : undefined;
 }
 
 function cityOf(key: string): string {

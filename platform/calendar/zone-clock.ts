@@ -2,7 +2,7 @@ import { DAY_MS } from './calendar-day.js';
 import { zoneOffsetMs } from './zone-rules.js';
 
 /** A zone's offset from UTC before and after the instant `at`, all in milliseconds. */
-export interface ClockChange {
+interface ClockChange {
   /** `Infinity` if the clock does not change. */
   readonly at: number;
   readonly before: number;

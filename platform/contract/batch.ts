@@ -3,7 +3,7 @@ import type { ContinuationOptions, InTransaction, ScheduleOptions } from './job-
 import type { DataAndOptions, JobRef } from './job-ref.js';
 import type { JobState } from './job.js';
 
-/** A batch, with its counts. They follow its members' states within milliseconds. */
+/** A batch, with the counts of its members, which may lag behind the members' states by milliseconds. */
 export interface Batch {
   readonly id: string;
   readonly name: string | undefined;

@@ -1,5 +1,5 @@
 /** A job's data: a dictionary of strings. */
 export type Dictionary = Record<string, string>;
 
-/** Holds for a type or interface whose values are all strings. */
+/** Constrains job data to a type or interface whose values are all strings. */
 export type StringValues<Data> = { [Key in keyof Data]: string | undefined };

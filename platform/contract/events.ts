@@ -42,7 +42,7 @@ export interface PublishedEvent extends EventEnvelope {
   readonly jobs: readonly { readonly id: string; readonly jobTypeId: string; readonly name: string }[];
 }
 
-/** Where an event goes, and on what terms. */
+/** The options of `events.publish`. */
 export interface PublishOptions extends InTransaction {
   /** Rejects with `unknown_exchange` if nobody has declared it. */
   exchange?: string | undefined;

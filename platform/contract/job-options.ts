@@ -34,11 +34,11 @@ export interface ScheduleOptions extends InTransaction, ContinuationOptions {
   orderKey?: string | undefined;
 }
 
-/** How long `request` waits. */
+/** The options of `jobs.request`. */
 export interface RequestOptions {
   /** 30 s by default. The job goes on after a timeout. */
   timeoutMs?: number | undefined;
   priority?: number | undefined;
-  /** Stops the waiting, not the job. */
+  /** Aborting this signal stops the wait for the result. The job goes on. */
   signal?: AbortSignal | undefined;
 }

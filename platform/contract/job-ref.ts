@@ -13,7 +13,7 @@ export type JobRef<Data extends StringValues<Data> = Dictionary, Result = unknow
 /** Names a job type, whatever its data. */
 export type AnyJobRef = { readonly jobTypeId: string } | (new () => { readonly jobTypeId: string }) | string;
 
-/** The data may be left out only if the job requires none. */
+/** The last arguments of a call that schedules. The data may be left out only if the job requires none. */
 export type DataAndOptions<Data, Options> = {} extends Data
   ? [data?: NoInfer<Data>, options?: Options]
   : [data: NoInfer<Data>, options?: Options];

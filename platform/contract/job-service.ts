@@ -31,16 +31,16 @@ export interface JobService {
 
   getBatch(id: string): Promise<Batch | undefined>;
 
-  /** Cancels the members that have not ended. False if the batch has, or this store has no such batch. */
+  /** Cancels the members that have not ended. False if the batch has ended, or this store has no such batch. */
   cancelBatch(id: string): Promise<boolean>;
 
   /** Retries the members that have failed, and resolves to how many. */
   retryBatch(id: string): Promise<number>;
 
-  /** `undefined` unless the job is waiting. */
+  /** Says what a job is waiting for. `undefined` unless it is waiting. */
   whyWaiting(id: string): Promise<WaitReason | undefined>;
 
-  /** `undefined` if this store has no such job. */
+  /** Reads a job. `undefined` if this store has no such job. */
   get(id: string): Promise<Job | undefined>;
 
   /**
@@ -58,6 +58,6 @@ export interface JobService {
    */
   retry(id: string): Promise<boolean>;
 
-  /** Deletes a job that is not running. False if this store has no such job, or it has yet to return. */
+  /** Deletes a job. False if this store has no such job, or the job is still running. */
   delete(id: string): Promise<boolean>;
 }

@@ -84,9 +84,9 @@ export interface JobData<Data = Dictionary> {
   readonly events: EventService;
   readonly eventLog: IEventLog;
   readonly services: HostServices;
-  /** For a job that an event has made. */
+  /** The event that made this job, if one did. */
   readonly event: EventEnvelope | undefined;
-  /** For a continuation. */
+  /** How the job's parent ended, if the job is a continuation. */
   readonly parent: ParentOutcome | undefined;
   /** What the host's middleware attached when the job was scheduled. */
   readonly context: Readonly<Dictionary>;

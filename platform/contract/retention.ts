@@ -6,7 +6,7 @@ export interface Retention {
   readonly cancelledDays: number;
   /** Jobs and batches that failed, and so can still be retried. 90 by default. */
   readonly failedDays: number;
-  /** 30 by default. */
+  /** Lines of the stores' event logs. 30 by default. */
   readonly eventLogDays: number;
   /** Published events, with their idempotency keys. 7 by default. */
   readonly eventsDays: number;
@@ -14,7 +14,7 @@ export interface Retention {
   readonly keysDays: number;
   /** The counts behind the admin's charts. 8 by default, which is also the most that they show. */
   readonly statisticsDays: number;
-  /** 365 by default. */
+  /** Entries of the audit trail. 365 by default. */
   readonly auditDays: number;
 }
 

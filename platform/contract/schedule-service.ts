@@ -32,7 +32,7 @@ export interface ScheduleInfo {
   readonly schedule: JobSchedule;
   readonly defaultSchedule: JobSchedule;
   readonly isOverridden: boolean;
-  /** A store's choice that the plugin's bounds have since ruled out. The default applies instead. */
+  /** The store's override, if the plugin's `editable` or `minIntervalMs` now forbids it. The default then applies. */
   readonly ignoredOverride: JobSchedule | undefined;
   readonly editable: boolean;
   readonly minIntervalMs: number;

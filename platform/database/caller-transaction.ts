@@ -1,11 +1,11 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
-import { explain, sqlState } from './database-errors.js';
+import { sqlState, withErrorCode } from './database-errors.js';
 import type { AnswerRow, Routine } from './define-routine.js';
 import type { Hint } from './hint.js';
 import type { AtomicSession, Session } from './session.js';
 
-/** On the platform's own connections this means a demoted server. Here the caller may have asked for it. */
+/** "Read-only transaction". On the platform's own connections it means a failover, but a caller may ask for it. */
 const READ_ONLY = '25006';
 
 /** A session on the connection of a caller's Knex transaction. It needs no other connection. */
@@ -26,12 +26,12 @@ export class CallerTransaction implements AtomicSession {
     const { rows } = await this.transaction
       .raw<{ rows: AnswerRow[] }>(routine.statement.knex, routine.encode(args) as Knex.RawBinding[])
       .catch((error: unknown) => {
-        throw this.transaction.isCompleted() || sqlState(error) === READ_ONLY ? error : explain(error);
+        throw this.transaction.isCompleted() || sqlState(error) === READ_ONLY ? error : withErrorCode(error);
       });
     return routine.read(rows, this);
   }
 
-  /** A NOTIFY inside the transaction would make the host's commits queue for one server-wide lock. */
+  /** Sends hints after the commit. A NOTIFY inside the transaction would queue the host's commits for one lock. */
   announce(hints: readonly Hint[]): void {
     let outermost = this.transaction;
     while (outermost.parentTransaction) outermost = outermost.parentTransaction;

@@ -1,6 +1,6 @@
 import { messageOf, StoreJobsError } from '../contract/errors.js';
 
-/** Connection faults, refused logins, a missing database, exhausted resources, and shutdowns. */
+/** SQLSTATEs of connection faults, refused logins, a missing database, exhausted resources, shutdowns, a standby. */
 const UNAVAILABLE_STATES = /^(08|28|3D|53|57P|25006)/;
 const UNDEFINED_FUNCTION = '42883';
 
@@ -27,7 +27,7 @@ export function isSilence(error: unknown): boolean {
 }
 
 /** Gives a failure to reach the database, or this release's routines, its stable code. Other errors pass through. */
-export function explain(error: unknown): unknown {
+export function withErrorCode(error: unknown): unknown {
   if (sqlState(error) === UNDEFINED_FUNCTION) {
     const message =
       'The routines of this storejobs release are gone from the database, most likely because a newer release has ' +

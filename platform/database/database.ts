@@ -1,18 +1,18 @@
 import pg from 'pg';
 import { StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
-import { explain, isConnectionFault, isSilence } from './database-errors.js';
+import { isConnectionFault, isSilence, withErrorCode } from './database-errors.js';
 import type { AnswerRow, Routine } from './define-routine.js';
 import { queryInFixedFormats, SET_LOCAL_FORMATS } from './fixed-formats.js';
 import type { Hint } from './hint.js';
 import type { AtomicSession, Queryable, Session } from './session.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
-/** No statement of ours takes this long, so by then the connection has gone silent. */
+/** No statement of the platform takes this long, so a connection that has not answered by then counts as dead. */
 const STATEMENT_TIMEOUT_MS = 30_000;
-/** When a blocked process wakes, its timers fire before it has read the answers that arrived meanwhile. */
+/** Extra time after a timeout: a blocked process fires its timers before it reads the answers that have arrived. */
 const LAST_CHANCE_MS = 100;
-/** Without this, the system's default applies, which is usually two hours. */
+/** Starts TCP keep-alive probes after 10 s. The system's default is usually two hours. */
 export const KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelayMillis: 10_000 } as const;
 
 /** A host may have changed pg's process-wide parsers, so the types that we rely on are pinned. */
@@ -54,7 +54,7 @@ function answerWithin(client: pg.Client, timeoutMs: number, answer: Promise<pg.Q
 }
 
 /** How to open one more connection like a pool's. */
-export interface ResolvedSettings {
+interface ResolvedSettings {
   connection: pg.ClientConfig;
   lastPassword: string | undefined;
 }
@@ -97,7 +97,7 @@ export class Database implements AtomicSession, Queryable {
     this.pool.on('connect', (client) => (this.newest = client as pg.Client));
   }
 
-  /** One more connection, which nothing else can take up, with its own patience. It closes with this pool. */
+  /** A separate pool of one connection, with its own timeout, for work that must not queue. It closes with this one. */
   reserve(timeoutMs = this.timeoutMs): Database {
     const reserve = new Database(this.settings, 1, this.announce, timeoutMs);
     this.reserves.push(reserve);
@@ -108,7 +108,7 @@ export class Database implements AtomicSession, Queryable {
     return this.withConnection(queryInFixedFormats, (connection) => connection.query<Row>(sql, values));
   }
 
-  /** Routines must not depend on formats, since they also run in callers' transactions. So none are set for them. */
+  /** Calls a routine without fixing the formats: routines also run in callers' transactions, so need none. */
   async call<Arguments, Answer>(routine: Routine<Arguments, Answer>, args: Arguments): Promise<Answer> {
     const values = routine.encode(args);
     const rows = await this.withConnection(queryAsItIs, (connection) =>
@@ -120,7 +120,7 @@ export class Database implements AtomicSession, Queryable {
   async atomically<Result>(work: (session: Session & Queryable) => Promise<Result>): Promise<Result> {
     const hints: (readonly Hint[])[] = [];
     const result = await this.withConnection(queryAsItIs, async (connection) => {
-      // The limit frees our locks if this process freezes in the middle.
+      // The timeout frees the transaction's locks if this process freezes in the middle of it.
       await connection.query(
         `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'; ${SET_LOCAL_FORMATS}`,
       );
@@ -149,7 +149,7 @@ export class Database implements AtomicSession, Queryable {
     const { host, port, user, password, database, ssl } = this.newest;
     return {
       connection: { ...this.settings, host, port, user, database, ssl },
-      // It is still a function if the server has asked for none.
+      // The password is still the host's function if the server has not asked for one.
       lastPassword: typeof password === 'string' ? password : undefined,
     };
   }
@@ -175,7 +175,7 @@ export class Database implements AtomicSession, Queryable {
     if (this.closed) {
       throw new StoreJobsError('platform_stopped', 'The platform has stopped. Create a new one to go on.');
     }
-    const connecting = this.pool.connect().catch((error: unknown) => Promise.reject(explain(error)));
+    const connecting = this.pool.connect().catch((error: unknown) => Promise.reject(withErrorCode(error)));
     const client = (await connecting) as pg.PoolClient & pg.Client;
     const { timeoutMs } = this;
     let fault: unknown;
@@ -186,8 +186,8 @@ export class Database implements AtomicSession, Queryable {
           try {
             return (await answerWithin(client, timeoutMs, send(client, sql, values))).rows as Row[];
           } catch (error) {
-            if (!isConnectionFault(error)) throw explain(error);
-            fault = explain(error);
+            if (!isConnectionFault(error)) throw withErrorCode(error);
+            fault = withErrorCode(error);
             throw fault;
           }
         },
@@ -198,7 +198,7 @@ export class Database implements AtomicSession, Queryable {
     }
   }
 
-  /** Connections mostly go silent together, and each would cost some caller a timeout of its own. */
+  /** Cuts the idle connections after a timeout. They have likely died too, and each would cost a caller a timeout. */
   private async severIdle(): Promise<void> {
     const idle = [...this.clients].filter((client) => this.idle.has(client));
     const ends = idle.map((client) => new Promise((resolve) => client.once('end', resolve)));

@@ -13,12 +13,12 @@ const FORMATS = Object.entries({
 /** Statements that fix the formats for the rest of an open transaction. */
 export const SET_LOCAL_FORMATS = FORMATS.map(([name, value]) => `SET LOCAL ${name} = '${value}'`).join('; ');
 
-/** The same outside a transaction block, where SET LOCAL draws a warning. It gives no row. */
+/** Fixes the formats outside a transaction block, where SET LOCAL draws a warning. The statement gives no row. */
 const SET_FORMATS = `SELECT WHERE ${FORMATS.map(
   ([name, value]) => `set_config('${name}', '${value}', true) IS NULL`,
 ).join(' OR ')}`;
 
-/** Not VACUUM, which must be alone in its transaction, nor a script of several statements. Neither gives values. */
+/** A single statement that can give values. VACUUM and scripts give none, and cannot share the formats' transaction. */
 const ONE_QUERY = /^\s*(SELECT|WITH|INSERT|UPDATE|DELETE)\b[^;]*$/i;
 
 /**

@@ -1,4 +1,4 @@
-/** A lane has ready jobs, of which this is the first. */
+/** A lane (the jobs of one store, type and priority) has ready jobs, starting with `firstId`. */
 export type ReadyHint = [kind: 'ready', tenant: number, type: number, priority: number, firstId: number];
 
 /** News that saves a node from waiting for its next poll. Nothing depends on a hint arriving. */

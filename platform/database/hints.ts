@@ -6,9 +6,9 @@ import type { Queryable } from './session.js';
 
 export const CHANNEL = 'storejobs';
 
-/** A payload must stay under 8,000 bytes. */
+/** A NOTIFY payload must stay under 8,000 bytes. */
 const HINTS_PER_PAYLOAD = 100;
-/** Past this, it is cheaper for the other nodes to look for themselves. */
+/** With this many hints unsent, further lanes share one `sweep` hint, which makes the nodes poll for jobs. */
 const MOST_UNSENT = 2000;
 /**
  * A hint leaves at once, but a send is followed by a pause for each hint that it stood for. So a trickle is not
@@ -22,12 +22,12 @@ function subjectOf(hint: Hint): string {
   return hint[0] === 'due' ? hint[0] : hint.join();
 }
 
-type Listener = (hint: Hint) => void;
+type HintHandler = (hint: Hint) => void;
 
 /** Carries hints to this process at once, and to the others by NOTIFY. */
 export class Hints {
   private readonly origin = randomUUID();
-  private readonly listeners = new Set<Listener>();
+  private readonly handlers = new Set<HintHandler>();
   private readonly unsent = new Map<string, Hint>();
   private readonly sender: Loop;
   private announced = 0;
@@ -41,10 +41,10 @@ export class Hints {
     this.sender.start(Infinity);
   }
 
-  /** Returns the function that unsubscribes. */
-  subscribe(listener: Listener): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  /** Passes every hint to the handler, until the returned function is called. */
+  subscribe(handler: HintHandler): () => void {
+    this.handlers.add(handler);
+    return () => this.handlers.delete(handler);
   }
 
   announce(hints: readonly Hint[]): void {
@@ -59,23 +59,23 @@ export class Hints {
     this.sender.wake(this.pausedUntil - performance.now());
   }
 
-  /** Takes the payload of a notification. */
+  /** Delivers the hints in a notification's payload, unless this process sent them. */
   receive(payload: string): void {
     const [origin, hints] = JSON.parse(payload) as [string, Hint[]];
     if (origin !== this.origin) for (const hint of hints) this.deliver(hint);
   }
 
-  /** Sends what is left. */
+  /** Stops, after sending the hints that are still unsent. */
   async stop(): Promise<void> {
     await this.sender.stop();
     await this.send();
   }
 
   private deliver(hint: Hint): void {
-    for (const listener of this.listeners) listener(hint);
+    for (const handler of this.handlers) handler(hint);
   }
 
-  /** Of two hints about one lane, or about due times, only the earlier matters. */
+  /** Queues a hint for sending. Of two about one lane, or about due times, only the earlier is kept. */
   private keep(hint: Hint): void {
     const subject = subjectOf(hint);
     const known = this.unsent.get(subject);

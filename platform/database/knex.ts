@@ -6,7 +6,7 @@ import { KEEP_ALIVE } from './database.js';
 
 /** A Knex instance on the platform's database. It holds no connection until it is used. */
 export function openKnex(settings: pg.ClientConfig, logger: Logger): Knex {
-  // Loaded here, since most job servers and clients never need it, and it is slow to load and large.
+  // Knex is loaded on first use: it is large, and most job servers and clients never need it.
   const knex = createRequire(import.meta.url)('knex') as typeof createKnex;
   return knex({
     client: 'pg',

@@ -1,12 +1,12 @@
 import pg from 'pg';
 import type { Logger } from '../contract/logger.js';
 import { Loop } from '../support/loop.js';
-import { explain } from './database-errors.js';
+import { withErrorCode } from './database-errors.js';
 import { clientConfig, sever } from './database.js';
 import { CHANNEL, type Hints } from './hints.js';
 
-/** A silent connection is noticed within the sum of these. */
-const PATIENCE = { checkEveryMs: 10_000, answerWithinMs: 5000 };
+/** A dead listening connection is noticed within the sum of these two times. */
+const TIMEOUTS = { checkEveryMs: 10_000, answerWithinMs: 5000 };
 
 /** Keeps one connection listening for other nodes' hints, and replaces it if it drops or goes silent. */
 export class Listener {
@@ -15,17 +15,17 @@ export class Listener {
   private starting: Promise<void> | undefined;
   private stopped = false;
 
-  /** Without settings, it never listens. */
+  /** With `settings` undefined, the listener never connects. */
   constructor(
     private readonly settings: pg.ClientConfig | undefined,
     private readonly hints: Hints,
     private readonly logger: Logger,
-    private readonly patience = PATIENCE,
+    private readonly timeouts = TIMEOUTS,
   ) {
     this.loop = new Loop('Listening for notifications', logger, () => this.listen());
   }
 
-  /** Resolves after the first try, whether or not it worked: polling does without a listener. */
+  /** Resolves after the first try to connect, even a failed one: nodes also poll, so they work without a listener. */
   start(): Promise<void> {
     this.starting ??= this.listen()
       .catch(() => 0)
@@ -46,15 +46,15 @@ export class Listener {
       const client = this.client ?? (await this.connect(this.settings));
       // Repeating LISTEN changes nothing, and proves that the connection still answers.
       await client.query(`LISTEN ${CHANNEL}`);
-      return this.patience.checkEveryMs;
+      return this.timeouts.checkEveryMs;
     } catch (error) {
       this.disconnect();
-      throw explain(error);
+      throw withErrorCode(error);
     }
   }
 
   private async connect(settings: pg.ClientConfig): Promise<pg.Client> {
-    const client = new pg.Client({ ...clientConfig(settings), query_timeout: this.patience.answerWithinMs });
+    const client = new pg.Client({ ...clientConfig(settings), query_timeout: this.timeouts.answerWithinMs });
     this.client = client;
     client.on('notification', ({ payload = '' }) => {
       try {
@@ -72,7 +72,7 @@ export class Listener {
     return client;
   }
 
-  /** Not by `end()`: after that, pg never settles a `connect()` that is under way. */
+  /** Cuts the socket. After `end()`, pg would never settle a `connect()` that is under way. */
   private disconnect(): void {
     if (this.client) sever(this.client);
     this.client = undefined;

@@ -19,11 +19,11 @@ import {
 import { CHECKSUM, routineDefinitions } from './routines.js';
 
 const OLDEST_POSTGRESQL = 14;
-/** Live workers queue behind a migration that is waiting for a table, so it soon lets go and tries again. */
+/** How long a migration waits for a table before it lets go and tries again, as live workers queue behind it. */
 const LOCK_TIMEOUT_MS = 250;
 const PAUSE_MS = 750;
 const MOST_TRIES = 60;
-/** The connections of a process that has just stopped are gone by this try. */
+/** Other connections block a migration only from this try on. By then, those of a stopped process have closed. */
 const TRIES_FOR_CONNECTIONS = 3;
 
 interface MigrateOptions {
@@ -75,9 +75,9 @@ async function runMigrations(transaction: Knex.Transaction): Promise<void> {
 }
 
 /**
- * All in one transaction, under a lock that ends with it. So nodes that start together take turns, and one
- * that dies leaves neither half a schema nor Knex's own lock behind. If older processes are in the way, it
- * changes nothing and returns them.
+ * Runs the migrations and installs the routines in one transaction, under a lock that ends with it. So nodes that start
+ * together take turns, and one that dies leaves neither half a schema nor Knex's own lock behind. If processes of an
+ * older release forbid a migration, it changes nothing and returns them.
  */
 async function install(transaction: Knex.Transaction): Promise<OlderProcesses | undefined> {
   const query: Query = async (sql) => (await transaction.raw(sql.replaceAll('?', '\\?'))).rows;
@@ -120,7 +120,7 @@ function refusalFor({ nodes, connections }: OlderProcesses): StoreJobsError {
   );
 }
 
-/** A node that was killed looks alive until its timeout. So it waits for that, unless it sees a node beat again. */
+/** Repeats `install` until locks and older nodes are gone. A killed node times out; one that beats again is refused. */
 async function installWhenFree(knex: Knex): Promise<void> {
   let first: OlderProcesses | undefined;
   for (let tries = 1; tries <= MOST_TRIES; tries += 1) {
@@ -159,7 +159,7 @@ export async function prepareSchema(
   connection: pg.ClientConfig,
   { migrate, logger }: MigrateOptions,
 ): Promise<void> {
-  // Under the usual name, processes that start together would take each other for older ones.
+  // Under the usual application name, processes that start together would take each other for an older release.
   const settings = { ...connection, application_name: 'storejobs migration' };
   if (await isUpToDate(settings)) return;
   if (!migrate) {

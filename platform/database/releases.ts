@@ -15,7 +15,7 @@ const DROP_UNUSED_AFTER_MS = 7 * 86_400_000;
 export type Query = <Row>(sql: string) => Promise<Row[]>;
 
 /** What a database lacks for this release. */
-export interface Missing {
+interface Missing {
   migrations: string[];
   routines: boolean;
 }
@@ -44,7 +44,7 @@ async function checkNotTooOld(query: Query): Promise<void> {
   );
 }
 
-/** False if the routines are not installed. It seldom writes, so most starts only read. */
+/** Notes, at most once an hour, that this release's routines are in use. False if they are not installed. */
 async function markRoutinesUsed(query: Query): Promise<boolean> {
   const own = `checksum = '${CHECKSUM}'`;
   const [set] = await query<{ fresh: boolean }>(
@@ -68,9 +68,9 @@ export async function findMissing(query: Query): Promise<Missing> {
 }
 
 /**
- * For a migration that has yet to run, so whoever is at work lacks it. No node can join until the transaction
- * ends. A client has no row, and is known by its connections. Its pool closes those after an idle minute, so any
- * that are older are a pooler's.
+ * Finds the processes at work on the database before a pending migration, which must all be older. No node can join
+ * until the transaction ends. A process that only schedules has no row in `nodes`, and is known by its connections. Its
+ * pool closes those after an idle minute, so any that have been idle for longer are a pooler's.
  */
 export async function findOlderProcesses(query: Query): Promise<OlderProcesses> {
   if (!(await exists(query, 'nodes'))) return { nodes: [], connections: 0 };

@@ -31,14 +31,14 @@ export const markAsAlert: Middleware = {
  */
 export class AlertPublisher {
   private readonly loop: Loop;
-  /** Stores with an alert that could not be published. They are passed over until `retryAt`, so others go on. */
-  private readonly heldStores = new Set<string>();
+  /** Stores with an alert that could not be published. They are skipped until `retryAt`, so other stores go on. */
+  private readonly skippedTenants = new Set<string>();
   private retryAt = Infinity;
   private pauseMs = FIRST_PAUSE_MS;
   private lookedAt = -Infinity;
   private reportedAt = -Infinity;
 
-  /** `publisher` must mark what it publishes. */
+  /** `publisher` must have the `markAsAlert` middleware. */
   constructor(
     private readonly database: Database,
     private readonly publisher: Publisher,
@@ -64,16 +64,16 @@ export class AlertPublisher {
       await this.database.call(alertOverdue, { late: OVERDUE_AFTER_MS });
       this.lookedAt = performance.now();
     }
-    const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.heldStores]);
+    const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.skippedTenants]);
     const isDone = await Promise.all(alerts.map((alert) => this.publish(alert)));
     const done = alerts.filter((_, index) => isDone[index]);
     if (done.length > 0) await deleteAlerts(this.database, done);
     if (alerts.length === ALERTS_PER_STEP) return 0;
 
     // Held stores get their next try only here, when every other store has been served.
-    if (this.heldStores.size === 0) this.pauseMs = FIRST_PAUSE_MS;
+    if (this.skippedTenants.size === 0) this.pauseMs = FIRST_PAUSE_MS;
     if (performance.now() >= this.retryAt) {
-      this.heldStores.clear();
+      this.skippedTenants.clear();
       this.retryAt = Infinity;
       this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
       return 0;
@@ -81,7 +81,7 @@ export class AlertPublisher {
     return Math.min(this.retryAt, this.lookedAt + LOOK_EVERY_MS) - performance.now();
   }
 
-  /** Resolves to false if the alert has to be tried again. */
+  /** Publishes one alert, or drops it if it is refused. False if it has to be tried again. */
   private async publish({ no, tenantId, routingKey, data }: Alert): Promise<boolean> {
     if (tenantId === null) return true;
     const options = { exchange: ALERT_EXCHANGE, idempotencyKey: `${ALERT_MARK} ${no}` };
@@ -100,7 +100,7 @@ export class AlertPublisher {
 
   private hold(tenantId: string, err: unknown): void {
     const now = performance.now();
-    this.heldStores.add(tenantId);
+    this.skippedTenants.add(tenantId);
     this.retryAt = Math.min(this.retryAt, now + this.pauseMs);
     if (now - this.reportedAt < REPORT_EVERY_MS) return;
     this.reportedAt = now;

@@ -5,7 +5,8 @@ BEGIN
   RETURN EXISTS (SELECT FROM subscriptions WHERE type > 0 AND active AND bindings @> '[{"exchange": "storejobs"}]');
 END $$;
 
--- A job that an alert has led to raises none, or a broken mail server would feed on its own failures.
+-- Raises an alert for each of these jobs that has failed, unless an alert led to the job: a broken mail server would
+-- otherwise turn each alert into another.
 CREATE FUNCTION alert_failures(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_ids bigint[] := ARRAY(

@@ -15,13 +15,13 @@ BEGIN
   );
 END $$;
 
--- Changes to routing take turns. Publishers only read the row, so they never wait.
+-- Locks the routing, so that changes to it take turns. Publishers only read the row, so they never wait.
 CREATE FUNCTION lock_routing() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM FROM routing WHERE one FOR UPDATE;
 END $$;
 
--- Following the clock keeps a version from being used twice after a failover that has lost commits.
+-- Gives the routing a new version. It follows the clock, so a failover that loses commits repeats no version.
 CREATE FUNCTION routing_changed() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE routing SET version = greatest(version + 1, epoch_ms(clock_timestamp())) WHERE one;

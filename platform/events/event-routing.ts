@@ -29,35 +29,34 @@ export interface Routing {
   subscribers: (Subscriber & { jobTypeId: string; name: string })[];
 }
 
-/** The routing as it is now. */
 export const readRouting = defineRoutine('read_routing', {}).returning<Routing>();
 
-/** Returns the stored exchange if it has another kind. */
+/** Adds the exchanges that are new. If one is stored with another kind, it adds none and returns that one. */
 export const declareExchanges = defineRoutine('declare_exchanges', {
   exchanges: 'json',
 }).returning<Exchange | null>();
 
-/** `subscribers` names the jobs that kept it from being removed. */
+/** Removes an exchange, unless it has `subscribers`, which are the names of job types. */
 export const removeExchange = defineRoutine('remove_exchange', { name: 'text' }).returning<{
   removed: boolean;
   subscribers: string[];
 }>();
 
-/** Only a job server has a lease. If an exchange is stored with another kind, it is returned and nothing changes. */
+/** Stores a process's subscriptions, with a lease if it is a job server. Returns an exchange of the wrong kind. */
 export const storeSubscriptions = defineRoutine('store_subscriptions', {
   exchanges: 'json',
   versions: 'json',
   leaseMs: 'float8?',
 }).returning<Exchange | null>();
 
-/** True if a version is to be revived or retired, which takes {@link storeSubscriptions}. */
+/** Extends a job server's leases. True if {@link storeSubscriptions} must also bring back or retire a version. */
 export const renewSubscriptions = defineRoutine('renew_subscriptions', {
   types: 'int[]',
   digests: 'text[]',
   leaseMs: 'float8',
 }).returning<boolean>();
 
-/** False, and no change, if a live node runs the type. */
+/** Ends a type's subscriptions. False, and no change, if a live node runs the type. */
 export const retireSubscriptions = defineRoutine('retire_subscriptions', {
   type: 'int',
 }).returning<boolean>();

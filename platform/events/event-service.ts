@@ -5,7 +5,7 @@ import { parseId } from '../support/text.js';
 import { listEvents, toEvent } from './events.js';
 import type { Publisher } from './publisher.js';
 
-/** Events come with their data, which may be large. */
+/** The longest page of `events.list`. It is short because events come with their data, which may be large. */
 const MOST_LISTED = 200;
 
 /** One store's `events`. */

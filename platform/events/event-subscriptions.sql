@@ -6,8 +6,8 @@ CREATE FUNCTION deploy_window() RETURNS interval LANGUAGE sql IMMUTABLE AS $$
   SELECT interval '15 minutes'
 $$;
 
--- Whether a job server that has p_mine ends p_other. An older version ends with its lease. A newer one may be
--- on its way in, or restarting, so it ends only when the older has run without it for the whole window.
+-- Whether a job server with the version p_mine retires p_other. An older version is retired when its lease ends. A
+-- newer one may be starting or restarting, so it is retired only when p_mine has run alone for deploy_window.
 CREATE FUNCTION supersedes(p_mine subscriptions, p_other subscriptions)
 RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT p_other.active AND p_other.digest <> p_mine.digest AND CASE
@@ -38,7 +38,7 @@ BEGIN
     CONTINUE WHEN NOT v_mine.active AND p_lease_ms IS NULL;
     v_changed := v_changed OR v_mine.active IS NOT TRUE;
 
-    -- A version that comes back long after it was retired is a new deploy, not a straggler.
+    -- A version that returns long after it was retired counts as a new deploy, such as a rollback.
     INSERT INTO subscriptions AS s
     VALUES (v.type, v.digest, v.bindings, v."secretFields", true, now(), now(), v_until)
     ON CONFLICT (type, digest) DO UPDATE

@@ -24,9 +24,9 @@ export interface Publication extends Address {
 /** What became of a publication. */
 export type PublishOutcome = Exclude<EventOutcome, { kind: 'again' }> | { kind: 'unknown-exchange' };
 
-type Try = PublishOutcome | undefined;
+type OutcomeOrRetry = PublishOutcome | undefined;
 
-/** A publication, with its route by the router that the writer had when it last looked. */
+/** A publication with its route, and the router that gave it, so that it is routed again after a change. */
 interface Routed {
   readonly publication: Publication;
   router: Router;
@@ -55,8 +55,8 @@ function sizeOf({ publication: { json }, route }: Routed): number {
  */
 export class EventWriter {
   private router = new Router({ version: 0, exchanges: [], subscribers: [] });
-  /** Events with keys go apart, since only they can meet a lock. */
-  private readonly shared: Record<'plain' | 'keyed', Batcher<Routed, Try>>;
+  /** Events with idempotency keys have their own batches, since only they can be held up by a lock. */
+  private readonly shared: Record<'plain' | 'keyed', Batcher<Routed, OutcomeOrRetry>>;
 
   constructor(private readonly pool: AtomicSession) {
     const batcher = () =>
@@ -75,8 +75,8 @@ export class EventWriter {
     return (await batcher.add(event)) ?? untilUnlocked(() => this.writeAlone(event));
   }
 
-  /** A statement that the server refused has stored nothing, so each event can go on by itself. */
-  private async writeTogether(events: Routed[]): Promise<Try[]> {
+  /** Stores events in one statement. If the server refuses it, none is stored, and each is tried again alone. */
+  private async writeTogether(events: Routed[]): Promise<OutcomeOrRetry[]> {
     try {
       return await this.store(this.pool, events, false);
     } catch (error) {
@@ -85,7 +85,7 @@ export class EventWriter {
     }
   }
 
-  private async writeAlone(event: Routed): Promise<Try> {
+  private async writeAlone(event: Routed): Promise<OutcomeOrRetry> {
     try {
       return (await this.store(this.pool, [event], false))[0];
     } catch (error) {
@@ -94,18 +94,18 @@ export class EventWriter {
     }
   }
 
-  /** Asks the database even if no event has a route, since an exchange may be newer than the router. */
-  private async store(session: Session, events: Routed[], patient: boolean): Promise<Try[]> {
+  /** Routes and stores events. It calls the database even if none has a route: the router may lack a new exchange. */
+  private async store(session: Session, events: Routed[], waitsForKeys: boolean): Promise<OutcomeOrRetry[]> {
     const { router } = this;
     for (const event of events.filter((each) => each.router !== router)) {
       event.router = router;
       event.route = router.route(event.publication);
     }
     const routed = events.filter(({ route }) => route !== undefined).map(toNewEvent);
-    const answer = await addEvents(session, routed, { version: router.version, patient });
+    const answer = await addEvents(session, routed, { version: router.version, waitsForKeys });
     if (!Array.isArray(answer)) {
       if (answer.version > this.router.version) this.router = new Router(answer);
-      return this.store(session, events, patient);
+      return this.store(session, events, waitsForKeys);
     }
     let taken = 0;
     return events.map(({ route }) => {

@@ -32,7 +32,7 @@ END $$;
 -- Unless it is in a caller's transaction, it gives up quickly on a key that such a transaction holds.
 CREATE FUNCTION add_events(
   p_version bigint, p_tenants text[], p_types text, p_data text, p_metas text, p_mandatory boolean[],
-  p_keys text[], p_patient boolean
+  p_keys text[], p_waits_for_keys boolean
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_calls json[];
@@ -42,7 +42,7 @@ BEGIN
   IF (SELECT version FROM routing WHERE one) > p_version THEN
     RETURN json_build_object('routing', read_routing());
   END IF;
-  IF p_keys IS NOT NULL AND NOT p_patient THEN
+  IF p_keys IS NOT NULL AND NOT p_waits_for_keys THEN
     SET LOCAL lock_timeout = '50ms';
   END IF;
 

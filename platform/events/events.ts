@@ -11,7 +11,7 @@ export interface NewEvent {
   tenantId: string;
   /** As JSON. */
   data: string;
-  /** What its jobs carry, but for the event's id. */
+  /** The `meta` of the event's jobs, without the event's id, which the database adds. */
   meta: JobMeta;
   /** The types that subscribe to it. Each gets a job, even one that the store has disabled. */
   types: readonly number[];
@@ -23,7 +23,7 @@ export interface NewEvent {
 export type EventOutcome =
   | { kind: 'stored'; jobIds: string[] }
   | { kind: 'repeated'; earlier: PublishedEvent }
-  /** The event that had its key was deleted just then. */
+  /** The idempotency key was taken, but the event that took it has just been deleted. Try again. */
   | { kind: 'again' }
   | { kind: 'unroutable' }
   | { kind: 'unknown-tenant' };
@@ -41,7 +41,7 @@ interface Added {
   earlier: (EventRow | null)[] | null;
 }
 
-/** A field is secret if it was when the event was published, or a subscriber has said so since. */
+/** A stored event as callers see it. Its secret fields are those at publishing, and its subscribers' today. */
 export function toEvent({ publishedAt, data, meta, jobs }: EventRow): PublishedEvent {
   return {
     ...envelopeOf(meta)!,
@@ -60,18 +60,18 @@ const storeEvents = defineRoutine('add_events', {
   metas: 'text of JSON lines',
   mandatory: 'boolean[]?',
   keys: 'text[]?',
-  patient: 'boolean',
+  waitsForKeys: 'boolean',
 }).returning<Added | { routing: Routing }>();
 
 /**
- * Stores events and their jobs in one statement, unless there is a later routing than the one that they were
- * routed by: then that is returned. Unless `patient`, it fails with a lock timeout when a caller's open
- * transaction holds one of the keys.
+ * Stores events and their jobs in one statement. If the routing is newer than `version`, it stores nothing and returns
+ * that routing. Unless `waitsForKeys`, it fails with a lock timeout when a caller's open transaction holds one of the
+ * idempotency keys.
  */
 export async function addEvents(
   session: Session,
   events: readonly NewEvent[],
-  { version, patient }: { version: number; patient: boolean },
+  { version, waitsForKeys }: { version: number; waitsForKeys: boolean },
 ): Promise<EventOutcome[] | Routing> {
   const hasKeys = events.some((event) => event.idempotencyKey !== undefined);
   const answer = await session.call(storeEvents, {
@@ -82,7 +82,7 @@ export async function addEvents(
     metas: events.map((event) => event.meta),
     mandatory: events.some((event) => event.mandatory) ? events.map((event) => event.mandatory) : null,
     keys: hasKeys ? events.map((event) => event.idempotencyKey) : null,
-    patient,
+    waitsForKeys,
   });
   if ('routing' in answer) return answer.routing;
 

@@ -5,7 +5,7 @@ interface Branch<Value> {
   readonly values: Value[];
 }
 
-/** A name holds no line break, so this tells any two headers apart. */
+/** Each header as one string. A name holds no line break, so different headers give different strings. */
 function labelsOf(headers: readonly Header[]): string[] {
   return headers.map(([name, value]) => `${name}\n${value}`);
 }

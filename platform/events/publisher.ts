@@ -17,7 +17,7 @@ import { isTracingHeader } from './tracing-headers.js';
 const OPTIONS = ['exchange', 'headers', 'mandatory', 'idempotencyKey', 'transaction'];
 const MAX_HEADERS_BYTES = 8192;
 
-/** Headers that describe one sending, and not the event, may differ: those of tracing, and the `varying` ones. */
+/** Whether a publication repeats an earlier event. Tracing headers and the `varying` ones may differ. */
 function isSameEvent(earlier: PublishedEvent, publication: Publication, varying: readonly string[]): boolean {
   const { exchange, routingKey, headers, json } = publication;
   const lasting = (all: Readonly<Dictionary>) =>
@@ -73,7 +73,7 @@ export class EventChecker {
 
   constructor(private readonly dataChecker: DataChecker) {}
 
-  /** Throws for anything that is not as documented. */
+  /** Gives the event in the form to store. Throws if an argument is not as documented. */
   check(tenantId: string, routingKey: unknown, data: unknown, options: PublishOptions): Publication {
     checkOptionNames(options, OPTIONS);
     const { exchange = DEFAULT_EXCHANGE, mandatory = false, idempotencyKey } = options;
@@ -113,7 +113,7 @@ export class Publisher {
     this.checker = new EventChecker(dataChecker);
   }
 
-  /** `varyingHeaders` names headers in which a repeat may differ from the event that has its key. */
+  /** Publishes an event. A repeat under its idempotency key may differ from it in the `varyingHeaders`. */
   async publish(
     tenantId: string,
     key: unknown,

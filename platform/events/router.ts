@@ -3,7 +3,7 @@ import type { Binding, Exchange, Subscriber } from './event-routing.js';
 import { HeaderTree } from './header-tree.js';
 import { TopicTree } from './topic-tree.js';
 
-/** What routing looks at. */
+/** The parts of an event that decide where it goes. */
 export type Address = Omit<EventEnvelope, 'id'>;
 
 /** Where an event goes. */
@@ -65,7 +65,7 @@ export class Router {
     }
   }
 
-  /** `undefined` if there is no such exchange. */
+  /** Finds the job types that subscribe to an event. `undefined` if its exchange is unknown. */
   route(address: Address): Route | undefined {
     const matched = this.exchanges.get(address.exchange)?.match(address);
     if (matched === undefined) return undefined;

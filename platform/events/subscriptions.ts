@@ -31,7 +31,7 @@ function versionOf(type: LoadedType): SubscriberVersion {
  */
 export class Subscriptions {
   private readonly versions: readonly SubscriberVersion[];
-  /** Each exchange that they name, with a plugin that does. */
+  /** Each exchange that the subscriptions name, with one plugin that names it, for error messages. */
   private readonly exchanges = new Map<string, Exchange & { plugin: string }>();
 
   constructor(types: readonly LoadedType[]) {
@@ -43,7 +43,7 @@ export class Subscriptions {
     });
   }
 
-  /** When it resolves, every publisher honours them. Only a job server has a lease. */
+  /** Stores the subscriptions, which every publisher then follows. Only a job server gives a lease. */
   async store(session: Session, leaseMs: number | null = null): Promise<void> {
     if (this.versions.length === 0) return;
     const exchanges = [...this.exchanges.values()];

@@ -1,11 +1,11 @@
 interface Branch<Value> {
   readonly next: Map<string, Branch<Value>>;
   readonly values: Value[];
-  /** It was reached by `#`, so it can take any further word and stay where it is. */
+  /** Whether the branch stands for `#`, and so can match any number of further words. */
   readonly repeats: boolean;
 }
 
-/** As in RabbitMQ, the empty key has no words, but any other word may be empty. */
+/** Splits a routing key or pattern. As in RabbitMQ, the empty key has no words, but a word may be empty. */
 function wordsOf(key: string): string[] {
   return key === '' ? [] : key.split('.');
 }

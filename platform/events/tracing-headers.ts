@@ -1,4 +1,4 @@
-/** The W3C's, then those of Zipkin, Jaeger, gRPC, SkyWalking, .NET and the monitoring services. */
+/** Tracing headers: the W3C's, then those of Zipkin, Jaeger, gRPC, SkyWalking, .NET and monitoring services. */
 const NAMES = new Set([
   'traceparent',
   'tracestate',

@@ -3,11 +3,11 @@ import { defineRoutine } from '../database/define-routine.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
 
-/** A few thousand rows. */
+/** How many of a table's disk blocks one DELETE reads. They hold a few thousand rows. */
 const BLOCKS_PER_STATEMENT = 64;
 
 /** Which of a table's rows have expired. In `where`, the row is `t`, and `old` is the time that `days` gives. */
-export interface Expiry {
+interface Expiry {
   readonly table: string;
   readonly days: number;
   readonly where: string;
@@ -20,7 +20,7 @@ function batchesThat(state: string): string {
   return `t.finished_at < old AND ${routine('batch_state')}(t) = '${state}' AND NOT ${routine('is_awaited')}(t.id, t.id)`;
 }
 
-/** Everything but the daily partitions of history. What is kept about a job follows the job, so it comes later. */
+/** What expires row by row, which is all but history's daily partitions. Jobs come before their logs and errors. */
 export function expiries(keep: Retention): Expiry[] {
   const shortest = Math.min(keep.succeededDays, keep.cancelledDays, keep.failedDays);
   const all: Expiry[] = [
@@ -50,7 +50,7 @@ export function expiries(keep: Retention): Expiry[] {
       where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
     },
     {
-      // The last turn is what refuses the retry of an overtaken job, so it lasts as long as such a job can.
+      // An ordering key's last turn is needed to refuse the retry of an overtaken job, so it outlasts such jobs.
       table: 'order_turns',
       days: Math.max(keep.failedDays, keep.cancelledDays) + 1,
       where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
@@ -89,7 +89,7 @@ export async function* expireRows(database: Queryable, { table, days, where }: E
   }
 }
 
-/** Takes the right to make a pass, or extends it. Null if no pass is due, or another node has taken over. */
+/** Takes or extends the lease to remove old records. Null if that is not due, or another node has taken over. */
 export const leaseRetention = defineRoutine('lease_retention', { held: 'text?', ms: 'float8' }).returning<
   string | null
 >();

@@ -9,7 +9,7 @@ import { vacuumQueue } from './vacuum.js';
 
 const EVERY_MS = 60_000;
 const VACUUM_EVERY_MS = 15_000;
-/** A vacuum that took long is followed by this many times as long a rest. */
+/** After a vacuum, the loop rests at least this many times as long as the vacuum took. */
 const VACUUM_REST_FACTOR = 20;
 
 /** The housekeeping that every job server does. Each chore is safe to run on several nodes at once. */

@@ -26,9 +26,9 @@ EXCEPTION WHEN lock_not_available OR check_violation THEN
   RETURN;
 END $$;
 
--- Drops the oldest day of successes if all of it is older than p_days, and says whether it did. A day stays while
--- a child has yet to read a result in it. The drop must lock the table above for a moment, so it too gives up
--- rather than hold up outcomes.
+-- Drops the oldest daily partition of succeeded jobs if all of it is older than p_days, and says whether it did. A day
+-- stays while a continuation has yet to read a result in it. The drop must lock history_succeeded for a moment, so it
+-- gives up rather than hold up the writing of outcomes.
 CREATE FUNCTION drop_history_partition(p_days float8) RETURNS json LANGUAGE plpgsql
 SET lock_timeout = '100ms' SET timezone = 'UTC' SECURITY DEFINER AS $$
 DECLARE
@@ -49,7 +49,7 @@ BEGIN
        )', v_name
     ) INTO v_needed;
     CONTINUE WHEN v_needed;
-    -- In the order that outcomes take their locks, so as not to deadlock with them.
+    -- The parent table is locked first, as it is by the writing of outcomes, so that the two cannot deadlock.
     LOCK TABLE ONLY history_succeeded;
     EXECUTE format('DROP TABLE %I', v_name);
     RETURN 'true';

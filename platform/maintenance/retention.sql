@@ -18,7 +18,7 @@ BEGIN
   );
 END $$;
 
--- Lets one node at a time make a pass. p_held is the lease that the caller has, if any. Returns the new lease,
+-- Lets one node at a time remove old records. p_held is the lease that the caller has, if any. Returns the new lease,
 -- which lasts for p_ms, or null if no pass is due or another node has taken over.
 CREATE FUNCTION lease_retention(p_held text, p_ms float8) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE

@@ -13,7 +13,7 @@ const LEASE_MS = 5 * MINUTE_MS;
 const DROP_TRIES = 10;
 const DROP_PAUSE_MS = 1000;
 
-/** One pass over everything that expires, in short steps. A step may ask for a pause. True if it left nothing. */
+/** Removes all that has expired, in short steps, which may yield a pause. False if a partition stayed locked. */
 async function* pass(database: Database, keep: Retention): AsyncGenerator<number | void, boolean> {
   let tries = 0;
   for (let dropped = keep.succeededDays < Infinity; dropped && tries < DROP_TRIES;) {

@@ -1,4 +1,4 @@
--- Adds the runs since the watermark to run_counts and last_successes, unless that was done in the last
+-- Adds the runs since the watermark, roll_up.until, to run_counts and last_successes, unless that was done in the last
 -- p_every. Returns whether it is still behind. The watermark's row lock lets one node do it at a time.
 CREATE FUNCTION roll_up_runs(p_every interval) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
@@ -12,8 +12,8 @@ BEGIN
     RETURN 'false';
   END IF;
 
-  -- A run is stamped before it is committed, so the watermark stays behind every open transaction, for up
-  -- to ten minutes. The five seconds are for those of other roles, whose start we may not see.
+  -- A run gets its time before it is committed, so the watermark stays behind every open transaction, for up to ten
+  -- minutes. The five seconds allow for transactions of other roles, which pg_stat_activity may hide.
   SELECT greatest(least(now() - interval '5 seconds', min(xact_start)), now() - interval '10 minutes')
   INTO v_settled
   FROM pg_stat_activity

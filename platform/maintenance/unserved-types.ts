@@ -3,14 +3,14 @@ import { deleteJobs } from '../queue/change-jobs.js';
 
 const JOBS_PER_ROUND = 20_000;
 
-/** No index leads with the type, so these read the tables through. Only operators ask, and rarely. */
+/** Every waiting job. No index leads with the type, so queries read the tables through, but only operators ask. */
 const WAITING = `(
   SELECT tenant, type, id FROM storejobs.scheduled
   UNION ALL SELECT tenant, type, id FROM storejobs.awaiting
   UNION ALL SELECT tenant, type, id FROM storejobs.ready
 )`;
 
-/** What is left of each of these types that has anything left. */
+/** Counts the waiting jobs and the schedules of each of these types that has any. */
 export async function countLeftovers(database: Database, types: readonly number[]) {
   if (types.length === 0) return new Map<number, never>();
   const rows = await database.query<{ type: number; waitingJobs: number; schedules: number }>(

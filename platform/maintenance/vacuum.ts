@@ -1,6 +1,6 @@
 import type { Queryable } from '../database/session.js';
 
-/** The tables that jobs pass through are those which the migrations keep from being truncated. */
+/** The queue's tables that need a vacuum. They are known by `vacuum_truncate=false`, which only they have. */
 const DUE_TABLES = `
   SELECT format('%I.%I', s.schemaname, s.relname) AS name
   FROM pg_class c JOIN pg_stat_user_tables s ON s.relid = c.oid

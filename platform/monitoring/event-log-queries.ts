@@ -20,7 +20,7 @@ const writeLines = defineRoutine('write_event_log', {
   messages: 'text[]',
 }).returning<boolean[]>();
 
-/** Says for each line whether its store exists. */
+/** Writes lines to their stores' event logs, and says for each whether its store exists. */
 export function writeEventLog(session: Session, lines: readonly NewLine[]): Promise<boolean[]> {
   return session.call(writeLines, {
     tenants: lines.map((line) => line.tenantId),
@@ -32,13 +32,13 @@ export function writeEventLog(session: Session, lines: readonly NewLine[]): Prom
 }
 
 /** Which lines to read. */
-export interface LogQuery {
+interface LogQuery {
   eventType?: EventType | undefined;
   before: number | undefined;
   limit: number;
 }
 
-/** Newest first. */
+/** A page of a store's event log, newest first. */
 export async function readEventLog(
   database: Queryable,
   tenantId: string,

@@ -1,4 +1,4 @@
--- Returns, for each line, whether its store exists.
+-- Writes lines to their stores' event logs, and returns for each whether its store exists.
 CREATE FUNCTION write_event_log(
   p_tenants text[], p_jobs bigint[], p_event_types text[], p_categories text[], p_messages text[]
 ) RETURNS json LANGUAGE plpgsql AS $$
@@ -16,7 +16,7 @@ BEGIN
   RETURN v_known;
 END $$;
 
--- Newest first, of one event type or all.
+-- A page of a store's event log, newest first, of one event type or all.
 CREATE FUNCTION latest_log_lines(p_tenant_id text, p_event_type text, p_before bigint, p_limit int)
 RETURNS SETOF event_log LANGUAGE plpgsql STABLE AS $$
 DECLARE

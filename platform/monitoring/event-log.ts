@@ -52,7 +52,7 @@ export class EventLogs {
     };
   }
 
-  /** Resolves when every line so far has its answer. */
+  /** Resolves when every line so far has been written or refused. */
   flush(): Promise<void> {
     return this.batcher.flush();
   }

@@ -3,7 +3,7 @@ import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
 
 /** An in-process job on one node, over all the stores that it runs for. */
-export interface InProcessSummary {
+interface InProcessSummary {
   name: string;
   /** Milliseconds since the epoch. */
   startedAt: number;

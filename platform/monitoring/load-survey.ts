@@ -2,11 +2,11 @@ import type { Logger } from '../contract/logger.js';
 import type { Database } from '../database/database.js';
 import { readSurvey, type Survey, surveyLoads } from './store-loads.js';
 
-/** A survey that takes no longer than this is simply taken again for each page. */
+/** A survey of the stores' loads that takes no longer than this is taken again for each page that shows it. */
 const QUICK_MS = 40;
-/** A slower one is repeated in the background, after a rest this many times as long as it took. */
+/** A slow survey is repeated in the background, after a rest this many times as long as it took. */
 const REST_FACTOR = 20;
-/** Job servers keep it fresher than this, so an older one means that they are down, and is worth the wait. */
+/** A survey older than this means that no job server is taking them, so the page waits for a new one. */
 const TOO_OLD_MS = 5 * 60_000;
 
 /** Every store's load, as fresh as the size of the queue allows without slowing the page or the database. */

@@ -7,7 +7,7 @@ import { queueDepths } from './queue-depths.js';
 import { BUCKETS, RunTimes } from './run-times.js';
 
 const UNFINISHED = ['scheduled', 'awaiting', 'enqueued', 'processing'] as const;
-/** Reading the depths reads every waiting job, so a reading stands for this many times as long as it took. */
+/** Counting the queue reads every waiting job, so the counts are reused for this many times as long as that took. */
 const REUSE_FACTOR = 50;
 
 /** The content type of {@link Metrics.read}. */

@@ -1,12 +1,13 @@
 import { DAY_MS } from '../calendar/calendar-day.js';
 import { ZoneClock } from '../calendar/zone-clock.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
-import { countRuns } from './run-counts.js';
 
 /** The spans that runs are charted over. */
 export const CHART_RANGES = ['hour', 'day', 'week'] as const;
 export type ChartRange = (typeof CHART_RANGES)[number];
 
+/** `minutes` is the size of the counts that a bar adds up. Every zone's hours begin on a quarter of an hour. */
 const SHAPES = {
   hour: { bars: 60, barMs: 60_000, minutes: 1 },
   day: { bars: 24, barMs: 3_600_000, minutes: 15 },
@@ -19,6 +20,13 @@ export interface RunBar {
   succeeded: number;
   failed: number;
 }
+
+/** A store's runs since a time, in no order. Minutes are kept for two hours, and quarters for eight days. */
+const countRuns = defineRoutine('count_runs', {
+  tenantId: 'text',
+  minutes: 'int',
+  since: 'timestamptz',
+}).returning<[startsAt: number, succeeded: number, failed: number][]>();
 
 /** When the minute, hour or day that holds an instant began. A day is not always 24 hours long. */
 function startOfBar(clock: ZoneClock, barMs: number, instant: number): number {

@@ -74,7 +74,7 @@ const SURVEY = `
     ) waiting
   )`;
 
-/** Reads every waiting job, unless another node is doing so or has done within `unlessWithinMs`. */
+/** Counts every store's load into `store_loads`, unless a node is doing so or has done within `unlessWithinMs`. */
 export function surveyLoads(database: Database, unlessWithinMs: number): Promise<void> {
   return database.atomically(async (session) => {
     const due = await session.query(
@@ -130,7 +130,7 @@ export interface UnservedType {
   schedules: number;
 }
 
-/** Those with nothing left are not listed. */
+/** The types that no live node runs, and that still have waiting jobs or schedules. */
 export function unservedTypes(database: Queryable): Promise<UnservedType[]> {
   return database.query<UnservedType>(`
     SELECT * FROM (

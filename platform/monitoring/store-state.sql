@@ -49,7 +49,7 @@ BEGIN
         ) enqueued
         LIMIT 1
       ) live
-    ), suspect AS MATERIALIZED (
+    ), latest_failure AS MATERIALIZED (
       SELECT latest.*, coalesce(
         (
           SELECT finished_at FROM history_succeeded
@@ -68,7 +68,7 @@ BEGIN
       ),
       'since', epoch_ms(coalesce(first_error.at, s.at))
     )
-    FROM suspect s,
+    FROM latest_failure s,
       LATERAL (SELECT id, name FROM job_types WHERE no = s.type LIMIT 1) t,
       LATERAL (
         SELECT min(at) FILTER (WHERE at > s.succeeded_at) AS at FROM attempt_errors
@@ -107,8 +107,8 @@ BEGIN
   ));
 END $$;
 
--- The scheduled jobs that are due first. No index gives a store's in that order, so a store that has more
--- than p_most gets none.
+-- A store's scheduled jobs that are due first. They must all be read and sorted, since no index has that order, so a
+-- store that has more than p_most gets none.
 CREATE FUNCTION soonest_jobs(p_tenant_id text, p_limit int, p_most int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -17,7 +17,7 @@ async function inSpan<Result>(
   try {
     return await work();
   } catch (error) {
-    // Only the name: a message may hold a customer's data, which does not belong in a trace.
+    // Only the error's name is recorded: its message may hold a customer's data, which does not belong in a trace.
     const { name } = Object(error) as { name?: unknown };
     span.setAttribute('error.type', typeof name === 'string' ? mask(name) : 'Error');
     span.setStatus({ code: SpanStatusCode.ERROR });

@@ -67,7 +67,7 @@ function emptyDataProblem(schema: unknown): string | undefined {
   try {
     problem = isRecord(schema) ? compileDataSchema(schema)({}) : undefined;
   } catch {
-    // The checks of every job report a schema that is not valid.
+    // An invalid schema is reported by the checks that every job gets.
   }
   if (problem === undefined) return undefined;
   return (

@@ -1,5 +1,5 @@
--- A disabled plugin's held jobs are those that enabling it would set going: all that are due, unless they wait
--- for a parent, or are in a line that is stuck for another reason.
+-- A disabled plugin's held jobs are those that enabling it would start: all that are due, unless they wait for a
+-- parent, or behind a job with their ordering key that cannot start either.
 
 -- Whether the job at the front of an ordering key's line is due and waits for no parent.
 CREATE FUNCTION line_can_move(p_tenant int, p_key text, p_due_by timestamptz)

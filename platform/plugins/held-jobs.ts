@@ -3,12 +3,12 @@ import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 
-/** A count of held jobs stops here. */
+/** A disabled plugin's held jobs are counted up to this number. */
 export const MOST_HELD_COUNTED = 1000;
-/** One statement reads no more of a table that has no index by type. */
+/** The most rows that one statement reads from a table that has no index by job type. */
 const MOST_ROWS_READ = 10_000;
 const JOBS_PER_STATEMENT = 500;
-/** The order in which jobs move through the tables, so that one that moves during a discard is met further on. */
+/** The tables in the order that jobs pass through them, so a job that moves during a discard is still found. */
 const STAGES = ['awaiting', 'scheduled', 'ready'] as const;
 
 type Place = readonly [priority: number, id: number];

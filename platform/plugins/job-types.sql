@@ -10,8 +10,8 @@ BEGIN
   RETURN (SELECT describe_type(t) FROM job_types t WHERE id = p_id);
 END $$;
 
--- Registering types holds this advisory lock alone, and changing a store holds it shared, so that every
--- pair of store and type gets its schedule, in the right state.
+-- The advisory lock that registering types takes exclusively, and changing a store takes shared, so that every pair of
+-- store and type gets its schedule, in the right state.
 CREATE FUNCTION catalogue_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.catalogue')
 $$;
@@ -31,9 +31,9 @@ RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   FROM (SELECT storejobs.schema_digest(p_stored.data_schema) AS digest) stored
 $$;
 
--- Stores what a process has loaded, and returns each type's number. A field that has been secret
--- stays so. An older copy of a plugin replaces the stored one only if nobody has vouched for that in p_lapse_ms.
--- Schedules are touched only if the type's recurrence has changed.
+-- Stores the job types that a process has loaded, and returns their numbers. A field that has been secret stays so. An
+-- older copy of a plugin replaces the stored one only if no node has renewed that in p_lapse_ms. Schedules are touched
+-- only if the type's recurrence has changed.
 CREATE FUNCTION register_types(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   c_every_job CONSTANT bigint := 9007199254740991;
@@ -73,8 +73,8 @@ BEGIN
   RETURN to_json(v_numbers);
 END $$;
 
--- Vouches for the types whose stored schema, recurrence and limits are the caller's. Returns the numbers of those
--- that differ and that nobody has vouched for in p_lapse_ms.
+-- Renews the registrations whose schema, recurrence and limits are the caller's. Returns the numbers of the types that
+-- are stored in another version, which no node has renewed in p_lapse_ms.
 CREATE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_same int[];
@@ -105,7 +105,7 @@ CREATE FUNCTION is_served(p_type int) RETURNS boolean LANGUAGE sql STABLE AS $$
   )
 $$;
 
--- Whether that was a change. Null for an unknown store.
+-- Enables or disables a plugin for a store, and says whether that was a change. Null for an unknown store.
 CREATE FUNCTION enable_plugin(p_tenant_id text, p_type int, p_enabled boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE

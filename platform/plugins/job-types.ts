@@ -6,8 +6,8 @@ import { routine } from '../database/routines.js';
 import type { Queryable, Session } from '../database/session.js';
 
 /**
- * How long the stored version of a plugin stands after a process last vouched for it. It is also the time that a
- * new version has between registering and starting.
+ * How long the stored version of a plugin is safe from replacement by an older one, after a node last renewed it. It is
+ * also the time that a new version has between registering and starting.
  */
 const LAPSE_MS = 60_000;
 
@@ -22,7 +22,7 @@ export interface Recurrence {
 }
 
 /** What every node can know about a job type, whether or not it has loaded the plugin. */
-export interface TypeDescription {
+interface TypeDescription {
   id: string;
   name: string;
   description: string;
@@ -41,7 +41,7 @@ const TYPES = { types: 'json', lapseMs: 'int' } as const;
 const register = defineRoutine('register_types', TYPES).returning<number[]>();
 const renew = defineRoutine('renew_registrations', TYPES).returning<number[]>();
 
-/** Stores the descriptions, and returns their numbers. */
+/** Stores job types' descriptions, and returns the types' numbers. */
 export async function registerTypes(session: Session, types: readonly TypeDescription[]): Promise<number[]> {
   if (types.length === 0) return [];
   const numbers = await session.call(register, { types, lapseMs: LAPSE_MS });
@@ -49,7 +49,7 @@ export async function registerTypes(session: Session, types: readonly TypeDescri
   return numbers;
 }
 
-/** Null if no process has ever registered the type. */
+/** Reads a job type by its type ID. Null if no process has ever registered it. */
 export const findType = defineRoutine('find_type', { id: 'uuid' }).returning<StoredType | null>();
 
 /** Every type, by name, with whether a live node serves it and whether this store has turned it off. */
@@ -65,7 +65,7 @@ export function listTypes(database: Queryable, tenantId: string | null) {
   );
 }
 
-/** Whether that was a change. Null for an unknown store. */
+/** Enables or disables a plugin for a store, and says whether that was a change. Null for an unknown store. */
 export const enablePlugin = defineRoutine('enable_plugin', {
   tenantId: 'text',
   type: 'int',
@@ -73,8 +73,8 @@ export const enablePlugin = defineRoutine('enable_plugin', {
 }).returning<boolean | null>({ announce: () => [['schedules'], ['sweep']] });
 
 /**
- * Vouches for the types that are stored with the same schema, recurrence and limits. Returns the numbers of those
- * that are stored otherwise, in a version for which nobody has lately vouched.
+ * Renews the registrations that have the same schema, recurrence and limits as these types. Returns the numbers of the
+ * types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
   const versions = types.map(({ no, dataSchema, recurring, limits }) => ({

@@ -11,7 +11,7 @@ type PluginClass = new () => IPlugin;
 export type PluginSource = IPlugin | PluginClass | string | URL;
 
 /** A plugin that is checked and initialized. */
-export interface LoadedPlugin {
+interface LoadedPlugin {
   readonly plugin: IPlugin;
   /** Its file, or its place in the host's list, such as `plugins[2]`. */
   readonly origin: string;
@@ -20,7 +20,7 @@ export interface LoadedPlugin {
 }
 
 /** How paths and packages are loaded. */
-export interface LoadOptions {
+interface LoadOptions {
   /** Relative paths and package names are resolved from here. */
   readonly baseFolder: string;
   /** What a plugin gets from `import … from 'storejobs'`. */
@@ -30,7 +30,7 @@ export interface LoadOptions {
 interface Candidate {
   readonly value: object;
   readonly origin: string;
-  /** The host listed it itself, so it is meant as a plugin whatever it looks like. */
+  /** True if the host put this very value in `plugins`, so that it is meant as a plugin whatever it looks like. */
   readonly isListed?: boolean;
 }
 

@@ -9,7 +9,7 @@ import { indexFile, isCode, namesToLoad, packageEntry } from './plugin-files.js'
 import type { ProblemList } from './problem-list.js';
 
 /** A class or object that a file exports and that looks like a plugin. */
-export interface Exported {
+interface Exported {
   readonly value: object;
   readonly origin: string;
 }
@@ -24,7 +24,7 @@ export class ModuleReader {
   static async create(baseFolder: string, hostModule: object, problems: ProblemList): Promise<ModuleReader> {
     const { createJiti } = await import('jiti');
     const base = resolve(baseFolder);
-    // The file cache may land in the shared temporary folder, where another user could plant code.
+    // jiti's file cache is off: it may land in the shared temporary folder, where another user could plant code.
     const jiti = createJiti(join(base, 'index.js'), {
       fsCache: false,
       virtualModules: { storejobs: hostModule },
@@ -74,7 +74,7 @@ export class ModuleReader {
     return entry ? this.#readFile(this.#resolveEntry(entry)) : [];
   }
 
-  /** A file that the host asked for must hold a plugin, whereas one in a folder may be a helper. */
+  /** Reads a file that the host named. Unlike a file found in a folder, it must export a plugin. */
   #readNamedFile(file: string): Promise<Exported[]> {
     return this.#reporting(file, async () => {
       const found = await this.#import(file);
@@ -93,7 +93,7 @@ export class ModuleReader {
   }
 
   async #import(file: string): Promise<Exported[]> {
-    // By its real path, or a file that is also reached through a link would be run twice.
+    // The real path is imported, or a file that is also reached through a link would be run twice.
     const module: object = Object(await this.#jiti.import(await realpath(file)));
     return pluginsExportedBy(module).map((value) => ({ value, origin: file }));
   }

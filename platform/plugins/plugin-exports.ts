@@ -15,7 +15,7 @@ export function isPluginObject(value: unknown): value is object {
 
 function isPluginClass(value: unknown): value is Function {
   if (typeof value !== 'function' || !isObject(value.prototype)) return false;
-  // Errors and records may carry a jobTypeId too. They take it as an argument.
+  // A class that takes arguments and has a jobTypeId but no execute is an error or a record, not a job.
   if (value.length > 0 && !declares(value, 'execute') && declares(value, 'jobTypeId')) return false;
   return looksLikePlugin((member) => declares(value, member));
 }
@@ -43,7 +43,7 @@ function declares(constructor: Function, member: string): boolean {
   return false;
 }
 
-/** A module that exports a constant named `jobTypeId` is not thereby a job. */
+/** Whether an object is a module's namespace, which may export a `jobTypeId` without being a job. */
 function isModule(value: object): boolean {
   return Reflect.get(value, Symbol.toStringTag) === 'Module' || Object.hasOwn(value, '__esModule');
 }

@@ -32,7 +32,7 @@ export async function packageEntry(folder: string): Promise<string | undefined> 
   return manifest.name ? indexFile(folder) : undefined;
 }
 
-/** Node resolves `exports` only for a package that is asked for by name, which a mere folder cannot be. */
+/** The main file in a package's `exports`. Node resolves these only for a package name, not for a folder's path. */
 function mainExport(target: unknown): string | undefined {
   if (typeof target === 'string') return target;
   return Object.entries(target ?? {})

@@ -24,8 +24,8 @@ export function describeType({ type, served }: { type: StoredType; served: boole
   };
 }
 
-/** A node-wide job has no schedule in a store, and cannot be queued there either. */
-function concerns(tenantId: string, type: StoredType): boolean {
+/** Whether a store can use a type. An in-process job that runs once for each node belongs to no store. */
+function appliesToTenant(tenantId: string, type: StoredType): boolean {
   return tenantId === PLATFORM_TENANT_ID || !runsInProcess(type) || type.recurring?.scope === 'tenant';
 }
 
@@ -33,7 +33,7 @@ function concerns(tenantId: string, type: StoredType): boolean {
 export function createPluginService(database: Database, registry: Registry, tenantId: string): PluginService {
   async function switchableType(job: unknown): Promise<StoredType> {
     const type = await registry.resolve(job, database);
-    if (!concerns(tenantId, type)) {
+    if (!appliesToTenant(tenantId, type)) {
       throw new StoreJobsError(
         'invalid_option',
         `"${type.name}" runs once on each node, not for each store. Turn it on or off under platform.system.`,
@@ -72,7 +72,7 @@ export function createPluginService(database: Database, registry: Registry, tena
         countHeldJobs(database, tenantId),
       ]);
       return rows
-        .filter((row) => concerns(tenantId, row.type))
+        .filter((row) => appliesToTenant(tenantId, row.type))
         .map((row) => ({ ...describeType(row), enabled: row.enabled, ...heldOf(row.type.no) }));
     },
 

@@ -7,8 +7,8 @@ import type { LoadedType } from './registry.js';
 const RENEW_EVERY_MS = 15_000;
 
 /**
- * The stored schema, default schedule, bounds and limits of a plugin may be those of a process that has since gone
- * away, as after a deploy or a rollback. So a node stores its own once no node has had the stored ones for a while.
+ * The loop that renews this node's plugin registrations. A stored version may be that of a process that has gone away,
+ * as after a deploy or a rollback. So once no node has renewed it for a while, this node stores its own.
  */
 export function createRegistrationKeeper(
   database: Session,

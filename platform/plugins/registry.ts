@@ -85,7 +85,7 @@ export class Registry {
     return this.ids.get(ref as object);
   }
 
-  /** The type, if it is known without asking the database. */
+  /** A job type that is loaded here or was lately read, and so is known without asking the database. */
   known(ref: unknown): JobType | undefined {
     const id = this.idOf(ref) ?? '';
     const loaded = this.loadedById.get(id);
@@ -94,7 +94,7 @@ export class Registry {
     return stored && performance.now() - stored.readAt < STORED_TYPE_TTL_MS ? stored.type : undefined;
   }
 
-  /** Throws `unknown_job_type` if no process has ever loaded it. */
+  /** Finds a job type, in the database if need be. Throws `unknown_job_type` if no process has ever loaded it. */
   async resolve(ref: unknown, session: Session): Promise<JobType> {
     const known = this.known(ref);
     if (known) return known;

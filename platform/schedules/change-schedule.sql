@@ -66,8 +66,8 @@ BEGIN
   RETURN to_json(FOUND);
 END $$;
 
--- Runs a schedule now, unless its last run is still going or has been triggered since p_triggers was read.
--- Returns the job that stands for the request. An in-process job has none: its nodes see the count change.
+-- Runs a schedule now, unless its last run is still going or its count of triggers is no longer p_triggers. Returns the
+-- new job, or else the last one. An in-process schedule has no job: its nodes see the count change.
 CREATE FUNCTION trigger_schedule(p_tenant_id text, p_id text, p_triggers int, p_in_process boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE

@@ -3,7 +3,7 @@ import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import type { Recurrence } from '../plugins/job-types.js';
 
-/** A schedule to plan. `row` and `writer` name the version that was read; schedules are JSON texts. */
+/** A schedule to plan. `row` and `writer` are its ctid and xmin when read. `base` and `override` are JSON. */
 export type DueRow = [
   row: string,
   writer: string,
@@ -15,7 +15,7 @@ export type DueRow = [
   override: string | null,
   dueAt: number,
   planned: boolean,
-  /** As in {@link Plan}. Empty if `dueAt` was planned before these were kept. */
+  /** This and the offset are as in {@link Plan}. Null if `dueAt` was planned by a release that stored neither. */
   zoneRules: string | null,
   zoneOffsetMs: number | null,
   lastRunAt: number | null,
@@ -37,12 +37,12 @@ export interface Plan {
   /** Whether occurrences that fell in an outage are being dropped. */
   missed: boolean;
   error?: string;
-  /** If `next` goes by a zone's clock: the release of the rules, and the offset just before it. */
+  /** For a schedule in a zone: the version of the zone rules that gave `next`, and the offset just before it. */
   zoneRules?: string;
   zoneOffsetMs?: number;
 }
 
-/** Those that are due, and those that were planned by older zone rules. Reads without locking. */
+/** A page of the schedules that are due, or were planned by older zone rules. It takes no locks. */
 export const dueSchedules = defineRoutine('due_schedules', {
   types: 'int[]',
   limit: 'int',

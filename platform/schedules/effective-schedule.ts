@@ -8,7 +8,7 @@ export interface Bounds {
   readonly minIntervalMs: number;
 }
 
-/** A plugin's bounds hold for its own schedule, and for the named schedules that run it. */
+/** A plugin's bounds, which apply to its own schedule and to the named schedules that run it. */
 export function boundsOf(recurring: Recurrence | null): Bounds {
   return { editable: recurring?.editable ?? true, minIntervalMs: recurring?.minIntervalMs ?? 0 };
 }

@@ -1,5 +1,5 @@
+import type { NextRunCache } from '../calendar/next-run-cache.js';
 import type { RunAfter } from '../calendar/next-runs.js';
-import type { Timetables } from '../calendar/timetables.js';
 import { messageOf } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import { clampDelay } from '../execution/backoff.js';
@@ -23,7 +23,7 @@ export interface InProcessSettings extends Limits {
 export interface InProcessHost {
   readonly settings: InProcessSettings;
   readonly surroundings: JobSurroundings;
-  /** Is told each time that a job's `last` has changed. */
+  /** Called each time that the record of a job's latest run, `last`, has changed. */
   changed(job: InProcessJob): void;
 }
 
@@ -40,7 +40,7 @@ export class InProcessJob {
   private runAfter = never;
   private triggered = false;
   private notBefore = 0;
-  /** All that `runAfter` and `dueAt` were made from. */
+  /** The stored values that `runAfter` and `dueAt` were computed from, as JSON, to tell when they change. */
   private plannedFrom = '';
 
   constructor(
@@ -49,8 +49,8 @@ export class InProcessJob {
     private readonly host: InProcessHost,
   ) {}
 
-  /** Follows the stored schedule. */
-  update(row: ScheduleRow, timetables: Timetables): void {
+  /** Plans the next run again if the stored schedule has changed. */
+  update(row: ScheduleRow, nextRunCache: NextRunCache): void {
     if (row.stoppedBy !== null) this.triggered = false;
     const plannedFrom = JSON.stringify([row.recurring, row.override, row.timeZone, row.dueAt]);
     if (plannedFrom === this.plannedFrom) return;
@@ -59,19 +59,23 @@ export class InProcessJob {
     this.dueAt = Infinity;
     if (row.dueAt === null) return;
     try {
-      this.runAfter = timetables.of(effectiveSchedule(row), row.timeZone, spreadKeyOf(row.tenantId, row.id));
+      this.runAfter = nextRunCache.of(
+        effectiveSchedule(row),
+        row.timeZone,
+        spreadKeyOf(row.tenantId, row.id),
+      );
       this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1, this.notBefore - 1));
     } catch (error) {
       this.host.settings.logger.error(this.logFields, `A schedule cannot be evaluated: ${messageOf(error)}`);
     }
   }
 
-  /** Asks for a run now. One that is going stands for it. */
+  /** Asks for a run now, unless one is going. */
   trigger(): void {
     this.triggered = this.current === undefined;
   }
 
-  /** For a schedule that no longer exists. */
+  /** Ends all runs, because the schedule no longer exists. */
   retire(): void {
     this.dueAt = Infinity;
     this.triggered = false;

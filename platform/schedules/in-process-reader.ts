@@ -1,4 +1,4 @@
-import { Timetables } from '../calendar/timetables.js';
+import { NextRunCache } from '../calendar/next-run-cache.js';
 import type { Session } from '../database/session.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { Loop } from '../support/loop.js';
@@ -6,7 +6,7 @@ import { type InProcessHost, InProcessJob } from './in-process-job.js';
 import { inProcessSchedules, inProcessVersions, type ScheduleVersion } from './in-process.js';
 import type { ScheduleRow } from './schedules.js';
 
-/** Requests get a turn between pages. */
+/** Schedules are read in pages of this size, so that the web node can serve requests in between. */
 const PAGE_SIZE = 250;
 /** Looking for edits grows with the number of stores, so the reader rests this many times as long as it took. */
 const REST_FACTOR = 10;
@@ -21,7 +21,7 @@ const keyOf = (tenant: number, type: number) => `${tenant} ${type}`;
 
 /** Keeps this node's in-process jobs in step with their stored schedules, reading only those that changed. */
 export class InProcessReader {
-  /** As of the last complete reading. */
+  /** This node's in-process jobs, as of the last complete reading. */
   jobs: readonly InProcessJob[] = [];
   private readonly known = new Map<string, Known>();
   private readonly loop: Loop;
@@ -30,7 +30,7 @@ export class InProcessReader {
   private restMs = 0;
 
   constructor(
-    private readonly engine: Session,
+    private readonly database: Session,
     private readonly types: readonly LoadedType[],
     private readonly host: InProcessHost,
     private readonly onChange: () => void,
@@ -54,9 +54,9 @@ export class InProcessReader {
   private async read(): Promise<number> {
     const began = performance.now();
     const numbers = this.types.map((type) => type.no);
-    const changed = await this.engine.call(inProcessVersions, { types: numbers, stamp: this.stamp });
+    const changed = await this.database.call(inProcessVersions, { types: numbers, stamp: this.stamp });
     const { pollIntervalMs } = this.host.settings;
-    // A slow answer may be down to the database, and must not keep edits away for long.
+    // The rest is capped, so that one slow answer from the database does not delay edits for long.
     this.restMs = Math.min(REST_FACTOR * (performance.now() - began), 2 * pollIntervalMs);
     if (changed) {
       this.retireAllBut(changed.versions);
@@ -82,20 +82,20 @@ export class InProcessReader {
   }
 
   private async fetch(wanted: readonly ScheduleVersion[]): Promise<void> {
-    const timetables = new Timetables();
+    const nextRunCache = new NextRunCache();
     for (let from = 0; from < wanted.length; from += PAGE_SIZE) {
-      const page = await inProcessSchedules(this.engine, wanted.slice(from, from + PAGE_SIZE));
-      for (const { version, row } of page) this.follow(row, version, timetables);
+      const page = await inProcessSchedules(this.database, wanted.slice(from, from + PAGE_SIZE));
+      for (const { version, row } of page) this.follow(row, version, nextRunCache);
     }
   }
 
-  private follow(row: ScheduleRow, version: string, timetables: Timetables): void {
+  private follow(row: ScheduleRow, version: string, nextRunCache: NextRunCache): void {
     const { tenant, tenantId, triggers } = row;
     const key = keyOf(tenant, row.type);
     const before = this.known.get(key);
     const job = before?.job ?? new InProcessJob(this.typeOf(row), { tenant, tenantId }, this.host);
     if (before ? triggers !== before.triggers : this.isTriggeredSinceStart(row)) job.trigger();
-    job.update(row, timetables);
+    job.update(row, nextRunCache);
     this.known.set(key, { job, version, triggers });
   }
 

@@ -3,11 +3,11 @@ import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 import type { Membership } from '../worker/membership.js';
 import type { InProcessJob } from './in-process-job.js';
-import { recordInProcessRuns } from './in-process.js';
+import { recordRuns } from './in-process.js';
 
 const SHORTEST_REST_MS = 100;
 const LONGEST_REST_MS = 5000;
-/** With many stores there is always something to write, so it rests this many times as long as a write took. */
+/** With many stores there is always a run to report, so the reporter rests this many times as long as a write took. */
 const REST_FACTOR = 20;
 
 /** Stores each in-process job's latest run, in batches, for operators to see. No run waits for it. */
@@ -17,7 +17,7 @@ export class InProcessReporter {
   private restMs = SHORTEST_REST_MS;
 
   constructor(
-    private readonly engine: Session,
+    private readonly database: Session,
     private readonly membership: Membership,
     logger: Logger,
   ) {
@@ -44,7 +44,7 @@ export class InProcessReporter {
     const runs = jobs.flatMap((job) => job.last ?? []);
     this.unreported.clear();
     try {
-      await recordInProcessRuns(this.engine, this.membership.id, runs);
+      await this.database.call(recordRuns, { node: this.membership.id, runs });
     } catch (error) {
       for (const job of jobs) this.unreported.add(job);
       throw error;

@@ -15,24 +15,23 @@ const SHORTEST_TICK_MS = 20;
 /** The wall clock can be set while a timer runs, so it is read again at least this often. */
 const LONGEST_TICK_MS = 1000;
 
-/** What the runner works with. */
-export interface InProcessParts {
+interface InProcessParts {
   engine: Session;
   membership: Membership;
   types: readonly LoadedType[];
   surroundings: JobSurroundings;
 }
 
-/** One plugin's runs. Each plugin has its own room, so one that runs for every store holds up no other. */
-interface Line {
-  /** Due, in the order that they became so, and waiting for room. */
+/** One plugin's runs. Each plugin has its own `concurrency`, so one that runs for every store holds up no other. */
+interface PluginRuns {
+  /** The jobs that are due and wait for a free slot, in the order that they became due. */
   readonly waiting: Set<InProcessJob>;
   readonly running: Map<InProcessJob, Promise<void>>;
 }
 
 /** Runs this node's in-process jobs from timers of its own, so they go on while the database is away. */
 export class InProcessRunner {
-  private readonly lines: ReadonlyMap<LoadedType, Line>;
+  private readonly runsByType: ReadonlyMap<LoadedType, PluginRuns>;
   private readonly reader: InProcessReader;
   private readonly reporter: InProcessReporter;
   private readonly ticker: Loop;
@@ -44,14 +43,14 @@ export class InProcessRunner {
   ) {
     const { logger } = settings;
     const changed = (job: InProcessJob) => this.reporter.add(job);
-    this.lines = new Map(types.map((type) => [type, { waiting: new Set(), running: new Map() }]));
+    this.runsByType = new Map(types.map((type) => [type, { waiting: new Set(), running: new Map() }]));
     this.reader = new InProcessReader(engine, types, { settings, surroundings, changed }, () =>
       this.ticker.wake(),
     );
     this.reporter = new InProcessReporter(engine, membership, logger);
     this.ticker = new Loop('Timing in-process jobs', logger, async () => this.tick());
     this.starter = new Loop('Starting in-process jobs', logger, async () => this.startWaiting());
-    // What a node has reported is deleted with it.
+    // A node that is presumed dead loses its reported runs, so it reports them all again.
     membership.on('presumedDead', () => this.reader.jobs.forEach(changed));
   }
 
@@ -66,10 +65,10 @@ export class InProcessRunner {
     if (hint[0] === 'schedules') this.reader.readSoon();
   }
 
-  /** Nothing depends on an in-process run finishing, so signals abort at once. */
+  /** Stops, and aborts the running jobs at once, since nothing depends on an in-process run finishing. */
   async stop(timeoutMs: number): Promise<void> {
     const ending = [this.reader, this.reporter, this.ticker, this.starter].map((part) => part.stop());
-    for (const { waiting, running } of this.lines.values()) {
+    for (const { waiting, running } of this.runsByType.values()) {
       waiting.clear();
       for (const job of running.keys()) job.current?.abort(abortReasons.stopping());
       ending.push(...running.values());
@@ -83,7 +82,7 @@ export class InProcessRunner {
     for (const job of this.reader.jobs) {
       if (job.isDue(now) && job.current) job.skip(now);
       if (job.isDue(now)) {
-        this.lines.get(job.type)!.waiting.add(job);
+        this.runsByType.get(job.type)!.waiting.add(job);
         this.starter.wake();
       }
       nextAt = Math.min(nextAt, job.dueAt);
@@ -91,9 +90,9 @@ export class InProcessRunner {
     return Math.max(nextAt - Date.now(), SHORTEST_TICK_MS);
   }
 
-  /** Fills the room once, so requests get a turn between runs however many stores are due. */
+  /** Starts waiting jobs in the free slots, and then returns, so that the node can serve requests between runs. */
   private startWaiting(): number {
-    for (const { waiting, running } of this.lines.values()) {
+    for (const { waiting, running } of this.runsByType.values()) {
       for (const job of waiting) {
         if (running.size >= this.settings.concurrency) break;
         waiting.delete(job);

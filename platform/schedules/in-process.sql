@@ -27,7 +27,7 @@ BEGIN
   ));
 END $$;
 
--- Runs of a store that has been removed meanwhile are dropped.
+-- Records a node's latest in-process runs. Those of a store that has been removed meanwhile are dropped.
 CREATE FUNCTION record_in_process_runs(p_node int, p_runs json) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM FROM nodes WHERE id = p_node FOR KEY SHARE;

@@ -31,9 +31,8 @@ export function inProcessSchedules(session: Session, wanted: readonly ScheduleVe
   return session.call(readSchedules, { tenants, types: wanted.map(([, type]) => type) });
 }
 
-const recordRuns = defineRoutine('record_in_process_runs', { node: 'int', runs: 'json' }).returningNothing();
-
-/** Replaces what the node had recorded for the same stores and types. */
-export function recordInProcessRuns(session: Session, node: number, runs: InProcessRun[]): Promise<void> {
-  return session.call(recordRuns, { node, runs });
-}
+/** Records a node's latest runs, in place of its earlier ones for the same stores and types. */
+export const recordRuns = defineRoutine('record_in_process_runs', {
+  node: 'int',
+  runs: 'json',
+}).returningNothing();

@@ -5,7 +5,7 @@ import type { Plan } from './due-schedules.js';
 /** An occurrence that is noticed later than this counts as missed. */
 export const ON_TIME_MS = 60_000;
 
-/** The last occurrence up to `end`, given one that is no later. Bisects, as an outage may hold millions. */
+/** The last occurrence up to `end`, starting from a `known` one. It bisects, as an outage may span millions. */
 export function lastRunUpTo(runAfter: RunAfter, known: number, end: number): number {
   for (let next = runAfter(known); next <= end; next = runAfter(known)) {
     const middle = Math.floor((next + end) / 2);
@@ -16,7 +16,7 @@ export function lastRunUpTo(runAfter: RunAfter, known: number, end: number): num
   return known;
 }
 
-/** The occurrence before `run`. Most schedules are even, so it first looks one `gapMs` back. */
+/** The occurrence before `run`. Most schedules have equal gaps, so the search starts one `gapMs` back. */
 function runBefore(runAfter: RunAfter, first: number, run: number, gapMs: number): number {
   const guess = runAfter(run - gapMs - 1);
   return lastRunUpTo(runAfter, guess > first && guess < run ? guess : first, run - 1);

@@ -1,4 +1,4 @@
-import { Timetables } from '../calendar/timetables.js';
+import { NextRunCache } from '../calendar/next-run-cache.js';
 import { wallPattern } from '../calendar/wall-pattern.js';
 import { ZoneClock } from '../calendar/zone-clock.js';
 import { ZONE_RULES_VERSION } from '../calendar/zone-rules.js';
@@ -25,7 +25,7 @@ function remembered<Value>(values: Map<string, Value>, key: string, compute: () 
 /** Plans one page's rows. Stores with the same schedule, zone and due time share the work. */
 export function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueRow) => Plan {
   const schedules = new Map<string, JobSchedule>();
-  const timetables = new Timetables();
+  const nextRunCache = new NextRunCache();
   const plans = new Map<string, Plan>();
 
   function plan(row: DueRow): Plan {
@@ -38,7 +38,7 @@ export function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueR
       effectiveSchedule({ recurring, base: parse(base), override: parse(override) }),
     );
 
-    const runAfter = timetables.of(schedule, timeZone, spreadKeyOf(tenantId, id));
+    const runAfter = nextRunCache.of(schedule, timeZone, spreadKeyOf(tenantId, id));
     const first = planned ? dueAt : runAfter(dueAt);
     if (schedule.kind === 'interval') return planRuns(runAfter, first, missedRuns, now);
 
@@ -46,7 +46,7 @@ export function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueR
     const withRules = (made: Plan): Plan => ({
       ...made,
       zoneRules: ZONE_RULES_VERSION,
-      // Just before, so that a run at the end of a gap in the clock still stands for the time that was skipped.
+      // The offset is taken just before the run, so that a run moved to the end of a clock gap keeps its skipped time.
       zoneOffsetMs: clock.offsetAt(made.next - 1),
     });
     const planKey = `${scheduleKey} ${timeZone} ${first}`;

@@ -7,11 +7,11 @@ import type { Plan } from './due-schedules.js';
 import { lastRunUpTo, ON_TIME_MS, planRuns } from './plan-runs.js';
 
 const HOUR_MS = 3_600_000;
-/** New rules move a clock by less than this. A due time that is further off is owed from an earlier schedule. */
+/** New rules move a clock by less than this. A due time that is further off is left from an earlier schedule. */
 const LARGEST_SHIFT_MS = 3 * HOUR_MS;
 
 /** A schedule that goes by the clock, under this node's rules. */
-export interface ClockSchedule {
+interface ClockSchedule {
   readonly runAfter: RunAfter;
   readonly clock: ZoneClock;
   /** Whether a time that the clock shows twice runs both times. */
@@ -19,8 +19,8 @@ export interface ClockSchedule {
   readonly missedRuns: MissedRuns;
 }
 
-/** A due time that other rules gave. */
-export interface StoredDueTime {
+/** A due time that was planned by other zone rules than this node's. */
+interface StoredDueTime {
   readonly dueAt: number;
   /** The zone's offset just before it, by those rules. Null if it was planned before offsets were kept. */
   readonly offsetMs: number | null;
@@ -38,8 +38,9 @@ function nearestRun(runAfter: RunAfter, instant: number): number {
 }
 
 /**
- * Without the offset, the nearest occurrence is the likeliest. But with runs an hour apart, as in `0 9,10 * * *`, one
- * can land on its neighbour. The run before tells them apart, and if there was none, nothing can be repeated.
+ * Finds the occurrence for a due time that was stored without its offset. The nearest is the likeliest, but with runs
+ * an hour apart, as in `0 9,10 * * *`, that may be its neighbour. The last run's time tells the two apart. With no last
+ * run, nothing can be repeated.
  */
 function guessSameRun(runAfter: RunAfter, { dueAt, lastRunAt }: StoredDueTime, now: number): number {
   if (lastRunAt === null) return Math.min(nearestRun(runAfter, dueAt), runAfter(now));

@@ -40,7 +40,7 @@ function lastQueuedRun({ row, lastJob }: ListedSchedule): LastRun {
   };
 }
 
-/** A node on which the job fails must not be hidden by the others, however recently they ran it. */
+/** Sums up the nodes' latest in-process runs. A failure on any node shows, however recently the others succeeded. */
 function lastInProcessRun({ nodeRuns }: ListedSchedule): LastRun {
   const runs = nodeRuns.toSorted((a, b) => b.startedAt - a.startedAt);
   const lastError = runs.find((run) => run.error !== null)?.error ?? undefined;

@@ -27,7 +27,7 @@ function checkAllowed(name: string, value: unknown, bounds: Bounds): JobSchedule
 
 /** Checks the id and the schedule given to `addOrUpdate`, and returns the schedule in its clean form. */
 export function checkNamedSchedule(id: string, type: JobType, schedule: unknown): JobSchedule {
-  // A plugin's own schedule goes by its type ID.
+  // A UUID is refused because a plugin's own schedule has its type ID as its id.
   if (!isLabel(id, MAX_ID_LENGTH) || isUuid(id)) {
     throw badOption('id', `a name of at most ${MAX_ID_LENGTH} characters that is not a bare UUID`, id);
   }
@@ -43,7 +43,7 @@ function editableBounds(row: stored.ScheduleRow): Bounds {
   );
 }
 
-/** A queued job can be held until its store or plugin is back. An in-process run has nowhere to wait. */
+/** Refuses to trigger a stopped in-process schedule. Unlike a queued job, its run has nowhere to wait. */
 function checkCanRunInProcess({ name, stoppedBy }: stored.ScheduleRow): void {
   if (stoppedBy === null) return;
   const cause =

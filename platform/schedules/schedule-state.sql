@@ -14,8 +14,9 @@ BEGIN
   END;
 END $$;
 
--- The due time of a schedule after a change: none if it is stopped, otherwise unplanned from this moment, or
--- from just before the end of its pause. With p_keep_owed, an occurrence that is already due still runs.
+-- The due time of a schedule after a change: null if it is stopped, otherwise this moment or the end of its pause, with
+-- "planned" false so that a scheduler computes the next run after it. With p_keep_owed, an occurrence that is already
+-- due still runs.
 CREATE FUNCTION replan(s schedules, p_keep_owed boolean)
 RETURNS TABLE (due_at timestamptz, planned boolean) LANGUAGE plpgsql AS $$
 DECLARE
@@ -72,7 +73,7 @@ CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAG
   WHERE store.no = s.tenant
 $$;
 
--- Null for an unknown store.
+-- A store's schedules, or only the one with p_id, each with its latest runs. Null for an unknown store.
 CREATE FUNCTION list_schedules(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);

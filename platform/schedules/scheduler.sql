@@ -9,10 +9,10 @@ RETURNS boolean LANGUAGE sql STABLE AS $$
   )
 $$;
 
--- Schedules of the types that a node serves which it has to plan, with two index probes for each type when there
--- are none: those that are due, and those whose due time comes from older zone rules than its own.
--- One that comes from newer rules is left for some seconds to the nodes that have them.
--- It takes no locks. ctid and xmin are where the row is and who wrote it, for fire_schedules to check.
+-- A page of the schedules of p_types that a node has to plan: those that are due, and those whose due time comes from
+-- older zone rules than its own. A due time from newer rules is left for ten seconds to the nodes that have them. With
+-- nothing to plan, it costs two index probes for each type. It takes no locks: fire_schedules checks by ctid and xmin
+-- that a row is unchanged.
 CREATE FUNCTION due_schedules(p_types int[], p_limit int, p_zone_rules text)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -50,11 +50,10 @@ BEGIN
   );
 END $$;
 
--- Makes each schedule's jobs and moves it on, in one statement. A row that has changed since it was read, or
--- that another scheduler is firing, is left alone, so each occurrence makes one job.
--- An occurrence that meets the last job in its backoff makes none, but ends that backoff. A time that the job
--- has asked for is kept.
--- p_runs holds an array of occurrences for each schedule. A schedule with an error is left unplanned.
+-- Makes each schedule's jobs and sets its next due time, in one statement. A row that has changed since it was read, or
+-- that another scheduler is firing, is left alone, so each occurrence makes one job. If the last job is waiting for a
+-- retry, the occurrence makes no job but brings that retry forward, unless the job chose its time. p_runs holds an
+-- array of occurrences for each schedule. A schedule with an error is left unplanned.
 CREATE FUNCTION fire_schedules(
   p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[],
   p_zone_rules text[], p_offsets int[]
@@ -91,7 +90,7 @@ BEGIN
     SELECT ids[1], now(), to_timestamp(runs[1] / 1000), tenant, type, 0, 0, data, jsonb_build_object('schedule', id)
     FROM fired
     WHERE ids <> '{}'
-  ), hurried AS (
+  ), retry_brought_forward AS (
     UPDATE scheduled SET run_at = now()
     WHERE ctid = ANY (ARRAY(
       SELECT j.ctid FROM checked c, LATERAL (
@@ -105,7 +104,7 @@ BEGIN
   )
   SELECT count(*),
          coalesce(jsonb_agg(jsonb_build_array('ready', tenant, type, 0, ids[1])) FILTER (WHERE ids <> '{}'), '[]')
-           || CASE WHEN EXISTS (SELECT FROM hurried) THEN '[["due", 0]]' ELSE '[]' END::jsonb,
+           || CASE WHEN EXISTS (SELECT FROM retry_brought_forward) THEN '[["due", 0]]' ELSE '[]' END::jsonb,
          -- Further runs that make up for an outage each follow the one before.
          ARRAY(
            SELECT (

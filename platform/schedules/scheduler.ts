@@ -55,7 +55,7 @@ export class Scheduler {
       const plans = rows.map(plan);
       for (const { next } of plans) nextInMs = Math.min(nextInMs, next - page.now);
       const write = fireSchedules(this.database, rows, plans);
-      // Its failure is met below. Until then it must not count as unhandled.
+      // The write is awaited below. Until then, its failure must not count as an unhandled rejection.
       write.catch(() => {});
       writes.push(write);
       await new Promise(setImmediate);
@@ -63,7 +63,7 @@ export class Scheduler {
     const fired = (await Promise.all(writes)).reduce((sum, count) => sum + count, 0);
 
     if (fired === PAGE_SIZE) return 0;
-    // Rows that were left are locked or changed, most likely by another scheduler, which may yet fail.
+    // Rows that did not fire were locked or changed, most likely by another scheduler. It may fail, so look again soon.
     if (fired < page.due.length) nextInMs = Math.min(nextInMs, 5 * SHORTEST_REST_MS);
     const restMs = Math.max(nextInMs - (performance.now() - readAt), SHORTEST_REST_MS);
     return Math.min(restMs, this.settings.pollIntervalMs);

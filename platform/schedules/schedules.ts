@@ -23,12 +23,12 @@ export interface ScheduleRow {
   secretFields: string[];
   revision: number;
   triggers: number;
-  /** Only for an in-process job. An age, so that the node's clock need not agree with the database's. */
+  /** How long ago an in-process job was triggered. An age, as the node's clock may differ from the database's. */
   triggeredMsAgo: number | null;
   stoppedBy: StopCause | null;
   paused: boolean;
   pausedUntil: number | null;
-  /** Null while the schedule is stopped. Unless `planned`, the next run is the first one after this. */
+  /** The next run if `planned`, or else the time after which to look for it. Null while the schedule is stopped. */
   dueAt: number | null;
   planned: boolean;
   lastRunAt: number | null;
@@ -54,7 +54,7 @@ export interface ListedSchedule {
   }[];
 }
 
-/** An absent field stays as it is. `pausedUntil` is an ISO time or `infinity`. */
+/** An edit of a schedule. An absent field stays as it is. `pausedUntil` is an ISO time or `infinity`. */
 export interface ScheduleChange {
   override?: JobSchedule | null;
   pausedUntil?: string | null;
@@ -67,7 +67,7 @@ export const listSchedules = defineRoutine('list_schedules', { tenantId: 'text',
   ListedSchedule[] | null
 >();
 
-/** False if the schedule is gone, or a revision is given and it is at another. */
+/** Applies a {@link ScheduleChange}. False if the schedule is gone, or is no longer at `revision`. */
 export const changeSchedule = defineRoutine('change_schedule', {
   ...ONE_SCHEDULE,
   revision: 'int?',
@@ -82,10 +82,10 @@ export const putSchedule = defineRoutine('put_schedule', {
   data: 'text',
 }).returning<true | null>({ announce: () => [['schedules']] });
 
-/** False if the store has no such named schedule. */
+/** Removes a named schedule. False if the store has none with this id. */
 export const removeSchedule = defineRoutine('remove_schedule', ONE_SCHEDULE).returning<boolean>();
 
-/** Null if the schedule is gone. */
+/** Runs a schedule now, and gives the job that does it. Null if the schedule is gone. */
 export const triggerSchedule = defineRoutine('trigger_schedule', {
   ...ONE_SCHEDULE,
   triggers: 'int?',

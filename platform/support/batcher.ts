@@ -54,7 +54,7 @@ export class Batcher<Item, Result> {
   private async writeAll(): Promise<void> {
     this.isWriting = true;
     do {
-      // Callers whom the last write answered get their turn to add before the next one leaves.
+      // Wait one turn of the event loop, so that callers whom the last write answered can join the next.
       await new Promise(setImmediate);
       const batch = this.waiting.splice(0, countThatFit(this.waiting, this.limit));
       try {

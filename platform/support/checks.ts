@@ -57,7 +57,7 @@ export function checkDuration(
   throw badOption(name, `a number of milliseconds from ${min} to ${max}`, value, code);
 }
 
-/** Milliseconds since the epoch. Text without an offset is refused: it could be in any zone. */
+/** Reads a time as milliseconds since the epoch. Text without an offset is refused: it could be in any zone. */
 export function checkInstant(name: string, value: unknown): number {
   let instant = NaN;
   if (isDate(value)) instant = value.getTime();

@@ -2,14 +2,14 @@
 export type Span = readonly [start: number, end: number];
 
 /** A text with one encoding undone. Decoded bytes are one character each, as in Latin-1. */
-export interface Decoding {
+interface Decoding {
   readonly text: string;
   /** The part of the encoded text that a part of this one came from. */
   sourceOf(span: Span): Span;
 }
 
 const PERCENT_ESCAPE = /%[\da-f]{2}/gi;
-/** The first form is how `util.inspect` breaks a long string after a newline. */
+/** A backslash escape of JSON or `util.inspect`. The first form is how the latter breaks a string after a newline. */
 const BACKSLASH_ESCAPE = /\\(?:n['"`] \+\n *['"`]|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[bfnrtv\\/'"`])/g;
 const CONTROLS: Partial<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
 
@@ -50,7 +50,7 @@ export function escapeDecodings(text: string): Decoding[] {
  * So whatever part of it is base64 comes out right in one of them, and the rest is noise.
  */
 export function base64Decodings(text: string): Decoding[] {
-  // Six digits hold four bytes, and nothing shorter is looked for.
+  // Six base64 digits hold four bytes, the shortest secret that is looked for.
   if (!/[\w+/-]{6}/.test(text)) return [];
   // Node's decoder skips or stops at other characters, which would shift what follows them.
   const digits = text.replace(/[^\w+/-]/g, 'A');

@@ -5,7 +5,7 @@ const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 
 /** Does one piece of work, and says how many milliseconds to rest: `Infinity` rests until woken. */
-export type Step = () => Promise<number>;
+type Step = () => Promise<number>;
 
 /**
  * The loop under every background process. It runs one step at a time, rests as long as the step says

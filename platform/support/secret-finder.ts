@@ -6,16 +6,16 @@ export const SHORTEST_SECRET = 4;
 const SHORTEST_PIECE = 8;
 /** A secret may share a word with ordinary text, so a piece that reads as words must be longer. */
 const SHORTEST_WORDS = 12;
-/** A piece of this length counts whatever it reads as. */
+/** A piece of a secret that is this long is masked even if it reads as ordinary words. */
 const LONG_PIECE = 32;
 
 /** What a secret URL has in common with any other. */
 const URL_START = /^[a-z]*:\/\/(?:www\.|api\.)?/;
-/** A digit, a sign that prose and addresses lack, or a capital inside a word. */
+/** What ordinary words lack: a digit, a sign that is rare in prose and addresses, or a capital inside a word. */
 const UNLIKE_WORDS = /[^\p{L}\s.,:/@'"-]|\p{L}\p{Lu}/u;
 
 /** Whether text that also occurs in a secret is unlikely to be there by chance. */
-function isTelling(piece: string): boolean {
+function isUnlikelyByChance(piece: string): boolean {
   if (piece.length >= LONG_PIECE) return true;
   const own = piece.replace(URL_START, '');
   if (UNLIKE_WORDS.test(own)) return own.length >= SHORTEST_PIECE;
@@ -36,7 +36,7 @@ export class SecretFinder {
   private readonly filter: Uint8Array;
   private readonly hashShift: number;
 
-  /** None may be shorter than `SHORTEST_SECRET`. */
+  /** No secret may be shorter than `SHORTEST_SECRET`. */
   constructor(secrets: readonly string[]) {
     this.short = new Set(secrets.filter((secret) => secret.length < LONG_PIECE));
     this.shortLengths = [...new Set(Array.from(this.short, (secret) => secret.length))];
@@ -69,7 +69,7 @@ export class SecretFinder {
       if (run?.[1] === end - 1) run[1] = end;
       else runs.push([start, end]);
     }
-    return [...whole, ...runs.filter(([start, end]) => isTelling(text.slice(start, end)))];
+    return [...whole, ...runs.filter(([start, end]) => isUnlikelyByChance(text.slice(start, end)))];
   }
 
   private hash(lastFour: number): number {

@@ -2,7 +2,7 @@ import type { Dictionary } from '../contract/dictionary.js';
 import { base64Decodings, escapeDecodings, type Span } from './decodings.js';
 import { SecretFinder, SHORTEST_SECRET } from './secret-finder.js';
 
-/** What stands for a secret. */
+/** The text that is shown in place of a secret. */
 export const MASK = '••••';
 /** How many encodings are undone, one inside the other, as for base64 in a URL or JSON in JSON. */
 const MOST_ENCODINGS = 2;
@@ -16,7 +16,7 @@ function spellingsOf(value: string): string[] {
     .flatMap((spelling) => [spelling, Buffer.from(spelling).toString('latin1')]);
 }
 
-/** Encoders differ in what they escape, so the text is decoded. That finds what a list of encoded forms would miss. */
+/** Finds secrets in a text and in its decodings. Encoding the secrets would miss some, as encoders differ. */
 function findEncoded(finder: SecretFinder, text: string, encodingsLeft: number): Span[] {
   const found = finder.find(text);
   if (encodingsLeft === 0) return found;
@@ -43,7 +43,7 @@ function withMasks(text: string, spans: readonly Span[]): string {
 export class Secrets {
   static readonly NONE = new Secrets([]);
 
-  /** Made on first use, since most jobs say nothing. */
+  /** The finder is made on first use, since most jobs have no error or log line to mask. */
   #finder: SecretFinder | undefined;
   readonly #values: readonly string[];
 
@@ -51,7 +51,7 @@ export class Secrets {
     this.#values = values;
   }
 
-  /** Copies the values, so later changes to the data do not matter. A field may be absent. */
+  /** The secrets in a job's data. They are copied, so later changes to the data do not matter. */
   static of(data: Readonly<Dictionary>, fields: readonly string[]): Secrets {
     if (fields.length === 0) return Secrets.NONE;
     const values = fields.map((field) => data[field]).filter((value) => typeof value === 'string');

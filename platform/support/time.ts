@@ -4,7 +4,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** The furthest ahead that anything can be put off: a hundred years. */
 export const LONGEST_DELAY_MS = 100 * 365.25 * 24 * 3_600_000;
 
-/** `setTimeout` for a delay of any size. One over 24 days ends after 24 days. */
+/** `setTimeout` for a delay of any size. A delay of over 24 days is cut to 24 days. */
 export function startTimer(callback: () => void, delayMs: number): NodeJS.Timeout {
   return setTimeout(callback, Math.min(Math.max(Math.ceil(delayMs), 0), LONGEST_TIMER_MS));
 }

@@ -5,7 +5,7 @@ CREATE FUNCTION describe_tenant(t tenants) RETURNS json LANGUAGE sql STABLE AS $
   )
 $$;
 
--- Returns the store that has this id, whether it is new or not.
+-- Adds a store with its schedules, unless its id is taken. Returns the store that has the id.
 CREATE FUNCTION add_tenant(p_id text, p_name text, p_time_zone text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_no int;
@@ -21,7 +21,7 @@ BEGIN
   RETURN (SELECT describe_tenant(t) FROM tenants t WHERE id = p_id);
 END $$;
 
--- Applies the fields that p_change has. Null for an unknown store.
+-- Sets the columns of a store that p_change has, and returns the store. Null for an unknown store.
 CREATE FUNCTION change_tenant(p_id text, p_change jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_before tenants;
@@ -83,7 +83,7 @@ BEGIN
   RETURN to_json(v_more);
 END $$;
 
--- Null for an unknown store, which then matches no row.
+-- The number by which other tables name a store. Null for an unknown store, which then matches no row.
 CREATE FUNCTION tenant_no(p_id text) RETURNS int LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT no FROM tenants WHERE id = p_id);

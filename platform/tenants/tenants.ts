@@ -21,13 +21,13 @@ export const addTenant = defineRoutine('add_tenant', {
   timeZone: 'text',
 }).returning<Tenant>({ announce: () => [['schedules']] });
 
-/** Null for an unknown store. */
+/** Applies a {@link TenantChange}, and returns the store. Null for an unknown store. */
 export const changeTenant = defineRoutine('change_tenant', {
   id: 'text',
   change: 'jsonb',
 }).returning<Tenant | null>({ announce: () => [['schedules'], ['sweep']] });
 
-/** `undefined` for an unknown store. */
+/** Reads a store. `undefined` if it is unknown. */
 export async function findTenant(database: Queryable, id: string): Promise<Tenant | undefined> {
   const [row] = await database.query<{ tenant: Tenant }>(
     `SELECT ${routine('describe_tenant')}(t) AS tenant FROM storejobs.tenants t WHERE id = $1`,
@@ -55,7 +55,7 @@ export const removeTenant = defineRoutine('remove_tenant', { id: 'text' }).retur
   announce: () => [['schedules']],
 });
 
-/** True if rows are left. */
+/** Deletes up to `limit` of a removed store's rows from each table. True if more may be left. */
 const purgeSome = defineRoutine('purge_tenant', { no: 'int', limit: 'int' }).returning<boolean>({
   announce: () => [['cancel']],
 });

@@ -5,9 +5,7 @@ import type { Queryable } from '../database/session.js';
 
 const CLOCK_FUNCTIONS = ['now', 'transaction_timestamp', 'statement_timestamp', 'clock_timestamp'];
 
-/**
- * A routine reads the time more than once and expects one answer, so the first reading serves the whole statement.
- */
+/** The test clock. A routine expects the time to stand still, so the first reading serves the whole statement. */
 const CLOCK = `
   CREATE SCHEMA storejobs_test;
   CREATE TABLE storejobs_test.controls (at timestamptz NOT NULL, open boolean NOT NULL);
@@ -23,14 +21,14 @@ const CLOCK = `
     RETURN current_setting('storejobs_test.time');
   END $$;`;
 
-/** Each database has its own catalogue, so this reaches every routine, query and column default made later. */
+/** Makes a built-in time function read the test clock. Each database has its own catalogue, so no other is affected. */
 function replaceFunction(name: string): string {
   return `
     ALTER FUNCTION pg_catalog.${name}() RENAME TO real_${name};
     CREATE FUNCTION pg_catalog.${name}() RETURNS timestamptz LANGUAGE sql STABLE AS 'SELECT storejobs_test.clock()';`;
 }
 
-/** A lane stays open while a caller of `request` is waiting on it, since that caller cannot also drain. */
+/** Makes claims take nothing while the gate is shut, except where `request` waits: its caller cannot also drain. */
 const GATE = `
   ALTER FUNCTION ${routine('claim')} RENAME TO ungated_claim;
   CREATE FUNCTION ${routine('claim')}(
@@ -55,7 +53,7 @@ const GATE = `
   CREATE TRIGGER note_starts AFTER INSERT ON storejobs.running REFERENCING NEW TABLE AS started
   FOR EACH STATEMENT EXECUTE FUNCTION storejobs_test.note_starts();`;
 
-/** Days that pass in milliseconds are not worth partitions: the catch-all one takes them. */
+/** Turns off history's daily partitions, since a test's days pass in milliseconds. The catch-all one is used. */
 const NO_PARTITIONS = `
   CREATE OR REPLACE FUNCTION ${routine('add_history_partitions')}(p_days int) RETURNS void LANGUAGE sql AS ''`;
 
@@ -75,10 +73,10 @@ export async function startClock(database: Queryable, epochMs: number): Promise<
   await database.query('UPDATE storejobs.roll_up SET until = now()');
 }
 
-/** No node is to be taken for dead because time has leapt since its last beat. */
+/** Moves the test clock. Nodes get endless timeouts, so that the leap does not make them look dead. */
 export async function setClock(database: Queryable, epochMs: number): Promise<void> {
   await database.query(
-    `WITH spared AS (UPDATE storejobs.nodes SET timeout = '10000 years' WHERE timeout <> '10000 years')
+    `WITH kept_alive AS (UPDATE storejobs.nodes SET timeout = '10000 years' WHERE timeout <> '10000 years')
      UPDATE storejobs_test.controls SET at = $1`,
     [new Date(epochMs).toISOString()],
   );
@@ -89,7 +87,7 @@ export async function openGate(database: Queryable): Promise<void> {
   await database.query('DELETE FROM storejobs_test.starts; UPDATE storejobs_test.controls SET open = true');
 }
 
-/** Waits for claims that are under way. */
+/** Keeps further jobs from starting, once the claims that are under way have ended. */
 export async function shutGate(database: Queryable): Promise<void> {
   await database.query('UPDATE storejobs_test.controls SET open = false');
 }

@@ -14,7 +14,7 @@ const LONGEST_PAUSE_MS = 20;
 const MOST_TYPES_NAMED = 3;
 
 /** Where one call takes the clock, and how. */
-export interface Journey {
+interface ClockMove {
   readonly to: number;
   /** Whether to leap there, with nothing run on the way. */
   readonly outage: boolean;
@@ -24,7 +24,7 @@ export interface Journey {
 /** Lets a started platform's jobs run, and moves its clock on from one due time to the next. */
 export class Driver {
   private readonly types: readonly number[];
-  /** The node's own is woken by a timer. This one spares each step that wait. */
+  /** A scheduler to run at each move of the clock. The node's own would wait for its timer. */
   private readonly scheduler: Scheduler;
   private readonly inProcess: InProcessRuns;
   private givesUpAt = Infinity;
@@ -40,7 +40,7 @@ export class Driver {
     this.inProcess = new InProcessRuns(core);
   }
 
-  async travel({ to, outage, timeoutMs }: Journey): Promise<void> {
+  async advanceTo({ to, outage, timeoutMs }: ClockMove): Promise<void> {
     const { database, writer } = this.core;
     this.givesUpAt = performance.now() + timeoutMs;
     await writer.flush();

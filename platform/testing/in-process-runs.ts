@@ -2,7 +2,7 @@ import type { Core } from '../host/core.js';
 import { createSurroundings } from '../host/tenant-services.js';
 import { type LoadedType, runsInProcess } from '../plugins/registry.js';
 import { InProcessJob } from '../schedules/in-process-job.js';
-import { inProcessSchedules, inProcessVersions, recordInProcessRuns } from '../schedules/in-process.js';
+import { inProcessSchedules, inProcessVersions, recordRuns } from '../schedules/in-process.js';
 import { scheduleInfo } from '../schedules/schedule-info.js';
 import type { ScheduleRow } from '../schedules/schedules.js';
 
@@ -59,6 +59,6 @@ export class InProcessRuns {
     await job.run(now);
     if (job.askedForMs !== undefined) this.askedFor.set(keyOf(row), now + Math.ceil(job.askedForMs));
     const [node] = await database.query<{ id: number }>('SELECT min(id) AS id FROM storejobs.nodes');
-    await recordInProcessRuns(database, node!.id, [{ ...job.last!, finishedAt: now }]);
+    await database.call(recordRuns, { node: node!.id, runs: [{ ...job.last!, finishedAt: now }] });
   }
 }

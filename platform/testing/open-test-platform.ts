@@ -18,10 +18,10 @@ import { memoryLogger } from './memory-logger.js';
 import { TestPlatform } from './test-platform.js';
 import { TEST_TENANT } from './test-tenant.js';
 
-/** A node looks again at a lane that a rate has held back after this long at most. */
+/** Short, because a node waits up to this long in real time to look again at jobs that a rate limit held back. */
 const POLL_INTERVAL_MS = 50;
 const SHUTDOWN_TIMEOUT_MS = 1000;
-/** Old records are removed by a real timer, which would strike at some moment of a test that has aged them. */
+/** Retention is off by default: it runs on a real timer, so would remove a test's records at a random moment. */
 const KEEP_ALL = Object.fromEntries(Object.keys(DEFAULT_RETENTION).map((name) => [name, Infinity]));
 
 /** What a test's services can be built on. */

@@ -3,7 +3,7 @@ import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
 
 /** What a job server has before it, read in one statement. */
-export interface PendingWork {
+interface PendingWork {
   /** Jobs are running, workflows have yet to move on, or alerts to be published. */
   isWorking: boolean;
   hasReadyJobs: boolean;
@@ -34,7 +34,7 @@ const PENDING_WORK = `
          ceil(extract(epoch FROM least(job, schedule, rate)) * 1000)::float8 AS "nextAt"
   FROM next`;
 
-/** Jobs that a suspension, a disabled plugin or the lack of a plugin holds back do not count. */
+/** Reads what is pending, leaving out jobs that are held by a suspension, or by a disabled or missing plugin. */
 export async function readPendingWork(database: Queryable, types: readonly number[]): Promise<PendingWork> {
   return (await database.query<PendingWork>(PENDING_WORK, [types]))[0]!;
 }

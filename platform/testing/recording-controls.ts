@@ -6,7 +6,7 @@ import type { Outcome } from '../execution/outcomes.js';
 import type { QueuedRun } from '../execution/queued-run.js';
 import { checkpointJson, checkProgress, storableResult } from '../execution/storable.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
-import { keep, type RunRecord } from './run-record.js';
+import { recordCall, type RunRecord } from './run-record.js';
 
 /** What a run can do to its own job, written down in place of being stored. */
 export class RecordingControls implements RunControls<QueuedRun> {
@@ -42,7 +42,7 @@ export class RecordingControls implements RunControls<QueuedRun> {
       },
       save: async (value, options = {}) => {
         checkOptionNames(options, ['transaction']);
-        keep(checkpoints, this.copy(value), options);
+        recordCall(checkpoints, this.copy(value), options);
       },
     };
   }
@@ -64,7 +64,7 @@ export class RecordingControls implements RunControls<QueuedRun> {
       );
     }
     const detail = storableResult(result, this.maxDataBytes);
-    keep(this.completions, { kind: 'succeeded', detail, delayMs: null }, { transaction });
+    recordCall(this.completions, { kind: 'succeeded', detail, delayMs: null }, { transaction });
     // Like the real statement, this is refused in a transaction in which one has failed.
     if (transaction.isTransaction) await transaction.raw('SELECT 1');
   }

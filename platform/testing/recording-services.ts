@@ -21,7 +21,7 @@ import {
 import { checkNamedSchedule } from '../schedules/schedule-service.js';
 import { checkOptionNames } from '../support/checks.js';
 import { checkBatch } from '../workflows/batch-service.js';
-import { keep, type RunRecord, type ScheduledJob } from './run-record.js';
+import { recordCall, type RunRecord, type ScheduledJob } from './run-record.js';
 
 /** Stand-ins for the calls whose answers lie in a database, such as `jobs.get` and `jobs.request`. */
 export interface Stubs {
@@ -49,7 +49,7 @@ export class RecordingServices {
   jobs(): JobService {
     const { record } = this;
     const store = (jobs: ScheduledJob[], options: InTransaction) => {
-      for (const job of jobs) keep(record.scheduled, job, options);
+      for (const job of jobs) recordCall(record.scheduled, job, options);
       return jobs.map(({ id }) => id);
     };
     return this.withStubs<JobService>('jobs', {
@@ -63,7 +63,7 @@ export class RecordingServices {
         const { transaction, ...rest } = options;
         const id = this.newId();
         const members = await this.membersFrom(fill);
-        keep(record.batches, { id, options: rest }, { transaction });
+        recordCall(record.batches, { id, options: rest }, { transaction });
         const inBatch = members.map((member) => ({ ...member, batchId: id }));
         store(inBatch, { transaction });
         return id;
@@ -71,12 +71,12 @@ export class RecordingServices {
 
       cancel: async (id, options = {}) => {
         checkOptionNames(options, ['transaction']);
-        keep(record.cancelled, { id }, options);
+        recordCall(record.cancelled, { id }, options);
         return true;
       },
       cancelByKey: async (job, key, options = {}) => {
         checkOptionNames(options, ['transaction']);
-        keep(record.cancelled, { jobTypeId: this.typeOf(job).id, key: checkKey('key', key) }, options);
+        recordCall(record.cancelled, { jobTypeId: this.typeOf(job).id, key: checkKey('key', key) }, options);
         return true;
       },
     });
@@ -87,7 +87,7 @@ export class RecordingServices {
       addOrUpdate: async (id: string, job: unknown, schedule: unknown, data: unknown = {}) => {
         const type = checkQueued(this.typeOf(job));
         const checked = checkNamedSchedule(id, type, schedule);
-        keep(this.record.schedules, {
+        recordCall(this.record.schedules, {
           id,
           jobTypeId: type.id,
           schedule: checked,
@@ -103,7 +103,7 @@ export class RecordingServices {
       publish: async (key, data: unknown = {}, options = {}) => {
         const { exchange, routingKey, headers, json } = checker.check(tenantId, key, data, options);
         const event = { exchange, routingKey, headers, data: JSON.parse(json.data) as Dictionary };
-        keep(this.record.published, event, options);
+        recordCall(this.record.published, event, options);
         return [];
       },
     });
@@ -111,7 +111,7 @@ export class RecordingServices {
 
   eventLog(): IEventLog {
     return this.withStubs<IEventLog>('eventLog', {
-      write: async (text, options) => keep(this.record.eventLog, checkLine(text, options)),
+      write: async (text, options) => recordCall(this.record.eventLog, checkLine(text, options)),
     });
   }
 
@@ -126,7 +126,7 @@ export class RecordingServices {
     });
   }
 
-  /** If any call has failed, caught or not, so does the batch. */
+  /** Runs a batch's `fill` and collects its members. Rejects if any call has failed, even one that `fill` caught. */
   private async membersFrom(fill: (batch: BatchBuilder) => unknown): Promise<ScheduledJob[]> {
     const calls: Promise<ScheduledJob[]>[] = [];
     const add = (job: unknown, items: unknown, options: ScheduleOptions = {}) => {
@@ -159,7 +159,7 @@ export class RecordingServices {
     const stubs: Partial<Record<string, Stub>> = this.stubs[service] ?? {};
     return new Proxy(recorded as Service, {
       get: (target, method) => {
-        // Promises and serializers probe for these.
+        // Promises and serializers look for these members, and must not find a method.
         if (typeof method === 'symbol' || method === 'then' || method === 'toJSON') return undefined;
         const stub = stubs[method];
         if (stub) return async (...args: never[]) => stub(...args);

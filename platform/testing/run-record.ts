@@ -55,8 +55,8 @@ export function emptyRecord(): RunRecord {
 }
 
 /**
- * Knex reports no error for a rollback that was asked for, nor for the commit of a transaction with a failed
- * statement, which the server turns into a rollback. So the statements are watched too.
+ * Calls back when a transaction rolls back. Knex reports no error for a rollback that was asked for, nor for a commit
+ * after a failed statement, which the server turns into a rollback. So the statements are watched too.
  */
 function onRollback(transaction: Knex.Transaction, rolledBack: () => void): void {
   let hasFailed = false;
@@ -70,7 +70,7 @@ function onRollback(transaction: Knex.Transaction, rolledBack: () => void): void
 }
 
 /** Adds to a list, and takes back if the transaction is Knex's and it, or one around it, rolls back. */
-export function keep<Item>(list: Item[], item: Item, { transaction }: InTransaction = {}): void {
+export function recordCall<Item>(list: Item[], item: Item, { transaction }: InTransaction = {}): void {
   list.push(item);
   let isKept = true;
   const takeBack = () => {

@@ -33,7 +33,7 @@ export interface JobFilter {
 }
 
 /** What a test platform is put together from. */
-export interface TestPlatformParts {
+interface TestPlatformParts {
   platform: Platform;
   store: TenantServices;
   databaseUrl: string;
@@ -102,7 +102,7 @@ export class TestPlatform {
 
     this.#isBusy = true;
     try {
-      await this.#parts.driver.travel({ to, outage, timeoutMs });
+      await this.#parts.driver.advanceTo({ to, outage, timeoutMs });
       return await this.#read(await startedJobs(this.platform[CORE].database));
     } finally {
       this.#isBusy = false;

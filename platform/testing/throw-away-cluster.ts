@@ -28,14 +28,14 @@ export interface ThrowAwayCluster {
   remove(): Promise<void>;
 }
 
-/** For data that need not outlive the machine. */
+/** Server settings that trade safety in a crash for speed. */
 export const QUICK_SETTINGS: ServerSettings = {
   fsync: false,
   full_page_writes: false,
   max_wal_size: '256MB',
 };
 
-/** Waits for its input to end, which it does however the parent process ends. */
+/** A script that stops the server and deletes its folders once its input ends, as it does when the parent dies. */
 const CLEAN_UP = `
   read -r _
   pid=$(head -n 1 "$1/data/postmaster.pid") && kill -QUIT "$pid"

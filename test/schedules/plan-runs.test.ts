@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { NextRunCache } from '../../platform/calendar/next-run-cache.js';
 import { runAfterOf } from '../../platform/calendar/next-runs.js';
-import { Timetables } from '../../platform/calendar/timetables.js';
 import { JobSchedule, nextRuns } from '../../platform/index.js';
 import { planRuns } from '../../platform/schedules/plan-runs.js';
 import { instants, schedules } from '../calendar/schedule-arbitraries.js';
@@ -57,7 +57,7 @@ describe('planning the runs of a due schedule', () => {
   });
 
   it('gets the same answers when stores share the search', () => {
-    const timetables = new Timetables();
+    const timetables = new NextRunCache();
     const offsets = fc.array(fc.oneof(fc.integer({ min: -1, max: 1 }), fc.integer()), { maxLength: 6 });
     fc.assert(
       fc.property(schedules, instants, offsets, (schedule, after, offsetsMs) => {

@@ -4,9 +4,9 @@ import type { Logger } from '../../contract/logger.js';
 import type { IJob } from '../../contract/plugin.js';
 import { endsWithin } from '../../support/time.js';
 import type { Publisher } from '../publisher.js';
+import { BrokerConnection } from './broker-connection.js';
 import { Consumer } from './consumer.js';
 import { ForwardJob } from './forward-job.js';
-import { Link } from './link.js';
 import type { RabbitMqOptions } from './options.js';
 import { Sender } from './sender.js';
 
@@ -17,7 +17,7 @@ const CLOSE_MS = 1000;
 export interface Bridge {
   /** One for each of the broker's exchanges that events are forwarded to. */
   readonly jobs: readonly IJob[];
-  /** What a job server runs. */
+  /** The background process that consumes the broker's queues on a job server. */
   createProcess(publisher: Publisher): { start(): void; stop(timeoutMs: number): Promise<void> };
   /** Closes the connections, once no job needs them. */
   close(timeoutMs: number): Promise<void>;
@@ -31,8 +31,8 @@ export async function loadBridge(options: RabbitMqOptions, logger: Logger): Prom
   });
   const { appId = 'storejobs', consume = [], forward = [] } = options;
   // A broker that is short of memory stops reading from publishers, which must not hold up acknowledgements.
-  const inbound = new Link(amqp, options, 'consuming', logger);
-  const outbound = new Link(amqp, options, 'publishing', logger);
+  const inbound = new BrokerConnection(amqp, options, 'consuming', logger);
+  const outbound = new BrokerConnection(amqp, options, 'publishing', logger);
 
   const targets = new Map<string, Subscription[]>();
   for (const { to, ...subscription } of forward) targets.set(to, [...(targets.get(to) ?? []), subscription]);

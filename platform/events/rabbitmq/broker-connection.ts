@@ -14,14 +14,14 @@ interface Amqp {
   credentials: typeof credentials;
 }
 
-/** amqplib would read the URL's escapes as Latin-1, and so garble a name or password that is not ASCII. */
+/** The credentials in a URL. amqplib would decode them as Latin-1, and so garble any that are not ASCII. */
 function loginOf(amqp: Amqp, url: string) {
   const { username, password } = new URL(url);
   return username ? { credentials: amqp.credentials.plain(unescape(username), unescape(password)) } : {};
 }
 
 /** A connection to the broker that comes back by itself. Each outage is logged once. */
-export class Link {
+export class BrokerConnection {
   private readonly severed = new AbortController();
   private readonly blockListeners = new Set<() => void>();
   private model: Promise<RecoveringChannelModel> | undefined;
@@ -40,17 +40,17 @@ export class Link {
     return this.downSince === undefined ? undefined : performance.now() - this.downSince;
   }
 
-  /** Begins to connect. Asking for a channel does too. */
+  /** Begins to connect, unless that has begun already. */
   open(): Promise<RecoveringChannelModel> {
     return (this.model ??= this.connect());
   }
 
-  /** Waits for the connection. */
+  /** Opens a channel, once the broker is connected. */
   async channel(): Promise<Channel> {
     return (await this.open()).createChannel();
   }
 
-  /** Waits for the connection. */
+  /** Opens a channel on which the broker confirms messages, once it is connected. */
   async confirmChannel(): Promise<ConfirmChannel> {
     return (await this.open()).createConfirmChannel();
   }
@@ -64,7 +64,7 @@ export class Link {
     });
   }
 
-  /** Cuts the connection if the broker does not answer in time. */
+  /** Closes the connection, and cuts it if the broker does not answer in time. */
   async close(timeoutMs: number): Promise<void> {
     if (this.model) await endsWithin((await this.model).close(), timeoutMs);
     this.severed.abort();
@@ -103,8 +103,8 @@ export class Link {
   }
 
   /**
-   * amqplib leaves a silent socket half open, and Node keeps even a closed one until its signal fires. All
-   * tries share one signal, so it is fired without being aborted.
+   * Frees the socket of a failed connection. amqplib leaves a silent one half open, and Node keeps even a closed one
+   * until its abort signal fires. Later connections share the signal, so the event is sent without aborting it.
    */
   private lostSocket(error: Error): void {
     this.severed.signal.dispatchEvent(new Event('abort'));

@@ -6,8 +6,8 @@ import type { Logger } from '../../contract/logger.js';
 import { Loop } from '../../support/loop.js';
 import type { Publisher } from '../publisher.js';
 import { isRefusal } from '../refusal.js';
+import type { BrokerConnection } from './broker-connection.js';
 import { sendDeadLetter } from './dead-letters.js';
-import type { Link } from './link.js';
 import { type Incoming, readMessage } from './messages.js';
 import { deadLetterQueueOf, type RabbitMqSource } from './options.js';
 import type { Sender } from './sender.js';
@@ -19,21 +19,21 @@ const LONGEST_PAUSE_MS = 5000;
 const REPORT_EVERY_MS = 60_000;
 
 /** What a consumer works with. */
-export interface ConsumerParts {
-  link: Link;
-  /** On the broker's nameless exchange, which routes by the queue's name. */
+interface ConsumerParts {
+  link: BrokerConnection;
+  /** Sends dead letters through the broker's nameless exchange, which routes by the queue's name. */
   deadLetters: Sender;
   publisher: Pick<Publisher, 'publish'>;
   logger: Logger;
 }
 
 /**
- * Turns one queue's messages into events. A message is acknowledged only when its event or its dead letter is
- * safe. One that must wait is held here, never sent back to come round again.
+ * Turns one queue's messages into events. A message is acknowledged only when its event or its dead letter is stored.
+ * After a passing failure it is retried here, not sent back to the broker, which would deliver it again at once.
  */
 export class Consumer {
   private readonly loop: Loop;
-  private readonly inHand = new Set<Promise<void>>();
+  private readonly inProgress = new Set<Promise<void>>();
   private current: { channel: Channel; ended: AbortController } | undefined;
   private isStopping = false;
   private reportedAt = -Infinity;
@@ -51,13 +51,13 @@ export class Consumer {
     this.loop.start();
   }
 
-  /** Finishes the messages that need no further try. The broker takes back the rest. */
+  /** Stops consuming, and waits for the tries under way. The broker takes back the unacknowledged messages. */
   async stop(): Promise<void> {
     this.isStopping = true;
-    // Its step may be waiting for the broker, and then ends only when the link is closed.
+    // Not awaited: the loop may be waiting for the broker, and then ends only when the connection is closed.
     void this.loop.stop();
     this.current?.ended.abort();
-    await Promise.all(this.inHand);
+    await Promise.all(this.inProgress);
     await this.current?.channel.close();
   }
 
@@ -67,7 +67,7 @@ export class Consumer {
     const ended = new AbortController();
     setMaxListeners(prefetch, ended.signal);
     this.current = { channel, ended };
-    // A call that the broker refuses rejects with the same error.
+    // A channel's error is only logged here, since the call that the broker refused rejects with it too.
     channel.on('error', (err) => this.parts.logger.debug({ queue, err }, 'RabbitMQ closed a channel'));
     channel.on('close', () => {
       ended.abort();
@@ -79,9 +79,9 @@ export class Consumer {
       if (this.isStopping) return;
       // No message means that the queue has been deleted or has moved.
       const work = message ? this.take(message, channel, ended.signal) : channel.close();
-      // These fail only when the channel has ended, and then the broker delivers the message again.
-      const done = work.catch(() => {}).finally(() => this.inHand.delete(done));
-      this.inHand.add(done);
+      // The work fails only when the channel has ended, and then the broker delivers the message again.
+      const done = work.catch(() => {}).finally(() => this.inProgress.delete(done));
+      this.inProgress.add(done);
     });
     return Infinity;
   }
@@ -92,7 +92,7 @@ export class Consumer {
       publisher.publish(tenantId, routingKey, data, options, timestamps);
     try {
       const event = readMessage(this.source, message);
-      await this.persist(() => publish(event), signal, isRefusal);
+      await this.retryUntilDone(() => publish(event), signal, isRefusal);
     } catch (error) {
       signal.throwIfAborted();
       const { queue } = this.source;
@@ -103,13 +103,17 @@ export class Consumer {
       const deadLetterQueue = deadLetterQueueOf(this.source);
       if (deadLetterQueue === false) return channel.reject(message, false);
       const letter = { message, reason, queue: deadLetterQueue };
-      await this.persist(() => sendDeadLetter(deadLetters, letter), signal);
+      await this.retryUntilDone(() => sendDeadLetter(deadLetters, letter), signal);
     }
     channel.ack(message);
   }
 
   /** Repeats the work until it succeeds, its error is final, or the channel ends. */
-  private async persist(work: () => Promise<unknown>, signal: AbortSignal, isFinal?: typeof isRefusal) {
+  private async retryUntilDone(
+    work: () => Promise<unknown>,
+    signal: AbortSignal,
+    isFinal?: typeof isRefusal,
+  ) {
     for (let tries = 1; ; tries += 1) {
       try {
         return await work();

@@ -7,13 +7,13 @@ import { mayBeRounded } from './header-text.js';
 import type { Sender } from './sender.js';
 
 const MAX_REASON_LENGTH = 1000;
-/** amqplib writes at most 64 KiB of headers, and the copy adds some of its own. */
+/** amqplib writes at most 64 KiB of headers, and a dead letter adds some of its own. */
 const MOST_HEADER_BYTES = 60_000;
-/** No header takes more than this beside its name and its text. */
+/** The most bytes that AMQP's encoding adds to a header's name and text. */
 const BYTES_PER_HEADER = 10;
 
 /** A message that cannot become an event, and where it is to go. */
-export interface DeadLetter {
+interface DeadLetter {
   message: Message;
   reason: string;
   queue: string;
@@ -39,9 +39,9 @@ function headersThatFit(headers: Record<string, unknown>): Record<string, unknow
   return { ...Object.fromEntries(fitting), 'x-dead-incomplete': true };
 }
 
-/** The properties for the copy, the most faithful first: amqplib can read some that it cannot write. */
+/** Properties to try for a dead letter, the most complete first: amqplib can read some that it cannot write. */
 function* propertiesToTry({ properties }: Message): Generator<Options.Publish> {
-  // The copy must not expire, and the broker would refuse it under the sender's user id.
+  // A dead letter must not expire, and the broker would refuse it under the original sender's user id.
   const { expiration: _expiration, userId: _userId, ...kept } = properties;
   // A rounded number in the copy would pass for exact, and could name another store.
   if (!Object.values(kept.headers ?? {}).some(mayBeRounded)) yield kept;
@@ -76,7 +76,7 @@ export async function sendDeadLetter(sender: Sender, letter: DeadLetter): Promis
       while (!(await sender.send(copy))) await sender.declareQueue(queue);
       return;
     } catch (error) {
-      // Only amqplib's encoder throws these. The broker's troubles are no reason to send less.
+      // Only amqplib's encoder throws these errors. For any other, sending fewer properties would not help.
       if (!(error instanceof RangeError || error instanceof TypeError)) throw error;
       unwritable = error;
     }

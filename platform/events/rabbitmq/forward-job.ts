@@ -3,14 +3,14 @@ import { NonRetryableError, RetryLaterError, StoreJobsError } from '../../contra
 import type { Subscription } from '../../contract/events.js';
 import type { IJob, JobData } from '../../contract/plugin.js';
 import { show } from '../../support/text.js';
-import type { Link } from './link.js';
+import type { BrokerConnection } from './broker-connection.js';
 import { SOURCE_HEADER, writeMessage } from './messages.js';
 import { Sender } from './sender.js';
 
 const SHORTEST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 60_000;
 
-/** The same exchange gives the same UUID on every node. */
+/** The type ID of the job that forwards to an exchange: a UUID made from its name, so the same on every node. */
 function typeIdFor(exchange: string): string {
   const hex = createHash('sha256').update(`storejobs.rabbitmq.forward\n${exchange}`).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
@@ -22,7 +22,7 @@ export class ForwardJob implements IJob {
   readonly name: string;
   readonly description = "Sends an event to one of the broker's exchanges, and waits for it to be confirmed.";
   readonly timeoutMs = 30_000;
-  /** About a day in all, for someone to put the broker's exchanges and queues right. */
+  /** Retries last about a day in all, for someone to put the broker's exchanges and queues right. */
   readonly retry = { maxAttempts: 35, delayMs: (attempt: number) => Math.min(500 * 2 ** attempt, 3_600_000) };
   private readonly sender: Sender;
 
@@ -30,7 +30,7 @@ export class ForwardJob implements IJob {
     private readonly exchange: string,
     readonly subscriptions: readonly Subscription[],
     private readonly appId: string,
-    private readonly link: Link,
+    private readonly link: BrokerConnection,
   ) {
     this.jobTypeId = typeIdFor(exchange);
     this.name = `Forward to RabbitMQ: ${exchange}`;
@@ -55,7 +55,7 @@ export class ForwardJob implements IJob {
     );
   }
 
-  /** An outage uses up no attempt and holds no slot. The longer it has lasted, the less often a job asks. */
+  /** Puts the job off while the broker is down, using no attempt. The longer the outage, the longer the delay. */
   private waitOutOutage(): RetryLaterError {
     const { downForMs = 0 } = this.link;
     return new RetryLaterError(Math.min(Math.max(downForMs / 2, SHORTEST_WAIT_MS), LONGEST_WAIT_MS));

@@ -3,16 +3,16 @@ import { StoreJobsError } from '../../contract/errors.js';
 import { show } from '../../support/text.js';
 import type { Decimal, Typed } from './exact-headers.js';
 
-/** From here on, several whole numbers share one 32-bit float. */
+/** From this number on, several whole numbers share one 32-bit float. */
 const FLOAT_ROUNDS_FROM = 2 ** 24;
 
-/** A value that has no AMQP type with it goes by its JavaScript type. */
+/** A header's value with its AMQP type, or with its JavaScript type if it came without one. */
 function typed(header: unknown): Typed {
   const hasType = typeof header === 'object' && header !== null && '!' in header;
   return hasType ? (header as Typed) : { '!': typeof header, value: header };
 }
 
-/** The digits are a signed integer, though amqplib gives them without the sign. */
+/** A decimal header as text. Its digits are a signed integer, though amqplib reads them as unsigned. */
 function decimalText({ places, digits }: Decimal): string {
   const signed = digits | 0;
   const text = String(Math.abs(signed)).padStart(places + 1, '0');

@@ -25,7 +25,7 @@ export interface Incoming {
   timestamps: string[];
 }
 
-/** JSON's own errors quote the text, which may hold a secret. */
+/** Parses a message's body. The errors of `JSON.parse` are replaced: they quote the text, which may hold a secret. */
 function parseJson(body: Buffer): unknown {
   if (body.length === 0) return {};
   try {
@@ -38,7 +38,7 @@ function parseJson(body: Buffer): unknown {
   }
 }
 
-/** The broker's own "x-" headers are left out, as some change from one delivery to the next. */
+/** A message's headers as text, without the broker's "x-" headers, of which some change with each delivery. */
 function textHeaders(headers: Record<string, unknown>): Dictionary {
   return Object.fromEntries(
     Object.entries(headers).flatMap(([name, value]) => {
@@ -68,13 +68,13 @@ function tenantNamedBy(header: unknown): string {
 
 const digestOf = (text: string) => createHash('sha256').update(text).digest('base64url');
 
-/** A message without an id still gets a key, so that trying to store it again is harmless. */
+/** A message's idempotency key. One without an id gets a random key, so that a retry on this node is harmless. */
 function keyOf(queue: string, { properties }: Message): string {
   const id = (properties.messageId as string | undefined) || randomUUID();
   return `rabbitmq:${digestOf(`${queue}\n${id}`)}`;
 }
 
-/** Throws if the message cannot be an event. `publish` checks the rest. */
+/** Reads a message as the arguments of `publish`, which checks them further. Throws if it cannot be an event. */
 export function readMessage(source: RabbitMqSource, message: Message): Incoming {
   const { queue, exchange, parse = parseJson } = source;
   const { [TENANT_HEADER]: named, ...headers } = message.properties.headers ?? {};
@@ -91,7 +91,7 @@ export function readMessage(source: RabbitMqSource, message: Message): Incoming 
   };
 }
 
-/** AMQP limits an id as it does a name, and a store's id can be longer than that in bytes. */
+/** The id of a forwarded message. AMQP allows 255 bytes, so a store's id that is too long is replaced by a digest. */
 function messageIdOf(appId: string, tenantId: string, eventId: string): string {
   const id = `${appId}:${tenantId}:${eventId}`;
   return isName(id) ? id : `${appId}:${digestOf(tenantId)}:${eventId}`;

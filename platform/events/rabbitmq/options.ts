@@ -17,7 +17,7 @@ import { isTenantId } from '../../tenants/tenant-service.js';
 
 const SOURCE_SETTINGS = ['queue', 'tenantId', 'exchange', 'parse', 'deadLetterQueue', 'prefetch'];
 const MOST_PREFETCH = 10_000;
-/** With a digest of a store's id and an event's id, it must fit in a message id. */
+/** `appId` must fit in a message id beside a digest of the store's id and the event's id. */
 const MAX_APP_ID_LENGTH = 30;
 
 /** A queue on the broker whose messages become events. */
@@ -91,12 +91,12 @@ function listProblem(member: string, value: unknown, check: typeof sourceProblem
 function tlsProblem(tls: unknown, url: unknown): string | undefined {
   if (tls === undefined) return undefined;
   if (!isRecord(tls)) return 'rabbitmq.tls must be an object of TLS options';
-  // amqplib would connect in clear, and say nothing.
+  // With an amqp:// URL, amqplib would ignore the TLS options in silence and connect unencrypted.
   const isClear = typeof url === 'string' && /^\s*amqp:/i.test(url);
   return isClear ? 'rabbitmq.tls has no effect unless the url begins with amqps://' : undefined;
 }
 
-/** The URL holds a password, so no message shows it. */
+/** What is wrong with the `rabbitmq` option, if anything is. No message shows the URL, which holds a password. */
 function optionsProblem(value: unknown): string | undefined {
   if (!isRecord(value)) return 'rabbitmq must be an object with a url';
   const { url, tls, appId, consume = [], forward = [] } = value;

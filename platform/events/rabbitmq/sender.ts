@@ -1,5 +1,5 @@
 import type { ConfirmChannel, Message, Options } from 'amqplib';
-import type { Link } from './link.js';
+import type { BrokerConnection } from './broker-connection.js';
 
 /** A message to send. */
 export interface Outgoing {
@@ -25,7 +25,7 @@ export class Sender {
   private fault: Error | undefined;
 
   constructor(
-    private readonly link: Link,
+    private readonly link: BrokerConnection,
     private readonly exchange: string,
   ) {}
 
@@ -77,7 +77,7 @@ export class Sender {
       .on('return', (message) => this.noteReturn(message));
   }
 
-  /** A return comes before its confirm, but does not say which that is. Any message that it could be counts. */
+  /** Notes that no queue took a message. A return has no delivery tag, so each unconfirmed match is marked. */
   private noteReturn({ fields, properties }: Message): void {
     for (const sent of this.unconfirmed) {
       sent.isReturned ||= sent.routingKey === fields.routingKey && sent.messageId === properties.messageId;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { getEventListeners, once } from 'node:events';
 import { createServer } from 'node:net';
 import { connect, credentials } from 'amqplib';
-import { Link } from '../../../platform/events/rabbitmq/link.js';
+import { BrokerConnection } from '../../../platform/events/rabbitmq/broker-connection.js';
 import { useNodeProcesses } from '../../support/node-process.js';
 import { inState, memoryLogger, rejectsWith, usePlatforms } from '../../support/platform.js';
 import { until } from '../../support/until.js';
@@ -58,7 +58,12 @@ describe('the RabbitMQ bridge, without a broker', () => {
       ({ signal } = socketOptions);
       return connect(url, { ...socketOptions, recovery: { ...socketOptions.recovery, initialDelay: 0 } });
     }
-    const link = new Link({ connect: connectOften, credentials }, options, 'consuming', memoryLogger());
+    const link = new BrokerConnection(
+      { connect: connectOften, credentials },
+      options,
+      'consuming',
+      memoryLogger(),
+    );
     await link.open();
     await until(() => tries > 20);
     const listeners = getEventListeners(signal, 'abort').length;
