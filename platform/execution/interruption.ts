@@ -1,6 +1,7 @@
 import { StoreJobsError } from '../contract/errors.js';
 import type { IJob } from '../contract/plugin.js';
 import { startTimer } from '../support/time.js';
+import { RunClock } from './run-clock.js';
 
 /** The reasons that a job's signal can carry. */
 export const abortReasons = {
@@ -26,7 +27,10 @@ export function limitsOf({ timeoutMs }: IJob, host: Limits): Limits {
 /** Whether and why a run must stop. The signal is made only if someone asks for it. */
 export class Interruption {
   abortReason: StoreJobsError | undefined = undefined;
-  abortedAt = Infinity;
+  /** Only a run that has a timeout, or has been aborted, needs one. */
+  clock: RunClock | undefined = undefined;
+  /** By the run's clock. */
+  private abortedAtMs: number | undefined = undefined;
   private controller: AbortController | undefined = undefined;
 
   get signal(): AbortSignal {
@@ -37,44 +41,60 @@ export class Interruption {
     return this.controller.signal;
   }
 
+  /** Call this just before the run starts, and {@link stopClock} when it is over. */
+  startClock({ timeoutMs }: Limits, node?: number, id?: number): void {
+    if (timeoutMs < Infinity) this.clock = new RunClock(timeoutMs, node, id);
+  }
+
+  stopClock(): void {
+    this.clock?.stop();
+  }
+
   /**
    * Aborts a run that has outlasted its timeout. Returns how long until it must be looked at again, or 0 if it has
    * ignored its signal for the whole grace time and is to be abandoned.
    */
-  enforce(startedAt: number, now: number, { timeoutMs, abortGraceMs }: Limits): number {
-    if (this.abortReason === undefined && now - startedAt >= timeoutMs)
+  enforce(now: number, { timeoutMs, abortGraceMs }: Limits): number {
+    if (this.clock === undefined && this.abortReason === undefined) return Infinity;
+    const elapsedMs = (this.clock ??= new RunClock(Infinity)).elapsedMs(now);
+    if (elapsedMs >= timeoutMs && this.abortReason === undefined)
       this.abort(abortReasons.timedOut(timeoutMs));
-    const deadline = this.abortReason ? this.abortedAt + abortGraceMs : startedAt + timeoutMs;
-    return Math.max(deadline - now, 0);
+    const deadline = this.abortReason ? (this.abortedAtMs ??= elapsedMs) + abortGraceMs : timeoutMs;
+    return Math.max(deadline - elapsedMs, 0);
   }
 
-  /** {@link enforce} by a timer of the run's own. True if the work has ended, and false if it is to be abandoned. */
-  supervise(work: Promise<unknown>, limits: Limits, { keepsProcessAlive }: { keepsProcessAlive: boolean }) {
-    const startedAt = performance.now();
-    return new Promise<boolean>((resolve) => {
-      let timer: NodeJS.Timeout | undefined;
-      const look = () => {
-        const waitMs = this.enforce(startedAt, performance.now(), limits);
-        clearTimeout(timer);
-        if (waitMs === 0) resolve(false);
-        else if (waitMs < Infinity) timer = startTimer(look, waitMs);
-        if (!keepsProcessAlive) timer?.unref();
-      };
+  /** Starts the work, and calls {@link enforce} by a timer. True if the work has ended, and false if it is to be abandoned. */
+  async supervise(
+    start: () => Promise<unknown>,
+    limits: Limits,
+    { keepsProcessAlive }: { keepsProcessAlive: boolean },
+  ): Promise<boolean> {
+    let timer: NodeJS.Timeout | undefined;
+    let abandon!: (hasEnded: false) => void;
+    const abandoned = new Promise<false>((resolve) => (abandon = resolve));
+    const look = () => {
+      const waitMs = this.enforce(performance.now(), limits);
+      clearTimeout(timer);
+      if (waitMs === 0) abandon(false);
+      else if (waitMs < Infinity) timer = startTimer(look, waitMs);
+      if (!keepsProcessAlive) timer?.unref();
+    };
+    try {
+      this.startClock(limits);
       this.signal.addEventListener('abort', look);
       look();
-      void Promise.allSettled([work]).then(() => {
-        this.signal.removeEventListener('abort', look);
-        clearTimeout(timer);
-        resolve(true);
-      });
-    });
+      return await Promise.race([Promise.allSettled([start()]).then(() => true), abandoned]);
+    } finally {
+      this.signal.removeEventListener('abort', look);
+      clearTimeout(timer);
+      this.stopClock();
+    }
   }
 
   /** The first reason stands. */
   abort(reason: StoreJobsError): void {
     if (this.abortReason) return;
     this.abortReason = reason;
-    this.abortedAt = performance.now();
     this.controller?.abort(reason);
   }
 }

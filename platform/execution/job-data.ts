@@ -66,7 +66,10 @@ export function execute<Job extends Run>(
   surroundings: JobSurroundings,
 ): Promise<unknown> {
   // A result such as a Knex query starts its work when it is resolved, so that too happens in the context.
-  return inCleanContext(() => Promise.resolve(callPlugin(type, jobData, surroundings)));
+  return inCleanContext(() => {
+    LazyJobData.clockOf(jobData)?.enter();
+    return Promise.resolve(callPlugin(type, jobData, surroundings));
+  });
 }
 
 /** Calls a plugin through the host's middleware. */
@@ -139,6 +142,10 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
   /** Static, so that it is no member of what plugins get. */
   static secretsOf<Job extends Run>(jobData: LazyJobData<Job>): Secrets {
     return jobData.#secrets;
+  }
+
+  static clockOf<Job extends Run>(jobData: LazyJobData<Job>): Run['clock'] {
+    return jobData.#run.clock;
   }
 
   get jobId() {

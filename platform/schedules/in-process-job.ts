@@ -105,7 +105,7 @@ export class InProcessJob {
     this.record({ startedAt: now, finishedAt: null });
 
     const limits = limitsOf(this.type.plugin, this.host.settings);
-    const hasEnded = await run.supervise(this.execute(run), limits, { keepsProcessAlive: false });
+    const hasEnded = await run.supervise(() => this.execute(run), limits, { keepsProcessAlive: false });
     if (hasEnded || run.abortReason!.code !== 'job_timed_out') return;
     const stuck = `It has ignored its signal for ${limits.abortGraceMs} ms, and will not run again until it returns.`;
     this.fail(`${run.abortReason!.message} ${stuck}`);

@@ -103,10 +103,11 @@ function queuedRun(
   );
 }
 
-async function endingOf(job: QueuedRun, running: Promise<unknown>, settings: Settings): Promise<Ending> {
+async function endingOf(job: QueuedRun, start: () => Promise<unknown>, settings: Settings): Promise<Ending> {
   const outcomes = new Outcomes(settings);
   const limits = limitsOf(job.served.loaded.plugin, settings);
-  const hasEnded = await job.supervise(running, limits, { keepsProcessAlive: true });
+  let running!: Promise<unknown>;
+  const hasEnded = await job.supervise(() => (running = start()), limits, { keepsProcessAlive: true });
   if (!hasEnded) return { outcome: outcomes.abandoned(job, limits.abortGraceMs) };
   return running.then(
     (result) => ({ outcome: outcomes.returned(job, result) }),
@@ -159,8 +160,8 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   const cancel = () => job.abort(abortReasons.cancelled());
   if (options.signal?.aborted) cancel();
   options.signal?.addEventListener('abort', cancel);
-  const running = job.start(surroundings, runsInProcess(type) ? undefined : controls);
-  const ending = await endingOf(job, running, settings);
+  const start = () => job.start(surroundings, runsInProcess(type) ? undefined : controls);
+  const ending = await endingOf(job, start, settings);
   options.signal?.removeEventListener('abort', cancel);
   if (recording.unanswered) throw recording.unanswered;
 

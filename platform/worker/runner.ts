@@ -53,6 +53,7 @@ export class Runner {
       run: (job) => this.run(job),
       ran: (job, outcome, elapsedMs) => settings.metrics?.ran(job, outcome, elapsedMs),
       ended: (job, outcome) => {
+        job.stopClock();
         events.ended(job, outcome);
         events.roomFreed();
         job.onEnd?.();
@@ -100,6 +101,7 @@ export class Runner {
       void this.runWithLargeData(job);
       return;
     }
+    job.startClock(this.limitsOf(job), job.node, job.id);
     job.start(this.surroundings, this.controls).then(
       (value) => this.conclude(job, 'returned', value),
       (error: unknown) => this.conclude(job, 'threw', error),
@@ -127,15 +129,18 @@ export class Runner {
   }
 
   private abandon(job: HeldJob): void {
-    this.slots.end(job, this.outcomes.abandoned(job, Math.round(performance.now() - job.abortedAt)));
+    this.slots.end(job, this.outcomes.abandoned(job, this.settings.abortGraceMs));
+  }
+
+  private limitsOf(job: HeldJob): Limits {
+    return limitsOf(job.served.loaded.plugin, this.settings);
   }
 
   private lookOver(): number {
     const now = performance.now();
     for (const job of this.slots.running) {
       this.slots.reweigh(job, now);
-      if (job.enforce(job.since, now, limitsOf(job.served.loaded.plugin, this.settings)) === 0)
-        this.abandon(job);
+      if (job.enforce(now, this.limitsOf(job)) === 0) this.abandon(job);
     }
     this.slots.dropWaiting((job) => now - job.since > LONGEST_WAIT_MS, RELEASED);
     return this.slots.isEmpty ? Infinity : WATCH_EVERY_MS;

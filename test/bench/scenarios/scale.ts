@@ -98,6 +98,11 @@ export const scale = [
     title: 'the plain drain: 200,000 no-op jobs over 100 stores',
     run: (url) => drain(url, {}),
   },
+  {
+    name: 'timeouts',
+    title: 'the same, and every job has a timeout',
+    run: (url) => drain(url, { job: { timeoutMs: 30_000 } }),
+  },
   { name: 'stores-10000', title: 'over 10,000 stores', run: (url) => drain(url, { stores: 10_000 }) },
   { name: 'types-200', title: 'over 100 stores and 200 job types', run: (url) => drain(url, { types: 200 }) },
   {
