@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { routine } from '../../platform/database/routines.js';
 import { startThrowAwayCluster } from '../support/cluster.js';
 import { defineJob, gate, inState, rejectsWith, usePlatforms } from '../support/platform.js';
@@ -80,11 +79,12 @@ describe('connections that fail', () => {
       const running = await jobs.schedule(job);
       await inState(jobs, running, 'processing');
       const acknowledged = await jobs.schedule(job, {}, { delayMs: 500 });
+      const { scheduledAt } = await jobs.get(acknowledged);
 
       await cluster.stop('immediate');
       await rejectsWith('database_unavailable', jobs.schedule(job), /PostgreSQL is unavailable/);
       finish();
-      await sleep(600);
+      await until(() => Date.now() > scheduledAt);
       await cluster.start();
       for (const id of [running, acknowledged])
         assert.deepEqual((await inState(jobs, id, 'succeeded')).errors, []);

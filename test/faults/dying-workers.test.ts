@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { databaseWithClock, HEARTBEAT_TIMEOUT_MS, passHeartbeatThirds } from '../support/database-clock.js';
 import { useNodeProcesses } from '../support/node-process.js';
-import { inState, usePlatforms } from '../support/platform.js';
+import { inState, times, usePlatforms } from '../support/platform.js';
 import { SCRIPTED } from '../support/scripted-job.js';
 import { until } from '../support/until.js';
 
@@ -10,15 +14,43 @@ const starts = (node) => node.events.filter(({ event }) => event === 'start');
 describe('workers that die or stall', () => {
   const open = usePlatforms();
   const startNode = useNodeProcesses();
+  let folder;
+  beforeEach(async () => (folder = await mkdtemp(join(tmpdir(), 'storejobs-gate-'))));
+  afterEach(() => rm(folder, { recursive: true }));
 
-  it("run a killed worker's job elsewhere, with no attempt lost", async () => {
-    const { jobs, database } = await open();
-    const first = await startNode({ database, plugins, heartbeatTimeoutMs: 1500 });
+  /** A gate for a job in another process, which looks for the file. */
+  function fileGate() {
+    const file = join(folder, 'open');
+    return { file, open: () => writeFile(file, '') };
+  }
+
+  /** A database with a clock, and a node in this process that runs no job but takes back those of the dead. */
+  async function openWatched() {
+    const { database, clock } = await databaseWithClock();
+    const options = { database, heartbeatTimeoutMs: HEARTBEAT_TIMEOUT_MS };
+    const { platform, jobs, sql } = await open({ ...options, start: { name: 'watcher' } });
+    await platform.tenants.add({ id: 'acme' });
+    return {
+      jobs,
+      sql,
+      startWorker: (name, more = {}) =>
+        startNode({ ...options, plugins, ...more, start: { name, ...more.start } }),
+      /** Lets thirds of the heartbeat timeout pass, in which the watcher and the named workers beat. */
+      pass: (thirds, ...names) => passHeartbeatThirds({ database, clock }, thirds, ['watcher', ...names]),
+    };
+  }
+
+  it("run a killed worker's job elsewhere once its timeout has passed, with no attempt lost", async () => {
+    const { jobs, startWorker, pass } = await openWatched();
+    const first = await startWorker('first');
     const id = await jobs.schedule(SCRIPTED, { act: 'hang' });
     await first.reported({ event: 'start' });
-    const second = await startNode({ database, plugins, heartbeatTimeoutMs: 3000, params: { hangs: false } });
+    const second = await startWorker('second', { params: { hangs: false } });
 
     await first.kill();
+    await pass(3, 'second');
+    assert.deepEqual((await jobs.get(id)).errors, []);
+    await pass(1, 'second');
     const done = await inState(jobs, id, 'succeeded');
     assert.deepEqual([done.result, done.attempts], [second.child.pid, 1]);
     assert.deepEqual(
@@ -28,39 +60,48 @@ describe('workers that die or stall', () => {
   });
 
   it('run a job once although it blocks the event loop for several timeouts', async () => {
-    const { jobs, database } = await open();
-    const options = { database, plugins, heartbeatTimeoutMs: 2400 };
-    const nodes = await Promise.all([startNode(options), startNode(options)]);
-    const id = await jobs.schedule(SCRIPTED, { act: 'block', ms: '6000' });
-    const done = await inState(jobs, id, 'succeeded', 20_000);
-    assert.deepEqual([nodes.flatMap(starts).length, done.errors], [1, []]);
+    const { jobs, startWorker, pass } = await openWatched();
+    const blocked = await startWorker('blocked');
+    const gate = fileGate();
+    const id = await jobs.schedule(SCRIPTED, { act: 'block', until: gate.file });
+    await blocked.reported({ event: 'start' });
+
+    await pass(9, 'blocked');
+    await gate.open();
+    const done = await inState(jobs, id, 'succeeded');
+    assert.deepEqual([starts(blocked).length, done.errors], [1, []]);
   });
 
   it('do so too where only a stream function reaches the database, and still notice a kill', async () => {
-    const { jobs, database } = await open();
-    const blocked = await startNode({ database, plugins, heartbeatTimeoutMs: 1500, viaStream: true });
-    const id = await jobs.schedule(SCRIPTED, { act: 'block', ms: '3600000' });
+    const { jobs, sql, startWorker, pass } = await openWatched();
+    const blocked = await startWorker('blocked', { viaStream: true });
+    const id = await jobs.schedule(SCRIPTED, { act: 'block', until: fileGate().file });
     await blocked.reported({ event: 'start' });
-    const { sql } = await open({ database, heartbeatTimeoutMs: 1500, start: true });
-    const lateBeat = `
-      SELECT FROM storejobs.running r JOIN storejobs.nodes n ON n.id = r.node WHERE beat_at > r.started_at + 3 * timeout`;
-    await until(async () => (await sql(lateBeat)).length > 0, { timeoutMs: 10_000 });
+    await pass(9);
     assert.deepEqual((await jobs.get(id)).errors, []);
 
     await blocked.kill();
+    const leases = `
+      SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
+      WHERE datname = current_database() AND locktype = 'advisory' AND classid = storejobs.lease_lock()::oid`;
+    await until(async () => (await sql(leases)).length === 0);
+    await pass(4);
     assert.equal((await inState(jobs, id, 'enqueued')).errors[0].code, 'job_interrupted');
   });
 
   it('let a worker that was presumed dead change nothing, abort its jobs and take it back in', async () => {
-    const { jobs, database } = await open();
-    const frozen = await startNode({ database, plugins, heartbeatTimeoutMs: 1500 });
-    const ids = await jobs.scheduleMany(SCRIPTED, [{ act: 'hang' }, { act: 'sleep', ms: '1000' }]);
+    const { jobs, startWorker, pass } = await openWatched();
+    const frozen = await startWorker('frozen');
+    const gate = fileGate();
+    const ids = await jobs.scheduleMany(SCRIPTED, [{ act: 'hang' }, { act: 'wait', until: gate.file }]);
     await until(() => starts(frozen).length === 2);
     frozen.child.kill('SIGSTOP');
 
-    const other = await startNode({ database, plugins, heartbeatTimeoutMs: 3000, params: { hangs: false } });
+    const other = await startWorker('other', { params: { hangs: false } });
+    await pass(4, 'other');
     const done = await Promise.all(ids.map((id) => inState(jobs, id, 'succeeded')));
     assert.equal(await other.stop(), 0);
+    await gate.open();
     frozen.child.kill('SIGCONT');
     await frozen.reported({ event: 'abort', jobId: ids[0], code: 'job_interrupted' });
     await frozen.reported({ event: 'end', jobId: ids[1] });
@@ -71,36 +112,28 @@ describe('workers that die or stall', () => {
 
   it('fail a job that kills its process every time, and let those that shared the process succeed', async function () {
     this.timeout(90_000);
-    const { jobs, database } = await open();
-    const options = {
-      database,
-      plugins,
-      heartbeatTimeoutMs: 900,
-      retry: { maxAttempts: 1 },
-      start: { concurrency: 8 },
-    };
-    let node = await startNode(options);
+    const { jobs, startWorker, pass } = await openWatched();
+    // Three jobs are in the middle of their work at the first two crashes, which makes them suspects too.
+    const startAfter = (crashes) =>
+      startWorker('worker', {
+        retry: { maxAttempts: 1 },
+        start: { concurrency: 8 },
+        params: { hangs: crashes < 2 },
+      });
+    let node = await startAfter(0);
     // Quick jobs come first, so that the node prefetches those that follow.
-    const warmUp = await jobs.scheduleMany(
-      SCRIPTED,
-      Array.from({ length: 50 }, () => ({})),
-    );
-    await inState(jobs, warmUp.at(-1), 'succeeded');
-    const innocent = Array.from({ length: 40 }, (_, n) => (n < 3 ? { act: 'sleep', ms: '200' } : {}));
+    await inState(jobs, (await jobs.scheduleMany(SCRIPTED, times(50))).at(-1), 'succeeded');
+    const innocent = times(40, (n) => (n < 3 ? { act: 'hang' } : {}));
     const ids = await jobs.scheduleMany(SCRIPTED, innocent.toSpliced(5, 0, { act: 'crash' }));
     const [poison] = ids.splice(5, 1);
 
-    let crashes = 0;
-    const states = async () => new Set(await Promise.all(ids.map(async (id) => (await jobs.get(id)).state)));
-    await until(
-      async () => {
-        if (node.hasExited()) [crashes, node] = [crashes + 1, await startNode(options)];
-        return (await jobs.get(poison)).state === 'failed' && (await states()).size === 1;
-      },
-      { timeoutMs: 80_000 },
-    );
-    assert.deepEqual([crashes, await states()], [5, new Set(['succeeded'])]);
+    for (let crashes = 1; crashes <= 5; crashes += 1) {
+      await until(node.hasExited, { what: `crash ${crashes}` });
+      await pass(4);
+      await inState(jobs, poison, crashes < 5 ? 'enqueued' : 'failed');
+      node = await startAfter(crashes);
+    }
     assert.match((await jobs.get(poison)).error, /died 5 times/);
-    for (const id of ids) assert.equal((await jobs.get(id)).attempts, 1);
+    for (const id of ids) assert.equal((await inState(jobs, id, 'succeeded')).attempts, 1);
   });
 });

@@ -1,24 +1,36 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { execFileSync } from 'node:child_process';
+import { dirname, join } from 'node:path';
 import knex from 'knex';
 import pg from 'pg';
 import { routine } from '../../platform/database/routines.js';
+import { findPrograms } from '../../platform/host/private-database/programs.js';
 import { startThrowAwayCluster } from '../support/cluster.js';
+import { databaseWithClock, HEARTBEAT_TIMEOUT_MS, passHeartbeatThirds } from '../support/database-clock.js';
+import { heldJobs } from '../support/held-jobs.js';
+import { useNodeProcesses } from '../support/node-process.js';
 import { defineJob, gate, inState, rejectsWith, times, usePlatforms } from '../support/platform.js';
 import { queryOnce } from '../support/postgres-tools.js';
+import { useProcessClock } from '../support/process-clock.js';
 import { startProxy } from '../support/proxy.js';
+import { SCRIPTED } from '../support/scripted-job.js';
 import { until } from '../support/until.js';
 
-/** A node that died holding these jobs, with a timeout that has not quite run out. */
-const DEAD_NODE = `
-  WITH node AS (
-    INSERT INTO storejobs.nodes (name, contexts, types, concurrency, timeout)
-    VALUES ('dead', '{}', '{}', 1, ?::interval) RETURNING id
-  ), taken AS (DELETE FROM storejobs.ready RETURNING *)
-  INSERT INTO storejobs.running SELECT taken.*, node.id, 1, now(), false FROM taken, node`;
+const SCRIPTED_JOB = new URL('../support/scripted-job.ts', import.meta.url);
+
+/** Ends when the only node has beaten twice more. One beat may have been on its way already. */
+const WAIT_FOR_TWO_BEATS = `
+  DO $$ DECLARE seen timestamptz; BEGIN
+    FOR beat IN 1..2 LOOP
+      SELECT beat_at INTO STRICT seen FROM storejobs.nodes;
+      WHILE (SELECT beat_at FROM storejobs.nodes) = seen LOOP PERFORM pg_sleep(0.01); END LOOP;
+    END LOOP;
+  END $$`;
 
 describe('recovery', () => {
+  const stopClock = useProcessClock();
   const open = usePlatforms();
+  const startNode = useNodeProcesses();
   const cleanUps = [];
   afterEach(async () => {
     for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
@@ -36,12 +48,10 @@ describe('recovery', () => {
     return host;
   }
 
-  async function openOnOwnCluster(options) {
+  async function ownCluster() {
     const cluster = await startThrowAwayCluster({ fsync: false });
     cleanUps.push(() => cluster.remove());
-    const opened = await open({ database: await cluster.newDatabase(), ...options });
-    await opened.platform.tenants.add({ id: 'acme' });
-    return { cluster, ...opened };
+    return cluster;
   }
 
   it('takes the jobs of a node that stopped reading in the middle of a large claim', async () => {
@@ -100,22 +110,28 @@ describe('recovery', () => {
   });
 
   it('does not count a dead node’s silence afresh when PostgreSQL restarts', async () => {
-    const job = defineJob();
-    const { cluster, platform, jobs, sql } = await openOnOwnCluster({ plugins: [job] });
-    const id = await jobs.schedule(job);
-    await sql(DEAD_NODE, ['1 h']);
-    await platform.start();
-    // The node beat steadily until the restart, by when the other had been silent for nearly long enough.
-    await sql("UPDATE storejobs.nodes SET steady_at = now() - interval '1 h', timeout = '1 h'");
-    await sql("UPDATE storejobs.nodes SET beat_at = now() - timeout + '1 s' WHERE name = 'dead'");
+    const cluster = await ownCluster();
+    const { database, clock } = await databaseWithClock(await cluster.newDatabase());
+    const options = { database, heartbeatTimeoutMs: HEARTBEAT_TIMEOUT_MS };
+    const { platform, jobs } = await open({ ...options, start: { name: 'alive' } });
+    await platform.tenants.add({ id: 'acme' });
+    const dead = await startNode({ ...options, plugins: SCRIPTED_JOB });
+    const id = await jobs.schedule(SCRIPTED, { act: 'hang' });
+    await dead.reported({ event: 'start' });
+    await dead.kill();
+    await passHeartbeatThirds({ database, clock }, 3, ['alive']);
+
     await cluster.stop('immediate');
     await cluster.start();
-    await until(() => inState(jobs, id, 'succeeded').catch(() => false));
+    await clock.advance(1);
+    await inState((await open({ database })).jobs, id, 'enqueued');
   });
 
   it('never gives out again the ids that a batch reserved just before a crash', async () => {
     const job = defineJob();
-    const { cluster, platform, jobs } = await openOnOwnCluster({ plugins: [job] });
+    const cluster = await ownCluster();
+    const { platform, jobs } = await open({ database: await cluster.newDatabase(), plugins: [job] });
+    await platform.tenants.add({ id: 'acme' });
     // This takes the sequence's next step, which is not on disk until something commits.
     const transaction = await platform.knex.transaction();
     await jobs.schedule(job, {}, { transaction });
@@ -134,13 +150,30 @@ describe('recovery', () => {
   });
 
   it('runs a job that has outlived two nodes, although slower jobs keep every slot busy', async () => {
-    const job = defineJob(({ signal }) => sleep(150, undefined, { signal }));
+    const clock = stopClock();
+    const held = heldJobs();
+    const job = defineJob(held.execute);
     const { platform, jobs, sql } = await open({ plugins: [job] });
-    const ids = await jobs.scheduleMany(job, times(200));
-    await sql(`UPDATE storejobs.ready SET meta = '{"crashes": 2}' WHERE id = ?`, [ids[2]]);
+    const [first, suspect, next] = await jobs.scheduleMany(job, times(200));
+    await sql(`UPDATE storejobs.ready SET meta = '{"crashes": 2}' WHERE id = ?`, [suspect]);
     await platform.start({ concurrency: 1 });
-    const suspect = await inState(jobs, ids[2], 'succeeded');
-    assert.ok(suspect.finishedAt <= (await inState(jobs, ids[3], 'succeeded')).finishedAt);
+    await until(() => held.count() === 1);
+
+    // A node names a suspect in its row before it starts it. While that write waits, the backlog could take the slot.
+    await platform.knex.transaction(async (transaction) => {
+      await transaction.raw('SELECT FROM storejobs.nodes FOR NO KEY UPDATE');
+      clock.advance(1000);
+      held.release();
+      await inState(jobs, first, 'succeeded');
+      const naming = `
+        SELECT FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event_type = 'Lock' AND query NOT LIKE '%beat%'`;
+      await until(async () => (await sql(naming)).length > 0);
+      assert.equal((await jobs.get(next)).state, 'enqueued');
+    });
+    await until(() => held.count() === 1);
+    held.release();
+    await inState(jobs, suspect, 'succeeded');
   });
 
   it('keeps beating and running jobs while the host’s pool and the callers’ are both exhausted', async () => {
@@ -170,26 +203,15 @@ describe('recovery', () => {
   });
 
   it('beats for a blocked node whose connection comes from a function, and needs no password', async () => {
-    const job = defineJob(({ data }) => {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(data.ms));
-      return Date.now() - Number(data.ms) / 2;
-    });
-    const { jobs, database, sql } = await open({ plugins: [job] });
-    await sql(`
-      CREATE TABLE beats (at timestamptz);
-      CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-        INSERT INTO public.beats VALUES (now());
-        RETURN NULL;
-      END $$;
-      CREATE TRIGGER note AFTER UPDATE ON storejobs.nodes FOR EACH ROW EXECUTE FUNCTION note()`);
+    const psql = join(dirname((await findPrograms()).postgres), 'psql');
+    const blockUntilBeaten = () =>
+      void execFileSync(psql, [database, '-Xc', WAIT_FOR_TWO_BEATS], { timeout: 10_000 });
+    const job = defineJob(blockUntilBeaten, { retry: { maxAttempts: 1 } });
+    const { jobs, database } = await open({ plugins: [job] });
     const { host, port, user, database: name } = new pg.Client(database);
     const connection = () => ({ host, port, user, database: name });
     await open({ database: hostKnex({ connection }), plugins: [job], heartbeatTimeoutMs: 300, start: true });
 
-    await until(async () => {
-      const { result: midway } = await inState(jobs, await jobs.schedule(job, { ms: '800' }), 'succeeded');
-      const during = 'SELECT FROM beats WHERE at BETWEEN ? AND ?';
-      return (await sql(during, [new Date(midway), new Date(midway + 350)])).length > 0;
-    });
+    await inState(jobs, await jobs.schedule(job), 'succeeded');
   });
 });

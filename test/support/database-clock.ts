@@ -2,6 +2,7 @@ import { installClock } from '../../platform/testing/controls.js';
 import { withDatabase } from '../../platform/testing/open-test-platform.js';
 import { newDatabase } from './cluster.js';
 import { queryOnce } from './postgres-tools.js';
+import { until } from './until.js';
 
 /**
  * An empty database with the test kit's clock, which stands still until the test moves it. Unlike under the kit,
@@ -23,4 +24,20 @@ export async function databaseWithClock(url?) {
   };
   await clock.setTo(0);
   return { database, clock };
+}
+
+/** For nodes on a database with a clock. It sets how often they beat, and only the clock can make it run out. */
+export const HEARTBEAT_TIMEOUT_MS = 300;
+
+/**
+ * Moves the clock on in thirds of the heartbeat timeout, and after each waits for a beat from each named node.
+ * A node that met a longer gap would take it for an outage of its own, and would judge no other node.
+ */
+export async function passHeartbeatThirds({ database, clock }, thirds, names) {
+  const upToDate = 'SELECT FROM storejobs.nodes WHERE name = ANY ($1) AND beat_at = now()';
+  const haveBeaten = async () => (await queryOnce(database, upToDate, [names])).length === names.length;
+  for (let third = 0; third < thirds; third += 1) {
+    await clock.advance(HEARTBEAT_TIMEOUT_MS / 3);
+    await until(haveBeaten, { what: `a beat from ${names.join(' and ')}` });
+  }
 }

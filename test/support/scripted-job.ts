@@ -1,6 +1,12 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const SCRIPTED = '3f0c6c1e-5a77-4d0b-b1a4-9d2e8c7f6a55';
+
+/** Blocks the event loop until the file exists. A message from the test could not get through. */
+function blockUntil(file) {
+  while (!existsSync(file)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+}
 
 /** A job for real processes that does what its data says, and reports its start, end and abort. */
 export function plugins(report, { hangs = true } = {}) {
@@ -8,7 +14,8 @@ export function plugins(report, { hangs = true } = {}) {
     signal.addEventListener('abort', () => void report({ event: 'abort', jobId, code: signal.reason.code }));
     await report({ event: 'start', jobId, attempt });
     if (data.act === 'crash') process.kill(process.pid, 'SIGKILL');
-    if (data.act === 'block') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(data.ms));
+    if (data.act === 'block') blockUntil(data.until);
+    if (data.act === 'wait' && hangs) while (!existsSync(data.until)) await sleep(10);
     if (data.act === 'sleep') await sleep(Number(data.ms));
     if (data.act === 'hang' && hangs) await sleep(3_600_000, undefined, { signal }).catch(() => {});
     await report({ event: 'end', jobId });

@@ -17,10 +17,15 @@ describe('a test platform', () => {
       if (data.fails) throw new NonRetryableError('Out of stock');
       return 'done';
     });
-    const kit = await open({ plugins: [job], pollIntervalMs: 10 });
+    const asked = defineJob();
+    const kit = await open({ plugins: [job, asked], pollIntervalMs: 10 });
     const ids = await kit.store.jobs.scheduleMany(job, [{}, { fails: 'yes' }]);
-    await sleep(50);
-    assert.deepEqual(statesOf(await kit.findJobs()), ['enqueued', 'enqueued']);
+    // A request is answered without a drain, which shows that the server has claimed since.
+    await kit.store.jobs.request(asked);
+    assert.deepEqual(statesOf(await Promise.all(ids.map((id) => kit.store.jobs.get(id)))), [
+      'enqueued',
+      'enqueued',
+    ]);
 
     const ran = await kit.drain();
     assert.deepEqual(

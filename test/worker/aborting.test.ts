@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted, defineJob, gate, inState, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
 
@@ -8,18 +7,27 @@ describe('timeouts', () => {
 
   it('abort the signal, and start no retry until the attempt has returned', async () => {
     const steps = [];
+    const [timedOut, mayReturn] = [gate(), gate()];
     const job = defineJob(
       async ({ signal, attempt }) => {
         steps.push(`start ${attempt}`);
         if (attempt > 1) return;
         await aborted(signal);
-        await sleep(150);
+        timedOut.open();
+        await mayReturn.opened;
         steps.push(signal.reason.code);
       },
       { timeoutMs: 30, retry: { delayMs: 0 } },
     );
-    const { jobs } = await open({ plugins: [job], start: true });
-    const done = await inState(jobs, await jobs.schedule(job), 'succeeded');
+    const other = defineJob();
+    const { jobs } = await open({ plugins: [job, other], start: true });
+    const id = await jobs.schedule(job);
+    await timedOut.opened;
+    // Outcomes are written in order, so one for the attempt would be on record before this job's.
+    await inState(jobs, await jobs.schedule(other), 'succeeded');
+    assert.deepEqual((await jobs.get(id)).errors, []);
+    mayReturn.open();
+    const done = await inState(jobs, id, 'succeeded');
     assert.deepEqual(steps, ['start 1', 'job_timed_out', 'start 2']);
     assert.deepEqual(
       done.errors.map(({ message }) => message),

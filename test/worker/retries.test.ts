@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { NonRetryableError } from '../../platform/index.js';
-import { defineJob, inState, usePlatforms } from '../support/platform.js';
+import { aborted, defineJob, gate, inState, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
 
 const alwaysFails = ({ attempt }) => {
@@ -86,11 +86,10 @@ describe('a job that fails', () => {
       text: () => 'soon',
     };
     const plugins = Object.values(delays).map((delayMs) => defineJob(alwaysFails, { retry: { delayMs } }));
-    const patient = defineJob(
-      ({ signal }) => new Promise((done) => setTimeout(() => done(signal.aborted), 80)),
-      { timeoutMs: 2 ** 40 },
-    );
-    const { jobs } = await open({ plugins: [...plugins, patient], start: true });
+    const { opened, open: finish } = gate();
+    const patient = defineJob(({ signal }) => opened.then(() => signal.aborted), { timeoutMs: 2 ** 40 });
+    const hasty = defineJob(({ signal }) => aborted(signal), { timeoutMs: 10, retry: { maxAttempts: 1 } });
+    const { jobs } = await open({ plugins: [...plugins, patient, hasty], start: true });
 
     const years = [];
     for (const job of plugins) {
@@ -99,7 +98,12 @@ describe('a job that fails', () => {
     }
     assert.deepEqual(years.map(Math.abs), [100, 100, 0, 0]);
     const far = await jobs.schedule(patient, {}, { delayMs: 2 ** 32 });
-    assert.equal((await inState(jobs, await jobs.schedule(patient), 'succeeded')).result, false);
+    const running = await jobs.schedule(patient);
+    await inState(jobs, running, 'processing');
+    // A timer that had overflowed would have fired before this job's.
+    await inState(jobs, await jobs.schedule(hasty), 'failed');
+    finish();
+    assert.equal((await inState(jobs, running, 'succeeded')).result, false);
     assert.equal((await jobs.get(far)).state, 'scheduled');
   });
 

@@ -11,18 +11,21 @@ describe('stop', () => {
   const startNode = useNodeProcesses();
 
   it('lets a running job finish and use its services', async () => {
-    const { opened, open: finish } = gate();
-    const job = defineJob(async ({ jobs, signal }) => {
-      await opened;
+    const gates = [gate(), gate()];
+    const job = defineJob(async ({ data, jobs, signal }) => {
+      await gates[data.gate].opened;
       return [signal.aborted, await jobs.schedule(job)];
     });
     const { platform, database } = await open({ plugins: [job], start: true });
     const { jobs } = await open({ database });
-    const id = await jobs.schedule(job);
+    const [earlier, id] = await jobs.scheduleMany(job, [{ gate: '0' }, { gate: '1' }]);
     await inState(jobs, id, 'processing');
 
     const stopped = platform.stop({ timeoutMs: 20_000 });
-    setTimeout(() => finish(), 50);
+    // By the time that one job's outcome is on record, stopping is well under way for the other.
+    gates[0].open();
+    await inState(jobs, earlier, 'succeeded');
+    gates[1].open();
     await stopped;
     const { state, result } = await jobs.get(id);
     assert.deepEqual([state, result[0], (await jobs.get(result[1])).state], ['succeeded', false, 'enqueued']);

@@ -22,12 +22,16 @@ const realNow = Date.now;
  * The soak's job types. A job's data says how long it takes and how often it fails, and its result is when the
  * run began and ended. They ignore their signals, so that a run which has lost its job goes on to the end.
  */
-export function jobTypes({ onStart = (_jobId, _at) => {}, knex = () => undefined, holds = false } = {}) {
+export function jobTypes({
+  onStart = (_jobId, _at) => {},
+  knex = () => undefined,
+  hold = async (_jobId) => {},
+} = {}) {
   async function work({ data, jobId, attempt }) {
     const began = realNow();
     onStart(jobId, began);
     if (data.ms) await sleep(Number(data.ms));
-    if (data.held && holds) await new Promise(() => {});
+    if (data.held) await hold(jobId);
     if (attempt <= Number(data.failures ?? 0)) throw new Error('As planned');
     return [began, realNow()];
   }
@@ -71,14 +75,27 @@ function reportMemory(report) {
   }, MEMORY_EVERY_MS).unref();
 }
 
-/** For a real process. Each start goes straight to a file in `folder`, where `kill -9` cannot take it back. */
+/**
+ * For a real process. Each start goes straight to a file in `folder`, where `kill -9` cannot take it back.
+ * With `holds`, a run whose data says `held` is reported, and waits for the message `{ release: jobId }`, which
+ * lets that job's oldest run go on.
+ */
 export function plugins(report, { folder, isScheduler, holds }, platform) {
   const setClockError = loosenClock();
-  process.on('message', ({ clockErrorMs }) => setClockError(clockErrorMs));
+  const heldRuns = new Map();
+  const hold = (jobId) =>
+    new Promise((release) => {
+      heldRuns.set(jobId, [...(heldRuns.get(jobId) ?? []), release]);
+      void report({ event: 'held', jobId, waiting: heldRuns.get(jobId).length });
+    });
+  process.on('message', ({ clockErrorMs, release }) => {
+    if (release === undefined) setClockError(clockErrorMs);
+    else heldRuns.get(release).shift()();
+  });
   reportMemory(report);
 
   const starts = openSync(join(folder, `${process.pid}`), 'a');
   const onStart = (jobId, at) => void writeSync(starts, `${jobId} ${at}\n`);
-  const types = jobTypes({ onStart, knex: () => platform().knex, holds });
+  const types = jobTypes({ onStart, knex: () => platform().knex, ...(holds && { hold }) });
   return isScheduler ? types.filter(({ jobTypeId }) => jobTypeId === RECURRING) : types;
 }
