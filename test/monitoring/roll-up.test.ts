@@ -4,6 +4,7 @@ import { CORE } from '../../platform/host/platform.js';
 import { rollUpRuns } from '../../platform/maintenance/summaries.js';
 import { CHART_RANGES, chartRuns } from '../../platform/monitoring/run-chart.js';
 import { concernsOf } from '../../platform/monitoring/store-health.js';
+import { databaseWithClock } from '../support/database-clock.js';
 import { defineJob, inState, times, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
 
@@ -16,9 +17,10 @@ const ADD_RUN = `
 describe('the roll-up of runs', () => {
   const open = usePlatforms();
 
-  async function openWithPast(job = defineJob()) {
-    const opened = await open({ plugins: [job] });
+  async function openWithPast(job = defineJob(), url?) {
+    const opened = await open({ plugins: [job], database: url });
     const { platform, sql } = opened;
+    if (url) await platform.tenants.add({ id: 'acme' });
     const { database } = platform[CORE];
     const store = await platform.tenants.update('acme', { timeZone: 'Asia/Kathmandu' });
     await sql(`UPDATE storejobs.roll_up SET until = now() - interval '9 days'`);
@@ -60,14 +62,12 @@ describe('the roll-up of runs', () => {
   });
 
   it('waits for a run whose transaction is still open', async () => {
-    const { platform, rollUp, busyBars, sql } = await openWithPast();
+    const { database, clock } = await databaseWithClock();
+    const { platform, rollUp, busyBars, sql } = await openWithPast(defineJob(), database);
     await platform.knex.transaction(async (transaction) => {
-      const [{ finished_at: at }] = (await transaction.raw(ADD_RUN, ['succeeded', '0 s'])).rows;
-      await until(
-        async () =>
-          (await sql(`SELECT FROM storejobs.roll_up WHERE now() > ?::timestamptz + interval '5.1 s'`, [at]))
-            .length,
-      );
+      // The run is stamped by the real clock, as the start of its transaction is.
+      await transaction.raw(ADD_RUN.replaceAll('now()', 'real_now()'), ['succeeded', '0 s']);
+      await clock.advance(60_000);
       await rollUp();
     });
     await rollUp();

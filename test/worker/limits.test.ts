@@ -114,7 +114,7 @@ describe('limits', () => {
     // The last tenth of the slots may be kept for quick jobs.
     await until(() => held.count() >= 36);
     const shares = STORES.map(held.count);
-    assert.ok(shares[0] >= 27 && shares[1] >= 9, `The shares were ${shares.join()}`);
+    assert.ok(Math.abs(shares[0] / 3 - shares[1]) <= 1, `The shares were ${shares.join()}`);
   });
 
   it('follow a cap that is lifted, and refuse a bad one', async () => {
