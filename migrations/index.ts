@@ -8,6 +8,7 @@ import * as api from './0006-api.js';
 import * as operations from './0007-operations.js';
 import * as releases from './0008-releases.js';
 import * as zoneRules from './0009-zone-rules.js';
+import * as hungNodes from './0010-hung-nodes.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -29,4 +30,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0007-operations': operations,
   '0008-releases': releases,
   '0009-zone-rules': zoneRules,
+  '0010-hung-nodes': hungNodes,
 };

@@ -111,6 +111,7 @@ async function runNode(run: Run, options: PlatformOptions): Promise<void> {
       contexts: ROLES[flags.role].contexts,
       concurrency: flags.concurrency ?? project.concurrency,
       name: flags.name,
+      exitWhenHung: true,
     });
     if (await Promise.race([starting.then(() => true), stopping])) announce(run, server?.urls ?? {}, login);
     await stopping;

@@ -43,10 +43,16 @@ export class Node {
   constructor(
     private readonly core: Core,
     surroundings: JobSurroundings,
-    { contexts, concurrency, name }: Required<StartOptions>,
+    { contexts, concurrency, name, exitWhenHung }: Required<StartOptions>,
   ) {
     const { database, registry } = core;
-    const settings = { ...core.settings, concurrency, metrics: core.metrics, logger: core.failureLog };
+    const settings = {
+      ...core.settings,
+      concurrency,
+      exitWhenHung,
+      metrics: core.metrics,
+      logger: core.failureLog,
+    };
     const isServer = contexts.includes(JobContext.Service);
     const queued = isServer ? registry.loaded.filter((type) => !runsInProcess(type)) : [];
     const inProcess = contexts.includes(JobContext.InProcess) ? registry.loaded.filter(runsInProcess) : [];

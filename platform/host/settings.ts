@@ -70,6 +70,11 @@ export interface StartOptions {
   concurrency?: number;
   /** How the node is shown to operators. By default, its host name and process id. */
   name?: string;
+  /**
+   * Ends the process when a job has blocked the event loop past its timeout and grace time, so that a supervisor can
+   * replace it. False by default. The node's other jobs go elsewhere either way.
+   */
+  exitWhenHung?: boolean;
 }
 
 function checkMiddleware(list: readonly Middleware[]): readonly Middleware[] {
@@ -157,12 +162,23 @@ export function checkSettings(options: PlatformOptions) {
 /** Throws `invalid_config` for anything that is not as documented. */
 export function checkStartOptions(options: StartOptions): Required<StartOptions> {
   const code = 'invalid_config';
-  checkOptionNames(options, ['contexts', 'concurrency', 'name'], code);
+  checkOptionNames(options, ['contexts', 'concurrency', 'name', 'exitWhenHung'], code);
   const all = Object.values(JobContext);
-  const { contexts = all, concurrency = 24, name = `${hostname()}:${process.pid}` } = options;
+  const {
+    contexts = all,
+    concurrency = 24,
+    name = `${hostname()}:${process.pid}`,
+    exitWhenHung = false,
+  } = options;
   if (!Array.isArray(contexts) || !contexts.every((context: JobContext) => all.includes(context))) {
     throw badOption('contexts', 'an array of JobContext.Service and JobContext.InProcess', contexts, code);
   }
   if (!isLabel(name, 200)) throw badOption('name', 'one line of at most 200 characters', name, code);
-  return { contexts, name, concurrency: checkInteger('concurrency', concurrency, 1, 10_000, code) };
+  if (typeof exitWhenHung !== 'boolean') throw badOption('exitWhenHung', 'true or false', exitWhenHung, code);
+  return {
+    contexts,
+    name,
+    exitWhenHung,
+    concurrency: checkInteger('concurrency', concurrency, 1, 10_000, code),
+  };
 }

@@ -8,10 +8,9 @@ import type { NewJobs } from '../queue/add-jobs.js';
 import { endsWithin } from '../support/time.js';
 import { Backlog } from './backlog.js';
 import { Claimer } from './claimer.js';
-import { HeartbeatLease } from './heartbeat-lease.js';
-import { HeartbeatThread, threadCanConnect } from './heartbeat-thread.js';
+import { type HeartbeatSettings, HeartbeatThread } from './heartbeat-thread.js';
 import type { HeldJob } from './held-job.js';
-import { BEATS_PER_TIMEOUT, type Membership } from './membership.js';
+import type { Membership } from './membership.js';
 import { OutcomeWriter } from './outcome-writer.js';
 import { Promoter } from './promoter.js';
 import { Runner, type RunSettings } from './runner.js';
@@ -19,10 +18,9 @@ import { isSuspect, Suspects } from './suspects.js';
 import { Sweeper } from './sweeper.js';
 
 /** The settings that a job server depends on. */
-export interface ServerSettings extends RunSettings {
+export interface ServerSettings extends RunSettings, HeartbeatSettings {
   readonly concurrency: number;
   readonly pollIntervalMs: number;
-  readonly heartbeatTimeoutMs: number;
 }
 
 /** What a job server works with. */
@@ -46,7 +44,7 @@ export class JobServer {
   private readonly runner: Runner;
   private readonly suspects: Suspects;
   private readonly writer: OutcomeWriter;
-  private readonly whileBlocked: HeartbeatThread | HeartbeatLease;
+  private readonly whileBlocked: HeartbeatThread;
   private stopping = false;
 
   constructor({ engine, database, membership, types, surroundings }: ServerParts, settings: ServerSettings) {
@@ -75,9 +73,7 @@ export class JobServer {
       this.claimer.loop.wake();
     });
     this.suspects = new Suspects(engine, this.runner, this.writer, logger);
-    this.whileBlocked = threadCanConnect(engine.settings)
-      ? new HeartbeatThread(engine, settings.heartbeatTimeoutMs / BEATS_PER_TIMEOUT, logger)
-      : new HeartbeatLease(engine.settings, logger);
+    this.whileBlocked = new HeartbeatThread(engine, settings);
 
     membership.busySlots = () => this.runner.slots.busy;
     membership.prepareForBlocks = (node) => this.whileBlocked.renew(node);

@@ -8,8 +8,12 @@ import { addNode, type Beat, beat, type NewNode, retireNode } from './nodes.js';
 
 /** A node beats this many times within its timeout. */
 export const BEATS_PER_TIMEOUT = 6;
-/** A beat may take a third of the timeout, or this long, before its connection counts as silent. */
 const LEAST_PATIENCE_MS = 2000;
+
+/** How long a beat may take before its connection counts as silent. */
+export function patienceFor(timeoutMs: number): number {
+  return Math.max(timeoutMs / 3, LEAST_PATIENCE_MS);
+}
 
 interface Events {
   /** The database has just seen this node alive. */
@@ -37,7 +41,7 @@ export class Membership extends EventEmitter<Events> {
     private readonly logger: Logger,
   ) {
     super();
-    this.database = engine.reserve(Math.max(node.timeoutMs / 3, LEAST_PATIENCE_MS));
+    this.database = engine.reserve(patienceFor(node.timeoutMs));
     this.loop = new Loop('Heartbeat', logger, () => this.beatOnce());
   }
 

@@ -79,18 +79,26 @@ DECLARE
     'message', 'The process that held the job died. The attempt was not counted.');
   c_crashed CONSTANT text := json_build_object('name', 'StoreJobsError', 'code', 'job_crashed',
     'message', format('The process died %s times while running the job, so it was given up.', c_most_crashes));
+  c_hung CONSTANT text := json_build_object('name', 'StoreJobsError', 'code', 'job_timed_out',
+    'message', 'The job timed out. It blocked the event loop until its grace time was over, and was abandoned.');
   v_on_trial bigint := (SELECT on_trial FROM nodes WHERE id = p_node);
+  v_hung_on bigint := (SELECT hung_on FROM nodes WHERE id = p_node);
   v record;
 BEGIN
   SELECT array_agg(tenant) AS tenants, array_agg(id) AS ids, array_agg(claim) AS claims,
          array_agg(outcome) AS outcomes,
          string_agg(
-           CASE outcome WHEN 'released' THEN '' WHEN 'failed' THEN c_crashed ELSE c_interrupted END, E'\n'
+           CASE WHEN id = v_hung_on THEN c_hung
+                WHEN outcome = 'released' THEN ''
+                WHEN outcome = 'failed' THEN c_crashed
+                ELSE c_interrupted END,
+           E'\n'
          ) AS details
   INTO v
   FROM (
     SELECT tenant, id, claim,
-           CASE WHEN NOT p_died THEN 'released'
+           CASE WHEN id = v_hung_on THEN 'failed'
+                WHEN NOT p_died OR v_hung_on IS NOT NULL THEN 'released'
                 WHEN id IS DISTINCT FROM v_on_trial THEN 'lost'
                 WHEN (meta ->> 'crashes')::int + 1 >= c_most_crashes THEN 'failed'
                 ELSE 'crashed' END AS outcome
@@ -126,4 +134,13 @@ BEGIN
 EXCEPTION WHEN lock_not_available THEN
   -- Its claim may be waiting behind that of another silent node. The next beat names it again.
   RETURN '[]';
+END $$;
+
+-- For a node whose event loop a job has blocked past its timeout and grace time. That job fails, and the others go
+-- back with nothing held against them. The node cannot pass hints on, so the other nodes are told here to look.
+CREATE FUNCTION give_up_node(p_node int, p_job bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE nodes SET gone = true, hung_on = p_job WHERE id = p_node;
+  PERFORM retire_node(p_node, true);
+  PERFORM pg_notify('storejobs', '["", [["sweep"]]]');
 END $$;

@@ -22,8 +22,18 @@ export interface Beat {
   silent: number[];
 }
 
-/** A heartbeat for a node whose main thread is blocked. Its parameter is the node's id. */
-export const THREAD_BEAT = callStatement('beat', ['$1', 'NULL']);
+const giveUpNode = defineRoutine('give_up_node', { node: 'int', job: 'bigint' }).returningNothing();
+
+/** What the heartbeat thread sends. The parameters are the node's id, and for `giveUp` the job's. */
+export const THREAD_STATEMENTS = {
+  beat: callStatement('beat', ['$1', 'NULL']),
+  giveUp: giveUpNode.statement.pg,
+};
+
+/** Ends a node's lease and gives the node up, in one message. */
+export function giveUpStatement(node: number, job: number): string {
+  return `COMMIT; ${callStatement(giveUpNode.name, [`${node}`, `${job}`])}`;
+}
 
 const holdLease = defineRoutine('hold_lease', { node: 'int', longestMs: 'int' }).returningNothing();
 

@@ -59,7 +59,7 @@ describe('the AsyncLocalStorage context of an attempt', () => {
   });
 
   it('holds nothing of the request in which the package was first imported', async () => {
-    const freshCopy = '../../platform/worker/clean-context.js?fresh';
+    const freshCopy = '../../platform/execution/clean-context.js?fresh';
     const { inCleanContext } = await storage.run('request', () => import(freshCopy));
     assert.equal(
       inCleanContext(() => storage.getStore()),

@@ -35,4 +35,19 @@ describe('start, with a faulty plugin', function () {
     assert.match(first.error.stack, /Forgotten\n.*storejobs\.config\.ts/);
     assert.equal(count.repeats, 2);
   });
+
+  it('exits with code 1 when a job loops past its timeout, and names the job', async () => {
+    const { database, jobs } = await open();
+    const config = configWith('() => { for (;;); }', 'timeoutMs: 100, abortGraceMs: 0');
+    const node = newProject(database, { 'storejobs.config.ts': config }).begin('start --role jobs');
+    await node.printed(/is running/);
+    const id = await jobs.schedule(JOB);
+    await inState(jobs, id, 'failed').catch((error) =>
+      node.stop('SIGKILL').then(() => Promise.reject(error)),
+    );
+
+    const { code, stderr } = await node.ended;
+    assert.equal(code, 1);
+    assert.equal(JSON.parse(stderr).jobId, id);
+  });
 });
