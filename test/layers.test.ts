@@ -44,6 +44,10 @@ const ORDER = [
 const IO_PACKAGES = /^(knex|pg|pino|jiti|koa|@koa|amqplib)(\/|$)/;
 const PURE_BUILTINS = new Set(['node:util', 'node:module']);
 
+/** The pages, the API and the command line. They only parse and present. */
+const FACES = ['admin/pages', 'admin/api', 'admin/cli'];
+const HOLDS_SQL = /\bdefineRoutine\(|\b(?:database|session|transaction)\s*\.(?:call|query)[<(]/;
+
 const IMPORT = /^(?:import|export)\s+(type\s)?(?:[\w\s{},*$]*?\sfrom\s+)?'([^']+)'|\bimport\('([^']+)'\)/gm;
 
 function importsIn(...folders: string[]) {
@@ -111,6 +115,24 @@ describe('imports', () => {
       { file: 'b.ts', target: 'a.js' },
     ];
     assert.deepEqual(findCircle(round), ['a', 'b', 'a']);
+  });
+
+  it('in the pages, the API and the command line reach the database only through actions and services', () => {
+    const sourceOf = (path) => readFileSync(join(ROOT, `${withoutEnding(path)}.ts`), 'utf8');
+    const isStorage = (path) =>
+      path.startsWith('platform/database/') ||
+      (!path.startsWith('admin/actions/') && HOLDS_SQL.test(sourceOf(path)));
+    assert.ok(['platform/queue/change-jobs.js', 'platform/queue/list-jobs.js'].every(isStorage));
+    // The templates of new plugins hold imports too.
+    const imports = importsIn(...FACES).filter(
+      ({ file, target }) => target && !file.endsWith('templates.ts'),
+    );
+    assertNone(imports.filter(({ target }) => isStorage(target)));
+    // The platform's core has the pool, with which a face could run SQL or call a function that does.
+    const takesPool = /\b(?:core|CORE\])\.database\b|\bCore\b/;
+    assertNone(
+      imports.filter(({ file }) => takesPool.test(sourceOf(file)) || HOLDS_SQL.test(sourceOf(file))),
+    );
   });
 
   it('within the platform never go round through the name of the package', () => {

@@ -11,16 +11,26 @@ export type Access = {
   language?: string | undefined;
 } & ({ role: 'operator' } | { role: 'admin' | 'viewer'; tenantId: string });
 
+const RANKS = ['anyone', 'viewer', 'admin', 'operator'] as const;
+
+/** The least that someone must be. Each rank may also do what those below it may. */
+export type Rank = (typeof RANKS)[number];
+
+/** Whether someone has this rank or a higher one. */
+export function hasRole(access: Access | undefined, rank: Rank): boolean {
+  return RANKS.indexOf(access?.role ?? 'anyone') >= RANKS.indexOf(rank);
+}
+
 type Verdict = Access | false | null | undefined;
 
 /** Says who is asking, or gives nothing to refuse them. It may also call `ctx.redirect` to send them to log in. */
 export type Authorize = (ctx: Context) => Verdict | Promise<Verdict>;
 
-/** Anything short of a whole answer is the host's mistake, and lets nobody in. */
+/** Checks what `authorize` gave. An incomplete answer is the host's mistake, and lets nobody in. */
 export function checkAccess(verdict: Verdict): Access | undefined {
   if (!verdict) return undefined;
   const { role, name, tenantId } = verdict as { role?: unknown; name?: unknown; tenantId?: unknown };
-  // An operator with a store was probably meant to be kept to it.
+  // A host that gives an operator a store probably meant to limit them to it, so that is refused too.
   const hasScope =
     role === 'operator'
       ? tenantId === undefined

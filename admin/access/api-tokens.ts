@@ -1,13 +1,34 @@
 import { hash, randomBytes } from 'node:crypto';
 import { tidy } from '../../platform/calendar/typed-text.js';
 import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
-import type { Database } from '../../platform/database/database.js';
+import { defineRoutine } from '../../platform/database/define-routine.js';
+import type { Queryable, Session } from '../../platform/database/session.js';
 import { Batcher } from '../../platform/support/batcher.js';
 import { badOption, unknownTenant } from '../../platform/support/checks.js';
 import { isLabel, parseId } from '../../platform/support/text.js';
-import * as stored from './token-queries.js';
 
-export type { ApiToken, TokenHolder } from './token-queries.js';
+/** A token of the HTTP API. Its secret is not stored. */
+export interface ApiToken {
+  id: number;
+  tenantId: string;
+  name: string;
+  readOnly: boolean;
+  /** The secret's last four characters. */
+  ending: string;
+  createdAt: Date;
+  /** To the minute. */
+  lastUsedAt: Date | null;
+}
+
+/** Whom a secret stands for, and what it allows. */
+export type TokenHolder = Pick<ApiToken, 'id' | 'tenantId' | 'name' | 'readOnly'>;
+
+const COLUMNS = `
+  t.id, store.id AS "tenantId", t.name, t.read_only AS "readOnly", t.ending, t.created_at AS "createdAt",
+  t.last_used_at AS "lastUsedAt"`;
+
+/** The token of each hash, or null. Notes that they have been used. */
+const useTokens = defineRoutine('use_api_tokens', { hashes: 'text[]' }).returning<(TokenHolder | null)[]>();
 
 /** The most characters in a token's name. */
 export const LONGEST_TOKEN_NAME = 100;
@@ -16,11 +37,11 @@ const SECRET_FORM = /^sj_[0-9a-f]{48}$/;
 /** A secret has 192 random bits, so a quick hash protects it as well as a slow one would. */
 const digest = (secret: string) => hash('sha256', secret);
 
-/** The tokens of the HTTP API. Each belongs to one store. The caller records changes in the audit trail. */
+/** The tokens of the HTTP API. Each belongs to one store. */
 export class ApiTokens {
-  private readonly lookUps: Batcher<string, stored.TokenHolder | null>;
+  private readonly lookUps: Batcher<string, TokenHolder | null>;
 
-  constructor(private readonly database: Database) {
+  constructor(private readonly database: Session & Queryable) {
     this.lookUps = new Batcher((hashes) => this.lookUp(hashes), { max: 1000, sizeOf: () => 1 });
   }
 
@@ -29,7 +50,7 @@ export class ApiTokens {
     tenantId: string;
     name: string;
     readOnly?: boolean;
-  }): Promise<{ token: stored.ApiToken; secret: string }> {
+  }): Promise<{ token: ApiToken; secret: string }> {
     const { tenantId, readOnly = false } = details;
     const name = tidy(details.name);
     if (!isLabel(name, LONGEST_TOKEN_NAME)) {
@@ -37,40 +58,52 @@ export class ApiTokens {
     }
     if (tenantId === PLATFORM_TENANT_ID) throw unknownTenant(tenantId);
     const secret = `sj_${randomBytes(24).toString('hex')}`;
-    const token = await stored.addToken(this.database, {
-      tenantId,
-      name,
-      readOnly,
-      secretHash: digest(secret),
-      ending: secret.slice(-4),
-    });
+    const [token] = await this.database.query<ApiToken>(
+      `WITH t AS (
+         INSERT INTO storejobs.api_tokens (tenant, name, read_only, secret_hash, ending)
+         SELECT no, $2, $3, $4, $5 FROM storejobs.tenants WHERE id = $1
+         RETURNING *
+       )
+       SELECT ${COLUMNS} FROM t JOIN storejobs.tenants store ON store.no = t.tenant`,
+      [tenantId, name, readOnly, digest(secret), secret.slice(-4)],
+    );
     if (token === undefined) throw unknownTenant(tenantId);
     return { token, secret };
   }
 
   /** Oldest first. */
-  list(tenantId: string): Promise<stored.ApiToken[]> {
-    return stored.listTokens(this.database, tenantId);
+  list(tenantId: string): Promise<ApiToken[]> {
+    return this.database.query<ApiToken>(
+      `SELECT ${COLUMNS} FROM storejobs.api_tokens t JOIN storejobs.tenants store ON store.no = t.tenant
+       WHERE store.id = $1
+       ORDER BY t.id`,
+      [tenantId],
+    );
   }
 
   /** Resolves to the token that is now gone, or `undefined` if this store has no such token. */
-  async revoke(tenantId: string, id: number | string): Promise<stored.ApiToken | undefined> {
-    const parsed = parseId(String(id));
-    return parsed === undefined ? undefined : stored.deleteToken(this.database, tenantId, parsed);
+  async revoke(tenantId: string, id: number | string): Promise<ApiToken | undefined> {
+    const [deleted] = await this.database.query<ApiToken>(
+      `DELETE FROM storejobs.api_tokens t USING storejobs.tenants store
+       WHERE store.no = t.tenant AND store.id = $1 AND t.id = $2::bigint
+       RETURNING ${COLUMNS}`,
+      [tenantId, parseId(String(id))],
+    );
+    return deleted;
   }
 
   /**
-   * Nothing is cached. Calls share a statement, but only one that starts after them, so a revocation takes
-   * effect on every node at once.
+   * Nothing is cached, and a call never shares a statement that began before it. So a revocation takes effect on
+   * every node at once.
    */
-  async authenticate(secret: string): Promise<stored.TokenHolder | undefined> {
+  async authenticate(secret: string): Promise<TokenHolder | undefined> {
     if (!SECRET_FORM.test(secret)) return undefined;
     return (await this.lookUps.add(digest(secret))) ?? undefined;
   }
 
-  private async lookUp(hashes: string[]): Promise<(stored.TokenHolder | null)[]> {
+  private async lookUp(hashes: string[]): Promise<(TokenHolder | null)[]> {
     const distinct = [...new Set(hashes)];
-    const holders = await this.database.call(stored.useTokens, { hashes: distinct });
+    const holders = await this.database.call(useTokens, { hashes: distinct });
     const byHash = new Map(distinct.map((each, index) => [each, holders[index]!]));
     return hashes.map((each) => byHash.get(each) ?? null);
   }

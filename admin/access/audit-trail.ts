@@ -1,8 +1,8 @@
 import type { JobSchedule } from '../../platform/contract/job-schedule.js';
 import type { JobState } from '../../platform/contract/job.js';
+import { routine } from '../../platform/database/routines.js';
 import type { Queryable } from '../../platform/database/session.js';
 import { storableText } from '../../platform/support/text.js';
-import { addAuditRow, type AuditRow, listAuditRows } from './audit-queries.js';
 import type { Role } from './user-queries.js';
 
 const LONGEST_NAME = 300;
@@ -77,14 +77,20 @@ export interface AuditEntry extends AuditChange {
   actor: string;
 }
 
-interface Range {
+/** Which entries to read: those with an id below `before`. */
+export interface AuditRange {
   before?: number | undefined;
   limit: number;
 }
 
-function toEntry(row: AuditRow): AuditEntry {
-  return { ...row, before: row.before ?? undefined, after: row.after ?? undefined } as AuditEntry;
-}
+const ADD_ENTRY = `
+  INSERT INTO storejobs.audit_trail (tenant, actor, action, subject, before, after)
+  SELECT no, $2, $3, $4, $5, $6 FROM storejobs.tenants WHERE id = $1
+  RETURNING id`;
+const REWRITE_ENTRY = `
+  UPDATE storejobs.audit_trail SET action = $3, subject = $4, before = $5, after = $6
+  WHERE tenant = (SELECT no FROM storejobs.tenants WHERE id = $1) AND id = $2
+  RETURNING id`;
 
 /** Who changed what in one store. Changes to the whole platform are in the trail of the tenant `*`. */
 export class AuditTrail {
@@ -93,25 +99,30 @@ export class AuditTrail {
     private readonly tenantId: string,
   ) {}
 
-  /** Call it once the change has been made. */
-  record(actor: string, { action, subject, before, after }: AuditChange): Promise<void> {
-    return addAuditRow(this.database, this.tenantId, {
-      actor: storableText(actor, LONGEST_NAME),
+  /** Call it in the transaction of the change. It adds an entry, or rewrites the one with this id, and gives the id. */
+  async record(actor: string, { action, subject, before, after }: AuditChange, id?: string) {
+    const [entry] = await this.database.query<{ id: string }>(id === undefined ? ADD_ENTRY : REWRITE_ENTRY, [
+      this.tenantId,
+      id ?? storableText(actor, LONGEST_NAME),
       action,
-      subject: storableText(subject, LONGEST_NAME),
-      before,
-      after,
-    });
+      storableText(subject, LONGEST_NAME),
+      JSON.stringify(before),
+      JSON.stringify(after),
+    ]);
+    return entry?.id;
   }
 
   /** Newest first. For the next page, pass the last entry's id as `before`. */
-  async list(range: Range): Promise<AuditEntry[]> {
-    return (await listAuditRows(this.database, this.tenantId, range)).map(toEntry);
+  async list({ before, limit }: AuditRange, onlyActions?: readonly AuditAction[]): Promise<AuditEntry[]> {
+    const rows = await this.database.query<AuditEntry>(
+      `SELECT id, at, actor, action, subject, before, after FROM ${routine('latest_audit_rows')}($1, $2, $3, $4)`,
+      [this.tenantId, before, limit, onlyActions],
+    );
+    return rows.map((row) => ({ ...row, before: row.before ?? undefined, after: row.after ?? undefined }));
   }
 
   /** `list` for someone who may not know the store's users and tokens: no actors, and no changes to either. */
-  async listWithoutNames(range: Range): Promise<Omit<AuditEntry, 'actor'>[]> {
-    const rows = await listAuditRows(this.database, this.tenantId, range, ACTIONS_ON_WORK);
-    return rows.map(toEntry).map(({ actor: _actor, ...entry }) => entry);
+  async listWithoutNames(range: AuditRange): Promise<Omit<AuditEntry, 'actor'>[]> {
+    return (await this.list(range, ACTIONS_ON_WORK)).map(({ actor: _actor, ...entry }) => entry);
   }
 }

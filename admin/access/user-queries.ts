@@ -19,21 +19,6 @@ export const USER_COLUMNS = 'u.id, u.name, u.role, store.id AS "tenantId", u.las
 export const USERS = `
   storejobs.users u JOIN storejobs.tenants store ON store.no = coalesce(u.tenant, 0) AND store.id IS NOT NULL`;
 
-/** False if the login is taken, or there is no such store. */
-export async function addUser(
-  database: Queryable,
-  user: Pick<User, 'name' | 'role' | 'tenantId'> & { login: string; passwordHash: string },
-): Promise<boolean> {
-  const added = await database.query(
-    `INSERT INTO storejobs.users (tenant, name, login, role, password_hash)
-     SELECT nullif(no, 0), $2, $3, $4, $5 FROM storejobs.tenants WHERE id = $1
-     ON CONFLICT (login) DO NOTHING
-     RETURNING id`,
-    [user.tenantId, user.name, user.login, user.role, user.passwordHash],
-  );
-  return added.length > 0;
-}
-
 /** The user with this login. */
 export async function findUser(
   database: Queryable,
@@ -46,30 +31,4 @@ export async function findUser(
   if (row === undefined) return undefined;
   const { passwordHash, ...user } = row;
   return { user, passwordHash };
-}
-
-/** A store's users by name, or for `*` the operators. */
-export function listUsers(database: Queryable, tenantId: string): Promise<User[]> {
-  return database.query<User>(`SELECT ${USER_COLUMNS} FROM ${USERS} WHERE store.id = $1 ORDER BY u.login`, [
-    tenantId,
-  ]);
-}
-
-/** Also ends the user's sessions. */
-export async function setPasswordHash(database: Queryable, id: number, passwordHash: string): Promise<void> {
-  await database.query(
-    `WITH ended AS (DELETE FROM storejobs.user_sessions WHERE user_id = $1)
-     UPDATE storejobs.users SET password_hash = $2 WHERE id = $1`,
-    [id, passwordHash],
-  );
-}
-
-/** For a store's user. Sessions read the role afresh on each request. */
-export async function setRole(database: Queryable, id: number, role: Role): Promise<void> {
-  await database.query('UPDATE storejobs.users SET role = $2 WHERE id = $1', [id, role]);
-}
-
-/** The user's sessions go too. */
-export async function removeUser(database: Queryable, id: number): Promise<void> {
-  await database.query('DELETE FROM storejobs.users WHERE id = $1', [id]);
 }

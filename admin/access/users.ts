@@ -6,10 +6,7 @@ import { unknownTenant } from '../../platform/support/checks.js';
 import { isLabel, show } from '../../platform/support/text.js';
 import { findTenant } from '../../platform/tenants/tenants.js';
 import { hashPassword, verifyPassword } from './passwords.js';
-import * as stored from './user-queries.js';
-
-export type { Role, User } from './user-queries.js';
-export { ROLES } from './user-queries.js';
+import { findUser, type Role, type User, USER_COLUMNS, USERS } from './user-queries.js';
 
 /** The bounds of names and passwords, in characters. */
 export const USER_LIMITS = { longestName: 100, shortestPassword: 10, longestPassword: 200 } as const;
@@ -38,8 +35,8 @@ function checkPassword(password: string): string {
   );
 }
 
-function checkRole(role: string, tenantId: string): stored.Role {
-  const allowed: stored.Role[] = tenantId === PLATFORM_TENANT_ID ? ['operator'] : ['admin', 'viewer'];
+function checkRole(role: string, tenantId: string): Role {
+  const allowed: Role[] = tenantId === PLATFORM_TENANT_ID ? ['operator'] : ['admin', 'viewer'];
   const found = allowed.find((name) => name === role);
   if (found) return found;
   throw new UserError('role_invalid', `The role must be ${allowed.join(' or ')} here, not ${show(role)}.`);
@@ -50,12 +47,7 @@ export class Users {
   constructor(private readonly database: Queryable) {}
 
   /** Names are unique over all stores, since the login page does not ask for a store. */
-  async add(details: {
-    tenantId: string;
-    name: string;
-    role: string;
-    password: string;
-  }): Promise<stored.User> {
+  async add(details: { tenantId: string; name: string; role: string; password: string }): Promise<User> {
     const { tenantId } = details;
     const name = tidy(details.name);
     if (!isLabel(name, USER_LIMITS.longestName)) {
@@ -66,37 +58,49 @@ export class Users {
     }
     const role = checkRole(details.role, tenantId);
     const passwordHash = await hashPassword(checkPassword(details.password));
-    if (await stored.addUser(this.database, { tenantId, name, login: loginOf(name), role, passwordHash })) {
-      return (await this.find(name))!;
-    }
+    const added = await this.database.query(
+      `INSERT INTO storejobs.users (tenant, name, login, role, password_hash)
+       SELECT nullif(no, 0), $2, $3, $4, $5 FROM storejobs.tenants WHERE id = $1
+       ON CONFLICT (login) DO NOTHING
+       RETURNING id`,
+      [tenantId, name, loginOf(name), role, passwordHash],
+    );
+    if (added.length > 0) return (await this.find(name))!;
     if ((await findTenant(this.database, tenantId)) === undefined) throw unknownTenant(tenantId);
     throw new UserError('name_taken', `The name ${show(name)} is taken. Choose another.`);
   }
 
-  async find(name: string): Promise<stored.User | undefined> {
-    return (await stored.findUser(this.database, loginOf(name)))?.user;
+  async find(name: string): Promise<User | undefined> {
+    return (await findUser(this.database, loginOf(name)))?.user;
   }
 
-  list(tenantId: string): Promise<stored.User[]> {
-    return stored.listUsers(this.database, tenantId);
+  list(tenantId: string): Promise<User[]> {
+    return this.database.query(`SELECT ${USER_COLUMNS} FROM ${USERS} WHERE store.id = $1 ORDER BY u.login`, [
+      tenantId,
+    ]);
   }
 
   /** Not throttled, so not for passwords that come over the network. */
   async hasPassword(name: string, password: string): Promise<boolean> {
-    return verifyPassword(password, (await stored.findUser(this.database, loginOf(name)))?.passwordHash);
+    return verifyPassword(password, (await findUser(this.database, loginOf(name)))?.passwordHash);
   }
 
   /** Logs the user out everywhere. */
-  async setPassword(user: stored.User, password: string): Promise<void> {
-    await stored.setPasswordHash(this.database, user.id, await hashPassword(checkPassword(password)));
+  async setPassword(user: User, password: string): Promise<void> {
+    await this.database.query(
+      `WITH ended AS (DELETE FROM storejobs.user_sessions WHERE user_id = $1)
+       UPDATE storejobs.users SET password_hash = $2 WHERE id = $1`,
+      [user.id, await hashPassword(checkPassword(password))],
+    );
   }
 
-  async setRole(user: stored.User, role: string): Promise<void> {
-    await stored.setRole(this.database, user.id, checkRole(role, user.tenantId));
+  async setRole(user: User, role: string): Promise<void> {
+    const checked = checkRole(role, user.tenantId);
+    await this.database.query('UPDATE storejobs.users SET role = $2 WHERE id = $1', [user.id, checked]);
   }
 
   /** Logs the user out everywhere. */
-  remove(user: stored.User): Promise<void> {
-    return stored.removeUser(this.database, user.id);
+  async remove(user: User): Promise<void> {
+    await this.database.query('DELETE FROM storejobs.users WHERE id = $1', [user.id]);
   }
 }

@@ -1,24 +1,27 @@
 import type { Context } from 'koa';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
-import type { Database } from '../../platform/database/database.js';
-import { ApiTokens, type TokenHolder } from '../access/api-tokens.js';
+import type { Access } from '../access/access.js';
+import type { Actions } from '../actions/index.js';
 import type { RateLimit } from './options.js';
 import { invalidToken, Problem, tryLater } from './problem.js';
 
+type TokenAccess = Access & { tenantId: string };
+
 /** Decides who gets in, before any body is read. */
 export class Gate {
-  private readonly tokens: ApiTokens;
   private readonly limiter: RateLimiterMemory | undefined;
 
-  constructor(database: Database, limit: RateLimit | false) {
-    this.tokens = new ApiTokens(database);
+  constructor(
+    private readonly tokens: Actions['tokens'],
+    limit: RateLimit | false,
+  ) {
     this.limiter = limit
       ? new RateLimiterMemory({ points: limit.requests, duration: limit.seconds })
       : undefined;
   }
 
-  /** The request's token, if it is valid at this moment. */
-  async identify(ctx: Context): Promise<TokenHolder> {
+  /** Whom the request's token stands for, if it is valid at this moment. */
+  async identify(ctx: Context): Promise<TokenAccess> {
     const [, secret] = /^Bearer\s+(\S+)$/i.exec(ctx.get('Authorization')) ?? [];
     if (secret === undefined) {
       throw new Problem(
@@ -31,20 +34,24 @@ export class Gate {
     }
     const token = await this.tokens.authenticate(secret);
     if (token === undefined) throw invalidToken();
-    return token;
+    return {
+      name: `${token.name} (API)`,
+      role: token.readOnly ? 'viewer' : 'admin',
+      tenantId: token.tenantId,
+    };
   }
 
-  /** The request's token, if it allows the request and its store is within the rate limit. */
-  async admit(ctx: Context, changesSomething: boolean): Promise<TokenHolder> {
-    const token = await this.identify(ctx);
-    await this.count(token.tenantId);
-    if (changesSomething && token.readOnly) {
+  /** Whom the request's token stands for, if it allows the request and its store is within the rate limit. */
+  async admit(ctx: Context, changesSomething: boolean): Promise<TokenAccess> {
+    const access = await this.identify(ctx);
+    await this.count(access.tenantId);
+    if (changesSomething && access.role === 'viewer') {
       throw new Problem('read_only_token', 'This token can only read. Use one that may make changes.');
     }
-    return token;
+    return access;
   }
 
-  /** By store, so that more tokens bring no more requests. */
+  /** Requests are counted by store, so that a store cannot raise its limit by making more tokens. */
   private async count(tenantId: string): Promise<void> {
     const { limiter } = this;
     await limiter?.consume(tenantId).catch(({ msBeforeNext }: { msBeforeNext: number }) => {

@@ -1,7 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import Router from '@koa/router';
 import type { Context, Middleware } from 'koa';
-import { CORE, type Platform } from '../../platform/host/platform.js';
+import type { Platform } from '../../platform/host/platform.js';
+import { Actions } from '../actions/index.js';
 import { mountOf, routeUnder } from '../mount.js';
 import { openApiDocument } from './openapi.js';
 import { operationsFor } from './operations/index.js';
@@ -40,10 +41,10 @@ function noRoute(router: Router, path: string, method: string): Problem {
 export function createApi(platform: Platform, options: ApiOptions = {}): Middleware {
   const settings = checkApiOptions(options);
   const { path } = settings;
-  const core = platform[CORE];
+  const actions = new Actions(platform);
   const operations = operationsFor(settings);
   const document = openApiDocument(operations, settings);
-  const serving = createServing(core, settings);
+  const serving = createServing(actions, settings);
 
   const baseOf = (ctx: Context) => mountOf(ctx) + path;
 
@@ -69,7 +70,7 @@ export function createApi(platform: Platform, options: ApiOptions = {}): Middlew
     } catch (err) {
       const problem = problemOf(err);
       if (STATUSES[problem.code] >= 500) {
-        core.settings.logger.error({ err, method: ctx.method, path: ownPath }, 'An API request failed');
+        actions.logger.error({ err, method: ctx.method, path: ownPath }, 'An API request failed');
       }
       sendProblem(ctx, problem);
     }

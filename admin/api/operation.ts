@@ -1,22 +1,17 @@
-import type { Core } from '../../platform/host/core.js';
-import type { TenantServices } from '../../platform/host/tenant-services.js';
-import type { JobReader } from '../../platform/queue/job-reader.js';
-import type { TokenHolder } from '../access/api-tokens.js';
-import type { Changes } from './changes.js';
-import type { KeyedRequest } from './idempotency-keys.js';
+import type { Idempotency, KeyedRequest } from '../actions/idempotency.js';
+import type { StoreActions } from '../actions/index.js';
+import type { Turns } from '../actions/turns.js';
 import type { Schema } from './json-schema.js';
 import type { ProblemCode } from './problem.js';
-import type { Turns } from './turns.js';
 
 /** One request, authenticated and checked. */
 export interface Call<Input = unknown> {
-  core: Core;
-  changes: Changes;
-  reader: JobReader;
+  store: StoreActions;
+  /** Runs actions in the transaction that stores the request's idempotency key and answer. */
+  change: (work: (store: StoreActions) => Promise<object>) => Promise<object>;
+  idempotency: Idempotency;
   /** A store's searches take turns. */
   searches: Turns;
-  token: TokenHolder;
-  services: TenantServices;
   /** The `{id}` in the path, if it has one. */
   id: string;
   /** The body or, for GET, the query. Fields that were null are left out. */
@@ -42,6 +37,6 @@ export interface Operation {
   problems: readonly ProblemCode[];
   /** Where the thing that it has made can be read. */
   location?(answer: object): string;
-  /** Anything but a GET must write through `changes`, which is what honours an idempotency key. */
+  /** Anything but a GET must write through `change` or `idempotency`, or it would ignore an idempotency key. */
   handle(call: Call): Promise<object>;
 }

@@ -65,6 +65,8 @@ export function invalidToken(): Problem {
   });
 }
 
+const KEY_REUSED =
+  'This Idempotency-Key has been used for a different request. Give each request a key of its own.';
 const REPEAT = 'A change may or may not have been stored. Repeat the request with the same Idempotency-Key.';
 
 /** What a caller is told of an error. Messages that speak of the host's own setup are left to the log. */
@@ -73,6 +75,11 @@ export function problemOf(error: unknown): Problem {
   if (isStoreJobsError(error)) {
     const code: string = error.code;
     if (code === 'unknown_tenant') return invalidToken();
+    if (code === 'rate_limited') return tryLater(code, error.message);
+    if (code === 'idempotency_conflict') return new Problem('idempotency_key_reused', KEY_REUSED);
+    if (code === 'unknown_schedule') return new Problem(code, `${error.message} GET /schedules lists them.`);
+    if (code === 'unknown_job_type')
+      return new Problem(code, `${error.message} GET /job-types lists those it has.`);
     if (code === 'job_locked') return tryLater('busy', 'Another change holds the job or the key. Try again.');
     if (code === 'backlog_full')
       return tryLater(code, 'The store has too many jobs waiting. Let them run.', 10);

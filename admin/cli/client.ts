@@ -1,33 +1,24 @@
 import { userInfo } from 'node:os';
 import { closest } from 'fastest-levenshtein';
 import { show, tidy } from '../../platform/calendar/typed-text.js';
-import { isStoreJobsError, StoreJobsError } from '../../platform/contract/errors.js';
+import { MigrationNeeded, StoreJobsError } from '../../platform/contract/errors.js';
 import type { JobTypeInfo } from '../../platform/contract/plugin-service.js';
 import type { IPlugin } from '../../platform/contract/plugin.js';
-import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
-import type { Database } from '../../platform/database/database.js';
-import { Subscriptions } from '../../platform/events/subscriptions.js';
 import { createPlatform } from '../../platform/host/create-platform.js';
-import { CORE, type Platform } from '../../platform/host/platform.js';
+import type { Platform } from '../../platform/host/platform.js';
 import type { PlatformOptions } from '../../platform/host/settings.js';
-import type { TenantServices } from '../../platform/host/tenant-services.js';
 import * as pluginApi from '../../platform/plugin-api.js';
 import { isJob } from '../../platform/plugins/check-plugin.js';
 import { loadPlugins } from '../../platform/plugins/loader.js';
-import { Registry } from '../../platform/plugins/registry.js';
-import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
+import type { Access } from '../access/access.js';
+import { Actions, type StoreActions } from '../actions/index.js';
 import { mistake } from './outcome.js';
 import type { Project } from './project.js';
 
 const STORES_TO_NAME = 5;
 
-/** A store's services, and its audit trail. */
-export interface Store extends TenantServices {
-  record: (change: AuditChange) => Promise<void>;
-}
-
 /** A container may run as a user who has no name. */
-function actor(): string {
+function userName(): string {
   try {
     return `${userInfo().username} (command line)`;
   } catch {
@@ -74,16 +65,18 @@ export async function loadProjectPlugins({ plugins = [], baseFolder }: Project):
  * an old copy of the project cannot undo a deploy.
  */
 export class Client {
-  readonly database: Database;
+  readonly actions: Actions;
+  /** Whoever can run commands has the database's address, and so is an operator. */
+  readonly actor: Access = { role: 'operator', name: userName() };
 
   private constructor(
     readonly platform: Platform,
     private readonly project: Project,
   ) {
-    this.database = platform[CORE].database;
+    this.actions = new Actions(platform);
   }
 
-  /** Unless told to, it migrates no database but the private one. */
+  /** By default only the private database is migrated. A configured one waits for `storejobs migrate`. */
   static async open(
     project: Project,
     options: PlatformOptions,
@@ -93,22 +86,19 @@ export class Client {
       const platform = await createPlatform({ ...options, plugins: [], rabbitmq: undefined, migrate });
       return new Client(platform, project);
     } catch (error) {
-      if (!isStoreJobsError(error, 'schema_mismatch') || !error.message.includes('"migrate"')) throw error;
+      if (!(error instanceof MigrationNeeded)) throw error;
       throw new StoreJobsError(error.code, 'The schema is missing or out of date. Run: storejobs migrate');
     }
   }
 
   /** The store with this id, or the platform for `*`. The id may be left out while there is only one store. */
-  async store(typed: string | undefined): Promise<Store> {
+  async store(typed: string | undefined): Promise<StoreActions> {
     const id = typed?.trim() ?? (await this.onlyStore());
-    const isPlatform = id === PLATFORM_TENANT_ID;
-    if (!isPlatform && (await this.platform.tenants.get(id)) === undefined) {
+    if ((await this.actions.findStore(id)) === undefined) {
       const message = `There is no store "${show(id)}". See "storejobs stores list", or add it with "stores add".`;
       throw new StoreJobsError('unknown_tenant', message);
     }
-    const trail = new AuditTrail(this.database, id);
-    const services = isPlatform ? this.platform.system : this.platform.forTenant(id);
-    return { ...services, record: (change) => trail.record(actor(), change) };
+    return this.actions.inStore(this.actor, id);
   }
 
   /** The registered job types. Before any node has started, they are the project's own. */
@@ -132,8 +122,7 @@ export class Client {
     const ids = new Set(known.map((type) => type.jobTypeId));
     const jobs = (await loadProjectPlugins(this.project)).filter(isJob);
     const fresh = jobs.filter((job) => !ids.has(job.jobTypeId.toLowerCase()));
-    const registry = await Registry.register(this.database, fresh);
-    await new Subscriptions(registry.loaded).store(this.database);
+    await this.actions.acrossStores(this.actor).register(fresh);
     return this.platform.jobTypes.list();
   }
 

@@ -1,33 +1,27 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
-import { CORE, type Platform } from '../../platform/host/platform.js';
-import { AuditTrail } from '../access/audit-trail.js';
+import type { Platform } from '../../platform/host/platform.js';
 import { generatePassword } from '../access/passwords.js';
-import { UserError, Users } from '../access/users.js';
+import { UserError } from '../actions/accounts.js';
+import { Actions, type StoreActions } from '../actions/index.js';
 import { makeDataFolder } from './project.js';
 
 const NAME = 'operator';
-const ACTOR = 'storejobs start';
+const ACTOR = { role: 'operator', name: 'storejobs start' } as const;
 
 /** The generated password, or `undefined` if a node that is starting beside this one has just added the user. */
-async function issuePassword(platform: Platform, users: Users): Promise<string | undefined> {
+async function issuePassword({ users }: StoreActions, userExists: boolean): Promise<string | undefined> {
   const password = generatePassword();
-  const audit = new AuditTrail(platform[CORE].database, PLATFORM_TENANT_ID);
-  const existing = await users.find(NAME);
-  if (existing?.role === 'operator') {
-    await users.setPassword(existing, password);
-    await audit.record(ACTOR, { action: 'user.password', subject: NAME });
-    return password;
-  }
   try {
-    await users.add({ tenantId: PLATFORM_TENANT_ID, name: NAME, role: 'operator', password });
+    await (userExists
+      ? users.setPassword(NAME, password)
+      : users.add({ name: NAME, role: 'operator', password }));
+    return password;
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;
   }
-  await audit.record(ACTOR, { action: 'user.add', subject: NAME, after: { role: 'operator' } });
-  return password;
 }
 
 /**
@@ -39,17 +33,19 @@ export async function prepareLogin(
   folder: string,
   { reset }: { reset: boolean },
 ): Promise<string[]> {
-  const users = new Users(platform[CORE].database);
+  const actions = new Actions(platform);
+  const system = actions.inStore(ACTOR, PLATFORM_TENANT_ID);
   const file = join(folder, 'first-password');
-  const hasOperator = (await users.list(PLATFORM_TENANT_ID)).length > 0;
-  const issued = reset || !hasOperator ? await issuePassword(platform, users) : undefined;
+  const hasOperator = (await system.users.list()).length > 0;
+  const userExists = hasOperator && (await actions.users.find(NAME))?.role === 'operator';
+  const issued = reset || !hasOperator ? await issuePassword(system, userExists) : undefined;
   if (issued !== undefined) {
     await makeDataFolder(folder);
     await writeFile(file, issued, { mode: 0o600 });
   }
 
   const password = issued ?? (await readFile(file, 'utf8').catch(() => ''));
-  if (issued !== undefined || (await users.hasPassword(NAME, password))) {
+  if (issued !== undefined || (await actions.users.hasPassword(NAME, password))) {
     return [`  User name: ${NAME}`, `  Password:  ${password}`];
   }
   return ['  Log in with your own password. If it is lost, start once with --reset-password.'];

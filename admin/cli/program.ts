@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
-import { Actions } from './actions.js';
 import { addAccessCommands } from './commands/access.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addScaffoldCommands } from './commands/scaffold.js';
@@ -10,6 +9,7 @@ import { addStoreCommands } from './commands/stores.js';
 import { addUpkeepCommands } from './commands/upkeep.js';
 import { mistake, reportError } from './outcome.js';
 import type { Setup } from './project.js';
+import { CommandRunner } from './runner.js';
 import { addStartCommand } from './start.js';
 
 const GETTING_STARTED = `
@@ -54,22 +54,22 @@ export async function runProgram(setup?: Setup): Promise<never> {
   );
 
   const program = createProgram();
-  const actions = new Actions(program, setup);
-  addStartCommand(program, actions);
-  addSendCommands(program, actions);
-  addJobCommands(program, actions);
-  addScheduleCommands(program, actions);
-  addStoreCommands(program, actions);
-  addAccessCommands(program, actions);
-  addScaffoldCommands(program, actions);
-  addUpkeepCommands(program, actions);
+  const runner = new CommandRunner(program, setup);
+  addStartCommand(program, runner);
+  addSendCommands(program, runner);
+  addJobCommands(program, runner);
+  addScheduleCommands(program, runner);
+  addStoreCommands(program, runner);
+  addAccessCommands(program, runner);
+  addScaffoldCommands(program, runner);
+  addUpkeepCommands(program, runner);
 
   try {
     await program.parseAsync();
   } catch (error) {
-    if (!(error instanceof CommanderError)) reportError(error, actions.asJson);
+    if (!(error instanceof CommanderError)) reportError(error, runner.asJson);
     else if (error.exitCode === 0 || error.code === 'commander.help') process.exitCode = error.exitCode;
-    else reportError(mistake(`${error.message}\nAdd --help to see what the command takes.`), actions.asJson);
+    else reportError(mistake(`${error.message}\nAdd --help to see what the command takes.`), runner.asJson);
   }
   await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
   // A hosted service that overran, or whatever the config file opened, may be holding the process open.

@@ -1,24 +1,17 @@
 import { show, tidy } from '../../platform/calendar/typed-text.js';
 import type { AttemptError, Job } from '../../platform/contract/job.js';
 import { describeCause } from '../../platform/execution/storable.js';
-import { CORE } from '../../platform/host/platform.js';
-import { JobReader } from '../../platform/queue/job-reader.js';
-import { jobAnswer, readShownJob, type ShownJob } from '../api/operations/get-job.js';
-import type { Client, Store } from './client.js';
+import type { StoreActions } from '../actions/index.js';
+import type { ShownJob } from '../actions/jobs.js';
+import { jobAnswer } from '../api/operations/get-job.js';
 import { mistake, type Outcome } from './outcome.js';
 import { aligned, type Cell, textOf } from './terminal.js';
 
-/** A job by its id, which may be written with a #. Its secrets are not masked. */
-export async function storedJob(store: Store, typed: string): Promise<Job> {
-  const job = await store.jobs.get(tidy(typed).replace(/^#/, ''));
+/** A job by its id, which may be written with a #. */
+export async function shownJob(store: StoreActions, typed: string): Promise<ShownJob> {
+  const job = await store.jobs.explain(tidy(typed).replace(/^#/, ''));
   if (job) return job;
   throw mistake(`The store "${store.tenantId}" has no job "${show(typed)}".`);
-}
-
-/** A job as the HTTP API shows it, and so with its secrets masked. */
-export function shownJob(client: Client, services: Store, id: string): Promise<ShownJob> {
-  const reader = new JobReader(client.database);
-  return readShownJob({ core: client.platform[CORE], reader, services, id }, { explain: true });
 }
 
 /** How far a job has come, if it has said. */

@@ -6,11 +6,11 @@ import { storableError } from '../../platform/execution/storable.js';
 import { createPlatform } from '../../platform/host/create-platform.js';
 import { CORE, type Platform } from '../../platform/host/platform.js';
 import type { PlatformOptions } from '../../platform/host/settings.js';
-import type { Actions } from './actions.js';
 import { integerFrom } from './arguments.js';
 import { prepareLogin } from './first-login.js';
 import { EXIT, report } from './outcome.js';
 import { type Project, withOptions } from './project.js';
+import type { CommandRunner } from './runner.js';
 import type { WebServer } from './web-server.js';
 
 const ROLES = {
@@ -121,19 +121,19 @@ async function runNode(run: Run, options: PlatformOptions): Promise<void> {
   }
 }
 
-async function start(actions: Actions, flags: StartFlags): Promise<void> {
+async function start(runner: CommandRunner, flags: StartFlags): Promise<void> {
   // V8 otherwise lets garbage grow to several times the live heap, which was a quarter of a job server's peak
   // memory. The flag holds for the whole process, so the command line may set it and the library may not.
   setFlagsFromString('--heap-growing-percent=20');
   const stopping = stopRequested();
-  const project = await actions.project(flags.data === undefined ? {} : { dataFolder: flags.data });
+  const project = await runner.project(flags.data === undefined ? {} : { dataFolder: flags.data });
   await withOptions(project, (options) =>
-    runNode({ project, flags, asJson: actions.asJson, stopping }, options),
+    runNode({ project, flags, asJson: runner.asJson, stopping }, options),
   );
 }
 
 /** `start`, which runs until SIGINT or SIGTERM. */
-export function addStartCommand(program: Command, actions: Actions): void {
+export function addStartCommand(program: Command, runner: CommandRunner): void {
   program
     .command('start')
     .description('Run a web node, a job server or both.')
@@ -154,5 +154,5 @@ export function addStartCommand(program: Command, actions: Actions): void {
     .option('--behind-proxy', 'trust the X-Forwarded headers of one reverse proxy')
     .option('--reset-password', 'give the user "operator" a new password')
     .addHelpText('after', '\nMETRICS_TOKEN sets the bearer token that opens /metrics.')
-    .action((flags: StartFlags) => start(actions, flags));
+    .action((flags: StartFlags) => start(runner, flags));
 }

@@ -15,6 +15,9 @@ export type ErrorCode =
   | 'unknown_schedule'
   | 'unknown_parent'
   | 'unknown_exchange'
+  | 'unknown_user'
+  | 'forbidden'
+  | 'rate_limited'
   | 'exchange_conflict'
   | 'unroutable'
   | 'idempotency_conflict'
@@ -111,6 +114,32 @@ export class RequestError extends StoreJobsError {
     message: string,
   ) {
     super(code, message);
+  }
+}
+
+/** The refusal of one job's or event's data. `index` is its place in a list, if it is in one. */
+export class DataError extends StoreJobsError {
+  /** The message for a caller that names the place in its own way. */
+  readonly messageWithoutIndex: string;
+
+  constructor(
+    code: 'invalid_data' | 'data_too_large',
+    noun: string,
+    readonly index: number | undefined,
+    rest: string,
+  ) {
+    super(code, `The ${noun}${index === undefined ? '' : ` at index ${index}`} ${rest}`);
+    this.messageWithoutIndex = `The ${noun} ${rest}`;
+  }
+}
+
+/** The one `schema_mismatch` that migrating mends. */
+export class MigrationNeeded extends StoreJobsError {
+  constructor() {
+    super(
+      'schema_mismatch',
+      'The storejobs schema is missing or out of date, and "migrate" is false. Start once with it on.',
+    );
   }
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
 import type pg from 'pg';
 import { migrations } from '../../migrations/index.js';
-import { StoreJobsError } from '../contract/errors.js';
+import { MigrationNeeded, StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import { isLockTimeout } from './database-errors.js';
 import { Database } from './database.js';
@@ -162,12 +162,7 @@ export async function prepareSchema(
   // Under the usual application name, processes that start together would take each other for an older release.
   const settings = { ...connection, application_name: 'storejobs migration' };
   if (await isUpToDate(settings)) return;
-  if (!migrate) {
-    throw new StoreJobsError(
-      'schema_mismatch',
-      'The storejobs schema is missing or out of date, and "migrate" is false. Start once with it on.',
-    );
-  }
+  if (!migrate) throw new MigrationNeeded();
   const knex = openKnex(settings, logger);
   try {
     await installWhenFree(knex);

@@ -1,11 +1,44 @@
 import { StoreJobsError } from '../contract/errors.js';
 import type { JobTypeService } from '../contract/plugin-service.js';
 import type { Database } from '../database/database.js';
+import type { Queryable } from '../database/session.js';
 import { retireSubscriptions } from '../events/event-routing.js';
-import { listTypes } from '../plugins/job-types.js';
+import { listTypes, type StoredType } from '../plugins/job-types.js';
 import { describeType } from '../plugins/plugin-service.js';
 import type { Registry } from '../plugins/registry.js';
-import { countLeftovers, purgeType } from './unserved-types.js';
+import { changeJobs } from '../queue/bulk-changes.js';
+import { countLeftovers, removeSchedules, someWaitingJobs } from './unserved-types.js';
+
+/** Deletes what is left of a type that no live node runs. `beforeCommit` is given the counts so far. */
+export async function purgeUnservedType(
+  database: Database,
+  type: StoredType,
+  beforeCommit: (transaction: Queryable, purged: { jobs: number; schedules: number }) => Promise<void>,
+) {
+  if ((await listTypes(database, null)).some((row) => row.type.no === type.no && row.served)) {
+    throw new StoreJobsError(
+      'job_type_served',
+      `A live node still runs "${type.name}". Remove the plugin from every node before purging it.`,
+    );
+  }
+  const schedules = await database.atomically(async (transaction) => {
+    await transaction.call(retireSubscriptions, { type: type.no });
+    const removed = await removeSchedules(transaction, type.no);
+    await beforeCommit(transaction, { jobs: 0, schedules: removed });
+    return removed;
+  });
+  let jobs = 0;
+  for (let before = -1; jobs > before;) {
+    before = jobs;
+    for (const { tenantId, ids } of await someWaitingJobs(database, type.no)) {
+      const { changed } = await changeJobs(database, tenantId, 'delete', ids, (transaction, { length }) =>
+        beforeCommit(transaction, { jobs: jobs + length, schedules }),
+      );
+      jobs += changed.length;
+    }
+  }
+  return { jobs, schedules };
+}
 
 /** The platform's `jobTypes`. */
 export function createJobTypeService(database: Database, registry: Registry): JobTypeService {
@@ -24,17 +57,6 @@ export function createJobTypeService(database: Database, registry: Registry): Jo
       });
     },
 
-    async purge(job) {
-      const type = await registry.resolve(job, database);
-      const rows = await listTypes(database, null);
-      if (rows.some((row) => row.type.no === type.no && row.served)) {
-        throw new StoreJobsError(
-          'job_type_served',
-          `A live node still runs "${type.name}". Remove the plugin from every node before purging it.`,
-        );
-      }
-      await database.call(retireSubscriptions, { type: type.no });
-      return purgeType(database, type.no);
-    },
+    purge: async (job) => purgeUnservedType(database, await registry.resolve(job, database), async () => {}),
   };
 }

@@ -1,5 +1,4 @@
-import type { Database } from '../database/database.js';
-import { deleteJobs } from '../queue/change-jobs.js';
+import type { Queryable } from '../database/session.js';
 
 const JOBS_PER_ROUND = 20_000;
 
@@ -11,7 +10,7 @@ const WAITING = `(
 )`;
 
 /** Counts the waiting jobs and the schedules of each of these types that has any. */
-export async function countLeftovers(database: Database, types: readonly number[]) {
+export async function countLeftovers(database: Queryable, types: readonly number[]) {
   if (types.length === 0) return new Map<number, never>();
   const rows = await database.query<{ type: number; waitingJobs: number; schedules: number }>(
     `SELECT type, sum(jobs)::int AS "waitingJobs", sum(schedules)::int AS schedules
@@ -26,28 +25,24 @@ export async function countLeftovers(database: Database, types: readonly number[
   return new Map(rows.map(({ type, ...counts }) => [type, counts]));
 }
 
-/** Deletes a type's schedules and waiting jobs, and counts them. Its history stays until it expires. */
-export async function purgeType(
-  database: Database,
-  type: number,
-): Promise<{ jobs: number; schedules: number }> {
+/** Deletes a type's schedules, and counts them. */
+export async function removeSchedules(database: Queryable, type: number): Promise<number> {
   const [removed] = await database.query<{ schedules: number }>(
     `WITH forgotten AS (UPDATE storejobs.job_types SET recurring = NULL WHERE no = $1),
           removed AS (DELETE FROM storejobs.schedules WHERE type = $1 RETURNING 1)
      SELECT count(*)::int AS schedules FROM removed`,
     [type],
   );
-  let jobs = 0;
-  for (let before = -1; jobs > before;) {
-    before = jobs;
-    const stores = await database.query<{ tenantId: string; ids: number[] }>(
-      `SELECT store.id AS "tenantId", json_agg(job.id) AS ids
-       FROM (SELECT * FROM ${WAITING} job WHERE type = $1 LIMIT $2) job
-       JOIN storejobs.tenants store ON store.no = job.tenant
-       GROUP BY store.id`,
-      [type, JOBS_PER_ROUND],
-    );
-    for (const { tenantId, ids } of stores) jobs += (await deleteJobs(database, tenantId, ids)).length;
-  }
-  return { jobs, schedules: removed!.schedules };
+  return removed!.schedules;
+}
+
+/** The ids of some of a type's waiting jobs, by store. */
+export function someWaitingJobs(database: Queryable, type: number) {
+  return database.query<{ tenantId: string; ids: number[] }>(
+    `SELECT store.id AS "tenantId", json_agg(job.id) AS ids
+     FROM (SELECT * FROM ${WAITING} job WHERE type = $1 LIMIT $2) job
+     JOIN storejobs.tenants store ON store.no = job.tenant
+     GROUP BY store.id`,
+    [type, JOBS_PER_ROUND],
+  );
 }

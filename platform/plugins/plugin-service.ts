@@ -24,16 +24,21 @@ export function describeType({ type, served }: { type: StoredType; served: boole
   };
 }
 
-/** Whether a store can use a type. An in-process job that runs once for each node belongs to no store. */
-function appliesToTenant(tenantId: string, type: StoredType): boolean {
-  return tenantId === PLATFORM_TENANT_ID || !runsInProcess(type) || type.recurring?.scope === 'tenant';
+/** A type that recurs for the whole platform belongs to the platform, and any other to every store. */
+export function storeHasType(tenantId: string, type: StoredType): boolean {
+  return (type.recurring?.scope === 'platform') === (tenantId === PLATFORM_TENANT_ID);
+}
+
+/** Code may also queue a type where it does not belong, and so must be able to turn it off there. */
+function canSwitch(tenantId: string, type: StoredType): boolean {
+  return storeHasType(tenantId, type) || !runsInProcess(type) || tenantId === PLATFORM_TENANT_ID;
 }
 
 /** One store's `plugins`. */
 export function createPluginService(database: Database, registry: Registry, tenantId: string): PluginService {
   async function switchableType(job: unknown): Promise<StoredType> {
     const type = await registry.resolve(job, database);
-    if (!appliesToTenant(tenantId, type)) {
+    if (!canSwitch(tenantId, type)) {
       throw new StoreJobsError(
         'invalid_option',
         `"${type.name}" runs once on each node, not for each store. Turn it on or off under platform.system.`,
@@ -71,9 +76,7 @@ export function createPluginService(database: Database, registry: Registry, tena
         listTypes(database, tenantId),
         countHeldJobs(database, tenantId),
       ]);
-      return rows
-        .filter((row) => appliesToTenant(tenantId, row.type))
-        .map((row) => ({ ...describeType(row), enabled: row.enabled, ...heldOf(row.type.no) }));
+      return rows.filter((row) => canSwitch(tenantId, row.type)).map((row) => ({ ...describeType(row), enabled: row.enabled, ...heldOf(row.type.no) }));
     },
 
     disable: async (job) => setEnabled(await switchableType(job), false),

@@ -6,7 +6,8 @@ import { untilUnlocked } from '../database/until-unlocked.js';
 /** These routines hold whole jobs in memory, so they take a limited number at a time. */
 const JOBS_PER_STATEMENT = 500;
 
-interface Change {
+/** What a routine that changes jobs has done. */
+export interface Change {
   changed: number[];
   refused?: number[];
   /** Jobs that another statement had locked, or was moving between tables. */
@@ -18,17 +19,22 @@ const JOBS = { tenantId: 'text', ids: 'bigint[]' } as const;
 const announce = ({ hints }: Change) => hints;
 
 const cancel = defineRoutine('cancel_jobs', JOBS).returning({ announce });
-const cancelOnCommit = defineRoutine('cancel_jobs_on_commit', JOBS).returning({ announce });
-const retry = defineRoutine('retry_jobs', JOBS).returning({ announce });
+export const cancelOnCommit = defineRoutine('cancel_jobs_on_commit', JOBS).returning({ announce });
+export const retry = defineRoutine('retry_jobs', JOBS).returning({ announce });
 const remove = defineRoutine('delete_jobs', JOBS).returning({ announce });
+export const removeUnlessRunning = defineRoutine('delete_jobs_unless_running', JOBS).returning({ announce });
 
-async function change(session: Session, routine: typeof cancel, tenantId: string, ids: readonly number[]) {
+/** Gives `attempt` the ids a statement's worth at a time, and again those that were locked. */
+export async function inChunks(
+  ids: readonly number[],
+  attempt: (ids: number[], changed: number[]) => Promise<Change>,
+) {
   const changed: number[] = [];
   const refused: number[] = [];
   for (let from = 0; from < ids.length; from += JOBS_PER_STATEMENT) {
     let left = ids.slice(from, from + JOBS_PER_STATEMENT);
     await untilUnlocked(async () => {
-      const answer = await session.call(routine, { tenantId, ids: left });
+      const answer = await attempt(left, changed);
       changed.push(...answer.changed);
       refused.push(...(answer.refused ?? []));
       left = answer.moving ?? [];
@@ -36,6 +42,10 @@ async function change(session: Session, routine: typeof cancel, tenantId: string
     });
   }
   return { changed, refused };
+}
+
+function change(session: Session, routine: typeof cancel, tenantId: string, ids: readonly number[]) {
+  return inChunks(ids, (some) => session.call(routine, { tenantId, ids: some }));
 }
 
 /** Returns the ids of the jobs that are now cancelled, or will be when they return. */

@@ -1,5 +1,5 @@
 import { Ajv } from 'ajv';
-import { StoreJobsError } from '../contract/errors.js';
+import { DataError } from '../contract/errors.js';
 import type { JobType } from '../plugins/registry.js';
 import { show } from '../support/text.js';
 
@@ -30,16 +30,15 @@ export class DataChecker {
   toJson(rules: DataRules, data: unknown, index?: number): string {
     const problem = this.shapeProblem(data) ?? rules.dataProblem?.(data);
     if (problem !== undefined) {
-      throw new StoreJobsError(
-        'invalid_data',
-        `${subject(this.noun, rules, index)} is not valid: ${problem}.`,
-      );
+      throw new DataError('invalid_data', this.noun, index, `for "${rules.name}" is not valid: ${problem}.`);
     }
     const json = JSON.stringify(data);
     if (json.length * MOST_BYTES_PER_UNIT > this.maxBytes && Buffer.byteLength(json) > this.maxBytes) {
-      throw new StoreJobsError(
+      throw new DataError(
         'data_too_large',
-        `${subject(this.noun, rules, index)} takes ${Buffer.byteLength(json)} bytes as JSON, and the limit is ` +
+        this.noun,
+        index,
+        `for "${rules.name}" takes ${Buffer.byteLength(json)} bytes as JSON, and the limit is ` +
           `${this.maxBytes}. Store the content elsewhere and pass its id.`,
       );
     }
@@ -56,8 +55,4 @@ export class DataChecker {
     const [field, value] = Object.entries(data as object).find(([, each]) => typeof each !== 'string')!;
     return `${show(field)} must be a string, but its type is ${kindOf(value)}`;
   }
-}
-
-function subject(noun: string, { name }: DataRules, index: number | undefined): string {
-  return `The ${noun}${index === undefined ? '' : ` at index ${index}`} for "${name}"`;
 }

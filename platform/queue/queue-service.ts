@@ -3,6 +3,7 @@ import type { InTransaction, ScheduleOptions } from '../contract/job-options.js'
 import type { JobService } from '../contract/job-service.js';
 import { sessionFor } from '../database/caller-transaction.js';
 import type { Database } from '../database/database.js';
+import type { AtomicSession } from '../database/session.js';
 import type { Registry } from '../plugins/registry.js';
 import { checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
@@ -29,9 +30,17 @@ export type QueueService = Pick<
   'schedule' | 'scheduleMany' | 'get' | 'whyWaiting' | 'cancel' | 'retry' | 'delete'
 >;
 
+/** The refusal to retry a job that a later one under its ordering key has overtaken. */
+export function orderPassed(id: number): StoreJobsError {
+  return new StoreJobsError(
+    'order_passed',
+    `A later job with the same ordering key has started, so job ${id} would run out of order. Schedule a new one.`,
+  );
+}
+
 /** One store's {@link QueueService}. */
 export function createQueueService(
-  { database, maker, writer }: JobServiceParts,
+  { database, maker, writer }: Omit<JobServiceParts, 'database'> & { database: AtomicSession },
   tenantId: string,
 ): QueueService {
   function storeIn({ transaction }: InTransaction): Destination {
@@ -73,10 +82,7 @@ export function createQueueService(
       if (id === undefined) return false;
       const { changed, refused } = await retryOrRefuseJobs(database, tenantId, [id]);
       if (refused.length === 0) return changed.length > 0;
-      throw new StoreJobsError(
-        'order_passed',
-        `A later job with the same ordering key has started, so job ${id} would run out of order. Schedule a new one.`,
-      );
+      throw orderPassed(id);
     },
 
     async delete(text) {

@@ -3,6 +3,7 @@ import { checkSchedule } from '../calendar/check-schedule.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { IfUnchanged, ScheduleService } from '../contract/schedule-service.js';
+import type { Session } from '../database/session.js';
 import type { JobType } from '../plugins/registry.js';
 import { checkQueued } from '../queue/job-maker.js';
 import type { JobServiceParts } from '../queue/queue-service.js';
@@ -57,7 +58,11 @@ function optionalCount(name: string, value: unknown): number | undefined {
 
 /** One store's `schedules`. */
 export function createScheduleService(
-  { database, registry, dataChecker }: Pick<JobServiceParts, 'database' | 'registry' | 'dataChecker'>,
+  {
+    database,
+    registry,
+    dataChecker,
+  }: Pick<JobServiceParts, 'registry' | 'dataChecker'> & { database: Session },
   tenantId: string,
 ): ScheduleService {
   async function list(id?: string): Promise<stored.ListedSchedule[]> {

@@ -1,7 +1,7 @@
 import { checkTimeZone } from '../calendar/time-zone.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { PLATFORM_TENANT_ID, type Tenant, type TenantService } from '../contract/tenant.js';
-import type { Database } from '../database/database.js';
+import type { Queryable, Session } from '../database/session.js';
 import { badOption, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, show } from '../support/text.js';
 import * as stored from './tenants.js';
@@ -19,7 +19,7 @@ function checkName(name: unknown): string {
 }
 
 /** The platform's `tenants`. */
-export function createTenantService(database: Database): TenantService {
+export function createTenantService(database: Session & Queryable): TenantService {
   async function change(id: string, columns: stored.TenantChange): Promise<Tenant> {
     const tenant = isTenantId(id) ? await database.call(stored.changeTenant, { id, change: columns }) : null;
     if (tenant === null) throw unknownTenant(id);

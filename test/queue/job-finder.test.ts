@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { CORE } from '../../platform/host/platform.js';
 import { JOB_STATES } from '../../platform/index.js';
-import { changeJobs } from '../../platform/queue/bulk-changes.js';
 import { findJobs } from '../../platform/queue/job-finder.js';
 import { defineJob, times, usePlatforms } from '../support/platform.js';
 
@@ -42,15 +41,5 @@ describe('finding jobs', () => {
       assert.deepEqual(seen.toSorted(), expected.toSorted());
     });
     await fc.assert(property, { seed: 6, numRuns: 15, examples: [[1], [55]] });
-  });
-
-  it('lets a change that has run out of time go on from where it stopped', async () => {
-    const { platform, jobs } = await open({ plugins: [job] });
-    await jobs.scheduleMany(job, times(2100));
-    const cancel = (cursor) =>
-      changeJobs(platform[CORE].database, 'acme', 'cancel', { states: JOB_STATES }, { cursor, budgetMs: 0 });
-    const first = await cancel(undefined);
-    assert.equal(first.changed, 2000);
-    assert.deepEqual(await cancel(first.next), { changed: 100, next: undefined });
   });
 });

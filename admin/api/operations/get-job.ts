@@ -1,9 +1,7 @@
 import { show } from '../../../platform/calendar/typed-text.js';
-import { type Job, JOB_STATES } from '../../../platform/contract/job.js';
-import type { WaitReason } from '../../../platform/contract/wait-reason.js';
+import { JOB_STATES } from '../../../platform/contract/job.js';
 import { MASK } from '../../../platform/support/secrets.js';
-import { parseId } from '../../../platform/support/text.js';
-import { maskedJob } from '../../actions/masked-job.js';
+import type { ShownJob } from '../../actions/jobs.js';
 import { choice, dictionary, flag, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 import { Problem } from '../problem.js';
@@ -65,23 +63,9 @@ const JOB = output(
 );
 
 /** Another store's job gets the same answer as one that never was. */
-export function found(id: string, job: Job | undefined): Job {
+export function found<Job>(id: string, job: Job | undefined): Job {
   if (job === undefined) throw new Problem('unknown_job', `This store has no job "${show(id)}".`);
   return job;
-}
-
-/** A job that is safe to show, and why it has not started, if that was asked. */
-export type ShownJob = Job & { waiting: WaitReason | undefined };
-
-/** Reads one of a store's jobs. The command line shows jobs through this too. */
-export async function readShownJob(
-  { core, reader, services: { jobs, tenantId }, id }: Pick<Call, 'core' | 'reader' | 'services' | 'id'>,
-  { explain }: { explain: boolean },
-): Promise<ShownJob> {
-  const number = parseId(id);
-  const job = found(id, number === undefined ? undefined : await reader.find(tenantId, number));
-  const type = await core.registry.resolve(job.jobTypeId, core.database);
-  return { ...maskedJob(job, type), waiting: explain ? await jobs.whyWaiting(id) : undefined };
 }
 
 /** The job with exactly the fields that the API documents. */
@@ -106,7 +90,7 @@ export const getJob: Operation = {
   status: 200,
   answer: JOB,
   problems: ['unknown_job'],
-  async handle(call: Call<{ explain: boolean }>) {
-    return jobAnswer(await readShownJob(call, call.input));
+  async handle({ store: { jobs }, id, input }: Call<{ explain: boolean }>) {
+    return jobAnswer(found(id, await (input.explain ? jobs.explain(id) : jobs.get(id))));
   },
 };

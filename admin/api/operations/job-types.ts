@@ -1,10 +1,6 @@
-import { isStoreJobsError } from '../../../platform/contract/errors.js';
-import { countHeldJobs, MOST_HELD_COUNTED } from '../../../platform/plugins/held-jobs.js';
-import { listTypes, type StoredType } from '../../../platform/plugins/job-types.js';
-import { type JobType, runsInProcess } from '../../../platform/plugins/registry.js';
+import { MOST_HELD_COUNTED } from '../../actions/plugins.js';
 import { flag, integer, list, output, pick, text } from '../json-schema.js';
-import type { Call, Operation } from '../operation.js';
-import { Problem } from '../problem.js';
+import type { Operation } from '../operation.js';
 
 /** The stored identity of a job type. */
 export const JOB_TYPE_ID = text('The ID of a job type, as `GET /job-types` gives it.', {
@@ -29,25 +25,6 @@ const JOB_TYPE = output(
   'JobType',
 );
 
-/** A job that recurs for the whole platform may touch every store, so no store's token can start one. */
-function isForStores(type: StoredType): boolean {
-  return !runsInProcess(type) && type.recurring?.scope !== 'platform';
-}
-
-/** The type, if a store's token may schedule it. */
-export async function schedulableType({ core }: Call, jobTypeId: string): Promise<JobType> {
-  try {
-    const type = await core.registry.resolve(jobTypeId, core.database);
-    if (isForStores(type)) return type;
-  } catch (error) {
-    if (!isStoreJobsError(error, 'unknown_job_type')) throw error;
-  }
-  throw new Problem(
-    'unknown_job_type',
-    `A store has no job type ${jobTypeId}. GET /job-types lists those it has.`,
-  );
-}
-
 /** `GET /job-types`. */
 export const listJobTypes: Operation = {
   name: 'listJobTypes',
@@ -57,13 +34,8 @@ export const listJobTypes: Operation = {
   status: 200,
   answer: output({ jobTypes: list(JOB_TYPE) }),
   problems: [],
-  async handle({ core, token }) {
-    const rows = (await listTypes(core.database, token.tenantId)).filter(({ type }) => isForStores(type));
-    const heldOf = await countHeldJobs(core.database, token.tenantId);
-    return {
-      jobTypes: rows.map(({ type, ...row }) =>
-        pick(JOB_TYPE, { ...type, ...row, ...heldOf(type.no), jobTypeId: type.id }),
-      ),
-    };
+  async handle({ store }) {
+    const queued = (await store.plugins.list()).filter((type) => type.isQueued);
+    return { jobTypes: queued.map((type) => pick(JOB_TYPE, { ...type, jobTypeId: type.id })) };
   },
 };

@@ -1,5 +1,5 @@
 import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
-import { findJobs, type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
+import { type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
 import { checkInstant } from '../../../platform/support/checks.js';
 import { parseId, storableText } from '../../../platform/support/text.js';
 import { givenTime, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
@@ -76,12 +76,10 @@ export const listJobs: Operation = {
     next: orNull(text('The `cursor` of the next page, if there is one.')),
   }),
   problems: ['invalid_option'],
-  async handle({ core, searches, token: { tenantId }, input }: Call<Query>) {
+  async handle({ store, searches, input }: Call<Query>) {
     const filter = filterOf(input);
     const paging = { cursor: input.cursor, limit: input.limit };
-    const { jobs, next = null } = await searches.take(tenantId, () =>
-      findJobs(core.database, tenantId, filter, paging),
-    );
+    const { jobs, next = null } = await searches.take(store.tenantId, () => store.jobs.find(filter, paging));
     return { jobs: jobs.map((job) => pick(JOB_SUMMARY, { ...job, scheduledAt: job.dueAt })), next };
   },
 };

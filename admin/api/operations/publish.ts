@@ -1,7 +1,5 @@
 import type { Dictionary } from '../../../platform/contract/dictionary.js';
-import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import type { PublishOptions } from '../../../platform/contract/events.js';
-import { keyReused } from '../idempotency.js';
 import { dictionary, flag, input, list, output, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
 
@@ -35,23 +33,17 @@ export const publishEvent: Operation = {
     'unroutable',
   ],
   async handle({
-    services,
-    changes,
+    store,
+    idempotency,
     input,
     keyed,
   }: Call<PublishOptions & { routingKey: string; data?: Dictionary }>) {
     const { routingKey, data, ...options } = input;
-    // An event is stored with a key of its own, and that is what survives a crash. The prefix keeps a caller
-    // from taking a key that the host's code is going to use.
+    // The event's own idempotency key prevents a second event, even after a crash before `remember`. The prefix
+    // keeps a caller from taking a key that the host's code is going to use.
     const idempotencyKey = keyed && `api:${keyed.key}`;
-    try {
-      const answer = {
-        jobIds: await services.events.publish(routingKey, data, { ...options, idempotencyKey }),
-      };
-      if (keyed) await changes.remember(keyed, answer);
-      return answer;
-    } catch (error) {
-      throw isStoreJobsError(error, 'idempotency_conflict') ? keyReused() : error;
-    }
+    const answer = { jobIds: await store.send.event(routingKey, data, { ...options, idempotencyKey }) };
+    if (keyed) await idempotency.remember(keyed, answer);
+    return answer;
   },
 };

@@ -1,7 +1,7 @@
 import type { ScheduleOptions } from '../../../platform/contract/job-options.js';
 import { choice, dictionary, givenTime, input, integer, list, output, text } from '../json-schema.js';
 import type { Call, Operation } from '../operation.js';
-import { JOB_TYPE_ID, schedulableType } from './job-types.js';
+import { JOB_TYPE_ID } from './job-types.js';
 
 const DATA = dictionary("The job's data. Every value is a string.");
 
@@ -49,10 +49,9 @@ export const scheduleJob: Operation = {
   location: ({ id }: { id: string }) => `/jobs/${id}`,
   async handle(call: Call<ScheduleOptions & { jobTypeId: string; data?: object }>) {
     const { jobTypeId, data = {}, ...options } = call.input;
-    await schedulableType(call, jobTypeId);
     const answerOf = ([id]: string[]) => ({ id });
-    const destination = call.changes.destination(call, answerOf);
-    return answerOf(await call.core.maker.one(call.token.tenantId, jobTypeId, data, options, destination));
+    const destination = call.keyed && call.idempotency.destination(call.keyed, answerOf);
+    return answerOf(await call.store.send.job(jobTypeId, data, options, destination));
   },
 };
 
@@ -71,12 +70,9 @@ export function scheduleJobs(maxItems: number): Operation {
     problems: ['batch_too_large', ...PROBLEMS],
     async handle(call: Call<ScheduleOptions & { jobTypeId: string; items: object[] }>) {
       const { jobTypeId, items, ...options } = call.input;
-      await schedulableType(call, jobTypeId);
       const answerOf = (ids: string[]) => ({ ids });
-      const destination = call.changes.destination(call, answerOf);
-      return answerOf(
-        await call.core.maker.many(call.token.tenantId, jobTypeId, items, options, destination),
-      );
+      const destination = call.keyed && call.idempotency.destination(call.keyed, answerOf);
+      return answerOf(await call.store.send.jobs(jobTypeId, items, options, destination));
     },
   };
 }

@@ -1,6 +1,5 @@
 import { JobContext } from '../../../platform/contract/job-context.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { maskedSchedule } from '../../../platform/support/mask-data.js';
 import { choice, flag, input, integer, list, orNull, output, pick, text, time } from '../json-schema.js';
 import { MASKED_DATA, STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
@@ -53,7 +52,7 @@ export const SCHEDULE = output(
   'Schedule',
 );
 
-/** A schedule as `SCHEDULE` describes it: without its secrets, and without what it says of the nodes. */
+/** A schedule as `SCHEDULE` describes it: without what it says of the nodes. */
 export function shownSchedule(info: ScheduleInfo): object {
-  return pick(SCHEDULE, maskedSchedule(info));
+  return pick(SCHEDULE, info);
 }

@@ -2,12 +2,11 @@ import { text } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
 import { show } from '../../../platform/calendar/typed-text.js';
 import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
-import { type ApiToken, ApiTokens } from '../../access/api-tokens.js';
 import { generatePassword } from '../../access/passwords.js';
-import { type Role, ROLES, type User, Users } from '../../access/users.js';
-import { type Actions, type StoreFlag, storeOption } from '../actions.js';
+import { type Role, ROLES, type User } from '../../actions/accounts.js';
 import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
+import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
 import { table } from '../terminal.js';
 
 const PASSWORD_OPTION = [
@@ -20,7 +19,6 @@ interface PasswordFlag {
 }
 
 const shownUser = ({ name, role, tenantId }: User) => ({ name, role, tenantId });
-const accessOf = ({ readOnly }: ApiToken) => (readOnly ? ({ role: 'viewer' } as const) : undefined);
 
 /** A password is never an argument, where other users of the machine could read it. */
 async function passwordBy({ passwordStdin }: PasswordFlag): Promise<string> {
@@ -33,53 +31,44 @@ function withPassword(user: User, said: string, password: string, { passwordStdi
 }
 
 async function existingUser(client: Client, name: string) {
-  const users = new Users(client.database);
-  const user = await users.find(name);
+  const user = await client.actions.users.find(name);
   if (user === undefined) throw mistake(`There is no user "${show(name)}". See "storejobs users list".`);
-  return { users, user, store: await client.store(user.tenantId) };
+  return { user, users: (await client.store(user.tenantId)).users };
 }
 
 async function addUser(client: Client, name: string, flags: StoreFlag & PasswordFlag & { role: Role }) {
   const { role } = flags;
   const store = await client.store(flags.store ?? (role === 'operator' ? PLATFORM_TENANT_ID : undefined));
   const password = await passwordBy(flags);
-  const user = await new Users(client.database).add({ tenantId: store.tenantId, name, role, password });
-  await store.record({ action: 'user.add', subject: user.name, after: { role } });
+  const user = await store.users.add({ name, role, password });
   const where = role === 'operator' ? 'every store' : `the store "${store.tenantId}"`;
   return withPassword(user, `Added "${user.name}" as ${role} of ${where}.`, password, flags);
 }
 
 async function listUsers(client: Client, flags: StoreFlag): Promise<Outcome> {
-  const { tenantId } = await client.store(flags.store);
-  const users = (await new Users(client.database).list(tenantId)).map(shownUser);
+  const store = await client.store(flags.store);
+  const users = (await store.users.list()).map(shownUser);
   const none = "There are no users here. The operators are under --store '*'.";
   return { json: users, lines: table(users, { NAME: (user) => user.name, ROLE: (user) => user.role }, none) };
 }
 
 async function setPassword(client: Client, name: string, flags: PasswordFlag): Promise<Outcome> {
-  const { users, user, store } = await existingUser(client, name);
+  const { users, user } = await existingUser(client, name);
   const password = await passwordBy(flags);
-  await users.setPassword(user, password);
-  await store.record({ action: 'user.password', subject: user.name });
+  await users.setPassword(user.name, password);
   return withPassword(user, `"${user.name}" has a new password, and is logged out.`, password, flags);
 }
 
 async function removeUser(client: Client, name: string): Promise<Outcome> {
-  const { users, user, store } = await existingUser(client, name);
-  await users.remove(user);
-  await store.record({ action: 'user.remove', subject: user.name, before: { role: user.role } });
+  const { users, user } = await existingUser(client, name);
+  await users.remove(user.name);
   return { json: shownUser(user), lines: [`Removed "${user.name}".`] };
 }
 
 async function addToken(client: Client, name: string, flags: StoreFlag & { readOnly?: boolean }) {
-  const { tenantId, record } = await client.store(flags.store);
+  const { tenantId, tokens } = await client.store(flags.store);
   if (tenantId === PLATFORM_TENANT_ID) throw mistake('A token belongs to one store. Name it with --store.');
-  const { token, secret } = await new ApiTokens(client.database).create({
-    tenantId,
-    name,
-    readOnly: flags.readOnly,
-  });
-  await record({ action: 'token.create', subject: token.name, after: accessOf(token) });
+  const { token, secret } = await tokens.create({ name, readOnly: flags.readOnly });
   const lines = [
     `Added the token "${token.name}" to the store "${tenantId}".`,
     `Secret (shown only now): ${secret}`,
@@ -88,7 +77,7 @@ async function addToken(client: Client, name: string, flags: StoreFlag & { readO
 }
 
 async function listTokens(client: Client, flags: StoreFlag): Promise<Outcome> {
-  const tokens = await new ApiTokens(client.database).list((await client.store(flags.store)).tenantId);
+  const tokens = await (await client.store(flags.store)).tokens.list();
   const lines = table(
     tokens,
     {
@@ -104,16 +93,15 @@ async function listTokens(client: Client, flags: StoreFlag): Promise<Outcome> {
 }
 
 async function revokeToken(client: Client, id: string, flags: StoreFlag): Promise<Outcome> {
-  const { tenantId, record } = await client.store(flags.store);
-  const token = await new ApiTokens(client.database).revoke(tenantId, id.trim());
+  const { tokens } = await client.store(flags.store);
+  const token = await tokens.revoke(id.trim());
   if (token === undefined)
     throw mistake('This store has no token with that id. See "storejobs tokens list".');
-  await record({ action: 'token.revoke', subject: token.name, before: accessOf(token) });
   return { json: token, lines: [`The token "${token.name}" no longer works.`] };
 }
 
 /** `users` and `tokens`. */
-export function addAccessCommands(program: Command, actions: Actions): void {
+export function addAccessCommands(program: Command, runner: CommandRunner): void {
   const users = program.command('users').description("Manage the admin's users.");
   users
     .command('add <name>')
@@ -121,25 +109,25 @@ export function addAccessCommands(program: Command, actions: Actions): void {
     .addOption(storeOption())
     .addOption(new Option('--role <role>', 'what they may do').choices(ROLES).default('admin'))
     .option(...PASSWORD_OPTION)
-    .action(actions.withClient(addUser));
+    .action(runner.withClient(addUser));
   users
     .command('list')
     .description("List a store's users, or the platform's operators.")
     .addOption(storeOption())
-    .action(actions.withClient(listUsers));
+    .action(runner.withClient(listUsers));
   users
     .command('password <name>')
     .description('Give a user a new password.')
     .option(...PASSWORD_OPTION)
-    .action(actions.withClient(setPassword));
-  users.command('remove <name>').description('Remove a user.').action(actions.withClient(removeUser));
+    .action(runner.withClient(setPassword));
+  users.command('remove <name>').description('Remove a user.').action(runner.withClient(removeUser));
 
   const tokens = program.command('tokens').description("Manage a store's tokens for the HTTP API.");
   const add = (usage: string, help: string) =>
     tokens.command(usage).description(help).addOption(storeOption());
   add('add <name>', 'Add a token, and show its secret once.')
     .option('--read-only', 'it can change nothing')
-    .action(actions.withClient(addToken));
-  add('list', 'List the tokens.').action(actions.withClient(listTokens));
-  add('revoke <id>', 'End a token, on every node at once.').action(actions.withClient(revokeToken));
+    .action(runner.withClient(addToken));
+  add('list', 'List the tokens.').action(runner.withClient(listTokens));
+  add('revoke <id>', 'End a token, on every node at once.').action(runner.withClient(revokeToken));
 }

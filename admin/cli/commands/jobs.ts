@@ -1,14 +1,15 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { tidyWord } from '../../../platform/calendar/typed-text.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
-import { type Job, JOB_STATES, type JobState } from '../../../platform/contract/job.js';
-import { changeJobs, JOB_ACTIONS, targetOf } from '../../../platform/queue/bulk-changes.js';
-import { findJobs, type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
-import { type Actions, type StoreFlag, storeOption } from '../actions.js';
+import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
+import { type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
+import type { StoreActions } from '../../actions/index.js';
+import { JOB_ACTIONS } from '../../actions/jobs.js';
 import { integerFrom, parseDuration } from '../arguments.js';
-import type { Client, Store } from '../client.js';
+import type { Client } from '../client.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
-import { describeJob, shownJob, storedJob } from '../shown-job.js';
+import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { describeJob, shownJob } from '../shown-job.js';
 import { brief, counted, table, withProgress } from '../terminal.js';
 
 type Change = 'retry' | 'cancel';
@@ -56,9 +57,9 @@ async function list(
   client: Client,
   flags: FilterFlags & { limit: number; cursor?: string },
 ): Promise<Outcome> {
-  const { tenantId } = await client.store(flags.store);
+  const { jobs } = await client.store(flags.store);
   const filter = await filterOf(client, flags, JOB_STATES);
-  const page = await findJobs(client.database, tenantId, filter, flags);
+  const page = await jobs.find(filter, flags);
   const lines = table(
     page.jobs,
     {
@@ -81,39 +82,26 @@ async function list(
 }
 
 async function showJob(client: Client, id: string, flags: StoreFlag): Promise<Outcome> {
-  const store = await client.store(flags.store);
-  return describeJob(await shownJob(client, store, (await storedJob(store, id)).id));
+  return describeJob(await shownJob(await client.store(flags.store), id));
 }
 
 /** Gives the reason if the job cannot be changed. */
-async function changeOne(
-  store: Store,
-  change: Change,
-  { id, name, state }: Job,
-): Promise<string | undefined> {
+async function changeOne(store: StoreActions, change: Change, id: string): Promise<string | undefined> {
   try {
-    if (!(await store.jobs[change](id))) {
-      return `Job ${id} cannot be ${DONE[change].toLowerCase()}: its state is ${state}.`;
-    }
+    const job = await store.jobs.changeOne(change, id);
+    if (job?.isChanged) return undefined;
+    return `Job ${id} cannot be ${DONE[change].toLowerCase()}: its state is ${job?.state ?? 'deleted'}.`;
   } catch (error) {
     if (isStoreJobsError(error, 'order_passed')) return error.message;
     throw error;
   }
-  const action = change === 'retry' && state === 'scheduled' ? 'run' : change;
-  await store.record({
-    action: `job.${action}`,
-    subject: `${name} #${id}`,
-    before: { state },
-    after: { jobs: 1 },
-  });
-  return undefined;
 }
 
-async function changeListed(store: Store, change: Change, ids: string[]): Promise<Outcome> {
-  const jobs = await Promise.all([...new Set(ids)].map((id) => storedJob(store, id)));
+async function changeListed(store: StoreActions, change: Change, ids: string[]): Promise<Outcome> {
+  const jobs = await Promise.all([...new Set(ids)].map((id) => shownJob(store, id)));
   const refused: { id: string; reason: string }[] = [];
   for (const job of jobs) {
-    const reason = await changeOne(store, change, job);
+    const reason = await changeOne(store, change, job.id);
     if (reason !== undefined) refused.push({ id: job.id, reason });
   }
   const changed = jobs.length - refused.length;
@@ -124,33 +112,26 @@ async function changeListed(store: Store, change: Change, ids: string[]): Promis
   };
 }
 
-async function changeAll(client: Client, store: Store, change: Change, flags: FilterFlags): Promise<Outcome> {
-  const allowed: readonly JobState[] = JOB_ACTIONS[change].states;
+async function changeAll(
+  client: Client,
+  store: StoreActions,
+  change: Change,
+  flags: FilterFlags,
+): Promise<Outcome> {
+  const allowed = JOB_ACTIONS[change];
   if (flags.state?.some((state) => !allowed.includes(state))) {
     throw mistake(`"${change} --all" is for jobs in these states: ${allowed.join(', ')}.`);
   }
   // A job that someone cancelled comes back only if that is asked for.
   const filter = await filterOf(client, flags, change === 'retry' ? ['failed'] : allowed);
-  const target = await targetOf(client.database, change, filter);
-  const subject = [flags.job ?? '*', ...target.states].join(' · ');
+  const subject = [flags.job ?? '*', ...filter.states].join(' · ');
   let changed = 0;
-
-  async function changeInRounds(): Promise<void> {
-    let cursor: string | undefined;
-    do {
-      const round = await changeJobs(client.database, store.tenantId, change, target, {
-        cursor,
-        budgetMs: 1000,
-      });
-      changed += round.changed;
-      cursor = round.next;
-      // Each round is recorded, so that the trail is right however the command ends.
-      if (round.changed > 0)
-        await store.record({ action: `job.${change}`, subject, after: { jobs: round.changed } });
-    } while (cursor !== undefined);
-  }
+  const onProgress = (count: number) => (changed = count);
   const status = () => `${DONE[change]} ${counted(changed, 'job')}`;
-  await withProgress(status, changeInRounds());
+  await withProgress(
+    status,
+    store.jobs.changeMatching(change, filter, { subject, budgetMs: Infinity, onProgress }),
+  );
   return { json: { changed, refused: [] }, lines: [`${status()}.`] };
 }
 
@@ -165,32 +146,32 @@ function changing(change: Change) {
 }
 
 /** `jobs` and `plugins`. */
-export function addJobCommands(program: Command, actions: Actions): void {
+export function addJobCommands(program: Command, runner: CommandRunner): void {
   const jobs = program.command('jobs').description("List, show, retry and cancel a store's jobs.");
   withFilter(jobs.command('list').description('List jobs, the latest first.'))
     .option('--limit <number>', 'how many to show', integerFrom(1, 10_000), 20)
     .option('--cursor <cursor>', 'go on from an earlier list')
-    .action(actions.withClient(list));
+    .action(runner.withClient(list));
   jobs
     .command('show <id>')
     .description("Show a job's data, result, errors and log, or why it is waiting.")
     .addOption(storeOption())
-    .action(actions.withClient(showJob));
+    .action(runner.withClient(showJob));
   withFilter(jobs.command('retry [ids...]').description('Run failed, cancelled or scheduled jobs now.'))
     .option('--all', 'every failed job that matches the filters')
-    .action(actions.withClient(changing('retry')));
+    .action(runner.withClient(changing('retry')));
   withFilter(
     jobs.command('cancel [ids...]').description('Cancel waiting jobs, and tell running ones to stop.'),
   )
     .option('--all', 'every unfinished job that matches the filters')
-    .action(actions.withClient(changing('cancel')));
+    .action(runner.withClient(changing('cancel')));
 
   const plugins = program.command('plugins').description('List the job types.');
   plugins
     .command('list')
     .description('List the registered job types, and whether a live node runs each.')
     .action(
-      actions.withClient(async (client) => {
+      runner.withClient(async (client) => {
         const types = await client.jobTypes();
         const lines = table(
           types,

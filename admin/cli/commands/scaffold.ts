@@ -3,9 +3,9 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { tidy } from '../../../platform/calendar/typed-text.js';
-import type { Actions } from '../actions.js';
 import { mistake, type Outcome } from '../outcome.js';
 import { runTests } from '../run-tests.js';
+import type { CommandRunner } from '../runner.js';
 import { CONFIG_TEMPLATE, pluginFiles, type PluginName } from '../templates.js';
 
 /** Folders that the plugin loader passes over. */
@@ -33,9 +33,9 @@ export function pluginNameOf(typed: string): PluginName {
   };
 }
 
-async function newPlugin(actions: Actions, words: string[], recurring: boolean): Promise<Outcome> {
+async function newPlugin(runner: CommandRunner, words: string[], recurring: boolean): Promise<Outcome> {
   const name = pluginNameOf(words.join(' '));
-  const { baseFolder } = actions.locate();
+  const { baseFolder } = runner.locate();
   const parent = join(baseFolder, 'plugins');
   const folder = join(parent, name.folder);
   if (existsSync(folder)) throw mistake(`${folder} already exists. Choose another name.`);
@@ -49,15 +49,15 @@ async function newPlugin(actions: Actions, words: string[], recurring: boolean):
   const run = recurring ? 'schedules list' : `schedule ${name.folder} orderId=1001`;
   const lines = [...files.map((file) => `Created ${file}`), '', 'Test it:  npx storejobs test'];
   lines.push(`Run it:   npx storejobs start, and then npx storejobs ${run}`);
-  const { plugins = [] } = await actions.project();
+  const { plugins = [] } = await runner.project();
   if (!plugins.some((source) => typeof source === 'string' && resolve(baseFolder, source) === parent)) {
     lines.push(`First add './plugins' to "plugins" in the config file.`);
   }
   return { json: { name: name.title, files }, lines };
 }
 
-async function newConfig(actions: Actions): Promise<Outcome> {
-  const { baseFolder, configFile = join(baseFolder, 'storejobs.config.ts') } = actions.locate();
+async function newConfig(runner: CommandRunner): Promise<Outcome> {
+  const { baseFolder, configFile = join(baseFolder, 'storejobs.config.ts') } = runner.locate();
   if (existsSync(configFile)) throw mistake(`${configFile} already exists.`);
   await mkdir(join(baseFolder, 'plugins'), { recursive: true });
   await writeFile(configFile, CONFIG_TEMPLATE);
@@ -66,25 +66,25 @@ async function newConfig(actions: Actions): Promise<Outcome> {
 }
 
 /** `new` and `test`. */
-export function addScaffoldCommands(program: Command, actions: Actions): void {
+export function addScaffoldCommands(program: Command, runner: CommandRunner): void {
   const make = program.command('new').description('Scaffold a plugin or the config file.');
   make
     .command('plugin <name...>')
     .description('Make plugins/<name>, with a fresh type ID and a passing test.')
     .option('--recurring', 'a job that runs on a schedule in each store')
     .action(
-      actions.reporting((words: string[], flags: { recurring?: boolean }) =>
-        newPlugin(actions, words, flags.recurring ?? false),
+      runner.reporting((words: string[], flags: { recurring?: boolean }) =>
+        newPlugin(runner, words, flags.recurring ?? false),
       ),
     );
   make
     .command('config')
     .description('Make storejobs.config.ts.')
-    .action(actions.reporting(() => newConfig(actions)));
+    .action(runner.reporting(() => newConfig(runner)));
   program
     .command('test [paths...]')
     .description("Run the *.test.ts files under plugins/ with Node's test runner.")
     .action((paths: string[]) =>
-      runTests(paths.length > 0 ? paths : [join(actions.locate().baseFolder, 'plugins')]),
+      runTests(paths.length > 0 ? paths : [join(runner.locate().baseFolder, 'plugins')]),
     );
 }

@@ -2,12 +2,11 @@ import type { Command } from 'commander';
 import { show } from '../../../platform/calendar/typed-text.js';
 import { StoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { maskedSchedule } from '../../../platform/support/mask-data.js';
-import { scheduleChange, type ScheduleEdit } from '../../actions/schedule-change.js';
-import { type Actions, type StoreFlag, storeOption } from '../actions.js';
+import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
 import { parseInstant, parseSchedule, SCHEDULE_FORMS, scheduleText } from '../arguments.js';
-import { type Client, named, nearest, type Store } from '../client.js';
+import { type Client, named, nearest } from '../client.js';
 import type { Outcome } from '../outcome.js';
+import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
 import { table } from '../terminal.js';
 
 function statusOf({ error, stoppedBy, paused, served }: ScheduleInfo): string {
@@ -50,65 +49,48 @@ async function find(client: Client, typed: string, flags: StoreFlag) {
   throw new StoreJobsError('unknown_schedule', message);
 }
 
-async function edited(
-  store: Store,
-  edit: ScheduleEdit,
-  info: ScheduleInfo,
-  now: ScheduleInfo,
-): Promise<Outcome> {
-  if (now.revision !== info.revision) await store.record(scheduleChange(edit, info, now));
-  return { json: maskedSchedule(now), lines: linesOf([now]) };
-}
-
 async function list(client: Client, flags: StoreFlag): Promise<Outcome> {
   const { all } = await schedulesOf(client, flags);
-  return { json: all.map(maskedSchedule), lines: linesOf(all) };
+  return { json: all, lines: linesOf(all) };
+}
+
+function editing(edit: ScheduleEdit) {
+  return async (client: Client, name: string, { store: id, ...details }: StoreFlag & EditDetails) => {
+    const { store, info } = await find(client, name, { store: id });
+    const edited = await store.schedules.edit(edit, info.id, details);
+    return { json: edited, lines: linesOf([edited]) };
+  };
 }
 
 async function set(client: Client, name: string, words: string[], flags: StoreFlag & { timeZone?: string }) {
   const schedule = parseSchedule(words.join(' '), flags.timeZone);
-  const { store, info } = await find(client, name, flags);
-  return edited(store, 'set', info, await store.schedules.set(info.id, schedule));
-}
-
-async function pause(client: Client, name: string, flags: StoreFlag & { until?: Date }): Promise<Outcome> {
-  const { store, info } = await find(client, name, flags);
-  return edited(store, 'pause', info, await store.schedules.pause(info.id, { until: flags.until }));
-}
-
-function undoing(edit: 'reset' | 'resume') {
-  return async (client: Client, name: string, flags: StoreFlag): Promise<Outcome> => {
-    const { store, info } = await find(client, name, flags);
-    return edited(store, edit, info, await store.schedules[edit](info.id));
-  };
+  return editing('set')(client, name, { store: flags.store, schedule });
 }
 
 async function run(client: Client, name: string, flags: StoreFlag): Promise<Outcome> {
   const { store, info } = await find(client, name, flags);
-  const id = await store.schedules.trigger(info.id);
-  const started = (await store.schedules.get(info.id))?.triggers !== info.triggers;
-  if (started) await store.record({ action: 'schedule.trigger', subject: info.name });
+  const { jobId: id, started } = await store.schedules.runNow(info.id);
   const what = started ? `Triggered "${info.name}"` : `The last run of "${info.name}" has yet to end`;
   return { json: { id, started }, lines: [`${what}${id === undefined ? '' : `: job ${id}`}.`] };
 }
 
 /** `schedules`. */
-export function addScheduleCommands(program: Command, actions: Actions): void {
+export function addScheduleCommands(program: Command, runner: CommandRunner): void {
   const schedules = program
     .command('schedules')
     .description("List and change a store's recurring schedules.");
   const add = (usage: string, text: string) =>
     schedules.command(usage).description(text).addOption(storeOption());
 
-  add('list', 'List the schedules, with their next and last runs.').action(actions.withClient(list));
+  add('list', 'List the schedules, with their next and last runs.').action(runner.withClient(list));
   add('set <name> <schedule...>', "Override a schedule's default for this store.")
     .option('--time-zone <zone>', "in place of the store's")
     .addHelpText('after', `\nSchedules:\n  ${SCHEDULE_FORMS.replaceAll(', ', '\n  ')}`)
-    .action(actions.withClient(set));
-  add('reset <name>', "Go back to the plugin's default.").action(actions.withClient(undoing('reset')));
+    .action(runner.withClient(set));
+  add('reset <name>', "Go back to the plugin's default.").action(runner.withClient(editing('reset')));
   add('pause <name>', 'Pause a schedule.')
     .option('--until <time>', 'such as 2030-01-31T09:00+01:00', parseInstant)
-    .action(actions.withClient(pause));
-  add('resume <name>', 'End a pause.').action(actions.withClient(undoing('resume')));
-  add('run <name>', 'Run it once, now.').action(actions.withClient(run));
+    .action(runner.withClient(editing('pause')));
+  add('resume <name>', 'End a pause.').action(runner.withClient(editing('resume')));
+  add('run <name>', 'Run it once, now.').action(runner.withClient(run));
 }

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { isStoreJobsError, StoreJobsError } from '../../../platform/contract/errors.js';
+import { DataError, StoreJobsError } from '../../../platform/contract/errors.js';
 import type { PublishOptions } from '../../../platform/contract/events.js';
-import { MOST_JOBS_PER_CALL } from '../../../platform/queue/job-maker.js';
-import { type Actions, type StoreFlag, storeOption } from '../actions.js';
+import type { StoreActions } from '../../actions/index.js';
+import { MOST_JOBS_PER_CALL } from '../../actions/send.js';
 import { integerFrom, parseDuration, parseInstant, parsePairs } from '../arguments.js';
-import type { Client, Store } from '../client.js';
+import type { Client } from '../client.js';
 import { type Items, readItems } from '../data-file.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
+import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
 import { describeJob, progressOf, shownJob } from '../shown-job.js';
 import { counted, withProgress } from '../terminal.js';
 
@@ -33,21 +34,19 @@ interface PublishFlags extends StoreFlag, Pick<PublishOptions, 'exchange' | 'man
 
 const repeated = (value: string, earlier: string[] | undefined) => [...(earlier ?? []), value];
 
-/** Says which line of the file an error in the data is on. */
-function placed(error: unknown, items: Items, index?: number): unknown {
-  if (!isStoreJobsError(error, 'invalid_data') && !isStoreJobsError(error, 'data_too_large')) return error;
-  const [mention = '', found = 0] = / at index (\d+)/.exec(error.message) ?? [];
-  const place = items.placeOf(index ?? Number(found));
-  return new StoreJobsError(error.code, place + error.message.replace(mention, ''));
+/** Says which line of the file an error in the data is on. `index` is for an item that was not sent in a list. */
+function withLineNumber(error: unknown, items: Items, index = 0): unknown {
+  if (!(error instanceof DataError)) return error;
+  return new StoreJobsError(error.code, items.placeOf(error.index ?? index) + error.messageWithoutIndex);
 }
 
-async function waitFor(client: Client, store: Store, id: string, timeoutMs = Infinity): Promise<Outcome> {
+async function waitFor(store: StoreActions, id: string, timeoutMs = Infinity): Promise<Outcome> {
   const endsAt = performance.now() + timeoutMs;
-  let job = await shownJob(client, store, id);
+  let job = await shownJob(store, id);
   async function poll(): Promise<void> {
     while (!job.finishedAt && performance.now() < endsAt) {
       await sleep(POLL_MS);
-      job = await shownJob(client, store, id);
+      job = await shownJob(store, id);
     }
   }
   await withProgress(
@@ -76,12 +75,12 @@ async function schedule(
   const options = { runAt: flags.at, delayMs: flags.in, priority, after };
   const storing =
     data.length === 1
-      ? store.jobs.schedule(jobTypeId, data[0], { ...options, key }).then((id) => [id])
-      : store.jobs.scheduleMany(jobTypeId, data, options);
+      ? store.send.job(jobTypeId, data[0], { ...options, key })
+      : store.send.jobs(jobTypeId, data, options);
   const ids = await withProgress(() => `Storing ${counted(data.length, 'job')}`, storing).catch(
-    (error: unknown) => Promise.reject(placed(error, items)),
+    (error: unknown) => Promise.reject(withLineNumber(error, items)),
   );
-  if (waits) return waitFor(client, store, ids[0]!, flags.timeout);
+  if (waits) return waitFor(store, ids[0]!, flags.timeout);
 
   const what = ids.length === 1 ? `job ${ids[0]}` : counted(ids.length, 'job');
   const lines = [`Scheduled ${what} (${type.name}) in the store "${store.tenantId}".`];
@@ -110,10 +109,10 @@ async function publish(
   const made: string[][] = [];
   const publishing = client.platform.knex.transaction(async (transaction) => {
     for (const data of items.data)
-      made.push(await store.events.publish(routingKey, data, { ...options, transaction }));
+      made.push(await store.send.event(routingKey, data, { ...options, transaction }));
   });
   await withProgress(() => `Publishing: ${made.length} of ${items.data.length}`, publishing).catch(
-    (error: unknown) => Promise.reject(placed(error, items, made.length)),
+    (error: unknown) => Promise.reject(withLineNumber(error, items, made.length)),
   );
 
   const ids = made.flat();
@@ -127,7 +126,7 @@ async function publish(
 }
 
 /** `schedule` and `publish`. */
-export function addSendCommands(program: Command, actions: Actions): void {
+export function addSendCommands(program: Command, runner: CommandRunner): void {
   const command = program.command('schedule');
   command
     .description('Schedule a job, or one for each item of a file.')
@@ -152,7 +151,7 @@ export function addSendCommands(program: Command, actions: Actions): void {
       '\nExamples:\n  storejobs schedule send-receipt orderId=1001 --store acme --wait' +
         '\n  storejobs schedule send-receipt --file orders.jsonl --in 15m',
     )
-    .action(actions.withClient(schedule));
+    .action(runner.withClient(schedule));
 
   program
     .command('publish')
@@ -166,5 +165,5 @@ export function addSendCommands(program: Command, actions: Actions): void {
     .option('--mandatory', 'refuse an event that would make no job')
     .option('--idempotency-key <key>', 'repeating the command with this key publishes nothing')
     .addHelpText('after', '\nExample:\n  storejobs publish order.web.paid orderId=1001 --store acme')
-    .action(actions.withClient(publish));
+    .action(runner.withClient(publish));
 }

@@ -5,13 +5,11 @@ import { isStoreJobsError, messageOf } from '../../../platform/contract/errors.j
 import { JobContext } from '../../../platform/contract/job-context.js';
 import { findPrograms } from '../../../platform/host/private-database/programs.js';
 import type { PlatformOptions } from '../../../platform/host/settings.js';
-import { listNodes } from '../../../platform/monitoring/list-nodes.js';
-import { queueDepths, type TypeDepth } from '../../../platform/monitoring/queue-depths.js';
-import { LATE_AFTER_MS } from '../../../platform/monitoring/store-health.js';
-import type { Actions } from '../actions.js';
+import { LATE_AFTER_MS } from '../../actions/reports.js';
 import { Client, loadProjectPlugins } from '../client.js';
 import { EXIT, type Outcome } from '../outcome.js';
 import { type Project, withOptions } from '../project.js';
+import type { CommandRunner } from '../runner.js';
 import { aligned, counted, withProgress } from '../terminal.js';
 
 interface Finding {
@@ -31,8 +29,8 @@ async function checkPlugins(project: Project): Promise<Finding> {
   }
 }
 
-async function checkNodes({ database, platform }: Client): Promise<Finding[]> {
-  const nodes = await listNodes(database);
+async function checkNodes({ actions, actor, platform }: Client): Promise<Finding[]> {
+  const nodes = await actions.acrossStores(actor).nodes();
   const live = (context: JobContext) =>
     nodes.filter((node) => node.alive && node.contexts.includes(context)).length;
   const up = `${counted(live(JobContext.Service), 'job server')} and ${counted(live(JobContext.InProcess), 'web node')} up.`;
@@ -51,9 +49,13 @@ async function checkNodes({ database, platform }: Client): Promise<Finding[]> {
   return [passed('nodes', up), ...silent, ...unserved];
 }
 
-async function checkLateness({ database }: Client): Promise<Finding[]> {
-  const depths = await queueDepths(database);
-  function late(check: Finding['check'], secondsOf: (depth: TypeDepth) => number, what: string): Finding[] {
+async function checkLateness({ actions, actor }: Client): Promise<Finding[]> {
+  const depths = await actions.acrossStores(actor).queueDepths();
+  function late(
+    check: Finding['check'],
+    secondsOf: (depth: (typeof depths)[number]) => number,
+    what: string,
+  ): Finding[] {
     const found = depths
       .filter((depth) => secondsOf(depth) * 1000 > LATE_AFTER_MS)
       .map((depth) => {
@@ -93,10 +95,10 @@ async function checkDatabase(project: Project, options: PlatformOptions): Promis
   }
 }
 
-async function examine(actions: Actions): Promise<Finding[]> {
+async function examine(runner: CommandRunner): Promise<Finding[]> {
   const findings: Finding[] = [];
   try {
-    const project = await actions.project();
+    const project = await runner.project();
     findings.push(passed('config', project.configFile ?? 'There is no config file, so the defaults apply.'));
     findings.push(await checkPlugins(project));
     if (project.database === undefined && !existsSync(join(project.dataFolder, 'data'))) {
@@ -110,15 +112,15 @@ async function examine(actions: Actions): Promise<Finding[]> {
   }
 }
 
-async function doctor(actions: Actions): Promise<Outcome> {
-  const findings = await withProgress(() => 'Checking', examine(actions));
+async function doctor(runner: CommandRunner): Promise<Outcome> {
+  const findings = await withProgress(() => 'Checking', examine(runner));
   const ok = findings.every((finding) => finding.ok);
   const lines = aligned(findings.map((each) => [each.ok ? 'ok' : 'PROBLEM', each.check, each.message]));
   return { json: { ok, findings }, lines, exitCode: ok ? 0 : EXIT.badNews };
 }
 
-async function migrate(actions: Actions): Promise<Outcome> {
-  const project = await actions.project();
+async function migrate(runner: CommandRunner): Promise<Outcome> {
+  const project = await runner.project();
   const migrating = withOptions(project, async (options) => {
     await (await Client.open(project, options, true)).platform.stop();
   });
@@ -127,13 +129,13 @@ async function migrate(actions: Actions): Promise<Outcome> {
 }
 
 /** `migrate` and `doctor`. */
-export function addUpkeepCommands(program: Command, actions: Actions): void {
+export function addUpkeepCommands(program: Command, runner: CommandRunner): void {
   program
     .command('migrate')
     .description('Bring the schema up to date.')
-    .action(actions.reporting(() => migrate(actions)));
+    .action(runner.reporting(() => migrate(runner)));
   program
     .command('doctor')
     .description('Check the plugins, database, migrations, nodes and schedules.')
-    .action(actions.reporting(() => doctor(actions)));
+    .action(runner.reporting(() => doctor(runner)));
 }

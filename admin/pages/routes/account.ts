@@ -1,7 +1,7 @@
 import { SESSION_MS } from '../../access/sessions.js';
-import { USER_LIMITS, UserError } from '../../access/users.js';
+import { USER_LIMITS, UserError } from '../../actions/accounts.js';
 import type { Page } from '../web/page.js';
-import { enter, route } from '../web/route.js';
+import { enterStore, route } from '../web/route.js';
 
 type Failure = { error: string; status: number };
 
@@ -12,7 +12,7 @@ async function tryPassword(
   password: string,
   ifWrong: string,
 ): Promise<string | Failure> {
-  const result = await page.site.sessions.logIn(name, password, page.ctx.ip);
+  const result = await page.site.actions.sessions.logIn(name, password, page.ctx.ip);
   if (result.outcome === 'accepted') return result.token;
   if (result.outcome === 'refused') return { error: page.words.t(ifWrong), status: 422 };
   page.ctx.set('Retry-After', String(Math.ceil(result.waitMs / 1000)));
@@ -39,13 +39,13 @@ async function logIn(page: Page): Promise<void> {
 }
 
 async function logOut(page: Page): Promise<void> {
-  await page.site.sessions.logOut(page.cookies.get('session')!);
+  await page.site.actions.sessions.logOut(page.cookies.get('session')!);
   page.cookies.set('session', null);
   page.redirect(page.url(['login']), { name: 'loggedOut' });
 }
 
 async function showAccount(page: Page, errors: object = {}, status?: number): Promise<void> {
-  await enter(page, page.user!.tenantId);
+  await enterStore(page, page.user!.tenantId);
   page.render('account', { title: page.words.t('account.title'), errors, ...USER_LIMITS }, status);
 }
 
@@ -57,15 +57,14 @@ async function changePassword(page: Page): Promise<void> {
     return showAccount(page, { repeated: words.t('account.differs') }, 422);
   const proof = await tryPassword(page, user.name, form.text('current'), 'account.wrong');
   if (typeof proof !== 'string') return showAccount(page, { current: proof.error }, proof.status);
-  await site.sessions.logOut(proof);
+  await site.actions.sessions.logOut(proof);
+  const { users } = await enterStore(page, user.tenantId);
   try {
-    await site.users.setPassword(user, password);
+    await users.setPassword(user.name, password);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return showAccount(page, { password: words.t(`users.${error.problem}`, USER_LIMITS) }, 422);
   }
-  const { record } = await enter(page, user.tenantId);
-  await record({ action: 'user.password', subject: user.name });
   page.redirect(page.url(['login']), { name: 'passwordChanged' });
 }
 

@@ -1,10 +1,11 @@
 import type { Batch } from '../../../platform/contract/batch.js';
-import { listBatches, relativesOfBatch } from '../../../platform/workflows/batches.js';
+import { labelOf } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
+import { noticeOf } from './job-actions.js';
 import { RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 
 function describe({ words }: Page, batch: Batch) {
@@ -12,20 +13,20 @@ function describe({ words }: Page, batch: Batch) {
   return {
     ...batch,
     name,
-    label: `${name} #${id}`,
+    label: labelOf({ name, id }),
     progressInWords: words.t('batch.progress', { done: total - pending, total }),
     percent: Math.floor(progress * 100),
   };
 }
 
-async function batchOf(page: Page, { services }: Scope) {
-  return describe(page, found(await services.jobs.getBatch(page.param('batch'))));
+async function batchOf(page: Page, { batches }: Scope) {
+  return describe(page, found(await batches.get(page.param('batch'))));
 }
 
-async function showBatches(page: Page, { database, store }: Scope): Promise<void> {
+async function showBatches(page: Page, { batches }: Scope): Promise<void> {
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    (range) => listBatches(database, store.id, range),
+    (range) => batches.list(range),
     (query) => page.storeUrl(['batches'], query),
   );
   page.render('batches', { section: 'batches', batches: rows.map((batch) => describe(page, batch)), pager });
@@ -33,7 +34,7 @@ async function showBatches(page: Page, { database, store }: Scope): Promise<void
 
 async function showBatch(page: Page, scope: Scope): Promise<void> {
   const batch = await batchOf(page, scope);
-  const relatives = await relativesOfBatch(scope.database, scope.store.id, batch.id, RELATIVES_SHOWN);
+  const relatives = await scope.batches.relatives(batch.id, RELATIVES_SHOWN);
   page.render('batch', {
     section: 'batches',
     title: batch.name,
@@ -46,22 +47,17 @@ async function showBatch(page: Page, scope: Scope): Promise<void> {
 }
 
 async function cancelBatch(page: Page, scope: Scope): Promise<void> {
-  const { id, label, state, pending } = await batchOf(page, scope);
-  const back = page.storeUrl(['batches', id]);
-  if (askFirst(page, 'cancelBatch', { name: label }, back)) return;
-  if (!(await scope.services.jobs.cancelBatch(id)))
-    return page.redirect(back, { name: 'batchEnded', tone: 'warn' });
-  await scope.record({ action: 'batch.cancel', subject: label, before: { state }, after: { jobs: pending } });
-  page.redirect(back, { name: 'batchCancelled' });
+  const batch = await batchOf(page, scope);
+  const back = page.storeUrl(['batches', batch.id]);
+  if (askFirst(page, 'cancelBatch', { name: batch.label }, back)) return;
+  const hasEnded = (await scope.batches.change('cancel', batch)) === undefined;
+  page.redirect(back, hasEnded ? { name: 'batchEnded', tone: 'warn' } : { name: 'batchCancelled' });
 }
 
 async function retryBatch(page: Page, scope: Scope): Promise<void> {
-  const { id, label, state } = await batchOf(page, scope);
-  const back = page.storeUrl(['batches', id]);
-  const count = await scope.services.jobs.retryBatch(id);
-  if (count === 0) return page.redirect(back, { name: 'jobs.none', tone: 'warn' });
-  await scope.record({ action: 'batch.retry', subject: label, before: { state }, after: { jobs: count } });
-  page.redirect(back, { name: 'jobs.retry', values: { count } });
+  const batch = await batchOf(page, scope);
+  const count = await scope.batches.change('retry', batch);
+  page.redirect(page.storeUrl(['batches', batch.id]), noticeOf('retry', count ?? 0));
 }
 
 /** A store's batches. */

@@ -14,10 +14,10 @@ function nameOf({ words }: Page, { routingKey, exchange, data, secretFields }: P
   return key || (exchange === DEFAULT_EXCHANGE ? words.t('events.unnamed') : exchange);
 }
 
-async function listEvents(page: Page, { services }: Scope): Promise<void> {
+async function listEvents(page: Page, { reports }: Scope): Promise<void> {
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    ({ before, limit }) => services.events.list({ before: before?.toString(), limit }),
+    ({ before, limit }) => reports.events().list({ before: before?.toString(), limit }),
     (query) => page.storeUrl(['events'], query),
   );
   const events = rows.map((event) => ({
@@ -32,7 +32,7 @@ async function listEvents(page: Page, { services }: Scope): Promise<void> {
 }
 
 async function showEvent(page: Page, scope: Scope): Promise<void> {
-  const event = found(await scope.services.events.get(page.param('event')));
+  const event = found(await scope.reports.events().get(page.param('event')));
   const { id, exchange, publishedAt, data, secretFields } = event;
   const secrets = Secrets.of(data, secretFields);
   const jobs = await rowsOfJobs(

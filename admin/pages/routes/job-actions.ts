@@ -1,14 +1,13 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import { changeJobs, JOB_ACTIONS, type JobAction, targetOf } from '../../../platform/queue/bulk-changes.js';
-import { findJobs, type JobFilter, type JobSummary } from '../../../platform/queue/job-finder.js';
+import type { JobFilter } from '../../../platform/queue/job-finder.js';
 import { parseId } from '../../../platform/support/text.js';
+import { JOB_ACTIONS, type JobAction, labelOf } from '../../actions/jobs.js';
 import type { Fields } from '../web/fields.js';
 import type { Notice, Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { ask, BUDGET_MS } from './confirm.js';
 import { type JobSearch, NARROWINGS, readJobSearch } from './job-search.js';
-import { typesOf } from './plugins.js';
 
 const MOST_COUNTED = 1000;
 
@@ -16,43 +15,34 @@ function actionOf(page: Page): JobAction {
   return found((Object.keys(JOB_ACTIONS) as JobAction[]).find((name) => name === page.param('action')));
 }
 
-function labelOf({ name, id }: JobSummary): string {
-  return `${name} #${id}`;
-}
-
-function outcome(action: JobAction, changed: number): Notice {
+/** What to say once an action has changed this many jobs. */
+export function noticeOf(action: JobAction, changed: number): Notice {
   return changed === 0
     ? { name: 'jobs.none', tone: 'warn' }
     : { name: `jobs.${action}`, values: { count: changed } };
 }
 
-async function changeSelected(page: Page, { database, store, services, record }: Scope): Promise<void> {
+async function changeSelected(page: Page, scope: Scope): Promise<void> {
   const action = actionOf(page);
   const back = page.backOr(page.storeUrl(['jobs']));
   const ids = page.form.list('id').flatMap((id) => parseId(id) ?? []);
   if (ids.length === 0) return page.redirect(back, { name: 'jobs.noneSelected', tone: 'warn' });
 
-  const target = await targetOf(database, action, { states: JOB_STATES, ids });
-  const { jobs } = await findJobs(database, store.id, target, { limit: ids.length, details: false });
+  const target = await scope.jobs.targetOf(action, { states: JOB_STATES, ids });
+  const { jobs } = await scope.jobs.find(target, { limit: ids.length, details: false });
   const [first] = jobs;
-  if (first === undefined) return page.redirect(back, outcome(action, 0));
+  if (first === undefined) return page.redirect(back, noticeOf(action, 0));
   if (action === 'delete' && !page.form.text('confirmed')) {
     const values = { count: jobs.length, shown: page.words.number(jobs.length) };
     const fields = { id: jobs.map((job) => job.id) };
     return ask(page, { name: 'delete', values, back, fields, details: jobs.map(labelOf) });
   }
 
-  const { changed } = await changeJobs(database, store.id, action, target, { budgetMs: BUDGET_MS });
-  if (changed === 0 && action === 'retry' && (await services.jobs.get(first.id))?.orderKey !== undefined) {
+  const { changed, refused } = await scope.jobs.changeListed(action, jobs);
+  if (changed.length === 0 && refused.length > 0)
     return page.redirect(back, { name: 'jobs.overtaken', tone: 'warn' });
-  }
-  if (changed > 0) {
-    const subject = jobs.length === 1 ? labelOf(first) : jobs.map((job) => `#${job.id}`).join(', ');
-    const before = jobs.every((job) => job.state === first.state) ? { state: first.state } : undefined;
-    await record({ action: `job.${action}`, subject, before, after: { jobs: changed } });
-  }
   const isBackGone = action === 'delete' && back === page.storeUrl(['jobs', first.id]);
-  page.redirect(isBackGone ? page.storeUrl(['jobs']) : back, outcome(action, changed));
+  page.redirect(isBackGone ? page.storeUrl(['jobs']) : back, noticeOf(action, changed.length));
 }
 
 function checkedSearch(page: Page, fields: Fields): JobSearch {
@@ -64,7 +54,7 @@ function checkedSearch(page: Page, fields: Fields): JobSearch {
 /** The search as a few lines for people. */
 async function searchInWords({ words }: Page, scope: Scope, { typed }: JobSearch): Promise<string[]> {
   const lines = [
-    (await typesOf(scope)).find((type) => type.id === typed.type)?.name,
+    (await scope.plugins.types()).find((type) => type.id === typed.type)?.name,
     typed.q && `“${typed.q}”`,
     typed.period && words.t(`range.${typed.period}`),
     (typed.from || typed.to) && `${typed.from} – ${typed.to}`.trim(),
@@ -79,14 +69,13 @@ function pinnedTimes({ from, until }: JobFilter) {
 }
 
 async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
-  const { database, store } = scope;
   const { words } = page;
   const action = actionOf(page);
   const search = checkedSearch(page, page.query);
   const back = page.backOr(page.storeUrl(['jobs'], search.typed));
-  const target = await targetOf(database, action, search.filter);
-  const { jobs } = await findJobs(database, store.id, target, { limit: MOST_COUNTED + 1, details: false });
-  if (jobs.length === 0) return page.redirect(back, outcome(action, 0));
+  const target = await scope.jobs.targetOf(action, search.filter);
+  const { jobs } = await scope.jobs.find(target, { limit: MOST_COUNTED + 1, details: false });
+  if (jobs.length === 0) return page.redirect(back, noticeOf(action, 0));
   ask(page, {
     name: action,
     values: { count: jobs.length, shown: words.capped(jobs.length, MOST_COUNTED) },
@@ -111,20 +100,14 @@ async function changeMatching(page: Page, scope: Scope): Promise<void> {
     until: new Date(until),
   };
 
-  const { changed, next } = await changeJobs(scope.database, scope.store.id, action, filter, {
+  const subject = (await searchInWords(page, scope, search)).join(' · ');
+  const { changed, next } = await scope.jobs.changeMatching(action, filter, {
+    subject,
     cursor,
     budgetMs: BUDGET_MS,
   });
-  if (changed > 0) {
-    await scope.record({
-      action: `job.${action}`,
-      subject: (await searchInWords(page, scope, search)).join(' · '),
-      before: typed.state && { state: typed.state },
-      after: { jobs: changed },
-    });
-  }
   const back = page.backOr(page.storeUrl(['jobs'], typed));
-  if (next === undefined) return page.redirect(back, outcome(action, changed));
+  if (next === undefined) return page.redirect(back, noticeOf(action, changed));
   ask(page, {
     name: 'goOn',
     values: { count: changed },

@@ -1,14 +1,13 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import { failureGroups, MOST_GROUPED } from '../../../platform/monitoring/store-state.js';
-import { actionsFor } from '../../../platform/queue/bulk-changes.js';
-import { findJobs, type JobPage, SearchTimeout } from '../../../platform/queue/job-finder.js';
+import { type JobPage, SearchTimeout } from '../../../platform/queue/job-finder.js';
+import { actionsFor } from '../../actions/jobs.js';
+import { MOST_GROUPED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { PAGE_SIZE } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { jobRows } from './job-rows.js';
 import { type JobSearch, NARROWINGS, PERIODS, readJobSearch } from './job-search.js';
 import { stateCounts } from './overview.js';
-import { typesOf } from './plugins.js';
 
 const MOST_GROUPS = 100;
 
@@ -20,7 +19,7 @@ async function runSearch(
   const { filter, cursor, error } = search;
   if (error) return { error };
   try {
-    return await findJobs(scope.database, scope.store.id, filter, { cursor, limit: PAGE_SIZE });
+    return await scope.jobs.find(filter, { cursor, limit: PAGE_SIZE });
   } catch (cause) {
     if (!(cause instanceof SearchTimeout)) throw cause;
     return { error: page.words.t('refusal.too_slow.text') };
@@ -35,7 +34,7 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
     runSearch(page, scope, search),
     // The counts are of all the store's jobs, and would mislead beside a few of them.
     isFiltered ? JOB_STATES.map((state) => ({ state })) : stateCounts(page, scope),
-    typesOf(scope),
+    scope.plugins.types(),
   ]);
   const urlWith = (change: object) => page.storeUrl(['jobs'], { ...typed, ...change });
   const model = {
@@ -71,8 +70,8 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
   page.render('jobs', model, error ? 422 : 200);
 }
 
-async function listFailures(page: Page, { database, store }: Scope): Promise<void> {
-  const groups = await database.call(failureGroups, { tenantId: store.id, most: MOST_GROUPED });
+async function listFailures(page: Page, { reports }: Scope): Promise<void> {
+  const groups = await reports.failures();
   const isSample = groups.reduce((sum, group) => sum + group.count, 0) === MOST_GROUPED;
   page.render('failures', {
     section: 'failures',

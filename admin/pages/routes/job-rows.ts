@@ -1,6 +1,6 @@
 import type { Dictionary } from '../../../platform/contract/dictionary.js';
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import { findJobs, type JobSummary } from '../../../platform/queue/job-finder.js';
+import type { JobSummary } from '../../../platform/queue/job-finder.js';
 import { storableText } from '../../../platform/support/text.js';
 import type { Scope } from '../web/route.js';
 
@@ -30,9 +30,9 @@ export function jobRows(jobs: readonly JobSummary[], search?: readonly string[])
 }
 
 /** The rows of the first of these jobs, in order of id. */
-export async function rowsOfJobs({ database, store }: Scope, all: readonly (string | number)[]) {
+export async function rowsOfJobs(scope: Scope, all: readonly (string | number)[]) {
   const ids = all.slice(0, RELATIVES_SHOWN).map(Number);
   if (ids.length === 0) return [];
-  const { jobs } = await findJobs(database, store.id, { states: JOB_STATES, ids }, { limit: ids.length });
+  const { jobs } = await scope.jobs.find({ states: JOB_STATES, ids }, { limit: ids.length });
   return jobRows(jobs.sort((a, b) => Number(a.id) - Number(b.id)));
 }

@@ -1,8 +1,6 @@
 import type { WaitCause } from '../../../platform/contract/wait-reason.js';
 import { describeCause } from '../../../platform/execution/storable.js';
-import { findType } from '../../../platform/plugins/job-types.js';
-import { actionsFor } from '../../../platform/queue/bulk-changes.js';
-import { maskedJob } from '../../actions/masked-job.js';
+import { actionsFor } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
@@ -43,20 +41,12 @@ function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string
 }
 
 async function showJob(page: Page, scope: Scope): Promise<void> {
-  const { jobs } = scope.services;
-  const stored = found(await jobs.get(page.param('job')));
-  const { id, state, startedAt, finishedAt, childIds } = stored;
-  const [type, wait, children] = await Promise.all([
-    scope.database.call(findType, { id: stored.jobTypeId }),
-    finishedAt ? undefined : jobs.whyWaiting(id),
-    rowsOfJobs(scope, childIds),
-  ]);
-  const job = maskedJob(stored, type!);
-  const { result, logs, errors } = job;
+  const job = found(await scope.jobs.explain(page.param('job')));
+  const { state, startedAt, finishedAt, childIds, result, logs, errors, waiting } = job;
   page.render('job', {
     section: 'jobs',
     title: job.name,
-    description: type!.description,
+    description: job.description,
     job,
     fields: fieldsOf(job.data),
     result: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
@@ -68,8 +58,8 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
       .map((error) => ({ ...error, causes: error.causes.map(describeCause) })),
     olderErrors: Math.max(errors.length - ERRORS_SHOWN, 0),
     took: startedAt && finishedAt && page.words.duration(finishedAt.getTime() - startedAt.getTime()),
-    wait: wait && waitInWords(page, wait),
-    children,
+    wait: waiting && waitInWords(page, waiting),
+    children: await rowsOfJobs(scope, childIds),
     hasMoreChildren: childIds.length > RELATIVES_SHOWN,
     actions: actionsFor([state]),
   });

@@ -1,16 +1,14 @@
 import { EVENT_TYPES } from '../../../platform/contract/event-log.js';
-import { readEventLog } from '../../../platform/monitoring/event-log-queries.js';
-import { AuditTrail } from '../../access/audit-trail.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { changeInWords } from '../wording/audit-words.js';
 
-async function showEventLog(page: Page, { database, store }: Scope): Promise<void> {
+async function showEventLog(page: Page, { reports }: Scope): Promise<void> {
   const level = page.query.choice('level', EVENT_TYPES);
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    (range) => readEventLog(database, store.id, { ...range, eventType: level }),
+    (range) => reports.eventLog({ ...range, eventType: level }),
     (query) => page.storeUrl(['log'], { level, ...query }),
   );
   page.render('log', {
@@ -23,12 +21,11 @@ async function showEventLog(page: Page, { database, store }: Scope): Promise<voi
   });
 }
 
-async function showAuditTrail(page: Page, { database, store }: Scope): Promise<void> {
-  const trail = new AuditTrail(database, store.id);
+async function showAuditTrail(page: Page, { reports }: Scope): Promise<void> {
   const showsNames = page.access!.role !== 'viewer';
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    (range) => (showsNames ? trail.list(range) : trail.listWithoutNames(range)),
+    (range) => reports.auditTrail(range),
     (query) => page.storeUrl(['audit'], query),
   );
   const entries = rows.map((entry) => ({ ...entry, ...changeInWords(page.words, entry) }));

@@ -1,30 +1,24 @@
 import { tidy } from '../../../platform/calendar/typed-text.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
-import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
-import { countJobServers, listNodes } from '../../../platform/monitoring/list-nodes.js';
-import { freshSurvey } from '../../../platform/monitoring/load-survey.js';
-import { LATE_AFTER_MS } from '../../../platform/monitoring/store-health.js';
-import {
-  RANKINGS,
-  rankStores,
-  surveyLoads,
-  unservedTypes,
-} from '../../../platform/monitoring/store-loads.js';
+import { RANKINGS } from '../../actions/operator.js';
+import { LATE_AFTER_MS } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { PAGE_SIZE } from '../web/paging.js';
 import { found } from '../web/refusal.js';
-import { enter, route } from '../web/route.js';
+import { route } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
+const actionsOf = (page: Page) => page.site.actions.acrossStores(page.access!);
+
 async function showStores(page: Page): Promise<void> {
-  const { database, settings } = page.site.core;
+  const actions = actionsOf(page);
   const sort = page.query.choice('sort', RANKINGS) ?? 'backlog';
   const q = tidy(page.query.text('q'));
   const offset = page.query.count('offset') ?? 0;
-  const survey = await freshSurvey(database, settings.logger);
+  const survey = await actions.survey();
   const [stores, jobServers] = await Promise.all([
-    rankStores(database, { ranking: sort, search: q, offset, limit: PAGE_SIZE + 1 }),
-    countJobServers(database),
+    actions.rankStores({ ranking: sort, search: q, offset, limit: PAGE_SIZE + 1 }),
+    actions.countJobServers(),
   ]);
   page.render('stores', {
     section: 'stores',
@@ -50,28 +44,24 @@ function showHome(page: Page): void | Promise<void> {
 }
 
 async function showNodes(page: Page): Promise<void> {
-  page.render('nodes', { section: 'nodes', nodes: await listNodes(page.site.core.database) });
+  page.render('nodes', { section: 'nodes', nodes: await actionsOf(page).nodes() });
 }
 
 async function showUnserved(page: Page): Promise<void> {
-  const { database, settings } = page.site.core;
-  await freshSurvey(database, settings.logger);
-  const [types, jobServers] = await Promise.all([unservedTypes(database), countJobServers(database)]);
+  const actions = actionsOf(page);
+  await actions.survey();
+  const [types, jobServers] = await Promise.all([actions.unservedTypes(), actions.countJobServers()]);
   page.render('unserved', { section: 'unserved', types, jobServers });
 }
 
 async function purge(page: Page): Promise<void> {
-  const { platform, core } = page.site;
   const back = page.url(['unserved']);
   const { jobTypeId, name } = found(
-    (await platform.jobTypes.list()).find((type) => type.jobTypeId === page.param('type')),
+    (await page.site.platform.jobTypes.list()).find((type) => type.jobTypeId === page.param('type')),
   );
   if (askFirst(page, 'purge', { name }, back)) return;
   try {
-    const purged = await platform.jobTypes.purge(jobTypeId);
-    const { record } = await enter(page, PLATFORM_TENANT_ID);
-    await record({ action: 'type.purge', subject: name, before: purged });
-    await surveyLoads(core.database, 0);
+    await actionsOf(page).purge(jobTypeId);
     page.redirect(back, { name: 'purged', values: { name } });
   } catch (error) {
     if (!isStoreJobsError(error, 'job_type_served')) throw error;

@@ -1,7 +1,5 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import { CHART_RANGES, chartRuns } from '../../../platform/monitoring/run-chart.js';
-import { type Concern, concernsOf } from '../../../platform/monitoring/store-health.js';
-import { countJobs, MOST_COUNTED, soonestJobs } from '../../../platform/monitoring/store-state.js';
+import { CHART_RANGES, type Concern, MOST_COUNTED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { drawChart } from '../wording/chart.js';
@@ -30,9 +28,9 @@ function describeConcern(page: Page, concern: Concern) {
 }
 
 /** The store's count of jobs in each state, ready to show. */
-export async function stateCounts(page: Page, { database, store }: Scope) {
+export async function stateCounts(page: Page, { reports }: Scope) {
   const { words } = page;
-  const counts = await database.call(countJobs, { tenantId: store.id, most: MOST_COUNTED + 1 });
+  const counts = await reports.counts();
   return JOB_STATES.map((state) => ({
     state,
     count: counts[state],
@@ -41,17 +39,15 @@ export async function stateCounts(page: Page, { database, store }: Scope) {
 }
 
 async function showOverview(page: Page, scope: Scope): Promise<void> {
-  const { database, services, store } = scope;
+  const { reports, store } = scope;
   const { words } = page;
   const range = page.query.choice('range', CHART_RANGES) ?? 'day';
-  const schedules = await services.schedules.list();
+  const schedules = await scope.schedules.list();
   const [concerns, counts, runs, soonest] = await Promise.all([
-    concernsOf(database, store, schedules),
+    reports.concerns(store, schedules),
     stateCounts(page, scope),
-    chartRuns(database, { id: store.id, timeZone: page.words.timeZone }, range),
-    store.suspended
-      ? []
-      : database.call(soonestJobs, { tenantId: store.id, limit: MOST_UPCOMING, most: MOST_COUNTED }),
+    reports.runs(range, words.timeZone),
+    store.suspended ? [] : reports.soonestJobs(MOST_UPCOMING),
   ]);
 
   const occurrences = schedules.flatMap(({ id, name, schedule, nextRunAt }) => {

@@ -1,38 +1,29 @@
 import { checkTimeOfDay } from '../../../platform/calendar/time-of-day.js';
-import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { isScheduleError } from '../../../platform/contract/schedule-error.js';
-import type { IfUnchanged, ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { scheduleChange, type ScheduleEdit } from '../../actions/schedule-change.js';
+import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
+import { type EditDetails, type ScheduleEdit, ScheduleStopped } from '../../actions/schedules.js';
 import type { Notice, Page } from '../web/page.js';
 import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { problemInWords } from '../wording/schedule-words.js';
 import { readDay } from '../wording/typed-date.js';
 import type { Words } from '../wording/words.js';
-import { scheduleOf, showSchedule } from './schedules.js';
-
-interface Edit {
-  name: ScheduleEdit;
-  /** Whether the schedule is already as asked, as it is after a double click. */
-  isDone: (info: ScheduleInfo) => boolean;
-  make: (options: IfUnchanged) => Promise<ScheduleInfo>;
-}
+import { scheduleOf, showSchedule, tryEdit } from './schedules.js';
 
 function goBack(page: Page, info: ScheduleInfo, name: string, tone?: Notice['tone']): void {
   page.redirect(page.backOr(page.storeUrl(['schedules'])), { name, tone, values: { name: info.name } });
 }
 
-async function apply(page: Page, scope: Scope, info: ScheduleInfo, edit: Edit): Promise<void> {
-  try {
-    if (!edit.isDone(info)) {
-      const edited = await edit.make({ ifRevision: page.form.count('revision') ?? info.revision });
-      await scope.record(scheduleChange(edit.name, info, edited));
-    }
-  } catch (error) {
-    if (!isStoreJobsError(error, 'schedule_changed')) throw error;
-    if (!edit.isDone(await scheduleOf(page, scope))) return goBack(page, info, 'scheduleChanged', 'warn');
-  }
-  goBack(page, info, `schedule.${edit.name}`);
+async function apply(
+  page: Page,
+  scope: Scope,
+  edit: ScheduleEdit,
+  info: ScheduleInfo,
+  details?: EditDetails,
+) {
+  const conflict = await tryEdit(page, scope, edit, info, details);
+  if (conflict) goBack(page, info, 'scheduleChanged', 'warn');
+  else goBack(page, info, `schedule.${edit}`);
 }
 
 function readPauseEnd(words: Words, date: string, time: string): { until?: Date; errors?: object } {
@@ -56,46 +47,29 @@ async function pause(page: Page, scope: Scope): Promise<void> {
   const [date, time] = [page.form.text('date'), page.form.text('time')];
   const { until, errors } = page.form.list('date').length > 0 ? readPauseEnd(page.words, date, time) : {};
   if (errors) return showSchedule(page, info, { pause: { date, time, errors } }, 422);
-  await apply(page, scope, info, {
-    name: 'pause',
-    isDone: ({ paused, pausedUntil }) => paused && pausedUntil?.getTime() === until?.getTime(),
-    make: (options) => scope.services.schedules.pause(info.id, { ...options, until }),
-  });
+  await apply(page, scope, 'pause', info, { until });
 }
 
-async function resume(page: Page, scope: Scope): Promise<void> {
-  const info = await scheduleOf(page, scope);
-  await apply(page, scope, info, {
-    name: 'resume',
-    isDone: ({ paused }) => !paused,
-    make: (options) => scope.services.schedules.resume(info.id, options),
-  });
-}
-
-async function reset(page: Page, scope: Scope): Promise<void> {
-  const info = await scheduleOf(page, scope);
-  await apply(page, scope, info, {
-    name: 'reset',
-    isDone: ({ isOverridden, ignoredOverride, error }) => !isOverridden && !ignoredOverride && !error,
-    make: (options) => scope.services.schedules.reset(info.id, options),
-  });
+function undoing(edit: 'resume' | 'reset') {
+  return async (page: Page, scope: Scope) => apply(page, scope, edit, await scheduleOf(page, scope));
 }
 
 async function runNow(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
-  if (info.stoppedBy) return goBack(page, info, `schedule.${info.stoppedBy}`, 'warn');
-  const ifTriggers = page.form.count('triggers') ?? info.triggers;
-  await scope.services.schedules.trigger(info.id, { ifTriggers });
-  const { triggers } = await scheduleOf(page, scope);
-  if (triggers === info.triggers) return goBack(page, info, 'schedule.alreadyStarted', 'warn');
-  await scope.record({ action: 'schedule.trigger', subject: info.name });
-  goBack(page, info, 'schedule.trigger');
+  try {
+    const { started } = await scope.schedules.runNow(info.id, page.form.count('triggers') ?? info.triggers);
+    if (started) goBack(page, info, 'schedule.trigger');
+    else goBack(page, info, 'schedule.alreadyStarted', 'warn');
+  } catch (error) {
+    if (!(error instanceof ScheduleStopped)) throw error;
+    goBack(page, info, `schedule.${error.stoppedBy}`, 'warn');
+  }
 }
 
 /** What can be done to a schedule besides editing it. */
 export const scheduleActionRoutes = [
   storeRoute('POST /schedules/:schedule/pause', 'admin', pause),
-  storeRoute('POST /schedules/:schedule/resume', 'admin', resume),
-  storeRoute('POST /schedules/:schedule/reset', 'admin', reset),
+  storeRoute('POST /schedules/:schedule/resume', 'admin', undoing('resume')),
+  storeRoute('POST /schedules/:schedule/reset', 'admin', undoing('reset')),
   storeRoute('POST /schedules/:schedule/run', 'admin', runNow),
 ];

@@ -3,10 +3,9 @@ import { nextRuns } from '../../../platform/calendar/next-runs.js';
 import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import { maskedSchedule } from '../../../platform/support/mask-data.js';
-import { scheduleChange } from '../../actions/schedule-change.js';
+import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
 import type { Page } from '../web/page.js';
-import { found, Refusal } from '../web/refusal.js';
+import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { scheduleInWords } from '../wording/schedule-words.js';
 import type { Words } from '../wording/words.js';
@@ -15,13 +14,40 @@ import { formOf, KINDS, postedForm, type Reading, readSchedule, type ScheduleFor
 const PREVIEWED_RUNS = 5;
 
 /** The schedule that the address names. */
-export async function scheduleOf(page: Page, { services }: Scope): Promise<ScheduleInfo> {
-  return found(await services.schedules.get(page.param('schedule')));
+export function scheduleOf(page: Page, { schedules }: Scope): Promise<ScheduleInfo> {
+  return schedules.get(page.param('schedule'));
+}
+
+/** Whether a schedule already is as an edit asks, as it is after a double click. */
+const IS_DONE: Record<ScheduleEdit, (info: ScheduleInfo, details: EditDetails) => boolean> = {
+  set: (info, { schedule }) => isDeepStrictEqual(info.schedule, schedule),
+  reset: (info) => !info.isOverridden && !info.ignoredOverride && !info.error,
+  pause: (info, { until }) => info.paused && isDeepStrictEqual(info.pausedUntil, until),
+  resume: (info) => !info.paused,
+};
+
+/** Makes a form's edit. If someone else has made another since the form was shown, it gives their schedule instead. */
+export async function tryEdit(
+  page: Page,
+  scope: Scope,
+  edit: ScheduleEdit,
+  info: ScheduleInfo,
+  details: EditDetails = {},
+) {
+  const ifRevision = page.form.count('revision') ?? info.revision;
+  try {
+    if (!IS_DONE[edit](info, details)) await scope.schedules.edit(edit, info.id, { ...details, ifRevision });
+    return undefined;
+  } catch (error) {
+    if (!isStoreJobsError(error, 'schedule_changed')) throw error;
+    const latest = await scheduleOf(page, scope);
+    return IS_DONE[edit](latest, details) ? undefined : latest;
+  }
 }
 
 function describe(words: Words, info: ScheduleInfo) {
   return {
-    ...maskedSchedule(info),
+    ...info,
     label: info.id === info.jobTypeId ? undefined : info.id,
     inWords: scheduleInWords(words, info.schedule),
     defaultInWords: scheduleInWords(words, info.defaultSchedule),
@@ -93,9 +119,9 @@ export function showSchedule(page: Page, info: ScheduleInfo, draft: Draft = {}, 
   page.render('schedule', model, status);
 }
 
-async function listSchedules(page: Page, { services }: Scope): Promise<void> {
+async function listSchedules(page: Page, scope: Scope): Promise<void> {
   const { words } = page;
-  const schedules = (await services.schedules.list()).map((info) => describe(words, info));
+  const schedules = (await scope.schedules.list()).map((info) => describe(words, info));
   page.render('schedules', { section: 'schedules', schedules });
 }
 
@@ -115,18 +141,8 @@ async function saveSchedule(page: Page, scope: Scope): Promise<void> {
   const { schedule } = readSchedule(page.words, form, info);
   if (schedule === undefined) return showSchedule(page, info, { form, revision }, 422);
 
-  try {
-    if (!isDeepStrictEqual(schedule, info.schedule)) {
-      const saved = await scope.services.schedules.set(info.id, schedule, { ifRevision: revision });
-      await scope.record(scheduleChange('set', info, saved));
-    }
-  } catch (error) {
-    if (!isStoreJobsError(error, 'schedule_changed')) throw error;
-    const latest = await scheduleOf(page, scope);
-    // The other editor may be this one's own double click.
-    if (!isDeepStrictEqual(schedule, latest.schedule))
-      return showSchedule(page, latest, { form, conflict: true }, 409);
-  }
+  const conflict = await tryEdit(page, scope, 'set', info, { schedule });
+  if (conflict) return showSchedule(page, conflict, { form, conflict: true }, 409);
   page.redirect(page.storeUrl(['schedules']), { name: 'scheduleSaved', values: { name: info.name } });
 }
 

@@ -30,34 +30,19 @@ async function saveLimits(page: Page, scope: Scope): Promise<void> {
     };
     return showSettings(page, scope, { typed, errors });
   }
-  if (maxConcurrency !== store.maxConcurrency || weight !== store.weight) {
-    const before = { maxConcurrency: store.maxConcurrency, weight: store.weight };
-    await page.site.platform.tenants.update(store.id, { maxConcurrency, weight });
-    await scope.record({
-      action: 'store.limits',
-      subject: store.name,
-      before,
-      after: { maxConcurrency, weight },
-    });
-  }
+  await scope.settings.setLimits({ maxConcurrency, weight });
   page.redirect(page.storeUrl(['settings']), { name: 'store.limits', values: { name: store.name } });
 }
 
 async function setSuspended(
   page: Page,
-  { store, record }: Scope,
+  { store, settings }: Scope,
   action: 'suspend' | 'resume',
 ): Promise<void> {
   const back = page.storeUrl(['settings']);
   const values = { name: store.name };
-  if (store.suspended !== (action === 'suspend')) {
-    if (action === 'suspend' && askFirst(page, 'suspend', values, back)) return;
-    const changed = await page.site.platform.tenants[action](store.id);
-    const [before, after] = [store, changed].map(
-      ({ suspended }) => ({ status: suspended ? 'suspended' : 'active' }) as const,
-    );
-    await record({ action: `store.${action}`, subject: store.name, before, after });
-  }
+  if (action === 'suspend' && !store.suspended && askFirst(page, 'suspend', values, back)) return;
+  await settings[action]();
   page.redirect(back, { name: `store.${action}`, values });
 }
 

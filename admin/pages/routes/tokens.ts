@@ -1,30 +1,19 @@
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
-import { type ApiToken, ApiTokens, LONGEST_TOKEN_NAME } from '../../access/api-tokens.js';
+import { LONGEST_TOKEN_NAME } from '../../actions/accounts.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeOnlyRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
-const accessOf = ({ readOnly }: ApiToken) => (readOnly ? ({ role: 'viewer' } as const) : undefined);
-
-async function showTokens(
-  page: Page,
-  { database, store }: Scope,
-  more: object = {},
-  status?: number,
-): Promise<void> {
-  const tokens = await new ApiTokens(database).list(store.id);
+async function showTokens(page: Page, scope: Scope, more: object = {}, status?: number): Promise<void> {
+  const tokens = await scope.tokens.list();
   page.render('tokens', { section: 'tokens', tokens, ...more }, status);
 }
 
 async function createToken(page: Page, scope: Scope): Promise<void> {
   const typed = { name: page.form.text('name'), readOnly: page.form.text('readOnly') !== '' };
   try {
-    const { token, secret } = await new ApiTokens(scope.database).create({
-      tenantId: scope.store.id,
-      ...typed,
-    });
-    await scope.record({ action: 'token.create', subject: token.name, after: accessOf(token) });
+    const { token, secret } = await scope.tokens.create(typed);
     await showTokens(page, scope, { issued: { name: token.name, secret } });
   } catch (error) {
     if (!isStoreJobsError(error, 'invalid_option')) throw error;
@@ -33,15 +22,12 @@ async function createToken(page: Page, scope: Scope): Promise<void> {
   }
 }
 
-async function revokeToken(page: Page, { database, store, record }: Scope): Promise<void> {
-  const tokens = new ApiTokens(database);
+async function revokeToken(page: Page, { tokens }: Scope): Promise<void> {
   const back = page.storeUrl(['tokens']);
-  const token = found((await tokens.list(store.id)).find(({ id }) => String(id) === page.param('token')));
+  const token = found((await tokens.list()).find(({ id }) => String(id) === page.param('token')));
   const values = { name: token.name };
   if (askFirst(page, 'revokeToken', values, back)) return;
-  if (await tokens.revoke(store.id, token.id)) {
-    await record({ action: 'token.revoke', subject: token.name, before: accessOf(token) });
-  }
+  await tokens.revoke(token.id);
   page.redirect(back, { name: 'tokenRevoked', values });
 }
 

@@ -1,13 +1,13 @@
 import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
 import { generatePassword } from '../../access/passwords.js';
-import { type User, USER_LIMITS, UserError } from '../../access/users.js';
+import { type User, USER_LIMITS, UserError } from '../../actions/accounts.js';
 import type { Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
-async function showUsers(page: Page, { store }: Scope, more: object = {}, status?: number): Promise<void> {
-  const users = (await page.site.users.list(store.id)).map((user) => ({
+async function showUsers(page: Page, scope: Scope, more: object = {}, status?: number): Promise<void> {
+  const users = (await scope.users.list()).map((user) => ({
     ...user,
     isSelf: user.id === page.user!.id,
     otherRole: { operator: undefined, admin: 'viewer', viewer: 'admin' }[user.role],
@@ -15,7 +15,7 @@ async function showUsers(page: Page, { store }: Scope, more: object = {}, status
   page.render(
     'users',
     {
-      section: store.id === PLATFORM_TENANT_ID ? 'operators' : 'users',
+      section: scope.tenantId === PLATFORM_TENANT_ID ? 'operators' : 'users',
       users,
       typed: { role: 'admin' },
       ...USER_LIMITS,
@@ -26,14 +26,12 @@ async function showUsers(page: Page, { store }: Scope, more: object = {}, status
 }
 
 async function addUser(page: Page, scope: Scope): Promise<void> {
-  const tenantId = scope.store.id;
-  const role = tenantId === PLATFORM_TENANT_ID ? 'operator' : page.form.text('role');
+  const role = scope.tenantId === PLATFORM_TENANT_ID ? 'operator' : page.form.text('role');
   const typed = { name: page.form.text('name'), role };
   const chosen = page.form.text('password');
   const password = chosen || generatePassword();
   try {
-    const user = await page.site.users.add({ tenantId, ...typed, password });
-    await scope.record({ action: 'user.add', subject: user.name, after: { role: user.role } });
+    const user = await scope.users.add({ ...typed, password });
     if (chosen)
       return page.redirect(page.storeUrl(['users']), { name: 'userAdded', values: { name: user.name } });
     await showUsers(page, scope, { issued: { name: user.name, password } });
@@ -50,10 +48,8 @@ async function addUser(page: Page, scope: Scope): Promise<void> {
 }
 
 /** Nobody changes their own account here, which also keeps the last operator from being removed. */
-async function otherUser(page: Page, { store }: Scope): Promise<User> {
-  const user = found(
-    (await page.site.users.list(store.id)).find(({ id }) => String(id) === page.param('user')),
-  );
+async function otherUser(page: Page, { users }: Scope): Promise<User> {
+  const user = found((await users.list()).find(({ id }) => String(id) === page.param('user')));
   if (user.id === page.user!.id) throw new Refusal('forbidden');
   return user;
 }
@@ -62,15 +58,7 @@ async function changeRole(page: Page, scope: Scope): Promise<void> {
   const user = await otherUser(page, scope);
   const role = page.form.choice('role', ['admin', 'viewer']);
   if (role === undefined || user.role === 'operator') throw new Refusal('bad_request');
-  if (role !== user.role) {
-    await page.site.users.setRole(user, role);
-    await scope.record({
-      action: 'user.role',
-      subject: user.name,
-      before: { role: user.role },
-      after: { role },
-    });
-  }
+  await scope.users.setRole(user.name, role);
   page.redirect(page.storeUrl(['users']), { name: 'roleChanged', values: { name: user.name } });
 }
 
@@ -78,16 +66,14 @@ async function resetPassword(page: Page, scope: Scope): Promise<void> {
   const user = await otherUser(page, scope);
   if (askFirst(page, 'resetPassword', { name: user.name }, page.storeUrl(['users']))) return;
   const password = generatePassword();
-  await page.site.users.setPassword(user, password);
-  await scope.record({ action: 'user.password', subject: user.name });
+  await scope.users.setPassword(user.name, password);
   await showUsers(page, scope, { issued: { name: user.name, password } });
 }
 
 async function removeUser(page: Page, scope: Scope): Promise<void> {
   const user = await otherUser(page, scope);
   if (askFirst(page, 'removeUser', { name: user.name }, page.storeUrl(['users']))) return;
-  await page.site.users.remove(user);
-  await scope.record({ action: 'user.remove', subject: user.name, before: { role: user.role } });
+  await scope.users.remove(user.name);
   page.redirect(page.storeUrl(['users']), { name: 'userRemoved', values: { name: user.name } });
 }
 

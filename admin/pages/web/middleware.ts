@@ -1,10 +1,9 @@
 import Router from '@koa/router';
 import type { Context, Middleware } from 'koa';
 import helmet from 'koa-helmet';
-import { CORE, type Platform } from '../../../platform/host/platform.js';
+import type { Platform } from '../../../platform/host/platform.js';
 import { type Authorize, checkAccess } from '../../access/access.js';
-import { Sessions } from '../../access/sessions.js';
-import { Users } from '../../access/users.js';
+import { Actions } from '../../actions/index.js';
 import { mountOf, routeUnder } from '../../mount.js';
 import { routesFor } from '../routes/index.js';
 import { loadCatalogues } from '../wording/catalogues.js';
@@ -39,7 +38,7 @@ const HEADERS = {
 
 async function identifyBySession(page: Page): Promise<void> {
   const token = page.cookies.get('session');
-  const user = token === undefined ? undefined : await page.site.sessions.userOf(token);
+  const user = token === undefined ? undefined : await page.site.actions.sessions.userOf(token);
   if (user === undefined) return;
   const { role, name, tenantId } = user;
   page.user = user;
@@ -73,7 +72,7 @@ async function answer(page: Page, chosen: Route): Promise<void> {
     await chosen.handle(page);
   } catch (err) {
     const { reason, status } = refusalOf(err);
-    if (status >= 500) site.core.settings.logger.error({ err, route: chosen.path }, 'An admin page failed');
+    if (status >= 500) site.actions.logger.error({ err, route: chosen.path }, 'An admin page failed');
     page.render('refusal', { title: page.words.t(`refusal.${reason}.title`), reason }, status);
   }
 }
@@ -84,16 +83,14 @@ export function createMiddleware(
   path: string,
   authorize: Authorize | undefined,
 ): Middleware {
-  const core = platform[CORE];
+  const actions = new Actions(platform);
   const site: Site = {
     platform,
-    core,
+    actions,
     views: loadViews(),
     assets: loadAssets(),
-    catalogues: loadCatalogues(core.settings.logger),
+    catalogues: loadCatalogues(actions.logger),
     standalone: authorize === undefined,
-    users: new Users(core.database),
-    sessions: new Sessions(core.database),
   };
 
   async function serve(ctx: Context, chosen: Route): Promise<void> {

@@ -1,10 +1,9 @@
 import type { Context } from 'koa';
 import { PLATFORM_TENANT_ID, type Tenant } from '../../../platform/contract/tenant.js';
-import type { Core } from '../../../platform/host/core.js';
 import type { Platform } from '../../../platform/host/platform.js';
 import type { Access } from '../../access/access.js';
-import type { Sessions } from '../../access/sessions.js';
-import type { User, Users } from '../../access/users.js';
+import type { User } from '../../actions/accounts.js';
+import type { Actions } from '../../actions/index.js';
 import { type Catalogues, chooseLanguage, LANGUAGES, type MessageValues } from '../wording/catalogues.js';
 import { Words } from '../wording/words.js';
 import type { Assets } from './assets.js';
@@ -22,14 +21,12 @@ const NOTICE_MS = 60_000;
 /** What all of one admin's requests share. */
 export interface Site {
   readonly platform: Platform;
-  readonly core: Core;
+  readonly actions: Actions;
   readonly views: Views;
   readonly assets: Assets;
   readonly catalogues: Catalogues;
   /** Whether it has its own users, rather than a host's. */
   readonly standalone: boolean;
-  readonly users: Users;
-  readonly sessions: Sessions;
 }
 
 /** A line at the top of the next page: the name of a message under `notice`, and its values. */

@@ -34,6 +34,7 @@ export function refusalOf(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof SearchTimeout) return new Refusal('too_slow');
   if (!isStoreJobsError(error)) return new Refusal('fault');
+  if (error.code === 'forbidden') return new Refusal('forbidden');
   if (error.code === 'database_unavailable' || error.code === 'platform_stopped')
     return new Refusal('unavailable');
   return new Refusal(error.code.startsWith('unknown_') ? 'not_found' : 'fault');

@@ -1,4 +1,4 @@
-import type { AuditChange, AuditValue } from '../../access/audit-trail.js';
+import type { AuditChange, AuditValue } from '../../actions/reports.js';
 import { scheduleInWords } from './schedule-words.js';
 import type { Words } from './words.js';
 

@@ -1,4 +1,4 @@
-import type { ChartRange, RunBar } from '../../../platform/monitoring/run-chart.js';
+import type { ChartRange, RunBar } from '../../actions/reports.js';
 import type { Words } from './words.js';
 
 /** `labelled` picks the bars that get a label, by the time on the clock at which they start. */

@@ -1,30 +1,28 @@
+import { StoreJobsError } from '../../platform/contract/errors.js';
 import type { Database } from '../../platform/database/database.js';
-import type { Core } from '../../platform/host/core.js';
-import { createTenantServices, type TenantServices } from '../../platform/host/tenant-services.js';
+import { untilUnlocked } from '../../platform/database/until-unlocked.js';
 import type { NewJobs } from '../../platform/queue/add-jobs.js';
+import type { Transactional } from '../../platform/queue/bulk-changes.js';
 import type { Destination } from '../../platform/queue/job-maker.js';
-import { writeAll } from '../../platform/queue/job-writer.js';
+import { type JobWriter, writeAll } from '../../platform/queue/job-writer.js';
 import { Batcher } from '../../platform/support/batcher.js';
-import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
-import type { TokenHolder } from '../access/token-queries.js';
-import { claimKeys, type KeyedRequest, storeAnswers } from './idempotency-keys.js';
-import { KeyTaken } from './idempotency.js';
+import {
+  claimKeys,
+  findAnswers,
+  type KeyedRequest,
+  storeAnswers,
+  type StoredAnswer,
+} from './idempotency-keys.js';
 import { Turns } from './turns.js';
+
+export type { KeyedRequest };
 
 /** Each key takes an advisory lock, and PostgreSQL sets room aside for 64 locks a transaction. */
 const KEYS_PER_WRITE = 50;
 const CHARACTERS_PER_WRITE = 2_000_000;
 
-/** A store's services inside one transaction, and its audit trail. */
-export interface ChangeScope extends Pick<TenantServices, 'jobs' | 'schedules'> {
-  record: (change: AuditChange) => Promise<void>;
-}
-
-/** Who sent a request, and under which idempotency key. */
-interface Caller {
-  token: TokenHolder;
-  keyed: KeyedRequest | undefined;
-}
+/** Thrown by a write that has stored nothing, because another process holds its key or has just used it. */
+class KeyTaken extends Error {}
 
 /** A key to store, with the jobs that its request makes, if it makes any here. */
 interface KeyedWrite {
@@ -47,38 +45,59 @@ function groupOf({ request, jobs }: KeyedWrite): string {
   return [meta.key === undefined ? '' : request.tenantId, ...Object.keys(meta)].join();
 }
 
-/** Commits each change together with its audit entry and its idempotency key, so a crash leaves all or none. */
-export class Changes {
+/**
+ * Gives a repeated request the answer that the first one got. A key and its answer are committed with the change,
+ * so a crash leaves all or none. Only successes are remembered.
+ */
+export class Idempotency {
+  private readonly lookUps: Batcher<KeyedRequest, StoredAnswer | null>;
   private readonly groups = new Map<string, Batcher<KeyedWrite, string[] | undefined>>();
-  private readonly turns = new Turns();
+  private readonly turnsByKey = new Turns();
+  private readonly turnsByStore = new Turns();
 
-  constructor(private readonly core: Core) {}
+  constructor(
+    private readonly database: Database,
+    private readonly writer: JobWriter,
+  ) {
+    this.lookUps = new Batcher((requests) => findAnswers(database, requests), { max: 500, sizeOf: () => 1 });
+  }
 
-  /** Runs `work` in a transaction, of which a store has one at a time. */
-  make({ token, keyed }: Caller, work: (scope: ChangeScope) => Promise<object>): Promise<object> {
-    const { tenantId } = token;
-    return this.turns.take(tenantId, () =>
-      this.core.database.atomically(async (session) => {
+  /** Runs `work` unless the key has an answer. `work` must write through one of the methods below. */
+  once(request: KeyedRequest, work: () => Promise<object>): Promise<{ answer: object; isReplay: boolean }> {
+    const attempt = async () => {
+      const earlier = await this.lookUps.add(request);
+      if (earlier?.fingerprint === request.fingerprint) return { answer: earlier.answer, isReplay: true };
+      if (earlier) throw new StoreJobsError('idempotency_conflict', 'Another request has had this key.');
+      try {
+        return { answer: await work(), isReplay: false };
+      } catch (error) {
+        if (error instanceof KeyTaken) return undefined;
+        throw error;
+      }
+    };
+    // The lock on a key keeps other transactions out. Two repeats in this process could share one, so they take turns.
+    return this.turnsByKey.take(`${request.tenantId}\n${request.key}`, () => untilUnlocked(attempt));
+  }
+
+  /** Runs `work` in a transaction that also stores its answer. A store has one such transaction at a time. */
+  inTransaction(
+    tenantId: string,
+    keyed: KeyedRequest | undefined,
+    work: (transaction: Transactional) => Promise<object>,
+  ) {
+    return this.turnsByStore.take(tenantId, () =>
+      this.database.atomically(async (session) => {
         if (keyed && !(await claimKeys(session, [keyed]))[0]) throw new KeyTaken();
-        // What the API calls of these services needs only a session.
-        const { jobs, schedules } = createTenantServices(
-          { ...this.core, database: session as Database },
-          tenantId,
-        );
-        const trail = new AuditTrail(session, tenantId);
-        const record = (change: AuditChange) => trail.record(`${token.name} (API)`, change);
-        const answer = await work({ jobs, schedules, record });
+        const answer = await work({ ...session, atomically: (step) => step(session) });
         if (keyed) await storeAnswers(session, [keyed], [answer]);
         return answer;
       }),
     );
   }
 
-  /** Where a request's new jobs go. Requests share their writes, with or without idempotency keys. */
-  destination({ keyed }: Caller, answerOf: KeyedWrite['answerOf']): Destination {
-    const { writer } = this.core;
-    if (keyed === undefined) return { store: (jobs) => writer.write(jobs, undefined) };
-    return { store: (jobs) => writer.track(this.share({ request: keyed, jobs, answerOf })) };
+  /** Stores a request's new jobs together with its key. Requests share these writes. */
+  destination(request: KeyedRequest, answerOf: KeyedWrite['answerOf']): Destination {
+    return { store: (jobs) => this.writer.track(this.share({ request, jobs, answerOf })) };
   }
 
   /** Stores the answer to a change that has been made, and that would do no harm if it were repeated. */
@@ -98,7 +117,7 @@ export class Changes {
 
   /** Gives each item its jobs' ids, or `undefined` if its key is taken. */
   private write(items: KeyedWrite[]): Promise<(string[] | undefined)[]> {
-    return this.core.database.atomically(async (session) => {
+    return this.database.atomically(async (session) => {
       const claimed = await claimKeys(
         session,
         items.map((item) => item.request),

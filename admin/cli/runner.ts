@@ -21,8 +21,8 @@ async function interruption(): Promise<Outcome> {
   return { json: { interrupted: true }, lines: ['Interrupted.'], exitCode: EXIT.interrupted };
 }
 
-/** Turns the work of commands into commander's actions, by the program's global options. */
-export class Actions {
+/** Wraps a command's work in what the global options ask for: the project, the database and the form of output. */
+export class CommandRunner {
   constructor(
     private readonly program: Command,
     private readonly setup: Setup | undefined,
@@ -40,12 +40,12 @@ export class Actions {
     return loadProject({ ...this.program.opts(), ...flags }, this.setup);
   }
 
-  /** An action that prints its outcome. */
+  /** A command's handler that prints the outcome of its work. */
   reporting<Args extends unknown[]>(work: (...args: Args) => Promise<Outcome>) {
     return async (...args: Args): Promise<void> => report(await work(...args), this.asJson);
   }
 
-  /** An action on the database. */
+  /** A command's handler whose work needs the database. */
   withClient<Args extends unknown[]>(work: (client: Client, ...args: Args) => Promise<Outcome>) {
     return this.reporting(async (...args: Args) => {
       const project = await this.project();

@@ -1,4 +1,4 @@
-import { tryLater } from './problem.js';
+import { StoreJobsError } from '../../platform/contract/errors.js';
 
 /** The most requests that wait in one line. */
 export const LONGEST_LINE = 200;
@@ -10,7 +10,7 @@ export class Turns {
   async take<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
     const line = this.lines.get(key) ?? { last: Promise.resolve(), length: 0 };
     if (line.length >= LONGEST_LINE) {
-      throw tryLater(
+      throw new StoreJobsError(
         'rate_limited',
         `${LONGEST_LINE} such requests are already waiting. Send fewer at once.`,
       );

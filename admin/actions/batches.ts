@@ -1,0 +1,50 @@
+import type { Batch } from '../../platform/contract/batch.js';
+import type { Queryable } from '../../platform/database/session.js';
+import { changeJobs } from '../../platform/queue/bulk-changes.js';
+import { createBatchService } from '../../platform/workflows/batch-service.js';
+import {
+  listBatches,
+  markBatchCancelled,
+  membersOf,
+  relativesOfBatch,
+} from '../../platform/workflows/batches.js';
+import type { ActionContext } from './context.js';
+import { labelOf } from './jobs.js';
+
+/** A store's batches. */
+export function batchActions(context: ActionContext) {
+  const { core, database, tenantId } = context;
+  return {
+    list: (range: Parameters<typeof listBatches>[2]) => listBatches(database, tenantId, range),
+    get: (id: string) => createBatchService(core, tenantId).getBatch(id),
+    relatives: (id: string, limit: number) => relativesOfBatch(database, tenantId, id, limit),
+
+    /** Gives how many members it changed, or `undefined` if the batch to cancel has already ended. */
+    async change(action: 'retry' | 'cancel', batch: Batch & { name: string }) {
+      const record = context.beginSteps('admin');
+      const id = Number(batch.id);
+      const entry = {
+        action: `batch.${action}`,
+        subject: labelOf(batch),
+        before: { state: batch.state },
+      } as const;
+      let jobs = 0;
+      const recordMore = (transaction: Queryable, { length }: number[]) =>
+        record(transaction, { ...entry, after: { jobs: jobs + length } });
+
+      if (action === 'cancel') {
+        const isMarked = await database.atomically(async (transaction) => {
+          if (!(await transaction.call(markBatchCancelled, { tenantId, id }))) return false;
+          await recordMore(transaction, []);
+          return true;
+        });
+        if (!isMarked) return undefined;
+      }
+      for await (const ids of membersOf(database, tenantId, id, action === 'cancel' ? 'all' : 'failed')) {
+        const { changed } = await changeJobs(database, tenantId, action, ids, recordMore);
+        jobs += changed.length;
+      }
+      return jobs;
+    },
+  };
+}

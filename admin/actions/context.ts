@@ -1,0 +1,59 @@
+import { StoreJobsError } from '../../platform/contract/errors.js';
+import type { Queryable, Session } from '../../platform/database/session.js';
+import type { Core } from '../../platform/host/core.js';
+import type { Transactional } from '../../platform/queue/bulk-changes.js';
+import { unknownTenant } from '../../platform/support/checks.js';
+import { type Access, hasRole } from '../access/access.js';
+import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
+import type { Role } from '../access/user-queries.js';
+
+/** Writes an action's audit entry. Pass the transaction that makes the change. */
+export type Recorder = (transaction: Queryable, change: AuditChange) => Promise<void>;
+
+type Work<Result> = (transaction: Session & Queryable, record: Recorder) => Promise<Result>;
+
+/** Who acts in which store. Every action checks its right and writes its audit entry through this. */
+export class ActionContext {
+  constructor(
+    readonly core: Core,
+    readonly actor: Access,
+    readonly tenantId: string,
+    readonly database: Transactional = core.database,
+  ) {
+    if (actor.role !== 'operator' && actor.tenantId !== tenantId) throw unknownTenant(tenantId);
+  }
+
+  /** Throws `forbidden` unless the actor has this role or a higher one. */
+  require(role: Role): void {
+    if (hasRole(this.actor, role)) return;
+    throw new StoreJobsError(
+      'forbidden',
+      `Only an ${role} may do that, and "${this.actor.name}" is not one.`,
+    );
+  }
+
+  /**
+   * Checks the right to an action that takes several short transactions. Each of them rewrites the action's one
+   * audit entry, which therefore says what has been committed, wherever the action stops.
+   */
+  beginSteps(role: Role): Recorder {
+    this.require(role);
+    let entryId: string | undefined;
+    return async (transaction, change) => {
+      entryId = await new AuditTrail(transaction, this.tenantId).record(this.actor.name, change, entryId);
+    };
+  }
+
+  /**
+   * Checks the right to an action, and runs it in one transaction. A store's actions take turns, so that none
+   * mistakes another's change for its own when it compares before and after.
+   */
+  async change<Result>(role: Role, work: Work<Result>): Promise<Result> {
+    const record = this.beginSteps(role);
+    return this.database.atomically(async (transaction) => {
+      const lock = `storejobs.actions ${this.tenantId}`;
+      await transaction.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [lock]);
+      return work(transaction, record);
+    });
+  }
+}

@@ -1,0 +1,74 @@
+import type { Logger } from '../../platform/contract/logger.js';
+import { PLATFORM_TENANT_ID, type Tenant } from '../../platform/contract/tenant.js';
+import type { Core } from '../../platform/host/core.js';
+import { CORE, type Platform } from '../../platform/host/platform.js';
+import type { Transactional } from '../../platform/queue/bulk-changes.js';
+import { JobReader } from '../../platform/queue/job-reader.js';
+import { isTenantId } from '../../platform/tenants/tenant-service.js';
+import { findTenant } from '../../platform/tenants/tenants.js';
+import type { Access } from '../access/access.js';
+import { ApiTokens } from '../access/api-tokens.js';
+import { Sessions } from '../access/sessions.js';
+import { Users } from '../access/users.js';
+import { tokenActions, userActions } from './accounts.js';
+import { batchActions } from './batches.js';
+import { ActionContext } from './context.js';
+import { Idempotency } from './idempotency.js';
+import { jobActions } from './jobs.js';
+import { operatorActions } from './operator.js';
+import { pluginActions } from './plugins.js';
+import { storeReports } from './reports.js';
+import { scheduleActions } from './schedules.js';
+import { sendActions } from './send.js';
+import { settingsActions } from './store-settings.js';
+
+/** What one person or token can read and do in one store. */
+export type StoreActions = ReturnType<Actions['inStore']>;
+
+/** The one way by which the pages, the HTTP API and the command line read and change anything. */
+export class Actions {
+  readonly logger: Logger;
+  readonly sessions: Sessions;
+  readonly users: Pick<Users, 'find' | 'hasPassword'>;
+  readonly tokens: Pick<ApiTokens, 'authenticate'>;
+  readonly idempotency: Idempotency;
+  private readonly core: Core;
+  private readonly reader: JobReader;
+
+  constructor(platform: Platform) {
+    const { database, settings, writer } = (this.core = platform[CORE]);
+    this.logger = settings.logger;
+    this.sessions = new Sessions(database);
+    this.users = new Users(database);
+    this.tokens = new ApiTokens(database);
+    this.idempotency = new Idempotency(database, writer);
+    this.reader = new JobReader(database);
+  }
+
+  /** A store, or the platform for `*`. */
+  async findStore(id: string): Promise<Tenant | undefined> {
+    return id === PLATFORM_TENANT_ID || isTenantId(id) ? findTenant(this.core.database, id) : undefined;
+  }
+
+  /** Throws `unknown_tenant` for a store that is not the actor's. Given a transaction, changes become part of it. */
+  inStore(actor: Access, tenantId: string, transaction?: Transactional) {
+    const context = new ActionContext(this.core, actor, tenantId, transaction);
+    return {
+      tenantId,
+      jobs: jobActions(context, this.reader),
+      batches: batchActions(context),
+      send: sendActions(context),
+      schedules: scheduleActions(context),
+      plugins: pluginActions(context),
+      users: userActions(context),
+      tokens: tokenActions(context),
+      settings: settingsActions(context),
+      reports: storeReports(context),
+    };
+  }
+
+  /** What spans all stores. It throws for anyone but an operator. */
+  acrossStores(actor: Access) {
+    return operatorActions(new ActionContext(this.core, actor, PLATFORM_TENANT_ID));
+  }
+}

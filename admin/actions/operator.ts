@@ -1,0 +1,43 @@
+import type { IJob } from '../../platform/contract/plugin.js';
+import { Subscriptions } from '../../platform/events/subscriptions.js';
+import { purgeUnservedType } from '../../platform/maintenance/job-type-service.js';
+import { countJobServers, listNodes } from '../../platform/monitoring/list-nodes.js';
+import { freshSurvey } from '../../platform/monitoring/load-survey.js';
+import { queueDepths } from '../../platform/monitoring/queue-depths.js';
+import { rankStores, surveyLoads, unservedTypes } from '../../platform/monitoring/store-loads.js';
+import { Registry } from '../../platform/plugins/registry.js';
+import type { ActionContext } from './context.js';
+
+export { RANKINGS } from '../../platform/monitoring/store-loads.js';
+
+/** What an operator reads and does across all stores. */
+export function operatorActions(context: ActionContext) {
+  context.require('operator');
+  const { database, registry, settings } = context.core;
+  return {
+    nodes: () => listNodes(database),
+    countJobServers: () => countJobServers(database),
+    queueDepths: () => queueDepths(database),
+
+    /** Refreshes the figures that `rankStores` and `unservedTypes` read. */
+    survey: () => freshSurvey(database, settings.logger),
+    rankStores: (query: Parameters<typeof rankStores>[1]) => rankStores(database, query),
+    unservedTypes: () => unservedTypes(database),
+
+    /** Stores job types and their subscriptions, as a node does when it starts. */
+    async register(jobs: readonly IJob[]): Promise<void> {
+      await new Subscriptions((await Registry.register(database, jobs)).loaded).store(database);
+    },
+
+    /** Gives how many waiting jobs and schedules it deleted. */
+    async purge(jobTypeId: string) {
+      const record = context.beginSteps('operator');
+      const type = await registry.resolve(jobTypeId, database);
+      const purged = await purgeUnservedType(database, type, (transaction, before) =>
+        record(transaction, { action: 'type.purge', subject: type.name, before }),
+      );
+      await surveyLoads(database, 0);
+      return purged;
+    },
+  };
+}

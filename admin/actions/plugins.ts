@@ -1,0 +1,86 @@
+import type { Session } from '../../platform/database/session.js';
+import { countHeldJobs, discardHeldJobs } from '../../platform/plugins/held-jobs.js';
+import { enablePlugin, listTypes, type StoredType } from '../../platform/plugins/job-types.js';
+import { storeHasType } from '../../platform/plugins/plugin-service.js';
+import { runsInProcess } from '../../platform/plugins/registry.js';
+import type { AuditValue } from '../access/audit-trail.js';
+import type { ActionContext } from './context.js';
+
+export { MOST_HELD_COUNTED } from '../../platform/plugins/held-jobs.js';
+
+type Plugin = Pick<StoredType, 'no' | 'name'>;
+
+/** A store's job types, and turning them on and off. */
+export function pluginActions(context: ActionContext) {
+  const { database, tenantId } = context;
+
+  async function types() {
+    return (await listTypes(database, tenantId))
+      .filter(({ type }) => storeHasType(tenantId, type))
+      .map(({ type, ...standing }) => ({ ...type, ...standing, isQueued: !runsInProcess(type) }));
+  }
+
+  /** False if the plugin was that way already. */
+  function setEnabled(
+    plugin: Plugin,
+    enabled: boolean,
+    more: AuditValue = {},
+    record = context.beginSteps('admin'),
+  ) {
+    return database.atomically(async (transaction) => {
+      if (!(await transaction.call(enablePlugin, { tenantId, type: plugin.no, enabled }))) return false;
+      await record(transaction, {
+        action: enabled ? 'plugin.enable' : 'plugin.disable',
+        subject: plugin.name,
+        before: { status: enabled ? 'disabled' : 'enabled' },
+        after: { status: enabled ? 'enabled' : 'disabled', ...more },
+      });
+      return true;
+    });
+  }
+
+  return {
+    types,
+
+    /** The types, each with its count of held jobs. */
+    async list() {
+      const [all, heldOf] = await Promise.all([types(), countHeldJobs(database, tenantId)]);
+      return all.map((type) => ({ ...type, ...heldOf(type.no) }));
+    },
+
+    disable: async (plugin: Plugin) => setEnabled(plugin, false),
+
+    /** Leaves the held jobs to run. */
+    enable: async (plugin: Plugin & { heldJobs: number }) =>
+      setEnabled(plugin, true, plugin.heldJobs > 0 ? { heldJobsKept: true } : {}),
+
+    /** If the time runs out, the plugin stays disabled, and the audit entry is one of cancelled jobs. */
+    async discardAndEnable(plugin: Plugin, budgetMs: number) {
+      const record = context.beginSteps('admin');
+      const endsAt = performance.now() + budgetMs;
+      let discarded = 0;
+      // Gives each statement of the discard a transaction, in which the entry is brought up to date.
+      const audited: Session = {
+        announce: (hints) => database.announce(hints),
+        call: (routine, args) =>
+          database.atomically(async (transaction) => {
+            const answer = await transaction.call(routine, args);
+            const count = (answer as { discarded?: number } | null)?.discarded;
+            if (!count) return answer;
+            discarded += count;
+            await record(transaction, {
+              action: 'job.cancel',
+              subject: plugin.name,
+              after: { jobs: discarded },
+            });
+            return answer;
+          }),
+      };
+      if (!(await discardHeldJobs(audited, tenantId, plugin.no, () => performance.now() < endsAt))) {
+        return { outcome: 'unfinished', discarded } as const;
+      }
+      const isChanged = await setEnabled(plugin, true, { discarded }, record);
+      return { outcome: isChanged ? 'enabled' : 'enabledMeanwhile', discarded } as const;
+    },
+  };
+}
