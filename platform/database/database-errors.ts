@@ -1,4 +1,4 @@
-import { messageOf, StoreJobsError } from '../contract/errors.js';
+import { isStoreJobsError, messageOf, StoreJobsError } from '../contract/errors.js';
 
 /** SQLSTATEs of connection faults, refused logins, a missing database, exhausted resources, shutdowns, a standby. */
 const UNAVAILABLE_STATES = /^(08|28|3D|53|57P|25006)/;
@@ -42,4 +42,30 @@ export function withErrorCode(error: unknown): unknown {
     `PostgreSQL is unavailable (${cause}). A write that was under way may or may not have been stored.`,
     { cause: error },
   );
+}
+
+/** A job can throw an error with any code, so outages are known by identity. */
+const outages = new WeakSet<object>();
+
+/** {@link withErrorCode}, for an error from a connection of the platform's own. */
+export function fromOwnConnection(error: unknown): unknown {
+  const coded = withErrorCode(error);
+  // The driver throws these for a value that it cannot send, which no later try would change.
+  const isBadValue = error instanceof TypeError || error instanceof RangeError;
+  if (isStoreJobsError(coded, 'database_unavailable') && !isBadValue) outages.add(coded);
+  return coded;
+}
+
+/** Whether an error, or the `cause` behind it, says that one of the platform's own calls found the database away. */
+export function isOutage(error: unknown): boolean {
+  try {
+    let link = error;
+    for (let depth = 0; depth < 16 && Object(link) === link; depth += 1) {
+      if (outages.has(link as object)) return true;
+      link = (link as { cause?: unknown }).cause;
+    }
+  } catch {
+    // Anything can be thrown, and its getters can throw.
+  }
+  return false;
 }

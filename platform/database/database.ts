@@ -1,57 +1,19 @@
-import pg from 'pg';
-import { StoreJobsError } from '../contract/errors.js';
+import type pg from 'pg';
+import { isStoreJobsError, StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
-import { isConnectionFault, isSilence, withErrorCode } from './database-errors.js';
+import { answerWithin } from './connection.js';
+import { fromOwnConnection, isConnectionFault, isSilence, withErrorCode } from './database-errors.js';
 import type { AnswerRow, Routine } from './define-routine.js';
 import { queryInFixedFormats, SET_LOCAL_FORMATS } from './fixed-formats.js';
 import type { Hint } from './hint.js';
+import { Pool, type PoolUser, type UseKind } from './pool.js';
 import type { AtomicSession, Queryable, Session } from './session.js';
 
-const CONNECT_TIMEOUT_MS = 10_000;
 /** No statement of the platform takes this long, so a connection that has not answered by then counts as dead. */
 const STATEMENT_TIMEOUT_MS = 30_000;
-/** Extra time after a timeout: a blocked process fires its timers before it reads the answers that have arrived. */
-const LAST_CHANCE_MS = 100;
-/** Starts TCP keep-alive probes after 10 s. The system's default is usually two hours. */
-export const KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelayMillis: 10_000 } as const;
-
-/** A host may have changed pg's process-wide parsers, so the types that we rely on are pinned. */
-function getTypeParser(oid: number): unknown {
-  if (oid === pg.types.builtins.INT8) return String;
-  if (oid === pg.types.builtins.TIMESTAMPTZ) return (text: string) => new Date(text);
-  if (oid === pg.types.builtins.JSON || oid === pg.types.builtins.JSONB) return JSON.parse;
-  return pg.types.getTypeParser(oid);
-}
-
-/** The settings of every connection that the platform opens. */
-export function clientConfig(settings: pg.ClientConfig): pg.ClientConfig {
-  return {
-    application_name: 'storejobs',
-    ...settings,
-    ...KEEP_ALIVE,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    types: { getTypeParser } as pg.CustomTypesConfig,
-  };
-}
-
-/** Closes a connection without waiting for a server that may never answer. */
-export function sever(client: pg.Client): void {
-  client.connection.stream.destroy();
-}
-
 type Send = (client: pg.Client, sql: string, values?: unknown[]) => Promise<pg.QueryResult>;
 
 const queryAsItIs: Send = (client, sql, values) => client.query(sql, values);
-
-/** Waits for a statement, and cuts the connection if no answer comes in time. */
-function answerWithin(client: pg.Client, timeoutMs: number, answer: Promise<pg.QueryResult>) {
-  const giveUp = () => {
-    const error = Object.assign(new Error(`no answer in ${timeoutMs} ms`), { code: 'ETIMEDOUT' });
-    client.connection.stream.destroy(error);
-  };
-  let timer = setTimeout(() => (timer = setTimeout(giveUp, LAST_CHANCE_MS)), timeoutMs);
-  return answer.finally(() => clearTimeout(timer));
-}
 
 /** How to open one more connection like a pool's. */
 interface ResolvedSettings {
@@ -59,49 +21,51 @@ interface ResolvedSettings {
   lastPassword: string | undefined;
 }
 
-/** A pool of the platform's own. Idle connections do not keep the process alive. */
+function stopped(): StoreJobsError {
+  return new StoreJobsError('platform_stopped', 'The platform has stopped. Create a new one to go on.');
+}
+
+/** What a {@link Database} is for, and how many of the pool's connections it may use at once. */
+interface Use {
+  readonly kind: UseKind;
+  readonly connections: number;
+  readonly timeoutMs?: number;
+}
+
+/** Runs statements on the platform's own pool. Idle connections do not keep the process alive. */
 export class Database implements AtomicSession, Queryable {
-  private readonly pool: pg.Pool;
-  private readonly clients = new Set<pg.Client>();
-  private readonly idle = new WeakSet<pg.ClientBase>();
-  private readonly reserves: Database[] = [];
-  private newest: pg.Client | undefined;
+  private readonly pool: Pool;
+  private readonly user: PoolUser;
+  private readonly timeoutMs: number;
+  private readonly shares: Database[] = [];
+  private unfinished = 0;
+  private onFinished: (() => void) | undefined;
   private closed = false;
 
+  /** With a number, it is for calls, and has a new pool. The other form is for {@link share}. */
   constructor(
     readonly settings: pg.ClientConfig,
-    maxConnections: number,
+    use: number | Use,
     readonly announce: (hints: readonly Hint[]) => void,
-    private readonly timeoutMs = STATEMENT_TIMEOUT_MS,
+    private readonly parent?: Database,
   ) {
-    const clients = this.clients;
-    class TrackedClient extends pg.Client {
-      constructor(config?: pg.ClientConfig) {
-        super(config);
-        clients.add(this);
-        this.once('end', () => clients.delete(this));
-        // A broken connection also fails the statement that is using it, which is where we report it.
-        this.on('error', () => {});
-      }
-    }
-    this.pool = new pg.Pool({
-      ...clientConfig(settings),
-      Client: TrackedClient,
-      max: maxConnections,
-      idleTimeoutMillis: 60_000,
-      allowExitOnIdle: true,
-    });
-    this.pool.on('error', () => {});
-    this.pool.on('acquire', (client) => this.idle.delete(client));
-    this.pool.on('release', (_fault, client) => this.idle.add(client));
-    this.pool.on('connect', (client) => (this.newest = client as pg.Client));
+    const { kind, connections, timeoutMs }: Use =
+      typeof use === 'number' ? { kind: 'calls', connections: use } : use;
+    this.pool = parent?.pool ?? new Pool(settings);
+    this.user = this.pool.addUser(kind, connections);
+    this.timeoutMs = timeoutMs ?? STATEMENT_TIMEOUT_MS;
   }
 
-  /** A separate pool of one connection, with its own timeout, for work that must not queue. It closes with this one. */
-  reserve(timeoutMs = this.timeoutMs): Database {
-    const reserve = new Database(this.settings, 1, this.announce, timeoutMs);
-    this.reserves.push(reserve);
-    return reserve;
+  /** Another user of the same pool, whose statements do not queue behind this one's. It closes with this one. */
+  share(use: Use): Database {
+    const share = new Database(this.settings, use, this.announce, this);
+    this.shares.push(share);
+    return share;
+  }
+
+  /** See {@link Pool.keepOneFromCalls}. */
+  keepOneFromCalls(): void {
+    this.pool.keepOneFromCalls();
   }
 
   query<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
@@ -145,8 +109,8 @@ export class Database implements AtomicSession, Queryable {
 
   /** What a connection really uses, once defaults have been applied, and the password that it was last given. */
   resolvedSettings(): ResolvedSettings | undefined {
-    if (this.newest === undefined) return undefined;
-    const { host, port, user, password, database, ssl } = this.newest;
+    if (this.pool.newest === undefined) return undefined;
+    const { host, port, user, password, database, ssl } = this.pool.newest;
     return {
       connection: { ...this.settings, host, port, user, database, ssl },
       // The password is still the host's function if the server has not asked for one.
@@ -154,29 +118,47 @@ export class Database implements AtomicSession, Queryable {
     };
   }
 
-  /** Cuts every connection. Statements in flight reject, and later ones get new connections. */
+  /** Cuts the pool's connections, but for those in use by calls. Statements reject, and later ones get new connections. */
   severAll(): void {
-    this.clients.forEach(sever);
+    this.pool.cutOwn();
   }
 
   /** Lets statements in flight finish for up to `timeoutMs`, then cuts their connections. */
   async close(timeoutMs: number): Promise<void> {
     if (this.closed) return;
     this.closed = true;
-    const reserves = this.reserves.map((reserve) => reserve.close(timeoutMs));
-    await Promise.all([endsWithin(this.pool.end(), timeoutMs), ...reserves]);
-    this.severAll();
+    const finished = new Promise<void>((resolve) =>
+      this.unfinished === 0 ? resolve() : (this.onFinished = resolve),
+    );
+    await Promise.all([
+      endsWithin(finished, timeoutMs),
+      ...this.shares.map((share) => share.close(timeoutMs)),
+    ]);
+    if (this.parent) this.pool.dismiss(this.user, stopped());
+    else this.pool.destroy(stopped());
   }
 
   private async withConnection<Result>(
     send: Send,
     use: (connection: Queryable) => Promise<Result>,
   ): Promise<Result> {
-    if (this.closed) {
-      throw new StoreJobsError('platform_stopped', 'The platform has stopped. Create a new one to go on.');
+    if (this.closed) throw stopped();
+    this.unfinished += 1;
+    try {
+      const client = await this.pool.acquire(this.user).catch((error: unknown) => {
+        throw isStoreJobsError(error) ? error : fromOwnConnection(error);
+      });
+      return await this.useAndRelease(client, send, use);
+    } finally {
+      if ((this.unfinished -= 1) === 0) this.onFinished?.();
     }
-    const connecting = this.pool.connect().catch((error: unknown) => Promise.reject(withErrorCode(error)));
-    const client = (await connecting) as pg.PoolClient & pg.Client;
+  }
+
+  private async useAndRelease<Result>(
+    client: pg.Client,
+    send: Send,
+    use: (connection: Queryable) => Promise<Result>,
+  ): Promise<Result> {
     const { timeoutMs } = this;
     let fault: unknown;
     try {
@@ -187,22 +169,15 @@ export class Database implements AtomicSession, Queryable {
             return (await answerWithin(client, timeoutMs, send(client, sql, values))).rows as Row[];
           } catch (error) {
             if (!isConnectionFault(error)) throw withErrorCode(error);
-            fault = withErrorCode(error);
+            fault = fromOwnConnection(error);
             throw fault;
           }
         },
       });
     } finally {
-      if (fault !== undefined && isSilence(fault)) await this.severIdle();
-      client.release(fault !== undefined);
+      // The idle connections have likely died too, and each would cost a caller a timeout.
+      if (fault !== undefined && isSilence(fault)) this.pool.cutIdle();
+      this.pool.release(this.user, client, { isBroken: fault !== undefined });
     }
-  }
-
-  /** Cuts the idle connections after a timeout. They have likely died too, and each would cost a caller a timeout. */
-  private async severIdle(): Promise<void> {
-    const idle = [...this.clients].filter((client) => this.idle.has(client));
-    const ends = idle.map((client) => new Promise((resolve) => client.once('end', resolve)));
-    idle.forEach(sever);
-    await Promise.all(ends);
   }
 }

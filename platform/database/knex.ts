@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type { Knex, knex as createKnex } from 'knex';
 import type pg from 'pg';
 import type { Logger } from '../contract/logger.js';
-import { KEEP_ALIVE } from './database.js';
+import { KEEP_ALIVE } from './connection.js';
 
 /** A Knex instance on the platform's database. It holds no connection until it is used. */
 export function openKnex(settings: pg.ClientConfig, logger: Logger): Knex {

@@ -2,7 +2,7 @@ import pg from 'pg';
 import type { Logger } from '../contract/logger.js';
 import { Loop } from '../support/loop.js';
 import { withErrorCode } from './database-errors.js';
-import { clientConfig, sever } from './database.js';
+import { clientConfig, sever } from './connection.js';
 import { CHANNEL, type Hints } from './hints.js';
 
 /** A dead listening connection is noticed within the sum of these two times. */

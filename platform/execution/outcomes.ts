@@ -1,6 +1,7 @@
 import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { RetryPolicy } from '../contract/plugin.js';
+import { isOutage } from '../database/database-errors.js';
 import { clampDelay, DEFAULT_MAX_ATTEMPTS, retryDelayMs } from './backoff.js';
 import type { QueuedRun } from './queued-run.js';
 import { storableError, storableResult } from './storable.js';
@@ -20,6 +21,9 @@ export const RELEASED: Outcome = { kind: 'released', detail: '', delayMs: null }
 export const CANCELLED: Outcome = { kind: 'cancelled', detail: '', delayMs: null };
 /** The job ends as succeeded, with no result. */
 export const SUCCEEDED: Outcome = { kind: 'succeeded', detail: '', delayMs: null };
+
+/** A job that met an outage waits for between this long and twice as long, so that not all come back together. */
+const AFTER_OUTAGE_MS = 1000;
 
 /** The settings that outcomes depend on. */
 export interface OutcomeSettings {
@@ -63,8 +67,10 @@ export class Outcomes {
 
   threw(job: QueuedRun, error: unknown): Outcome {
     if (job.abortReason) return this.aborted(job);
-    const delayMs = clampDelay(wishesOf(error).retryLaterMs);
-    return delayMs === undefined ? this.failure(job, error) : { ...RELEASED, delayMs };
+    const { retryable, retryLaterMs } = wishesOf(error);
+    const delayMs = clampDelay(retryLaterMs);
+    if (delayMs !== undefined) return { ...RELEASED, delayMs };
+    return retryable !== false && isOutage(error) ? this.outage(job, error) : this.failure(job, error);
   }
 
   /** For a job that is still running long after its signal aborted. A retry could overlap it, so there is none. */
@@ -75,6 +81,19 @@ export class Outcomes {
       `${message} It ignored its signal for ${graceMs} ms, and was abandoned.`,
     );
     return this.failure(job, Object.assign(error, { code }));
+  }
+
+  /** The job failed only because a call to the platform found the database away, so it uses no attempt. */
+  private outage(job: QueuedRun, thrown: unknown): Outcome {
+    const error = storableError(thrown, job.secrets);
+    error.message += ' The attempt was not counted.';
+    const fields = { tenantId: job.tenantId, jobType: job.served.loaded.name, jobId: `${job.id}`, error };
+    this.settings.logger.warn(fields, 'A job found the database away, and will be run again');
+    return {
+      kind: 'released',
+      detail: JSON.stringify(error),
+      delayMs: AFTER_OUTAGE_MS * (1 + Math.random()),
+    };
   }
 
   private aborted(job: QueuedRun): Outcome {

@@ -57,8 +57,8 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
   const database: Database = new Database(connection, settings.maxConnections, (news) =>
     hints.announce(news),
   );
-  // On a connection of their own, hints neither wait behind a busy pool nor make callers change connections.
-  const hints = new Hints(database.reserve(), logger);
+  // With a share of their own, hints do not queue behind calls.
+  const hints = new Hints(database.share({ kind: 'prompt', connections: 1 }), logger);
   try {
     await prepareSchema(connection, settings);
     const registry = await Registry.register(database, [...plugins.filter(isJob), ...(bridge?.jobs ?? [])]);

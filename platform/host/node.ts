@@ -1,5 +1,5 @@
 import { JobContext } from '../contract/job-context.js';
-import { Database } from '../database/database.js';
+import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { AlertPublisher } from '../events/alert-publisher.js';
 import type { JobSurroundings } from '../execution/job-data.js';
@@ -16,11 +16,13 @@ import { Membership } from '../worker/membership.js';
 import type { Core } from './core.js';
 import type { StartOptions } from './settings.js';
 
-/** Enough for the claim, the outcomes, the heartbeat and the other loops never to wait long for each other. */
-const ENGINE_CONNECTIONS = 8;
+/** Enough for the claim, the outcomes and a suspect's trial never to wait for each other. */
+const ENGINE_CONNECTIONS = 3;
+/** For the loops that look for ready jobs, due jobs and due schedules. */
+const POLL_CONNECTIONS = 4;
 /** Housekeeping takes turns on one connection. Its statements can be long, so they queue behind each other. */
 const CHORE_TIMEOUT_MS = 60_000;
-/** A vacuum after many large jobs is slower still, so it has a connection of its own. */
+/** A vacuum after many large jobs is slower still, so nothing queues behind it. */
 const VACUUM_TIMEOUT_MS = 600_000;
 /** The share of the shutdown timeout that is kept for leaving and closing. */
 const LEAVING_SHARE = 0.1;
@@ -58,8 +60,10 @@ export class Node {
     const inProcess = contexts.includes(JobContext.InProcess) ? registry.loaded.filter(runsInProcess) : [];
     const types = [...queued, ...inProcess].map((type) => type.no);
 
-    const engine = new Database(database.settings, ENGINE_CONNECTIONS, database.announce);
-    const chores = engine.reserve(CHORE_TIMEOUT_MS);
+    const engine = database.share({ kind: 'prompt', connections: ENGINE_CONNECTIONS });
+    const polls = engine.share({ kind: 'background', connections: POLL_CONNECTIONS });
+    const chores = engine.share({ kind: 'background', connections: 1, timeoutMs: CHORE_TIMEOUT_MS });
+    database.keepOneFromCalls();
     const node = { name, contexts, types, concurrency: isServer ? concurrency : 0 };
     const membership = new Membership(
       engine,
@@ -71,13 +75,19 @@ export class Node {
     membership.on('beat', ({ hasFollowUps }) => hasFollowUps && core.followUps.wake());
 
     if (isServer) {
-      this.server = new JobServer({ engine, database, membership, types: queued, surroundings }, settings);
+      this.server = new JobServer(
+        { engine, polls, database, membership, types: queued, surroundings },
+        settings,
+      );
       this.processes.push(
         this.server,
-        new Scheduler(engine, types.slice(0, queued.length), settings),
-        core.subscriptions.createKeeper(engine, settings.heartbeatTimeoutMs, settings.logger),
+        new Scheduler(polls, types.slice(0, queued.length), settings),
+        core.subscriptions.createKeeper(polls, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(chores, settings.logger),
-        createVacuum(engine.reserve(VACUUM_TIMEOUT_MS), settings.logger),
+        createVacuum(
+          engine.share({ kind: 'background', connections: 1, timeoutMs: VACUUM_TIMEOUT_MS }),
+          settings.logger,
+        ),
         createRetention(chores, settings.retention, settings.logger),
         new AlertPublisher(chores, core.forAlerts.publisher, settings.logger),
       );
@@ -86,7 +96,7 @@ export class Node {
     if (isServer && core.bridge) this.processes.push(core.bridge.createProcess(core.publisher));
     if (inProcess.length > 0) {
       this.processes.push(
-        new InProcessRunner({ engine, membership, types: inProcess, surroundings }, settings),
+        new InProcessRunner({ engine: polls, membership, types: inProcess, surroundings }, settings),
       );
     }
   }

@@ -48,7 +48,7 @@ interface Options {
   heartbeatTimeoutMs?: number;
   /** How long `stop` waits for jobs, and then for hosted services. 5 s by default. */
   shutdownTimeoutMs?: number;
-  /** Connections for calls such as `schedule`. A started node opens a few more for itself. 10 by default. */
+  /** The most connections that calls such as `schedule` use at once. A busy node opens a few more for itself. 10 by default. */
   maxConnections?: number;
   /** The most jobs that one store may have waiting. 10 million by default. */
   maxBacklog?: number;

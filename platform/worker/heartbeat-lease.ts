@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { messageOf } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
-import { clientConfig, sever } from '../database/database.js';
+import { clientConfig, sever } from '../database/connection.js';
 import { giveUpStatement, leaseStatement } from './nodes.js';
 
 const ANSWER_WITHIN_MS = 5000;

@@ -25,9 +25,11 @@ export interface ServerSettings extends RunSettings, HeartbeatSettings {
 
 /** What a job server works with. */
 export interface ServerParts {
-  /** A pool for the server alone, so that nothing which jobs or callers do can hold it up. */
+  /** For claims and outcomes, which queue behind nothing that jobs or callers do. */
   engine: Database;
-  /** The pool that jobs and callers share. */
+  /** For looking for work. */
+  polls: Database;
+  /** For what jobs and callers do. */
   database: Database;
   membership: Membership;
   types: readonly LoadedType[];
@@ -47,15 +49,18 @@ export class JobServer {
   private readonly whileBlocked: HeartbeatThread;
   private stopping = false;
 
-  constructor({ engine, database, membership, types, surroundings }: ServerParts, settings: ServerSettings) {
+  constructor(
+    { engine, polls, database, membership, types, surroundings }: ServerParts,
+    settings: ServerSettings,
+  ) {
     const { logger } = settings;
     this.membership = membership;
     this.backlog = new Backlog(types, settings.concurrency);
-    this.sweeper = new Sweeper(engine, settings, (lanes) => {
+    this.sweeper = new Sweeper(polls, settings, (lanes) => {
       for (const lane of lanes) this.backlog.note(...lane);
       this.claimer.loop.wake();
     });
-    this.promoter = new Promoter(engine, settings);
+    this.promoter = new Promoter(polls, settings);
     const taker = {
       freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad - this.suspects.reservedLoad),
       take: (jobs: HeldJob[]) => this.take(jobs),

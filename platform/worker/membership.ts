@@ -41,7 +41,11 @@ export class Membership extends EventEmitter<Events> {
     private readonly logger: Logger,
   ) {
     super();
-    this.database = engine.reserve(patienceFor(node.timeoutMs));
+    this.database = engine.share({
+      kind: 'background',
+      connections: 1,
+      timeoutMs: patienceFor(node.timeoutMs),
+    });
     this.loop = new Loop('Heartbeat', logger, () => this.beatOnce());
   }
 

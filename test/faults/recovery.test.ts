@@ -83,6 +83,9 @@ describe('recovery', () => {
     const options = { plugins: [job], heartbeatTimeoutMs: 1500, pollIntervalMs: 50, start: true };
     await open({ database: proxy.url, ...options });
     await inState(jobs, await jobs.schedule(job), 'succeeded');
+    const threadsCheck =
+      "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query = 'SELECT 1'";
+    await until(async () => (await queryOnce(database, threadsCheck)).length > 0);
 
     proxy.silence();
     await inState(jobs, await jobs.schedule(job), 'succeeded');
