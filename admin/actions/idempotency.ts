@@ -80,10 +80,10 @@ export class Idempotency {
   }
 
   /** Runs `work` in a transaction that also stores its answer. A store has one such transaction at a time. */
-  inTransaction(
+  inTransaction<Answer extends object>(
     tenantId: string,
     keyed: KeyedRequest | undefined,
-    work: (transaction: Transactional) => Promise<object>,
+    work: (transaction: Transactional) => Promise<Answer>,
   ) {
     return this.turnsByStore.take(tenantId, () =>
       this.database.atomically(async (session) => {

@@ -2,6 +2,7 @@ import type { ParsedUrlQuery } from 'node:querystring';
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import { show } from '../../platform/calendar/typed-text.js';
 import { KEY_SCHEMA } from './idempotency.js';
+import type { Keywords } from './json-schema.js';
 import type { Operation } from './operation.js';
 import { type FieldError, Problem } from './problem.js';
 
@@ -59,7 +60,7 @@ function refusal(errors: ErrorObject[], place: 'body' | 'query'): Problem {
 }
 
 /** An empty parameter counts as a missing one, and a list may be repeated or have commas. */
-function readQuery({ query: schemas = {} }: Operation, query: ParsedUrlQuery): object {
+function readQuery(schemas: Record<string, Keywords>, query: ParsedUrlQuery): object {
   const given = Object.entries(query).filter(([, value]) => value !== '');
   const asList = (value: unknown) =>
     String(value)
@@ -81,13 +82,13 @@ export class RequestChecker {
     let isQuery: ValidateFunction | undefined;
     let isBody: ValidateFunction<object> | undefined;
     return (rawQuery, body) => {
-      const properties = operation.query ?? {};
+      const properties = operation.query?.properties ?? {};
       isQuery ??= this.queries.compile({ type: 'object', properties, additionalProperties: false });
-      const query = readQuery(operation, rawQuery);
+      const query = readQuery(properties, rawQuery);
       if (!isQuery(query)) throw refusal(isQuery.errors!, 'query');
       if (operation.body === undefined) return query;
 
-      isBody ??= this.bodies.compile(operation.body);
+      isBody ??= this.bodies.compile<object>(operation.body);
       if (!isBody(body)) throw refusal(isBody.errors!, 'body');
       return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
     };

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
+import { Type } from 'typebox';
 import { KEY_SCHEMA } from './idempotency.js';
-import { choice, integer, list, output, type Schema, text } from './json-schema.js';
+import type { Keywords } from './json-schema.js';
 import type { Operation } from './operation.js';
 import type { ApiSettings } from './options.js';
 import { type ProblemCode, STATUSES } from './problem.js';
@@ -22,18 +23,21 @@ const OF_ANY_CHANGE: ProblemCode[] = [
   'idempotency_key_reused',
 ];
 
-const PROBLEM = output(
+const PROBLEM = Type.Object(
   {
-    title: text('The name of the status.'),
-    status: integer(),
-    code: choice(Object.keys(STATUSES), 'Stable, for programs.'),
-    detail: text('The cause and the way out, for people.'),
-    errors: list(
-      output({ field: text("A parameter's name, or a JSON pointer into the body."), detail: text() }),
-      'For `invalid_request`, the first things to fix.',
+    title: Type.String({ description: 'The name of the status.' }),
+    status: Type.Integer(),
+    code: Type.Enum(Object.keys(STATUSES), { type: 'string', description: 'Stable, for programs.' }),
+    detail: Type.String({ description: 'The cause and the way out, for people.' }),
+    errors: Type.Array(
+      Type.Object({
+        field: Type.String({ description: "A parameter's name, or a JSON pointer into the body." }),
+        detail: Type.String(),
+      }),
+      { description: 'For `invalid_request`, the first things to fix.' },
     ),
   },
-  'Problem',
+  { title: 'Problem' },
 );
 
 const KEY_PARAMETER = {
@@ -49,7 +53,9 @@ function problemResponses({ method, problems }: Operation) {
     const names = codes.filter((code) => STATUSES[code] === status).map((code) => `\`${code}\``);
     const response = {
       description: `${STATUS_CODES[status]}: ${names.join(', ')}.`,
-      headers: [429, 503].includes(status) ? { 'Retry-After': { schema: integer('Seconds.') } } : undefined,
+      headers: [429, 503].includes(status)
+        ? { 'Retry-After': { schema: Type.Integer({ description: 'Seconds.' }) } }
+        : undefined,
       content: { 'application/problem+json': { schema: PROBLEM } },
     };
     return [status, response] as const;
@@ -58,11 +64,16 @@ function problemResponses({ method, problems }: Operation) {
 }
 
 function describe(operation: Operation) {
-  const { name, method, path, summary, description, query = {}, body, status, answer } = operation;
+  const { name, method, path, summary, description, query, body, status, answer } = operation;
   const isChange = method !== 'GET';
   const headers = {
-    Location: operation.location && { schema: text('Where it can be read.') },
-    'Idempotent-Replayed': { schema: choice(['true'], 'Set if an earlier request got this answer.') },
+    Location: operation.location && { schema: Type.String({ description: 'Where it can be read.' }) },
+    'Idempotent-Replayed': {
+      schema: Type.Enum(['true'], {
+        type: 'string',
+        description: 'Set if an earlier request got this answer.',
+      }),
+    },
   };
   return {
     operationId: name,
@@ -70,17 +81,17 @@ function describe(operation: Operation) {
     summary,
     description,
     parameters: [
-      ...(path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: text() }] : []),
-      ...Object.entries(query).map(([name, schema]) => ({
+      ...(path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: Type.String() }] : []),
+      ...Object.entries(query?.properties ?? {}).map(([name, schema]) => ({
         name,
         in: 'query',
-        description: schema['description'],
+        description: (schema as Keywords).description,
         schema,
       })),
       ...(isChange ? [KEY_PARAMETER] : []),
     ],
     requestBody: body && {
-      required: (body['required'] as string[]).length > 0,
+      required: 'required' in body,
       content: { 'application/json': { schema: body } },
     },
     responses: {
@@ -103,7 +114,7 @@ function limitsInWords({ maxBodyBytes, maxBatchSize, rateLimit }: ApiSettings): 
 
 /** Puts a reference in the place of each schema that has a title. Generated clients name their types so. */
 function withReferences(value: object, schemas: Record<string, object>): object {
-  const json = JSON.stringify(value, (key, each: Partial<Schema> | null) => {
+  const json = JSON.stringify(value, (key, each: Keywords | null) => {
     const title = each?.['title'];
     if (key === '' || typeof title !== 'string') return each;
     schemas[title] ??= withReferences(each!, schemas);

@@ -1,14 +1,14 @@
+import type { Static, TObject, TSchema } from 'typebox';
 import type { Idempotency, KeyedRequest } from '../actions/idempotency.js';
 import type { StoreActions } from '../actions/index.js';
 import type { Turns } from '../actions/turns.js';
-import type { Schema } from './json-schema.js';
 import type { ProblemCode } from './problem.js';
 
 /** One request, authenticated and checked. */
 export interface Call<Input = unknown> {
   store: StoreActions;
   /** Runs actions in the transaction that stores the request's idempotency key and answer. */
-  change: (work: (store: StoreActions) => Promise<object>) => Promise<object>;
+  change: <Answer extends object>(work: (store: StoreActions) => Promise<Answer>) => Promise<Answer>;
   idempotency: Idempotency;
   /** A store's searches take turns. */
   searches: Turns;
@@ -21,22 +21,29 @@ export interface Call<Input = unknown> {
 }
 
 /** One thing that the API does. Its route, its checks and its part of the OpenAPI document all come from this. */
-export interface Operation {
+export interface Operation<Input extends TSchema = TSchema, Answer extends TSchema = TSchema> {
   name: string;
   method: 'GET' | 'POST' | 'PUT';
   /** In OpenAPI's form, such as `/jobs/{id}`. */
   path: string;
   summary: string;
   description?: string;
-  query?: Record<string, Schema>;
+  query?: Input & Pick<TObject, 'properties'>;
   /** A body with no required field may be left out. */
-  body?: Schema;
+  body?: Input;
   status: 200 | 201;
-  answer: Schema;
+  answer: Answer;
   /** Its own errors, beside those that any request can meet. */
   problems: readonly ProblemCode[];
   /** Where the thing that it has made can be read. */
-  location?(answer: object): string;
+  location?(answer: Static<Answer>): string;
   /** Anything but a GET must write through `change` or `idempotency`, or it would ignore an idempotency key. */
-  handle(call: Call): Promise<object>;
+  handle(call: Call<Static<Input>>): Promise<NoInfer<Static<Answer>> & object>;
+}
+
+/** Gives an operation's handler the types of its schemas. */
+export function defineOperation<Input extends TSchema, Answer extends TSchema>(
+  operation: Operation<Input, Answer>,
+): Operation {
+  return operation;
 }

@@ -6,6 +6,7 @@ export const EXIT = { refused: 1, badNews: 2, unavailable: 3, interrupted: 130 }
 
 /** What a command has to say: `json` for programs, and `lines` for people. */
 export interface Outcome {
+  /** A command may give a function, which is called only if JSON is asked for. */
   json: unknown;
   lines: readonly string[];
   exitCode?: number;

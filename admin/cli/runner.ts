@@ -42,7 +42,11 @@ export class CommandRunner {
 
   /** A command's handler that prints the outcome of its work. */
   reporting<Args extends unknown[]>(work: (...args: Args) => Promise<Outcome>) {
-    return async (...args: Args): Promise<void> => report(await work(...args), this.asJson);
+    return async (...args: Args): Promise<void> => {
+      const outcome = await work(...args);
+      if (this.asJson && typeof outcome.json === 'function') outcome.json = await outcome.json();
+      report(outcome, this.asJson);
+    };
   }
 
   /** A command's handler whose work needs the database. */

@@ -3,7 +3,6 @@ import type { AttemptError, Job } from '../../platform/contract/job.js';
 import { describeCause } from '../../platform/execution/storable.js';
 import type { StoreActions } from '../actions/index.js';
 import type { ShownJob } from '../actions/jobs.js';
-import { jobAnswer } from '../api/operations/get-job.js';
 import { mistake, type Outcome } from './outcome.js';
 import { aligned, type Cell, textOf } from './terminal.js';
 
@@ -24,6 +23,11 @@ function errorRows({ attempt, message, causes }: AttemptError): [string, Cell][]
     ['Error', `attempt ${attempt}: ${message}`],
     ...causes.map((cause): [string, Cell] => ['Caused by', describeCause(cause)]),
   ];
+}
+
+/** The API's schemas are loaded only here, as typebox would slow the start of every command. */
+async function asInApi(job: ShownJob): Promise<object> {
+  return (await import('../api/operations/get-job.js')).jobAnswer(job);
 }
 
 /** Everything about a job. */
@@ -48,5 +52,5 @@ export function describeJob(job: ShownJob): Outcome {
     ...job.errors.flatMap(errorRows),
     ...job.logs.map((line): [string, Cell] => ['Log', `${textOf(line.at)} ${line.message}`]),
   ];
-  return { json: jobAnswer(job), lines: aligned(rows.filter(([, value]) => textOf(value) !== '')) };
+  return { json: () => asInApi(job), lines: aligned(rows.filter(([, value]) => textOf(value) !== '')) };
 }

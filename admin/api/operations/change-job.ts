@@ -1,5 +1,6 @@
-import { input, output, text } from '../json-schema.js';
-import type { Operation } from '../operation.js';
+import { Type } from 'typebox';
+import { input } from '../json-schema.js';
+import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { found, STATE } from './get-job.js';
 
@@ -7,11 +8,11 @@ const CHANGE = {
   method: 'POST',
   body: input({}),
   status: 200,
-  answer: output({ id: text(), state: STATE }, 'ChangedJob'),
+  answer: Type.Object({ id: Type.String(), state: STATE }, { title: 'ChangedJob' }),
 } as const;
 
 /** `POST /jobs/{id}/cancel`. */
-export const cancelJob: Operation = {
+export const cancelJob = defineOperation({
   ...CHANGE,
   name: 'cancelJob',
   path: '/jobs/{id}/cancel',
@@ -25,10 +26,10 @@ export const cancelJob: Operation = {
       if (isChanged || state === 'cancelled') return { id, state };
       throw new Problem('wrong_state', `Job ${id} has already ${state}, so it cannot be cancelled.`);
     }),
-};
+});
 
 /** `POST /jobs/{id}/retry`. */
-export const retryJob: Operation = {
+export const retryJob = defineOperation({
   ...CHANGE,
   name: 'retryJob',
   path: '/jobs/{id}/retry',
@@ -43,4 +44,4 @@ export const retryJob: Operation = {
       const rule = 'Only a failed, cancelled or scheduled job can be retried.';
       throw new Problem('wrong_state', `The state of job ${id} is "${state}". ${rule}`);
     }),
-};
+});

@@ -1,10 +1,9 @@
-import type { Dictionary } from '../../../platform/contract/dictionary.js';
-import type { PublishOptions } from '../../../platform/contract/events.js';
-import { dictionary, flag, input, list, output, text } from '../json-schema.js';
-import type { Call, Operation } from '../operation.js';
+import { Type } from 'typebox';
+import { dictionary, input } from '../json-schema.js';
+import { defineOperation } from '../operation.js';
 
 /** `POST /events`. */
-export const publishEvent: Operation = {
+export const publishEvent = defineOperation({
   name: 'publishEvent',
   method: 'POST',
   path: '/events',
@@ -13,17 +12,19 @@ export const publishEvent: Operation = {
     'Makes one job for each job type that subscribes to it, all or none, and answers once they are committed. ' +
     'The job of a plugin that the store has disabled is held.',
   body: input(
-    { routingKey: text('At most 255 bytes.', { examples: ['order.web.paid'] }) },
+    { routingKey: Type.String({ description: 'At most 255 bytes.', examples: ['order.web.paid'] }) },
     {
       data: dictionary('The data of each job that it makes. Every value is a string.'),
-      exchange: text('By default, the topic exchange `default`.'),
+      exchange: Type.String({ description: 'By default, the topic exchange `default`.' }),
       headers: dictionary('What a headers exchange routes by.'),
-      mandatory: flag('Refuse the event, with `unroutable`, if it would make no job.'),
+      mandatory: Type.Boolean({
+        description: 'Refuse the event, with `unroutable`, if it would make no job.',
+      }),
     },
     'NewEvent',
   ),
   status: 201,
-  answer: output({ jobIds: list(text(), 'The jobs that it made.') }),
+  answer: Type.Object({ jobIds: Type.Array(Type.String(), { description: 'The jobs that it made.' }) }),
   problems: [
     'backlog_full',
     'data_too_large',
@@ -32,12 +33,7 @@ export const publishEvent: Operation = {
     'unknown_exchange',
     'unroutable',
   ],
-  async handle({
-    store,
-    idempotency,
-    input,
-    keyed,
-  }: Call<PublishOptions & { routingKey: string; data?: Dictionary }>) {
+  async handle({ store, idempotency, input, keyed }) {
     const { routingKey, data, ...options } = input;
     // The event's own idempotency key prevents a second event, even after a crash before `remember`. The prefix
     // keeps a caller from taking a key that the host's code is going to use.
@@ -46,4 +42,4 @@ export const publishEvent: Operation = {
     if (keyed) await idempotency.remember(keyed, answer);
     return answer;
   },
-};
+});

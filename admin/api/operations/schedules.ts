@@ -1,9 +1,11 @@
+import { Type } from 'typebox';
 import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
-import { givenTime, input, integer, list, orNull, output, text } from '../json-schema.js';
-import type { Call, Operation } from '../operation.js';
-import { JOB_SCHEDULE, SCHEDULE, shownSchedule } from './schedule-schemas.js';
+import { givenTime, input, orNull, pick } from '../json-schema.js';
+import { type Call, defineOperation, type Operation } from '../operation.js';
+import { JOB_SCHEDULE, SCHEDULE } from './schedule-schemas.js';
 
-const ifRevision = integer('Refuse the change if the schedule is no longer at this `revision`.', {
+const ifRevision = Type.Integer({
+  description: 'Refuse the change if the schedule is no longer at this `revision`.',
   minimum: 0,
 });
 
@@ -21,23 +23,25 @@ function edit(
     problems: ['unknown_schedule', 'schedule_changed', 'invalid_option', ...problems],
     ...details,
     handle: ({ change, id, input }: Call<EditDetails>) =>
-      change(async ({ schedules }) => shownSchedule(await schedules.edit(name, id, input))),
+      change(async ({ schedules }) => pick(SCHEDULE, await schedules.edit(name, id, input))),
   };
 }
 
 /** The operations under `/schedules`. */
 export const scheduleOperations: Operation[] = [
-  {
+  defineOperation({
     name: 'listSchedules',
     method: 'GET',
     path: '/schedules',
     summary: "List the store's schedules",
     status: 200,
-    answer: output({ schedules: list(SCHEDULE) }),
+    answer: Type.Object({ schedules: Type.Array(SCHEDULE) }),
     problems: [],
-    handle: async ({ store }) => ({ schedules: (await store.schedules.list()).map(shownSchedule) }),
-  },
-  {
+    handle: async ({ store }) => ({
+      schedules: (await store.schedules.list()).map((info) => pick(SCHEDULE, info)),
+    }),
+  }),
+  defineOperation({
     name: 'getSchedule',
     method: 'GET',
     path: '/schedules/{id}',
@@ -45,8 +49,8 @@ export const scheduleOperations: Operation[] = [
     status: 200,
     answer: SCHEDULE,
     problems: ['unknown_schedule'],
-    handle: async ({ store, id }) => shownSchedule(await store.schedules.get(id)),
-  },
+    handle: async ({ store, id }) => pick(SCHEDULE, await store.schedules.get(id)),
+  }),
   edit('set', {
     method: 'PUT',
     path: '/schedules/{id}',
@@ -61,7 +65,7 @@ export const scheduleOperations: Operation[] = [
     problems: ['schedule_not_allowed'],
   }),
   edit('resume', { summary: 'End a pause' }),
-  {
+  defineOperation({
     name: 'triggerSchedule',
     method: 'POST',
     path: '/schedules/{id}/trigger',
@@ -70,9 +74,11 @@ export const scheduleOperations: Operation[] = [
       'If the last run is still going, that run stands for this one. It is refused while the store is suspended or the plugin disabled.',
     body: input({}),
     status: 200,
-    answer: output({ jobId: orNull(text('Null for a job that runs in process on the web nodes.')) }),
+    answer: Type.Object({
+      jobId: orNull(Type.String({ description: 'Null for a job that runs in process on the web nodes.' })),
+    }),
     problems: ['unknown_schedule', 'schedule_not_allowed'],
     handle: ({ change, id }) =>
       change(async ({ schedules }) => ({ jobId: (await schedules.runNow(id)).jobId ?? null })),
-  },
+  }),
 ];
