@@ -77,7 +77,7 @@ export class Pool {
   private hasNode = false;
   private turns = 0;
   private ticks = 0;
-  private ticker: NodeJS.Timeout | undefined;
+  private isTicking = false;
   private readonly trimmer = setInterval(() => this.trim(), TRIM_EVERY_MS).unref();
 
   constructor(private readonly settings: pg.ClientConfig) {}
@@ -134,7 +134,8 @@ export class Pool {
   private serve(): void {
     for (let user; this.idleSince.size > 0 && (user = this.nextInTurn());) this.hand(user);
     if (!this.users.some(({ waiters }) => waiters.length > 0)) return;
-    this.ticker ??= setTimeout(() => this.tick(), TICK_MS);
+    if (!this.isTicking) setTimeout(() => this.tick(), TICK_MS);
+    this.isTicking = true;
     if (!this.opening && !this.refusal && this.users.some((user) => this.needsAnother(user)))
       void this.grow();
   }
@@ -215,7 +216,7 @@ export class Pool {
           .reject(this.lastRefusal ?? new Error(`no connection came free in ${CONNECT_TIMEOUT_MS} ms`));
       }
     }
-    this.ticker = undefined;
+    this.isTicking = false;
     this.serve();
   }
 

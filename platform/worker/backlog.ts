@@ -1,6 +1,6 @@
 import type { LoadedType } from '../plugins/registry.js';
 import type { Claimed, LaneHead, LaneRequest } from './claim.js';
-import { shareOut } from './fair-share.js';
+import { shareOut, type SlowRoom } from './fair-share.js';
 import { insertByPriority, Lane, ServedType, TenantShare } from './lane.js';
 import { Rotation } from './rotation.js';
 
@@ -21,6 +21,7 @@ export class Backlog {
   constructor(
     types: readonly LoadedType[],
     private readonly concurrency: number,
+    private readonly slowRoom: SlowRoom<Lane>,
   ) {
     this.types = new Map(types.map((type) => [type.no, new ServedType(type)]));
   }
@@ -57,7 +58,7 @@ export class Backlog {
   /** Chooses what to claim. Each request must be followed by {@link answered}. */
   plan(freeLoad: number): PlannedRequest[] {
     return Array.from(
-      shareOut<Lane, TenantShare>(this.withLanes, freeLoad, this.concurrency),
+      shareOut<Lane, TenantShare>(this.withLanes, freeLoad, this.concurrency, this.slowRoom),
       ([lane, count]) => {
         const { tenant, type, priority, from } = lane;
         // From here on the lane collects only what is noted while the claim is under way.

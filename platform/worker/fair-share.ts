@@ -30,6 +30,22 @@ export function slotsForOneTenant(concurrency: number): number {
   return Math.max(concurrency - 1, 1);
 }
 
+/** A tenth of the slots are kept from slow jobs, and at least one, unless there is only one. */
+export function keptSlots(concurrency: number): number {
+  return concurrency === 1 ? 0 : Math.max(Math.floor(concurrency / 10), 1);
+}
+
+/** The room that a node has for slow jobs. */
+export interface SlowRoom<Lane> {
+  /** How many more slow jobs of any lane it may hold. */
+  readonly open: number;
+  /** How many of its kept slots have no slow job in them. */
+  readonly kept: number;
+  mayUseKept(lane: Lane, keptLeft: number): boolean;
+  /** Whether a lane may have the last slot, because its store's slow jobs are in all the others. */
+  mayUseLast(lane: Lane): boolean;
+}
+
 /** What a node expects of a lane. */
 export interface Forecast {
   /** How long one of its jobs takes. */
@@ -47,32 +63,49 @@ export interface Claimant<Lane> {
   load: number;
   /** How many turns in a row it has had. */
   turns: number;
-  /** The lane to take from next. */
-  nextLane(): Lane;
+  readonly lanes: readonly Lane[];
+  /** The lane to take from next, of all its lanes or of some. */
+  nextLane(among?: readonly Lane[]): Lane;
 }
 
 /**
  * Decides how many jobs to claim from which lanes, to take up `free` load. Each turn goes to the store that
- * holds the fewest slots for its weight, and stores that hold as many take turns.
+ * holds the fewest slots for its weight, and stores that hold as many take turns. Once slow jobs have all the open slots,
+ * only the lanes that may use a kept one take part.
  */
 export function shareOut<Lane extends Forecast, Tenant extends Claimant<Lane>>(
   tenants: Rotation<Tenant>,
   free: number,
   concurrency: number,
+  slowRoom: SlowRoom<Lane>,
 ): Map<Lane, number> {
   const ceiling = slotsForOneTenant(concurrency) * SLOT;
-  const rank = ({ load, weight }: Tenant) =>
-    load >= ceiling ? Infinity : Math.floor(load / (weight * SLOT));
   const counts = new Map<Lane, number>();
   const loadsBefore = new Map<Tenant, number>();
+  let { open, kept } = slowRoom;
+
+  const ceilingOf = (lane: Lane) => (slowRoom.mayUseLast(lane) ? concurrency * SLOT : ceiling);
+  const mayUseKept = (lane: Lane, { load }: Tenant) =>
+    (lane.runMs < SLOW_MS || !counts.has(lane)) &&
+    slowRoom.mayUseKept(lane, open + kept) &&
+    load < ceilingOf(lane);
+  const mayUseOpen = ({ load }: Tenant) => open > 0 && load < ceiling;
+  const rank = (tenant: Tenant) => {
+    const hasRoom = mayUseOpen(tenant) || tenant.lanes.some((lane) => mayUseKept(lane, tenant));
+    return hasRoom ? Math.floor(tenant.load / (tenant.weight * SLOT)) : Infinity;
+  };
 
   while (free > 0) {
     const tenant = tenants.turnTo(rank);
     // A second turn would rest on a guess at the store's weight, so the rest is left to the next claim.
     if (tenant === undefined || (!tenant.isKnown && loadsBefore.has(tenant))) break;
-    const lane = tenant.nextLane();
+    const lane = tenant.nextLane(
+      mayUseOpen(tenant) ? undefined : tenant.lanes.filter((each) => mayUseKept(each, tenant)),
+    );
     const jobLoad = loadOf(lane.runMs, concurrency);
-    const room = Math.ceil(Math.min(turnOf(jobLoad, concurrency), free, ceiling - tenant.load) / jobLoad);
+    const room = Math.ceil(
+      Math.min(turnOf(jobLoad, concurrency), free, ceilingOf(lane) - tenant.load) / jobLoad,
+    );
     const asked = counts.get(lane) ?? 0;
     // Room that is set aside for jobs which a lane does not have would be lost to this claim.
     const count = asked === 0 ? Math.min(room, lane.depth) : room;
@@ -81,6 +114,8 @@ export function shareOut<Lane extends Forecast, Tenant extends Claimant<Lane>>(
     if (!loadsBefore.has(tenant)) loadsBefore.set(tenant, tenant.load);
     tenant.load += count * jobLoad;
     free -= count * jobLoad;
+    if (jobLoad === SLOT && open > 0) open -= count;
+    else if (jobLoad === SLOT) kept -= count;
     tenant.turns = (tenant.turns + 1) % tenant.weight;
     if (tenant.turns === 0) tenants.moveOn();
   }

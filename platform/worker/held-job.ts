@@ -9,6 +9,8 @@ export class HeldJob extends QueuedRun implements Attempt {
   readonly priority: number;
   /** What it adds to its store's load. */
   load = 0;
+  /** Whether it may start although its store is in every other slot. */
+  mayUseLastSlot = false;
   /** When it began to wait for a slot, and later when it started. */
   since = 0;
   /** Its index among the running jobs, while it is one. */

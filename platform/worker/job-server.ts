@@ -10,6 +10,7 @@ import { Backlog } from './backlog.js';
 import { Claimer } from './claimer.js';
 import { type HeartbeatSettings, HeartbeatThread } from './heartbeat-thread.js';
 import type { HeldJob } from './held-job.js';
+import { KeptSlots } from './kept-slots.js';
 import type { Membership } from './membership.js';
 import { OutcomeWriter } from './outcome-writer.js';
 import { Promoter } from './promoter.js';
@@ -39,6 +40,7 @@ export interface ServerParts {
 /** Takes jobs from the queue and runs them: sweeper and hints → backlog → claimer → runner → outcome writer. */
 export class JobServer {
   private readonly membership: Membership;
+  private readonly keptSlots: KeptSlots;
   private readonly backlog: Backlog;
   private readonly sweeper: Sweeper;
   private readonly promoter: Promoter;
@@ -55,7 +57,8 @@ export class JobServer {
   ) {
     const { logger } = settings;
     this.membership = membership;
-    this.backlog = new Backlog(types, settings.concurrency);
+    this.keptSlots = new KeptSlots(settings.concurrency);
+    this.backlog = new Backlog(types, settings.concurrency, this.keptSlots);
     this.sweeper = new Sweeper(polls, settings, (lanes) => {
       for (const lane of lanes) this.backlog.note(...lane);
       this.claimer.loop.wake();
@@ -66,7 +69,7 @@ export class JobServer {
       take: (jobs: HeldJob[]) => this.take(jobs),
     };
     this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);
-    this.runner = new Runner(database, surroundings, settings, {
+    this.runner = new Runner(database, surroundings, settings, this.keptSlots, {
       ended: (job, outcome) => this.writer.add(job, outcome),
       roomFreed: (lane) => {
         if (lane?.isLimited) this.claimer.holds.jobEnded(lane);
@@ -101,7 +104,8 @@ export class JobServer {
 
   /** See {@link Claimer.addAndClaim}. */
   addAndClaim(call: NewJobs): Promise<string[] | undefined> | undefined {
-    return this.stopping ? undefined : this.claimer.addAndClaim(call);
+    // Only a planned claim can say who may have a kept slot. The job before this one may be about to take an open one.
+    return this.stopping || this.keptSlots.open < 2 ? undefined : this.claimer.addAndClaim(call);
   }
 
   hear(hint: Hint): void {

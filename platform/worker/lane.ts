@@ -24,8 +24,11 @@ export class Lane implements LaneKey, Forecast {
   from = Infinity;
   /** Whether a claim has found a limit or a cap on it. */
   isLimited = false;
+  /** How many slots its jobs are in. */
+  running = 0;
+  /** Of its own jobs' run times. */
+  averageMs: number | undefined = undefined;
   private isNew = true;
-  private averageMs: number | undefined = undefined;
 
   constructor(
     readonly share: TenantShare,
@@ -41,11 +44,20 @@ export class Lane implements LaneKey, Forecast {
     return this.share.no;
   }
 
-  /** How long its next job should take: like its last ones, or else like its type's, or else slow. */
+  /** How long its next job should take: like its last ones, or those it holds, or its type's, or else slow. */
   get runMs(): number {
     // A rate is counted at the claim, so its jobs must start at once, as slow ones do.
     if (this.served.loaded.limits?.rate) return SLOW_MS;
-    return this.averageMs ?? this.served.averageMs ?? SLOW_MS;
+    if (this.averageMs !== undefined) return this.averageMs;
+    const ofType = this.served.averageMs ?? SLOW_MS;
+    return ofType < SLOW_MS && this.holdsSlowJob ? SLOW_MS : ofType;
+  }
+
+  /** A lane is forgotten when it has no more ready jobs, so those that it holds may belong to an earlier object. */
+  get holdsSlowJob(): boolean {
+    return this.share.slowLanes.some(
+      ({ served, priority }) => served === this.served && priority === this.priority,
+    );
   }
 
   /** A new lane is taken to be like the last of its type. One that has outlasted a claim may be any length. */
@@ -77,6 +89,8 @@ export class TenantShare implements Claimant<Lane> {
   readonly lanes: Lane[] = [];
   /** Its lanes that a limit is holding back. */
   readonly heldLanes: Lane[] = [];
+  /** The lane of each slow job of its that the node holds. */
+  readonly slowLanes: Lane[] = [];
   private lastLane: number;
 
   constructor(readonly no: number) {
@@ -89,10 +103,10 @@ export class TenantShare implements Claimant<Lane> {
   }
 
   /** The lanes of the highest priority take turns, so one job type's backlog does not hold up another. */
-  nextLane(): Lane {
-    const next = (this.lastLane + 1) % this.lanes.length;
-    this.lastLane = this.lanes[next]!.priority === this.lanes[0]!.priority ? next : 0;
-    return this.lanes[this.lastLane]!;
+  nextLane(among: readonly Lane[] = this.lanes): Lane {
+    const next = (this.lastLane + 1) % among.length;
+    this.lastLane = among[next]!.priority === among[0]!.priority ? next : 0;
+    return among[this.lastLane]!;
   }
 }
 

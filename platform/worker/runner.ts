@@ -13,6 +13,7 @@ import {
 import { Loop } from '../support/loop.js';
 import { claimedData } from './claim.js';
 import type { HeldJob } from './held-job.js';
+import type { KeptSlots } from './kept-slots.js';
 import type { Lane } from './lane.js';
 import { QueuedControls } from './queued-controls.js';
 import { Slots, type SlotWork } from './slots.js';
@@ -46,10 +47,11 @@ export class Runner {
     private readonly database: AtomicSession,
     private readonly surroundings: JobSurroundings,
     private readonly settings: RunSettings & { readonly concurrency: number },
+    keptSlots: KeptSlots,
     events: RunnerEvents,
   ) {
     this.outcomes = new Outcomes(settings);
-    this.slots = new Slots(settings.concurrency, {
+    this.slots = new Slots(settings.concurrency, keptSlots, {
       run: (job) => this.run(job),
       ran: (job, outcome, elapsedMs) => settings.metrics?.ran(job, outcome, elapsedMs),
       ended: (job, outcome) => {

@@ -1,6 +1,7 @@
 import type { Outcome } from '../execution/outcomes.js';
 import { loadOf, SLOT, slotsForOneTenant, SLOW_MS } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
+import type { KeptSlots } from './kept-slots.js';
 import { insertByPriority, type TenantShare } from './lane.js';
 import { Rotation } from './rotation.js';
 
@@ -38,10 +39,16 @@ export class Slots {
 
   constructor(
     private readonly concurrency: number,
+    private readonly keptSlots: KeptSlots,
     private readonly work: SlotWork,
   ) {
     const most = slotsForOneTenant(concurrency);
-    this.rank = ({ running, weight }) => (running >= most ? Infinity : Math.floor(running / weight));
+    this.rank = (share) => {
+      const next = this.waiting.get(share)![0]!;
+      if (share.running >= most && !next.mayUseLastSlot) return Infinity;
+      if (next.load < SLOT && keptSlots.holdsBack(next, this.busy)) return Infinity;
+      return Math.floor(share.running / share.weight);
+    };
   }
 
   /** The jobs that have started, including those that have lent their slots. */
@@ -64,6 +71,7 @@ export class Slots {
     for (const job of jobs) {
       const { share, runMs } = job.lane;
       job.since = now;
+      job.mayUseLastSlot = this.keptSlots.mayUseLast(job.lane);
       this.setLoad(job, loadOf(runMs, this.concurrency));
       let waiting = this.waiting.get(share);
       if (waiting === undefined) this.waiting.set(share, (waiting = []));
@@ -156,6 +164,7 @@ export class Slots {
 
   private occupy(job: HeldJob, slots: 1 | -1): void {
     this.busy += slots;
+    job.lane.running += slots;
     job.lane.share.running += slots;
   }
 
@@ -179,6 +188,8 @@ export class Slots {
   }
 
   private setLoad(job: HeldJob, load: number): void {
+    if (load === SLOT && job.load !== SLOT) this.keptSlots.add(job);
+    else if (load !== SLOT && job.load === SLOT) this.keptSlots.remove(job);
     job.lane.share.load += load - job.load;
     this.load += load - job.load;
     job.load = load;

@@ -1,18 +1,34 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { backoffMs, retryDelayMs } from '../../platform/execution/backoff.js';
-import { loadOf, shareOut, SLOT, slotsForOneTenant } from '../../platform/worker/fair-share.js';
+import {
+  keptSlots,
+  loadOf,
+  shareOut as shareOutWithin,
+  SLOT,
+  slotsForOneTenant,
+} from '../../platform/worker/fair-share.js';
 import { Rotation } from '../../platform/worker/rotation.js';
 
 const check = (property: fc.IProperty<unknown>) => fc.assert(property, { seed: 20_270_102, numRuns: 300 });
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const SLOW = 1000;
 
+/** On a node that keeps no slots from slow jobs. */
+function shareOut(rotation, free, concurrency) {
+  return shareOutWithin(rotation, free, concurrency, {
+    open: Infinity,
+    kept: 0,
+    mayUseKept: () => false,
+    mayUseLast: () => false,
+  });
+}
+
 function storesOf(shapes) {
   const rotation = new Rotation();
   const stores = shapes.map(({ weight = 1, load = 0, runMs = SLOW, depth = Infinity }) => {
     const lane = { runMs, depth };
-    return { weight, load, isKnown: true, turns: 0, lane, nextLane: () => lane };
+    return { weight, load, isKnown: true, turns: 0, lane, lanes: [lane], nextLane: () => lane };
   });
   for (const store of stores) rotation.add(store);
   return { rotation, stores };
@@ -65,6 +81,23 @@ describe('fair share', () => {
         assert.ok(sum(loads) < (concurrency + 1) * SLOT);
         assert.ok(loads.every((load) => load < ceiling + SLOT));
         assert.ok(stores.every(({ load }) => load === 0));
+      }),
+    );
+  });
+
+  it('gives a kept slot only to a lane that may have one, and one at most to a slow lane', () => {
+    const shapes = fc.array(fc.record({ runMs: runTimes, weight: weights }), { minLength: 1, maxLength: 30 });
+    check(
+      fc.property(shapes, concurrencies, fc.func(fc.boolean()), (shape, concurrency, isLetIn) => {
+        const { rotation, stores } = storesOf(shape);
+        const kept = keptSlots(concurrency);
+        const lanes = stores.map(({ lane }) => lane);
+        const mayUseKept = (lane) => isLetIn(lanes.indexOf(lane));
+        const room = { open: 0, kept, mayUseKept, mayUseLast: () => false };
+        const counts = shareOutWithin(rotation, kept * SLOT, concurrency, room);
+
+        assert.equal(counts.size > 0, kept > 0 && lanes.some(mayUseKept));
+        for (const [lane, count] of counts) assert.ok(mayUseKept(lane) && (lane.runMs < SLOW || count === 1));
       }),
     );
   });

@@ -3,8 +3,11 @@ import { median, order, sleep, times } from '../tools.js';
 
 const CONCURRENCY = 24;
 
-/** A quiet store schedules a job now and then, while each busy store has a backlog of jobs that take this long. */
-async function beside(url, ...busyJobsMs) {
+/**
+ * A quiet store schedules a job now and then, while each busy store has a backlog of jobs that take this long.
+ * With a priority, the first busy store schedules it instead.
+ */
+async function beside(url, busyJobsMs, priority = 0) {
   let started;
   let busySlots = 0;
   const job = defineJob(0, async ({ data }) => {
@@ -30,7 +33,7 @@ async function beside(url, ...busyJobsMs) {
   for (let n = 0; n < 100; n += 1) {
     const start = new Promise((resolve) => (started = resolve));
     const calledAt = performance.now();
-    await quiet.jobs.schedule(job, order(n));
+    await (priority > 0 ? busy[0] : quiet).jobs.schedule(job, order(n), { priority });
     waits.push((await start) - calledAt);
     await sleep(37);
   }
@@ -48,8 +51,22 @@ export const fairness = [
   {
     name: 'beside-backlog',
     title: 'a quiet store beside 100,000 jobs of 10 ms',
-    run: (url) => beside(url, 10),
+    run: (url) => beside(url, [10]),
   },
-  { name: 'beside-slow', title: 'a quiet store beside jobs of 20 s', run: (url) => beside(url, 20_000) },
-  { name: 'beside-both', title: 'a quiet store beside both at once', run: (url) => beside(url, 10, 20_000) },
+  { name: 'beside-slow', title: 'a quiet store beside jobs of 20 s', run: (url) => beside(url, [20_000]) },
+  {
+    name: 'beside-both',
+    title: 'a quiet store beside both at once',
+    run: (url) => beside(url, [10, 20_000]),
+  },
+  {
+    name: 'beside-two-slow',
+    title: 'a quiet store beside two with jobs of 20 s',
+    run: (url) => beside(url, [20_000, 20_000]),
+  },
+  {
+    name: 'urgent',
+    title: "a job of priority 1000 beside its own store's jobs of 20 s",
+    run: (url) => beside(url, [20_000], 1000),
+  },
 ];
