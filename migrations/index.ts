@@ -9,6 +9,8 @@ import * as operations from './0007-operations.js';
 import * as releases from './0008-releases.js';
 import * as zoneRules from './0009-zone-rules.js';
 import * as hungNodes from './0010-hung-nodes.js';
+import * as fasterWorkflows from './0011-workflows.js';
+import * as largeData from './0012-large-data.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -31,4 +33,6 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0008-releases': releases,
   '0009-zone-rules': zoneRules,
   '0010-hung-nodes': hungNodes,
+  '0011-workflows': fasterWorkflows,
+  '0012-large-data': largeData,
 };

@@ -13,3 +13,8 @@ $$;
 CREATE FUNCTION probe(p_column int, p_value int) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT p_column = ANY (ARRAY[p_value])
 $$;
+
+-- Whether the transaction sees one snapshot throughout, and so cannot lock or change a row that has changed since.
+CREATE FUNCTION keeps_snapshot() RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
+$$;

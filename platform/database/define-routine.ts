@@ -8,6 +8,21 @@ export function numberArray(values: List<number>): string {
   return `{${JSON.stringify(values).slice(1, -1)}}`;
 }
 
+/** Texts as a `text[]` in PostgreSQL's binary form, which needs no escaping here and no parsing there. */
+function binaryTextArray(texts: List<string>): Buffer {
+  const TEXT_OID = 25;
+  // One dimension that may have nulls, the type, the length and the first index.
+  const head = [1, 1, TEXT_OID, texts.length, 1];
+  const size = texts.reduce((sum, text) => sum + 4 + Buffer.byteLength(text ?? ''), head.length * 4);
+  const array = Buffer.allocUnsafe(size);
+  let at = head.reduce((offset, number) => array.writeInt32BE(number, offset), 0);
+  for (const text of texts) {
+    const bytes = array.write(text ?? '', at + 4);
+    at = array.writeInt32BE(typeof text === 'string' ? bytes : -1, at) + bytes;
+  }
+  return array;
+}
+
 const asItIs = <Value>(value: Value): unknown => value;
 const toJson = (value: object | null) => JSON.stringify(value);
 
@@ -32,6 +47,7 @@ const ENCODERS = {
   'bigint[] of texts': asItIs<List<string>>,
   'float8[]': numberArray,
   'jsonb[]': (values: List<object>) => values.map((value) => value && toJson(value)),
+  'text[] in binary': binaryTextArray,
   /** For fixed words that need no quoting, which saves the driver's escaping. */
   'text[] of words': (words: readonly string[]) => `{${words.join()}}`,
   /** JSON escapes its control characters, so a line break can separate JSON texts. */
@@ -87,7 +103,11 @@ export function defineRoutine<const Declared extends Signature>(name: string, si
   const numbered = encoders.map((_, index) => `$${index + 1}`);
   const unnumbered = encoders.map(() => '?');
 
-  function declare<Answer>(returnsAnswer: boolean, hintsOf?: (answer: Answer) => readonly Hint[]) {
+  function declare<Answer>(
+    returnsAnswer: boolean,
+    hintsOf?: (answer: Answer) => readonly Hint[],
+    parse = (rows: AnswerRow[]) => JSON.parse(rows[0]!.answer || 'null') as Answer,
+  ) {
     const declared: Routine<ArgumentsOf<Declared>, Answer> = {
       name,
       signature,
@@ -95,7 +115,7 @@ export function defineRoutine<const Declared extends Signature>(name: string, si
       statement: { pg: callStatement(name, numbered), knex: callStatement(name, unnumbered) },
       encode: (args) => encoders.map((encode) => encode(args)),
       read(rows, session) {
-        const answer = JSON.parse(rows[0]!.answer || 'null') as Answer;
+        const answer = parse(rows);
         if (hintsOf) session.announce(hintsOf(answer));
         return answer;
       },
@@ -110,6 +130,8 @@ export function defineRoutine<const Declared extends Signature>(name: string, si
       declare(true, options?.announce),
     /** For a routine that answers with the hints to announce, or with null if it found nothing to change. */
     returningHints: () => declare<Hint[] | null>(true, (hints) => hints ?? []),
+    /** For a routine that returns a set of texts. */
+    returningTexts: () => declare(true, undefined, (rows) => rows.map(({ answer }) => answer)),
     returningNothing: () => declare<void>(false),
   };
 }

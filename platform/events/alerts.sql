@@ -22,7 +22,7 @@ BEGIN
     'jobId', h.id::text, 'jobTypeId', t.id, 'name', t.name, 'attempts', h.attempts::text, 'error', coalesce(h.error, '')
   )
   FROM history_failed h, LATERAL (SELECT id, name FROM job_types WHERE no = h.type LIMIT 1) t
-  WHERE h.id = ANY (v_ids);
+  WHERE h.id = ANY (v_ids) AND h.tenant + 0 = ANY (ARRAY(SELECT DISTINCT tenant FROM unnest(p_ended)));
   RETURN '[["alerts"]]';
 END $$;
 

@@ -2,8 +2,10 @@ import type { Knex } from 'knex';
 import { DEFAULT_EXCHANGE } from '../contract/events.js';
 import { sessionFor } from '../database/caller-transaction.js';
 import { isLockTimeout, sqlState } from '../database/database-errors.js';
+import { KeyedBatcher } from '../database/keyed-batcher.js';
 import type { AtomicSession, Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
+import { dataInRow } from '../queue/large-data.js';
 import { Batcher } from '../support/batcher.js';
 import { addEvents, type EventOutcome, type NewEvent } from './events.js';
 import { type Address, type Route, Router } from './router.js';
@@ -15,7 +17,7 @@ const ROW_BYTES = 250;
 /** A checked event that has yet to be routed. */
 export interface Publication extends Address {
   readonly tenantId: string;
-  /** The data, the headers and the middleware's context, as JSON. */
+  /** The data as it is stored, and the headers and the middleware's context as JSON. */
   readonly json: { data: string; headers: string | undefined; context: string | undefined };
   readonly mandatory: boolean;
   readonly idempotencyKey: string | undefined;
@@ -45,8 +47,9 @@ function toNewEvent({ publication, route }: Routed): NewEvent {
 }
 
 function sizeOf({ publication: { json }, route }: Routed): number {
-  const row = json.data.length + (json.headers?.length ?? 0) + (json.context?.length ?? 0) + ROW_BYTES;
-  return row * (1 + (route?.types.length ?? 0));
+  const row =
+    dataInRow(json.data).length + (json.headers?.length ?? 0) + (json.context?.length ?? 0) + ROW_BYTES;
+  return json.data.length + row * (1 + (route?.types.length ?? 0));
 }
 
 /**
@@ -56,12 +59,16 @@ function sizeOf({ publication: { json }, route }: Routed): number {
 export class EventWriter {
   private router = new Router({ version: 0, exchanges: [], subscribers: [] });
   /** Events with idempotency keys have their own batches, since only they can be held up by a lock. */
-  private readonly shared: Record<'plain' | 'keyed', Batcher<Routed, OutcomeOrRetry>>;
+  private readonly keyed: KeyedBatcher<Routed, OutcomeOrRetry>;
+  private readonly plain: Batcher<Routed, OutcomeOrRetry>;
 
   constructor(private readonly pool: AtomicSession) {
-    const batcher = () =>
-      new Batcher((events: Routed[]) => this.writeTogether(events), { max: MOST_BYTES, sizeOf });
-    this.shared = { plain: batcher(), keyed: batcher() };
+    const write = (events: Routed[]) => this.writeTogether(events);
+    const limit = { max: MOST_BYTES, sizeOf };
+    const tenantOf = ({ publication }: Routed) => publication.tenantId;
+    const keyOf = ({ publication }: Routed) => `${publication.tenantId}\n${publication.idempotencyKey}`;
+    this.keyed = new KeyedBatcher({ write, tenantOf, keyOf }, limit);
+    this.plain = new Batcher(write, limit);
   }
 
   /** Stores the event with all its jobs, or nothing. */
@@ -71,7 +78,7 @@ export class EventWriter {
       const session = sessionFor(this.pool, transaction);
       return untilUnlocked(async () => (await this.store(session, [event], true))[0]);
     }
-    const batcher = publication.idempotencyKey === undefined ? this.shared.plain : this.shared.keyed;
+    const batcher = publication.idempotencyKey === undefined ? this.plain : this.keyed;
     return (await batcher.add(event)) ?? untilUnlocked(() => this.writeAlone(event));
   }
 
@@ -80,7 +87,8 @@ export class EventWriter {
     try {
       return await this.store(this.pool, events, false);
     } catch (error) {
-      if (sqlState(error) === undefined) throw error;
+      if (sqlState(error) === undefined || (isLockTimeout(error) && events[0]!.publication.idempotencyKey))
+        throw error;
       return events.map(() => undefined);
     }
   }

@@ -1,7 +1,8 @@
 CREATE FUNCTION describe_event(e events) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object(
-    'publishedAt', epoch_ms(e.created_at), 'data', e.data, 'meta', e.meta,
+    'publishedAt', epoch_ms(e.created_at), 'meta', e.meta,
+    'data', (SELECT * FROM data_of(e.tenant, e.id, e.created_at, e.data, e.meta)),
     'jobs', ARRAY(
       SELECT json_build_object('id', job.id::text, 'jobTypeId', t.id, 'name', t.name, 'secretFields', t.secret_fields)
       FROM unnest(e.jobs, e.types) AS job(id, type), LATERAL (SELECT * FROM job_types WHERE no = job.type LIMIT 1) t
@@ -31,8 +32,8 @@ END $$;
 -- if it is mandatory and has no jobs, or if its key is taken: "earlier" then has the event that took it.
 -- Unless it is in a caller's transaction, it gives up quickly on a key that such a transaction holds.
 CREATE FUNCTION add_events(
-  p_version bigint, p_tenants text[], p_types text, p_data text, p_metas text, p_mandatory boolean[],
-  p_keys text[], p_waits_for_keys boolean
+  p_version bigint, p_tenants text[], p_types text, p_data text, p_large text[], p_metas text,
+  p_mandatory boolean[], p_keys text[], p_waits_for_keys boolean
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_calls json[];
@@ -43,7 +44,7 @@ BEGIN
     RETURN json_build_object('routing', read_routing());
   END IF;
   IF p_keys IS NOT NULL AND NOT p_waits_for_keys THEN
-    SET LOCAL lock_timeout = '50ms';
+    SET LOCAL lock_timeout = '5ms';
   END IF;
 
   WITH call AS MATERIALIZED (
@@ -73,6 +74,15 @@ BEGIN
   )
   SELECT ARRAY(SELECT json_build_array(tenant, id, jobs, types) FROM call), ARRAY(SELECT id FROM event)
   INTO v_calls, v_stored;
+
+  IF p_large IS NOT NULL THEN
+    INSERT INTO job_data (tenant, id, day, jobs, data)
+    SELECT e.tenant, data_id(e.id, e.meta), (SELECT day_for_data(statement_timestamp())), e.jobs, c.large
+    FROM (SELECT unnest(v_calls), unnest(p_large)) AS c(call, large), LATERAL (
+      SELECT * FROM events WHERE tenant = (c.call ->> 0)::int AND id = (c.call ->> 1)::bigint LIMIT 1
+    ) e
+    WHERE c.large IS NOT NULL;
+  END IF;
 
   -- A statement of its own, so that it sees an event whose commit the insert has waited for.
   -- "+ 0" keeps the planner from reading all of a store's events through the other index.

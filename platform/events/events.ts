@@ -1,15 +1,15 @@
-import type { Dictionary } from '../contract/dictionary.js';
 import type { PublishedEvent } from '../contract/events.js';
 import { defineRoutine, numberArray } from '../database/define-routine.js';
 import type { ReadyHint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
+import { dataApart, dataInRow, decodeData } from '../queue/large-data.js';
 import type { Routing } from './event-routing.js';
 
 /** A checked and routed event. */
 export interface NewEvent {
   tenantId: string;
-  /** As JSON. */
+  /** As `encodeData` gives it. */
   data: string;
   /** The `meta` of the event's jobs, without the event's id, which the database adds. */
   meta: JobMeta;
@@ -46,7 +46,7 @@ export function toEvent({ publishedAt, data, meta, jobs }: EventRow): PublishedE
   return {
     ...envelopeOf(meta)!,
     publishedAt: new Date(publishedAt),
-    data: JSON.parse(data) as Dictionary,
+    data: decodeData(data),
     secretFields: [...new Set([...(meta.secretFields ?? []), ...jobs.flatMap((job) => job.secretFields)])],
     jobs: jobs.map(({ id, jobTypeId, name }) => ({ id, jobTypeId, name })),
   };
@@ -57,6 +57,7 @@ const storeEvents = defineRoutine('add_events', {
   tenants: 'text[]',
   types: 'text of lines',
   data: 'text of lines',
+  large: 'text[] in binary?',
   metas: 'text of JSON lines',
   mandatory: 'boolean[]?',
   keys: 'text[]?',
@@ -78,7 +79,8 @@ export async function addEvents(
     version,
     tenants: events.map((event) => event.tenantId),
     types: events.map((event) => numberArray(event.types)),
-    data: events.map((event) => event.data),
+    data: events.map((event) => dataInRow(event.data)),
+    large: dataApart([events.map((event) => event.data)]),
     metas: events.map((event) => event.meta),
     mandatory: events.some((event) => event.mandatory) ? events.map((event) => event.mandatory) : null,
     keys: hasKeys ? events.map((event) => event.idempotencyKey) : null,

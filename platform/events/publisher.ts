@@ -7,6 +7,7 @@ import type { AtomicSession } from '../database/session.js';
 import { DataChecker } from '../queue/data-checker.js';
 import type { JobMaker } from '../queue/job-maker.js';
 import type { JobWriter } from '../queue/job-writer.js';
+import { decodeData } from '../queue/large-data.js';
 import { checkKey } from '../queue/schedule-options.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from '../support/event-names.js';
@@ -24,7 +25,7 @@ function isSameEvent(earlier: PublishedEvent, publication: Publication, varying:
     new Map(Object.entries(all).filter(([name]) => !isTracingHeader(name) && !varying.includes(name)));
   return isDeepStrictEqual(
     [earlier.exchange, earlier.routingKey, lasting(earlier.headers), earlier.data],
-    [exchange, routingKey, lasting(headers), JSON.parse(json.data)],
+    [exchange, routingKey, lasting(headers), decodeData(json.data)],
   );
 }
 
@@ -84,7 +85,7 @@ export class EventChecker {
 
     const rules = { name: routingKey, dataProblem: undefined };
     const json = {
-      data: this.dataChecker.toJson(rules, data),
+      data: this.dataChecker.toStored(rules, data),
       headers: options.headers === undefined ? undefined : this.headersChecker.toJson(rules, options.headers),
       context: undefined,
     };

@@ -2,6 +2,7 @@ import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { LoadedType } from '../plugins/registry.js';
 import type { JobMeta } from '../queue/job-meta.js';
+import { decodeData } from '../queue/large-data.js';
 import { Secrets } from '../support/secrets.js';
 import { Interruption } from './interruption.js';
 import { execute, type JobSurroundings, LazyJobData, type Run, type RunControls } from './job-data.js';
@@ -24,22 +25,25 @@ export class QueuedRun extends Interruption implements Run {
   completions: Promise<void>[] | undefined = undefined;
   private ownSecrets: Secrets | undefined = undefined;
 
-  /** `data` is null until large data has been read. */
+  /** Large data comes as the text that was stored, and is decoded when it is first needed. */
   constructor(
     readonly served: RunnableType,
     readonly tenantId: string,
     readonly id: number,
     readonly attempt: number,
     readonly runAt: number,
-    public data: Dictionary | null,
-    public meta: JobMeta | undefined,
+    private stored: Dictionary | string,
+    readonly meta: JobMeta | undefined,
   ) {
     super();
   }
 
+  get data(): Dictionary {
+    return typeof this.stored === 'string' ? (this.stored = decodeData(this.stored)) : this.stored;
+  }
+
   /** The values that must not show in what is stored about it. They are as its data had them when first asked for. */
   get secrets(): Secrets {
-    if (this.data === null) return Secrets.NONE;
     const ofType = this.served.secretFields;
     const ofEvent = this.meta?.secretFields;
     return (this.ownSecrets ??= Secrets.of(this.data, ofEvent ? [...ofType, ...ofEvent] : ofType));
@@ -56,7 +60,7 @@ export class QueuedRun extends Interruption implements Run {
       this.checkData();
       return execute(
         this.served.loaded,
-        new LazyJobData(this.data!, this.tenantId, this, surroundings, controls),
+        new LazyJobData(this.data, this.tenantId, this, surroundings, controls),
         surroundings,
       );
     } catch (error) {

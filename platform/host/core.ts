@@ -10,6 +10,7 @@ import { Publisher } from '../events/publisher.js';
 import { type Bridge, loadBridge } from '../events/rabbitmq/bridge.js';
 import { Subscriptions } from '../events/subscriptions.js';
 import { FailureLog } from '../execution/failure-log.js';
+import { addDataPartitions } from '../maintenance/partitions.js';
 import { EventLogs } from '../monitoring/event-log.js';
 import { Metrics } from '../monitoring/metrics.js';
 import { isJob } from '../plugins/check-plugin.js';
@@ -62,6 +63,8 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
   try {
     await prepareSchema(connection, settings);
     const registry = await Registry.register(database, [...plugins.filter(isJob), ...(bridge?.jobs ?? [])]);
+    // A client may store large data long before any node has started.
+    if (registry.loaded.length > 0) await addDataPartitions(database);
     const subscriptions = new Subscriptions(registry.loaded);
     await subscriptions.store(database);
     const dataChecker = new DataChecker(settings.maxDataBytes);

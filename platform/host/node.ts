@@ -4,7 +4,7 @@ import type { Hint } from '../database/hint.js';
 import { AlertPublisher } from '../events/alert-publisher.js';
 import type { JobSurroundings } from '../execution/job-data.js';
 import { createMaintenance, createVacuum } from '../maintenance/maintenance.js';
-import { addHistoryPartitions } from '../maintenance/partitions.js';
+import { addPartitions } from '../maintenance/partitions.js';
 import { createRetention } from '../maintenance/retention.js';
 import { createRegistrationKeeper } from '../plugins/registration-keeper.js';
 import { runsInProcess } from '../plugins/registry.js';
@@ -108,7 +108,7 @@ export class Node {
 
   /** Starts nothing if the signal aborts first. */
   async start(signal: AbortSignal): Promise<void> {
-    await addHistoryPartitions(this.engine);
+    await addPartitions(this.engine);
     const { subscriptions, settings } = this.core;
     if (this.server) await subscriptions.store(this.engine, settings.heartbeatTimeoutMs);
     await Promise.all([this.membership.join(), this.core.listener.start()]);

@@ -11,13 +11,19 @@ interface Expiry {
   readonly table: string;
   readonly days: number;
   readonly where: string;
+  /** Whether its rows are jobs or events, whose large data goes with them. */
+  readonly ownsData?: true;
 }
 
 const UNNEEDED_JOB = `t.finished_at < old AND NOT ${routine('is_needed')}(t.tenant, t.id, t.meta)`;
 const NO_JOB = `NOT ${routine('job_exists')}(t.tenant, t.job)`;
 
+const FORGET_DATA = `
+  RETURNING CASE WHEN ${routine('is_stored_apart')}(data)
+    THEN ${routine('forget_data')}(tenant, ${routine('data_id')}(id, meta), created_at) END`;
+
 function batchesThat(state: string): string {
-  return `t.finished_at < old AND ${routine('batch_state')}(t) = '${state}' AND NOT ${routine('is_awaited')}(t.id, t.id)`;
+  return `t.finished_at < old AND ${routine('batch_state')}(t) = '${state}' AND NOT ${routine('is_awaited')}(t.tenant, t.id)`;
 }
 
 /** What expires row by row, which is all but history's daily partitions. Jobs come before their logs and errors. */
@@ -26,11 +32,12 @@ export function expiries(keep: Retention): Expiry[] {
   const all: Expiry[] = [
     {
       table: 'history_succeeded_other',
+      ownsData: true,
       days: keep.succeededDays,
-      where: `t.finished_at < old AND NOT ${routine('is_awaited')}(t.id, t.id)`,
+      where: `t.finished_at < old AND NOT ${routine('is_awaited')}(t.tenant, t.id)`,
     },
-    { table: 'history_cancelled', days: keep.cancelledDays, where: UNNEEDED_JOB },
-    { table: 'history_failed', days: keep.failedDays, where: UNNEEDED_JOB },
+    { table: 'history_cancelled', days: keep.cancelledDays, where: UNNEEDED_JOB, ownsData: true },
+    { table: 'history_failed', days: keep.failedDays, where: UNNEEDED_JOB, ownsData: true },
     { table: 'batches', days: keep.succeededDays, where: batchesThat('succeeded') },
     { table: 'batches', days: keep.cancelledDays, where: batchesThat('cancelled') },
     { table: 'batches', days: keep.failedDays, where: batchesThat('failed') },
@@ -57,7 +64,8 @@ export function expiries(keep: Retention): Expiry[] {
     },
     { table: 'rate_starts', days: 0, where: 't.counts_until < old' },
     { table: 'idempotency_keys', days: keep.keysDays, where: 't.created_at < old' },
-    { table: 'events', days: keep.eventsDays, where: 't.created_at < old' },
+    { table: 'events', days: keep.eventsDays, where: 't.created_at < old', ownsData: true },
+    { table: 'job_data_kept', days: 0, where: `NOT ${routine('is_data_needed')}(t.tenant, t.id, t.jobs)` },
     { table: 'event_log', days: keep.eventLogDays, where: 't.at < old' },
     { table: 'run_counts', days: keep.statisticsDays, where: 't.starts_at < old' },
     { table: 'audit_trail', days: keep.auditDays, where: 't.at < old' },
@@ -69,7 +77,10 @@ export function expiries(keep: Retention): Expiry[] {
  * Deletes a table's expired rows, a few blocks in each step. Going by blocks needs no index, and keeps every
  * transaction short however many or few of the rows have expired.
  */
-export async function* expireRows(database: Queryable, { table, days, where }: Expiry): AsyncGenerator<void> {
+export async function* expireRows(
+  database: Queryable,
+  { table, days, where, ownsData }: Expiry,
+): AsyncGenerator<void> {
   const [size] = await database.query<{ blocks: number }>(
     `SELECT (pg_relation_size($1) / current_setting('block_size')::int)::int AS blocks`,
     [`storejobs.${table}`],
@@ -82,7 +93,8 @@ export async function* expireRows(database: Queryable, { table, days, where }: E
          FROM storejobs.${table} t, (SELECT now() - $3::float8 * interval '1 day' AS old) cutoff
          WHERE t.ctid >= $1::tid AND t.ctid < $2::tid AND ${where}
          FOR UPDATE OF t SKIP LOCKED
-       ))`,
+       ))
+       ${ownsData ? FORGET_DATA : ''}`,
       [`(${block},0)`, `(${block + BLOCKS_PER_STATEMENT},0)`, days],
     );
     yield;

@@ -3,7 +3,7 @@ import type { Database } from '../database/database.js';
 import { dropUnusedRoutines } from '../database/releases.js';
 import { Loop } from '../support/loop.js';
 import { purgeRemovedTenants } from '../tenants/tenants.js';
-import { addHistoryPartitions } from './partitions.js';
+import { addPartitions } from './partitions.js';
 import { keepUpSummaries } from './summaries.js';
 import { vacuumQueue } from './vacuum.js';
 
@@ -15,7 +15,7 @@ const VACUUM_REST_FACTOR = 20;
 /** The housekeeping that every job server does. Each chore is safe to run on several nodes at once. */
 export function createMaintenance(database: Database, logger: Logger): Loop {
   return new Loop('Maintenance', logger, async () => {
-    await addHistoryPartitions(database);
+    await addPartitions(database);
     await purgeRemovedTenants(database);
     await dropUnusedRoutines(database);
     const isBehind = await keepUpSummaries(database);

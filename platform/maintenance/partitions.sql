@@ -43,9 +43,9 @@ BEGIN
   LOOP
     EXECUTE format(
       'SELECT EXISTS (
-         SELECT FROM (SELECT parent FROM awaiting UNION ALL SELECT parent FROM batches) child
+         SELECT FROM (SELECT tenant, parent FROM awaiting UNION ALL SELECT tenant, parent FROM batches) child
          WHERE parent BETWEEN (SELECT min(id) FROM %1$I) AND (SELECT max(id) FROM %1$I)
-           AND EXISTS (SELECT FROM %1$I WHERE id = child.parent OFFSET 0)
+           AND EXISTS (SELECT FROM %1$I WHERE id = child.parent AND tenant + 0 = child.tenant OFFSET 0)
        )', v_name
     ) INTO v_needed;
     CONTINUE WHEN v_needed;

@@ -12,9 +12,9 @@ END $$;
 -- follows its batch.
 CREATE FUNCTION is_needed(p_tenant int, p_id bigint, p_meta jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN is_awaited(p_id, p_id) OR EXISTS (
+  RETURN is_awaited(p_tenant, p_id) OR EXISTS (
     SELECT FROM batches
-    WHERE tenant = p_tenant AND id = (p_meta ->> 'batch')::bigint AND (finished_at IS NULL OR is_awaited(id, id))
+    WHERE tenant = p_tenant AND id = (p_meta ->> 'batch')::bigint AND (finished_at IS NULL OR is_awaited(tenant, id))
   );
 END $$;
 

@@ -3,6 +3,7 @@ import type { Retention } from '../contract/retention.js';
 import { isLockTimeout } from '../database/database-errors.js';
 import type { Database } from '../database/database.js';
 import { Loop } from '../support/loop.js';
+import { dropDataPartition } from './data-partitions.js';
 import { expireRows, expiries, leaseRetention } from './expiries.js';
 import { dropHistoryPartition } from './partitions.js';
 
@@ -13,12 +14,14 @@ const LEASE_MS = 5 * MINUTE_MS;
 const DROP_TRIES = 10;
 const DROP_PAUSE_MS = 1000;
 
-/** Removes all that has expired, in short steps, which may yield a pause. False if a partition stayed locked. */
-async function* pass(database: Database, keep: Retention): AsyncGenerator<number | void, boolean> {
-  let tries = 0;
-  for (let dropped = keep.succeededDays < Infinity; dropped && tries < DROP_TRIES;) {
+/** A step may ask for a pause. True if nothing was left because of a lock. */
+type Steps = AsyncGenerator<number | void, boolean>;
+
+async function* dropAll(dropOne: () => Promise<boolean> | Steps): Steps {
+  for (let tries = 0; tries < DROP_TRIES;) {
     try {
-      dropped = await database.call(dropHistoryPartition, { days: keep.succeededDays });
+      const dropping = dropOne();
+      if (!(dropping instanceof Promise ? await dropping : yield* dropping)) return true;
       yield;
     } catch (error) {
       if (!isLockTimeout(error)) throw error;
@@ -26,8 +29,17 @@ async function* pass(database: Database, keep: Retention): AsyncGenerator<number
       yield DROP_PAUSE_MS;
     }
   }
+  return false;
+}
+
+/** One pass over everything that expires. Large data goes last, when its jobs and events have gone. */
+async function* pass(database: Database, keep: Retention): Steps {
+  const days = keep.succeededDays;
+  const historyDone =
+    days === Infinity || (yield* dropAll(() => database.call(dropHistoryPartition, { days })));
   for (const expiry of expiries(keep)) yield* expireRows(database, expiry);
-  return tries < DROP_TRIES;
+  const dataDone = days === Infinity || (yield* dropAll(() => dropDataPartition(database, days)));
+  return historyDone && dataDone;
 }
 
 /** Removes what has been kept long enough. One job server at a time does it, and rests as long as it works. */

@@ -156,12 +156,10 @@ BEGIN
   ), from_ready AS (
     DELETE FROM ready
     WHERE ctid = ANY (ARRAY(
-      SELECT j.ctid FROM lanes_of(p_tenant) lane, unnest(p_ids) AS wanted(id), LATERAL (
-        SELECT ctid, run_at FROM ready
-        WHERE tenant = p_tenant AND type = p_type AND priority = lane.priority AND id = wanted.id
-        LIMIT 1 FOR UPDATE SKIP LOCKED
+      SELECT j.ctid FROM find_ready(p_tenant, p_ids) at, LATERAL (
+        SELECT ctid, run_at FROM ready WHERE ctid = at LIMIT 1 FOR UPDATE SKIP LOCKED
       ) j
-      WHERE lane.type = p_type AND j.run_at <= p_due_by
+      WHERE j.run_at <= p_due_by
     ))
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta
   )

@@ -2,6 +2,7 @@ import { type ArgumentsOf, defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import type { JobMeta } from './job-meta.js';
+import { dataApart, dataInRow } from './large-data.js';
 
 /** The checked jobs of one call. They share everything but their data. */
 export interface NewJobs {
@@ -11,7 +12,7 @@ export interface NewJobs {
   /** Milliseconds since the epoch. If null, `delayMs` applies. */
   runAt: number | null;
   delayMs: number;
-  /** One JSON text for each job; never none. */
+  /** For each job, the text that `encodeData` gives. Never none. */
   data: string[];
   meta: JobMeta | null;
   /** For a job with a key: whether it replaces the one that is waiting. */
@@ -39,6 +40,7 @@ export const NEW_JOBS = {
   delays: 'float8[]',
   metas: 'jsonb[]?',
   data: 'text',
+  large: 'text[] in binary?',
 } as const;
 
 const addPlainJobs = defineRoutine('add_jobs', NEW_JOBS).returning<Added>();
@@ -52,7 +54,8 @@ export function addArguments(calls: readonly NewJobs[]): ArgumentsOf<typeof NEW_
     runAt: calls.map((call) => call.runAt),
     delays: calls.map((call) => call.delayMs),
     metas: calls.some((call) => call.meta) ? calls.map((call) => call.meta) : null,
-    data: calls.map((call) => call.data.join('\n')).join('\x1e'),
+    data: calls.map((call) => call.data.map(dataInRow).join('\n')).join('\x1e'),
+    large: dataApart(calls.map((call) => call.data)),
   };
 }
 
@@ -63,8 +66,8 @@ export async function addJobs(session: Session, calls: NewJobs[]): Promise<(stri
   let taken = 0;
   const results = calls.map(({ type, priority, data }, index) => {
     const tenant = tenants[index] ?? null;
-    if (tenant === null) return undefined;
     const own = ids.slice(taken, (taken += data.length));
+    if (tenant === null) return undefined;
     const inMs = dueInMs[index]!;
     hints.push(inMs > 0 ? ['due', inMs] : ['ready', tenant, type, priority, own[0]!]);
     return own.map(String);

@@ -2,6 +2,7 @@ import { type ArgumentsOf, defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import type { NewJobs } from './add-jobs.js';
+import { dataApart, dataInRow } from './large-data.js';
 
 /** Arguments with an entry for each job. */
 const EACH_JOB = {
@@ -13,6 +14,7 @@ const EACH_JOB = {
   delays: 'float8[]',
   data: 'text of lines',
   metas: 'text of JSON lines',
+  large: 'text[] in binary?',
 } as const;
 
 /** An id is null if its store is unknown. */
@@ -29,7 +31,7 @@ const addLinked = defineRoutine('add_linked_jobs', {
 const addKeyed = defineRoutine('add_keyed_jobs', {
   ...EACH_JOB,
   replace: 'boolean[]',
-  patient: 'boolean',
+  waitsForKeys: 'boolean',
 }).returning<AddedEach>({ announce: ({ hints }) => hints });
 
 function eachJob(calls: NewJobs[]): ArgumentsOf<typeof EACH_JOB> {
@@ -42,8 +44,9 @@ function eachJob(calls: NewJobs[]): ArgumentsOf<typeof EACH_JOB> {
     priorities: each((call) => call.priority),
     runAt: each((call) => call.runAt),
     delays: each((call) => call.delayMs),
-    data: calls.flatMap((call) => call.data),
+    data: calls.flatMap((call) => call.data.map(dataInRow)),
     metas: each((call) => call.meta),
+    large: dataApart(calls.map((call) => call.data)),
   };
 }
 
@@ -65,15 +68,16 @@ export const parentKind = defineRoutine('parent_kind', { tenantId: 'text', id: '
   'job' | 'batch' | null
 >();
 
-function keyOf({ tenantId, type, meta }: NewJobs): string {
+/** A keyed call's key, with its store and type. */
+export function keyOf({ tenantId, type, meta }: NewJobs): string {
   return `${tenantId}\n${type}\n${meta!.key}`;
 }
 
 /**
- * `AddJobs` for calls of one keyed job each. Unless `patient`, it fails with a lock timeout when a caller's open
+ * `AddJobs` for calls of one keyed job each. Unless `waitsForKeys`, it fails with a lock timeout when a caller's open
  * transaction holds one of the keys.
  */
-export async function addKeyedJobs(session: Session, calls: NewJobs[], patient: boolean) {
+export async function addKeyedJobs(session: Session, calls: NewJobs[], waitsForKeys: boolean) {
   // Of several calls for one key, the last that replaces decides the data, or else the first.
   const deciding = new Map<string, NewJobs>();
   for (const call of calls) if (call.replace || !deciding.has(keyOf(call))) deciding.set(keyOf(call), call);
@@ -82,7 +86,7 @@ export async function addKeyedJobs(session: Session, calls: NewJobs[], patient: 
   const sorted = keys.map((key) => deciding.get(key)!);
 
   const replace = sorted.map((call) => call.replace);
-  const ids = idsByCall(sorted, await session.call(addKeyed, { ...eachJob(sorted), replace, patient }));
+  const ids = idsByCall(sorted, await session.call(addKeyed, { ...eachJob(sorted), replace, waitsForKeys }));
   const idsByKey = new Map(keys.map((key, index) => [key, ids[index]]));
   return calls.map((call) => idsByKey.get(keyOf(call)));
 }

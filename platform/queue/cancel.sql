@@ -25,11 +25,8 @@ CREATE FUNCTION take_ready(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGU
 BEGIN
   RETURN QUERY DELETE FROM ready
     WHERE ctid = ANY (ARRAY(
-      SELECT r.ctid FROM lanes_of(p_tenant) lane, unnest(p_ids) AS wanted(id), LATERAL (
-        SELECT ctid FROM ready
-        WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = wanted.id
-        FOR UPDATE SKIP LOCKED
-      ) r
+      SELECT r.ctid FROM find_ready(p_tenant, p_ids) at,
+        LATERAL (SELECT ctid FROM ready WHERE ctid = at FOR UPDATE SKIP LOCKED) r
     ))
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
@@ -90,21 +87,39 @@ BEGIN
 END $$;
 
 -- A caller's transaction must not hold a running job's row, or outcomes would queue behind it. So such jobs are
--- cancelled once it has committed.
+-- cancelled once it has committed, as are those that have moved since a snapshot that it has to keep to.
 CREATE FUNCTION cancel_jobs_on_commit(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
-  v record := try_cancel(v_tenant, p_ids, false);
+  v record;
 BEGIN
+  IF keeps_snapshot() THEN
+    BEGIN
+      v := try_cancel(v_tenant, p_ids, false);
+    EXCEPTION WHEN serialization_failure THEN
+      SELECT '{}'::bigint[] AS changed, ARRAY(SELECT (job).id FROM live_jobs(v_tenant, p_ids)) AS moving, '[]'::jsonb AS hints
+      INTO v;
+    END;
+  ELSE
+    v := try_cancel(v_tenant, p_ids, false);
+  END IF;
   RETURN json_build_object(
     'changed', v.changed || v.moving,
     'hints', v.hints || ask_follow_up(v_tenant, 'cancel', v.moving, NULL, 0)
   );
 END $$;
 
-CREATE FUNCTION cancel_committed(p_tenant int, p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION cancel_committed(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-  v record := try_cancel(p_tenant, p_ids, true);
+  v record;
+  v_hints jsonb := '[]';
 BEGIN
-  RETURN v.hints || ask_again(p_tenant, 'cancel', v.moving, NULL);
+  FOR v IN
+    SELECT store.tenant, tried.*
+    FROM (SELECT tenant, array_agg(id) AS ids FROM unnest(p_tenants, p_ids) AS j(tenant, id) GROUP BY tenant) store,
+      try_cancel(store.tenant, store.ids, true) tried
+  LOOP
+    v_hints := v_hints || v.hints || ask_follow_up(v.tenant, 'cancel', v.moving, NULL, locked_pause_ms());
+  END LOOP;
+  RETURN v_hints;
 END $$;

@@ -1,10 +1,12 @@
 import { Ajv } from 'ajv';
+import type { Dictionary } from '../contract/dictionary.js';
 import { DataError } from '../contract/errors.js';
 import type { JobType } from '../plugins/registry.js';
 import { show } from '../support/text.js';
+import { encodeData } from './large-data.js';
 
-/** UTF-8 takes at most this many bytes for one UTF-16 unit. */
-const MOST_BYTES_PER_UNIT = 3;
+/** JSON takes at most this many bytes for one UTF-16 unit. */
+const MOST_BYTES_PER_UNIT = 6;
 
 /** What data is checked against, and whose name its errors carry. */
 export type DataRules = Pick<JobType, 'name' | 'dataProblem'>;
@@ -28,21 +30,37 @@ export class DataChecker {
 
   /** `index` is the item's place in a list, if it is in one. */
   toJson(rules: DataRules, data: unknown, index?: number): string {
+    return this.encode(rules, data, index, JSON.stringify);
+  }
+
+  /** The text that is stored for the data of a job or an event. */
+  toStored(rules: DataRules, data: unknown, index?: number): string {
+    return this.encode(rules, data, index, encodeData);
+  }
+
+  private encode(
+    rules: DataRules,
+    data: unknown,
+    index: number | undefined,
+    as: (data: Dictionary) => string,
+  ) {
     const problem = this.shapeProblem(data) ?? rules.dataProblem?.(data);
     if (problem !== undefined) {
       throw new DataError('invalid_data', this.noun, index, `for "${rules.name}" is not valid: ${problem}.`);
     }
-    const json = JSON.stringify(data);
-    if (json.length * MOST_BYTES_PER_UNIT > this.maxBytes && Buffer.byteLength(json) > this.maxBytes) {
+    const text = as(data as Dictionary);
+    if (text.length * MOST_BYTES_PER_UNIT <= this.maxBytes) return text;
+    const bytes = Buffer.byteLength(JSON.stringify(data));
+    if (bytes > this.maxBytes) {
       throw new DataError(
         'data_too_large',
         this.noun,
         index,
-        `for "${rules.name}" takes ${Buffer.byteLength(json)} bytes as JSON, and the limit is ` +
+        `for "${rules.name}" takes ${bytes} bytes as JSON, and the limit is ` +
           `${this.maxBytes}. Store the content elsewhere and pass its id.`,
       );
     }
-    return json;
+    return text;
   }
 
   private shapeProblem(data: unknown): string | undefined {

@@ -9,14 +9,15 @@ DECLARE
   v_hints jsonb;
   b record;
 BEGIN
-  v_hints := release_children(v_tenant, ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids)));
-  v_owed := ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids) WHERE state = 'succeeded' AND is_awaited(id, id));
+  SELECT release_children(array_agg(tenant), array_agg(id)) INTO v_hints FROM finished_jobs(v_tenant, p_ids);
+  v_owed := ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids) WHERE state = 'succeeded' AND is_awaited(tenant, id));
 
   WITH deleted AS (
     DELETE FROM history WHERE id = ANY (p_ids) AND tenant + 0 = v_tenant AND id <> ALL (v_owed)
-    RETURNING tenant, id, state, meta
+    RETURNING (tenant, id, state, meta)::ending AS ending, id,
+      CASE WHEN is_stored_apart(data) THEN forget_data(tenant, data_id(id, meta), created_at) END
   )
-  SELECT array_agg(d::ending), coalesce(array_agg(id), '{}') INTO v_endings, v_deleted FROM deleted d;
+  SELECT array_agg(ending), coalesce(array_agg(id), '{}') INTO v_endings, v_deleted FROM deleted;
   PERFORM forget_jobs(v_tenant, v_deleted);
 
   FOR b IN SELECT * FROM count_by_batch(v_endings) WHERE failed > 0 ORDER BY id LOOP

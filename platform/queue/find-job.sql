@@ -15,16 +15,8 @@ RETURNS TABLE (job job, state text, started_at timestamptz) LANGUAGE sql STABLE 
     LIMIT 1
   ) found
   UNION ALL
-  SELECT (id, created_at, run_at, r.tenant, r.type, attempts, r.priority, data, meta)::storejobs.job, 'enqueued', NULL
-  FROM storejobs.lanes_of(p_tenant) lane, LATERAL (
-    SELECT ready.* FROM unnest(p_ids) AS wanted(id), LATERAL (
-      SELECT * FROM storejobs.ready
-      WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = wanted.id
-      LIMIT 1
-    ) ready
-    WHERE wanted.id >= lane.first_id
-    OFFSET 0
-  ) r
+  SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::storejobs.job, 'enqueued', NULL
+  FROM storejobs.find_ready(p_tenant, p_ids) at, LATERAL (SELECT * FROM storejobs.ready WHERE ctid = at LIMIT 1) r
 $$;
 
 -- "+ 0" keeps the planner from reading all of a store's history through the other index.
@@ -39,7 +31,8 @@ DECLARE
 BEGIN
   RETURN (
     SELECT json_build_object(
-      'jobTypeId', t.id, 'name', t.name, 'state', j.state, 'data', j.data, 'meta', j.meta,
+      'jobTypeId', t.id, 'name', t.name, 'state', j.state, 'meta', j.meta,
+      'data', (SELECT * FROM data_of(v_tenant, p_id, j.created_at, j.data, j.meta)),
       'priority', j.priority, 'attempts', j.attempts, 'result', j.result, 'error', j.error,
       'createdAt', epoch_ms(j.created_at), 'scheduledAt', epoch_ms(j.run_at),
       'startedAt', epoch_ms(j.started_at), 'finishedAt', epoch_ms(j.finished_at),

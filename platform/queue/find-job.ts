@@ -1,8 +1,8 @@
-import type { Dictionary } from '../contract/dictionary.js';
 import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import type { JobMeta } from './job-meta.js';
+import { decodeData } from './large-data.js';
 import { errorAsRead, type StoredError } from './stored-error.js';
 
 /** What `find_job` gives. */
@@ -56,7 +56,7 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     jobTypeId: row.jobTypeId,
     name: row.name,
     state: row.state,
-    data: JSON.parse(row.data) as Dictionary,
+    data: decodeData(row.data),
     priority: row.priority,
     attempts: row.attempts,
     createdAt: new Date(row.createdAt),

@@ -20,9 +20,6 @@ export interface JobFilter {
 /** Adds a value to a statement's parameters, and returns its placeholder. */
 export type Bind = (value: unknown) => string;
 
-/** PostgreSQL's JSON functions refuse an escaped NUL or half of a surrogate pair, which data may hold. */
-const READABLE_DATA = String.raw`regexp_replace(j.data, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd', 'g')::json`;
-
 /** `***=` makes the rest of a pattern literal. It is quicker than `lower` or ILIKE, which copy each text. */
 function contains(column: string, text: string, bind: Bind): string {
   return `${column} ~* ${bind(`***=${text}`)}`;
@@ -35,13 +32,19 @@ function hasValue(text: string, bind: Bind): string {
     (most, run) => (run.length > most.length ? run : most),
     '',
   );
-  const hasDigits = digits === '' ? 'true' : `strpos(j.data, ${bind(digits)}) > 0`;
-  return `CASE WHEN ${hasDigits} AND ${contains('j.data', asInJson, bind)} THEN EXISTS (
-    SELECT FROM json_each_text(${READABLE_DATA}) field
-    WHERE ${contains('field.value', text, bind)}
-      AND field.key <> ALL ((SELECT secret_fields FROM storejobs.job_types WHERE no = j.type)::text[])
-      AND (j.meta -> 'secretFields' ? field.key) IS NOT TRUE
-  ) END`;
+  const hasDigits = digits === '' ? 'true' : `strpos(data.text, ${bind(digits)}) > 0`;
+  const hasText = [...new Set([text, asInJson])]
+    .map((each) => contains('data.text', each, bind))
+    .join(' OR ');
+  return `(
+    SELECT CASE WHEN ${hasDigits} AND (${hasText}) THEN EXISTS (
+      SELECT FROM ${routine('fields_of')}(data.text) field
+      WHERE ${contains('field.value', text, bind)}
+        AND field.name <> ALL ((SELECT secret_fields FROM storejobs.job_types WHERE no = j.type)::text[])
+        AND (j.meta -> 'secretFields' ? field.name) IS NOT TRUE
+    ) END
+    FROM (SELECT * FROM ${routine('data_of')}(j.tenant, j.id, j.created_at, j.data, j.meta) OFFSET 0) AS data(text)
+  )`;
 }
 
 function matchesSearch(spellings: readonly string[], bind: Bind): string {

@@ -7,6 +7,7 @@ import { badOption } from '../support/checks.js';
 import { maskData } from '../support/mask-data.js';
 import { Secrets } from '../support/secrets.js';
 import type { JobFilter } from './job-conditions.js';
+import { decodeData } from './large-data.js';
 import { type JobPosition, type ListedJob, listJobs, SEARCH_TIMEOUT_SECONDS } from './list-jobs.js';
 
 export type { JobFilter };
@@ -103,7 +104,7 @@ function summarise({
     at,
   };
   if (data === null) return summary;
-  const fields = JSON.parse(data) as Dictionary;
+  const fields = decodeData(data);
   // The error may have been stored before a field became secret.
   const masked = summary.error && Secrets.of(fields, secretFields).mask(summary.error);
   return { ...summary, data: maskData(fields, secretFields), error: masked };

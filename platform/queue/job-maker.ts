@@ -99,7 +99,7 @@ export class JobMaker {
     const session = sessionFor(this.database, options.transaction);
     const type = checkQueued(this.registry.known(job) ?? (await this.registry.resolve(job, session)));
     // Spreading turns a hole in the list into an item, which is then refused.
-    const data = [...items].map((item, n) => this.dataChecker.toJson(type, item, isList ? n : undefined));
+    const data = [...items].map((item, n) => this.dataChecker.toStored(type, item, isList ? n : undefined));
     if (meta?.after !== undefined && (meta.afterBatch || !to.isPending?.(meta.after))) {
       await checkParent(session, tenantId, meta);
     }

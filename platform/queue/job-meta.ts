@@ -21,6 +21,8 @@ export interface JobMeta {
   /** The batch that it is a member of. */
   batch?: number;
   key?: string;
+  /** The id that was drawn by the latest call to replace its data. */
+  replacedBy?: number;
   /** Its ordering key. */
   order?: string;
   /** Its place in line under that key, if that is not its id. */

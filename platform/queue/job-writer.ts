@@ -1,12 +1,11 @@
 import type { Knex } from 'knex';
 import { sessionFor } from '../database/caller-transaction.js';
-import { isLockTimeout } from '../database/database-errors.js';
+import { KeyedBatcher } from '../database/keyed-batcher.js';
 import type { AtomicSession, Session } from '../database/session.js';
-import { untilUnlocked } from '../database/until-unlocked.js';
 import { Batcher, type BatchLimit, countThatFit } from '../support/batcher.js';
 import { unknownTenant } from '../support/checks.js';
 import { type AddJobs, addJobs, type NewJobs } from './add-jobs.js';
-import { addKeyedJobs, addLinkedJobs } from './add-linked-jobs.js';
+import { addKeyedJobs, addLinkedJobs, keyOf } from './add-linked-jobs.js';
 
 /** One statement carries a few megabytes, counting each job as its data and a little more. */
 const JOBS_LIMIT: BatchLimit<string> = { max: 2_000_000, sizeOf: (json) => json.length + 200 };
@@ -31,10 +30,6 @@ const IN_TRANSACTION: Record<Kind, AddJobs> = {
 function idsOrThrow(call: NewJobs, ids: string[] | undefined): string[] {
   if (ids === undefined) throw unknownTenant(call.tenantId);
   return ids;
-}
-
-function unlessLocked<Result>(write: Promise<Result>): Promise<Result | undefined> {
-  return write.catch((error: unknown) => (isLockTimeout(error) ? undefined : Promise.reject(error)));
 }
 
 /** Cuts a call into parts that each fit in a statement. */
@@ -64,19 +59,20 @@ export async function writeAll(session: Session, calls: NewJobs[]): Promise<stri
 export class JobWriter {
   /** This process's job server, once it has started. It may take a lone job as it stores it. */
   server: { addAndClaim(call: NewJobs): Promise<string[] | undefined> | undefined } | undefined;
-  private readonly shared: Record<Kind, Batcher<NewJobs, string[] | undefined>>;
+  private readonly shared: Record<'plain' | 'linked', Batcher<NewJobs, string[] | undefined>>;
+  private readonly keyed: KeyedBatcher<NewJobs, string[] | undefined>;
   private readonly alone = new Set<Promise<unknown>>();
 
   constructor(private readonly pool: AtomicSession) {
     this.shared = {
       plain: new Batcher((calls) => this.addPlain(calls), CALLS_LIMIT),
       linked: new Batcher((calls) => addLinkedJobs(pool, calls, false), CALLS_LIMIT),
-      // Each key takes a few statements' work on the server, so fewer go together.
-      keyed: new Batcher((calls) => addKeyedJobs(pool, calls, false), {
-        ...CALLS_LIMIT,
-        sizeOf: (call) => CALLS_LIMIT.sizeOf(call) + 4000,
-      }),
     };
+    this.keyed = new KeyedBatcher(
+      { write: (calls) => addKeyedJobs(pool, calls, false), tenantOf: (call) => call.tenantId, keyOf },
+      // Each key takes a few statements' work on the server, so fewer go together.
+      { ...CALLS_LIMIT, sizeOf: (call) => CALLS_LIMIT.sizeOf(call) + 4000 },
+    );
   }
 
   /** Stores all the call's jobs or none, and returns their ids. */
@@ -87,8 +83,10 @@ export class JobWriter {
     }
     if (transaction !== undefined) return writeAll(session, [call]);
     const kind = kindOf(call);
-    if (kind === 'keyed') return this.track(this.writeKeyed(call));
-    return idsOrThrow(call, await this.shared[kind].add(call));
+    return idsOrThrow(
+      call,
+      await (kind === 'keyed' ? this.track(this.keyed.add(call)) : this.shared[kind].add(call)),
+    );
   }
 
   /** Makes {@link flush} wait for a write that is made elsewhere. */
@@ -108,13 +106,5 @@ export class JobWriter {
   private async addPlain(calls: NewJobs[]): Promise<(string[] | undefined)[]> {
     const claiming = calls.length === 1 ? this.server?.addAndClaim(calls[0]!) : undefined;
     return claiming ? [await claiming] : addJobs(this.pool, calls);
-  }
-
-  /** If someone's open transaction holds one key of a shared write, each call goes on by itself. */
-  private async writeKeyed(call: NewJobs): Promise<string[]> {
-    const together = await unlessLocked(this.shared.keyed.add(call).then((ids) => [ids]));
-    const [ids] =
-      together ?? (await untilUnlocked(() => unlessLocked(addKeyedJobs(this.pool, [call], false))));
-    return idsOrThrow(call, ids);
   }
 }

@@ -34,3 +34,27 @@ BEGIN
     LIMIT p_limit
   ));
 END $$;
+
+-- Where a store's ready jobs with these ids are. Each lane is read through the range of the ids, unless that has more
+-- jobs than there are ids: then each id is looked up. So neither many lanes nor long ones make it slow.
+CREATE FUNCTION find_ready(p_tenant int, p_ids bigint[]) RETURNS SETOF tid LANGUAGE sql STABLE AS $$
+  SELECT job.at
+  FROM (SELECT min(id) AS first, max(id) AS last, count(*) FROM unnest(p_ids) id OFFSET 0) wanted,
+    LATERAL (SELECT * FROM storejobs.lanes_of(p_tenant) WHERE first_id <= wanted.last OFFSET 0) lane,
+    LATERAL (
+      SELECT ARRAY(
+        SELECT id FROM storejobs.ready
+        WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority
+          AND id BETWEEN greatest(wanted.first, lane.first_id) AND wanted.last
+        ORDER BY id LIMIT wanted.count + 1
+      ) AS ids
+      OFFSET 0
+    ) near,
+    unnest(CASE WHEN cardinality(near.ids) > wanted.count THEN p_ids ELSE near.ids END) AS candidate(id),
+    LATERAL (
+      SELECT ctid AS at FROM storejobs.ready
+      WHERE tenant = lane.tenant AND type = lane.type AND priority = lane.priority AND id = candidate.id
+      LIMIT 1
+    ) job
+  WHERE candidate.id = ANY (p_ids)
+$$;

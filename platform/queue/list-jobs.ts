@@ -55,7 +55,7 @@ export interface JobQuery {
 }
 
 function columns(state: JobState, time: string, error: string): string {
-  return `j.id, '${state}' AS state, j.type, j.data, j.meta, j.attempts, j.run_at, ${time} AS at, ${error} AS error`;
+  return `j.id, '${state}' AS state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, ${time} AS at, ${error} AS error`;
 }
 
 function liveJobs(state: JobState, { filter, after, limit }: JobQuery, bind: Bind): string {
@@ -119,7 +119,10 @@ function statement(query: JobQuery, bind: Bind): string | undefined {
     SELECT job.id, state, finished, t.id AS "jobTypeId", t.name, attempts, run_at AS "dueAt", at,
            to_jsonb(t.secret_fields) || coalesce(meta -> 'secretFields', '[]') AS "secretFields",
            (extract(epoch FROM at) * 1000000)::bigint AS micros,
-           CASE WHEN ${details} AND octet_length(data) <= 8192 THEN data END AS data,
+           CASE WHEN ${details} THEN (
+             SELECT text FROM ${routine('data_of')}($1, job.id, created_at, data, meta) text
+             WHERE octet_length(text) <= 8192
+           ) END AS data,
            CASE WHEN NOT ${details} THEN NULL WHEN finished OR attempts = 0 THEN error ELSE (
              SELECT e.error ->> 'message' FROM storejobs.attempt_errors e
              WHERE e.tenant = $1 AND e.job = job.id ORDER BY e.no DESC LIMIT 1

@@ -20,7 +20,7 @@ BEGIN
       RETURN json_build_object(
         'reason', CASE WHEN j.meta ? 'afterBatch' THEN 'batch' ELSE 'parent' END,
         'parentId', v_parent::text,
-        'parentState', coalesce((SELECT state FROM parent_states(t.no, ARRAY[v_parent]) LIMIT 1), 'deleted')
+        'parentState', coalesce((SELECT state FROM parent_state(t.no, v_parent)), 'deleted')
       );
     END IF;
     v_parent := (

@@ -34,7 +34,7 @@ const GATE = `
   CREATE FUNCTION ${routine('claim')}(
     p_node int, p_claim bigint,
     p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[]
-  ) RETURNS text LANGUAGE sql AS $$
+  ) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT storejobs.ungated_claim(p_node, p_claim, p_tenants, p_types, p_priorities, p_from, ARRAY(
       SELECT CASE WHEN (SELECT open FROM storejobs_test.controls FOR SHARE) OR EXISTS (
         SELECT FROM storejobs.ready r
@@ -55,7 +55,8 @@ const GATE = `
 
 /** Turns off history's daily partitions, since a test's days pass in milliseconds. The catch-all one is used. */
 const NO_PARTITIONS = `
-  CREATE OR REPLACE FUNCTION ${routine('add_history_partitions')}(p_days int) RETURNS void LANGUAGE sql AS ''`;
+  CREATE OR REPLACE FUNCTION ${routine('add_history_partitions')}(p_days int) RETURNS void LANGUAGE sql AS '';
+  CREATE OR REPLACE FUNCTION ${routine('add_data_partitions')}(p_days int) RETURNS void LANGUAGE sql AS ''`;
 
 /** Stops an empty database's clock. */
 export async function installClock(database: Queryable): Promise<void> {

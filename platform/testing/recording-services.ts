@@ -11,6 +11,7 @@ import { checkLine } from '../monitoring/event-log.js';
 import type { JobType } from '../plugins/registry.js';
 import type { DataChecker } from '../queue/data-checker.js';
 import { checkList, checkQueued } from '../queue/job-maker.js';
+import { decodeData } from '../queue/large-data.js';
 import {
   checkKey,
   checkScheduleOptions,
@@ -102,7 +103,7 @@ export class RecordingServices {
     return this.withStubs<EventService>('events', {
       publish: async (key, data: unknown = {}, options = {}) => {
         const { exchange, routingKey, headers, json } = checker.check(tenantId, key, data, options);
-        const event = { exchange, routingKey, headers, data: JSON.parse(json.data) as Dictionary };
+        const event = { exchange, routingKey, headers, data: decodeData(json.data) };
         recordCall(this.record.published, event, options);
         return [];
       },

@@ -1,11 +1,11 @@
 -- Moves up to p_counts jobs from each lane to running. The worker says where each lane starts, so that the scan
 -- does not walk the index entries of jobs already taken.
--- Each job comes back as [lane, id, attempt, due time, data, meta], with lanes counted from p_first_lane. Large
--- data is left out, to be read when the job starts, so that prefetching takes little memory.
+-- Each job comes back as [lane, id, attempt, due time, data, meta], with lanes counted from p_first_lane. A job with
+-- large data, or a large result from its parent, has its size in place of its data, and is also listed in "large".
 CREATE FUNCTION take_jobs(
   p_node int, p_claim bigint, p_limited boolean, p_first_lane int,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
-  OUT jobs text, OUT count int
+  OUT jobs text, OUT count int, OUT large large_job[]
 ) LANGUAGE plpgsql AS $$
 BEGIN
   WITH taken AS (
@@ -22,7 +22,12 @@ BEGIN
             FOR UPDATE SKIP LOCKED
           ) picked
     WHERE ready.ctid = picked.ctid
-    RETURNING ready.*, lane.n
+    RETURNING ready.*, lane.n, CASE
+      WHEN is_stored_apart(data) THEN data::int + coalesce(octet_length(meta #>> '{parent,result}'), 0)
+      -- The data of schedules, and of jobs that 0.1.0 stored, is in the row whatever its size.
+      WHEN octet_length(data) > 4096 OR octet_length(meta #>> '{parent,result}') > 1000
+        THEN octet_length(data) + coalesce(octet_length(meta #>> '{parent,result}'), 0)
+    END AS size
   ), started AS (
     INSERT INTO running
     SELECT id, created_at, run_at, tenant, type, attempts + 1, priority, data, meta, p_node, p_claim,
@@ -30,24 +35,32 @@ BEGIN
     FROM taken
   )
   SELECT '[' || string_agg(
-           CASE WHEN octet_length(data) > 4096 OR octet_length(meta #>> '{parent,result}') > 4096
-             THEN concat_ws(',', p_first_lane + n - 1, id, attempts + 1, epoch_ms(run_at), 'null', meta - 'parent')
-             ELSE concat_ws(',', p_first_lane + n - 1, id, attempts + 1, epoch_ms(run_at), data, meta)
+           CASE WHEN size IS NULL
+             THEN concat_ws(',', p_first_lane + n - 1, id, attempts + 1, epoch_ms(run_at), data, meta)
+             ELSE concat_ws(',', p_first_lane + n - 1, id, attempts + 1, epoch_ms(run_at), size, meta - 'parent')
            END,
            '],['
          ) || ']',
-         count(*)
-  INTO jobs, count
+         count(*),
+         array_agg(
+           (tenant, id, data_id(id, meta), created_at, size, is_stored_apart(data), meta ? 'parent')::large_job
+         ) FILTER (WHERE size IS NOT NULL)
+  INTO jobs, count, large
   FROM taken;
 END $$;
 
 -- Claims from the lanes that a worker has chosen for fairness. A lane of a suspended store or a disabled plugin
--- gives nothing. Returns null if the node may no longer claim.
+-- gives nothing. The first row of the answer is JSON, and those after it are the data of the jobs that its "large"
+-- names. Jobs past the budget of bytes get none, and must be handed back. No row if the node may no longer claim.
 CREATE FUNCTION claim(
   p_node int, p_claim bigint,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[]
-) RETURNS text LANGUAGE plpgsql AS $$
+) RETURNS SETOF text LANGUAGE plpgsql SET work_mem = '32MB' AS $$
 DECLARE
+  c_most_bytes CONSTANT int := 12000000;
+  v_taken record;
+  v_large large_job[];
+  v_sent text;
   v_limited_types int[];
   v_types text;
   v_stores text;
@@ -65,7 +78,7 @@ BEGIN
   ) types
   WHERE id = p_node AND NOT gone AND void_claim < p_claim;
   IF NOT FOUND THEN
-    RETURN NULL;
+    RETURN;
   END IF;
 
   SELECT concat('"tenantIds":', json_agg(id), ',"weights":', json_agg(weight)),
@@ -84,21 +97,35 @@ BEGIN
   ) lanes;
 
   IF v_limited_lanes IS NOT NULL THEN
-    SELECT * INTO v_jobs, v_limits
+    SELECT * INTO v_jobs, v_limits, v_large
     FROM claim_limited(p_node, p_claim, v_limited_lanes, p_tenants, p_types, p_priorities, p_from, p_counts);
   END IF;
-  v_jobs := v_jobs || (take_jobs(p_node, p_claim, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts)).jobs;
+  v_taken := take_jobs(p_node, p_claim, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts);
+  v_large := v_large || v_taken.large;
 
-  RETURN concat(
-    '{', v_stores, ',"types":[', v_types, '],"limits":[', array_to_string(v_limits, ','),
-    '],"jobs":[', array_to_string(v_jobs, ','), ']}'
+  IF v_large IS NOT NULL THEN
+    SELECT v_large[:count(*)],
+           string_agg(
+             concat('[', id, CASE WHEN has_parent THEN (
+               SELECT ',' || (meta -> 'parent')::text FROM running WHERE tenant = j.tenant AND id = j.id
+             ) END, ']'),
+             ','
+           )
+    INTO v_large, v_sent
+    FROM (SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM unnest(v_large)) j
+    WHERE bytes_before < c_most_bytes;
+  END IF;
+
+  RETURN NEXT concat(
+    '{', v_stores, ',"types":[', v_types, '],"limits":[', array_to_string(v_limits, ','), '],"large":[', v_sent,
+    '],"jobs":[', array_to_string(v_jobs || v_taken.jobs, ','), ']}'
   );
-END $$;
-
--- What a claim left out, as [data, meta].
-CREATE FUNCTION claimed_data(p_tenant int, p_id bigint) RETURNS text LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN (SELECT '[' || concat_ws(',', data, meta) || ']' FROM running WHERE tenant = p_tenant AND id = p_id);
+  IF v_large IS NOT NULL THEN
+    RETURN QUERY
+      SELECT CASE WHEN is_apart THEN (SELECT * FROM data_apart(j.tenant, j.data_id, j.created_at))
+                  ELSE (SELECT data FROM running WHERE tenant = j.tenant AND id = j.id) END
+      FROM unnest(v_large) j;
+  END IF;
 END $$;
 
 -- Stores one job and claims it in the same transaction, for a caller whose own node is idle. The claim is like any
@@ -106,16 +133,15 @@ END $$;
 CREATE FUNCTION add_and_claim(
   p_node int, p_claim bigint,
   p_tenants text[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[], p_metas jsonb[],
-  p_data text
-) RETURNS text LANGUAGE plpgsql AS $$
+  p_data text, p_large text[]
+) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
-  v_added json := add_jobs(p_tenants, p_types, p_priorities, p_run_at, p_delays, p_metas, p_data);
+  v_added json := add_jobs(p_tenants, p_types, p_priorities, p_run_at, p_delays, p_metas, p_data, p_large);
   v_tenant int := v_added #>> '{tenants,0}';
   v_id bigint := v_added #>> '{ids,0}';
-  v_claimed text;
 BEGIN
+  RETURN NEXT v_added;
   IF v_tenant IS NOT NULL THEN
-    v_claimed := claim(p_node, p_claim, ARRAY[v_tenant], p_types, p_priorities, ARRAY[v_id], '{1}');
+    RETURN QUERY SELECT claim(p_node, p_claim, ARRAY[v_tenant], p_types, p_priorities, ARRAY[v_id], '{1}');
   END IF;
-  RETURN concat('[', v_added, ',', coalesce(v_claimed, 'null'), ']');
 END $$;

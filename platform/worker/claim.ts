@@ -19,13 +19,13 @@ export interface LaneRequest extends LaneKey {
   readonly count: number;
 }
 
-/** `request` is the index of the request that it answers. Large data is null. */
+/** `request` is the index of the request that it answers. Large data has its size in its place. */
 export type ClaimedRow = [
   request: number,
   id: number,
   attempt: number,
   runAt: number,
-  data: Dictionary | null,
+  data: Dictionary | number,
   meta?: JobMeta,
 ];
 
@@ -40,6 +40,19 @@ export interface Claimed {
   /** For each request that is subject to limits: the one that held it back, if any, and for how long. */
   limits: [request: number, heldBy: LimitName | null, waitMs: number | null][];
   jobs: ClaimedRow[];
+  /** By job, the large data that fitted in the claim, and how the job's parent ended. */
+  large: Map<number, { data: string; parent: JobMeta['parent'] }>;
+}
+
+function readClaim([json, ...texts]: (string | null)[]): Claimed | null {
+  if (json === undefined) return null;
+  const answer = JSON.parse(json!) as Omit<Claimed, 'large'> & { large: [number, JobMeta['parent']][] };
+  const large: Claimed['large'] = new Map();
+  // Data is missing only for a store that is being removed.
+  answer.large.forEach(
+    ([id, parent], index) => texts[index] && large.set(id, { data: texts[index], parent }),
+  );
+  return { ...answer, large };
 }
 
 const CLAIM = { node: 'int', claim: 'bigint' } as const;
@@ -51,7 +64,7 @@ const claimJobs = defineRoutine('claim', {
   priorities: 'int[]',
   from: 'bigint[]',
   counts: 'int[]',
-}).returning<Claimed | null>();
+}).returningTexts();
 
 /** Moves jobs from ready to running. Null if the node has been given up for dead. */
 export function claim(
@@ -60,42 +73,39 @@ export function claim(
   claimNo: number,
   requests: readonly LaneRequest[],
 ): Promise<Claimed | null> {
-  return session.call(claimJobs, {
-    node,
-    claim: claimNo,
-    tenants: requests.map((lane) => lane.tenant),
-    types: requests.map((lane) => lane.type),
-    priorities: requests.map((lane) => lane.priority),
-    from: requests.map((lane) => lane.from),
-    counts: requests.map((lane) => lane.count),
-  });
+  return session
+    .call(claimJobs, {
+      node,
+      claim: claimNo,
+      tenants: requests.map((lane) => lane.tenant),
+      types: requests.map((lane) => lane.type),
+      priorities: requests.map((lane) => lane.priority),
+      from: requests.map((lane) => lane.from),
+      counts: requests.map((lane) => lane.count),
+    })
+    .then(readClaim);
 }
 
-const addAndClaimJob = defineRoutine('add_and_claim', { ...CLAIM, ...NEW_JOBS }).returning<
-  [Added, Claimed | null]
->();
+const addAndClaimJob = defineRoutine('add_and_claim', { ...CLAIM, ...NEW_JOBS }).returningTexts();
 
 /** Stores a call's one job, which is due, and tries to claim it. `undefined` if its store is unknown. */
 export async function addAndClaim(session: Session, node: number, claimNo: number, call: NewJobs) {
-  const [added, claimed] = await session.call(addAndClaimJob, {
+  const [json, ...claimRows] = await session.call(addAndClaimJob, {
     node,
     claim: claimNo,
     ...addArguments([call]),
   });
+  const added = JSON.parse(json!) as Added;
+  const claimed = readClaim(claimRows);
   const [tenant, id] = [added.tenants[0], added.ids[0]];
-  if (id === undefined) return undefined;
-  const head: LaneHead = [tenant!, call.type, call.priority, id];
+  if (tenant === null) return undefined;
+  const head: LaneHead = [tenant!, call.type, call.priority, id!];
   if (!claimed?.jobs.length) session.announce([['ready', ...head]]);
   return { head, claimed };
 }
 
 /** Undoes a claim whose answer never arrived. */
 export const voidClaim = defineRoutine('void_claim', CLAIM).returningHints();
-
-/** The data and meta that a claim left out. Null if the job is no longer running. */
-export const claimedData = defineRoutine('claimed_data', { tenant: 'int', id: 'bigint' }).returning<
-  [Dictionary, JobMeta?] | null
->();
 
 /** A lane and its first job. */
 export type LaneHead = [tenant: number, type: number, priority: number, firstId: number];

@@ -13,6 +13,7 @@ import type { Membership } from './membership.js';
 export interface Taker {
   freeLoad(): number;
   take(jobs: HeldJob[]): void;
+  handBack(job: HeldJob): void;
 }
 
 /** Claims as much as the node has room for, one claim at a time, whenever it is woken. */
@@ -97,22 +98,34 @@ export class Claimer {
   private accept(requests: PlannedRequest[], claimed: Claimed, node: number, claimNo: number): HeldJob[] {
     this.backlog.learn(claimed.types);
     requests.forEach(({ lane }, index) => (lane.share.id = claimed.tenantIds[index] ?? lane.share.id));
-    const taken = requests.map(() => ({ count: 0, lastId: 0 }));
-    const jobs = claimed.jobs.map((row) => {
-      const job = new HeldJob(requests[row[0]]!.lane, node, claimNo, row);
-      const tally = taken[row[0]]!;
+    const taken = requests.map(() => ({ count: 0, lastId: 0, bytes: 0 }));
+    const jobs: HeldJob[] = [];
+    for (const row of claimed.jobs) {
+      const [index, id, , , data, meta] = row;
+      const { lane } = requests[index]!;
+      const tally = taken[index]!;
       tally.count += 1;
-      tally.lastId = Math.max(tally.lastId, job.id);
-      return job;
-    });
+      tally.lastId = Math.max(tally.lastId, id);
+      if (typeof data !== 'number') {
+        jobs.push(new HeldJob(lane, node, claimNo, row, data, meta));
+        continue;
+      }
+      tally.bytes += data;
+      const large = claimed.large.get(id);
+      const withParent = large?.parent ? { ...meta, parent: large.parent } : meta;
+      const job = new HeldJob(lane, node, claimNo, row, large?.data ?? '', withParent);
+      // The lane's jobs were larger than expected. The next claim knows better.
+      if (large === undefined) this.taker.handBack(job);
+      else jobs.push(job);
+    }
     const limits = new Map(claimed.limits.map((limit) => [limit[0], limit]));
     requests.forEach((request, index) => {
       const { lane } = request;
-      const { count, lastId } = taken[index]!;
+      const { count, lastId, bytes } = taken[index]!;
       const [, heldBy = null, waitMs = null] = limits.get(index) ?? [];
       lane.share.weight = claimed.weights[index] ?? 1;
       lane.isLimited ||= limits.has(index);
-      lane.yielded(count, request.count);
+      lane.yielded(count, request.count, bytes);
 
       const mayHaveMore = count === request.count || heldBy !== null;
       this.backlog.answered(request, mayHaveMore ? Math.max(lastId + 1, request.from) : Infinity);

@@ -13,10 +13,13 @@ export const SLOW_MS = 50;
 /** However quick its jobs are, a node holds about this many at most. */
 const MOST_HELD = 3000;
 
-/** The load of a job that is expected to take this long. */
-export function loadOf(runMs: number, concurrency: number): number {
+/** However quick its jobs are, a node prefetches about this much large data at most. It also bounds one claim. */
+const MOST_BYTES = 6_000_000;
+
+/** The load of a lane's next job. */
+export function loadOf({ runMs, bytes }: Pick<Forecast, 'runMs' | 'bytes'>, concurrency: number): number {
   if (runMs >= SLOW_MS) return SLOT;
-  const least = Math.min((SLOT * concurrency) / MOST_HELD, SLOT / 2);
+  const least = Math.min(SLOT * concurrency * Math.max(1 / MOST_HELD, bytes / MOST_BYTES), SLOT / 2);
   return Math.ceil(Math.max((SLOT * runMs) / (runMs + PREFETCH_MS), least));
 }
 
@@ -50,6 +53,8 @@ export interface SlowRoom<Lane> {
 export interface Forecast {
   /** How long one of its jobs takes. */
   readonly runMs: number;
+  /** How much large data one of its jobs brings. */
+  readonly bytes: number;
   /** How many jobs are enough to empty it. */
   readonly depth: number;
 }
@@ -95,14 +100,14 @@ export function shareOut<Lane extends Forecast, Tenant extends Claimant<Lane>>(
     return hasRoom ? Math.floor(tenant.load / (tenant.weight * SLOT)) : Infinity;
   };
 
-  while (free > 0) {
+  for (let bytes = 0; free > 0 && bytes < MOST_BYTES;) {
     const tenant = tenants.turnTo(rank);
     // A second turn would rest on a guess at the store's weight, so the rest is left to the next claim.
     if (tenant === undefined || (!tenant.isKnown && loadsBefore.has(tenant))) break;
     const lane = tenant.nextLane(
       mayUseOpen(tenant) ? undefined : tenant.lanes.filter((each) => mayUseKept(each, tenant)),
     );
-    const jobLoad = loadOf(lane.runMs, concurrency);
+    const jobLoad = loadOf(lane, concurrency);
     const room = Math.ceil(
       Math.min(turnOf(jobLoad, concurrency), free, ceilingOf(lane) - tenant.load) / jobLoad,
     );
@@ -116,6 +121,7 @@ export function shareOut<Lane extends Forecast, Tenant extends Claimant<Lane>>(
     free -= count * jobLoad;
     if (jobLoad === SLOT && open > 0) open -= count;
     else if (jobLoad === SLOT) kept -= count;
+    bytes += count * lane.bytes;
     tenant.turns = (tenant.turns + 1) % tenant.weight;
     if (tenant.turns === 0) tenants.moveOn();
   }

@@ -1,4 +1,6 @@
+import type { Dictionary } from '../contract/dictionary.js';
 import { QueuedRun } from '../execution/queued-run.js';
+import type { JobMeta } from '../queue/job-meta.js';
 import type { ClaimedRow } from './claim.js';
 import type { Lane } from './lane.js';
 import type { Attempt } from './settle.js';
@@ -27,8 +29,10 @@ export class HeldJob extends QueuedRun implements Attempt {
     readonly node: number,
     readonly claim: number,
     row: ClaimedRow,
+    data: Dictionary | string,
+    meta: JobMeta | undefined,
   ) {
-    super(lane.served, lane.share.id, row[1], row[2], row[3], row[4], row[5]);
+    super(lane.served, lane.share.id, row[1], row[2], row[3], data, meta);
     this.tenant = lane.tenant;
     this.priority = lane.priority;
   }

@@ -67,6 +67,7 @@ export class JobServer {
     const taker = {
       freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad - this.suspects.reservedLoad),
       take: (jobs: HeldJob[]) => this.take(jobs),
+      handBack: (job: HeldJob) => this.writer.add(job, RELEASED),
     };
     this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);
     this.runner = new Runner(database, surroundings, settings, this.keptSlots, {

@@ -16,6 +16,8 @@ export class ServedType extends RunnableType {
   averageMs: number | undefined = undefined;
   /** Enough to empty the last of its lanes that was new to this node. */
   depth = Infinity;
+  /** The size of a job's large data in the last claim of any of its lanes. */
+  bytes = 0;
 }
 
 /** What this node knows of the ready jobs of one store, type and priority. There can be very many. */
@@ -29,6 +31,7 @@ export class Lane implements LaneKey, Forecast {
   /** Of its own jobs' run times. */
   averageMs: number | undefined = undefined;
   private isNew = true;
+  private ownBytes: number | undefined = undefined;
 
   constructor(
     readonly share: TenantShare,
@@ -65,8 +68,13 @@ export class Lane implements LaneKey, Forecast {
     return this.isNew ? this.served.depth : Infinity;
   }
 
-  /** Learns from a claim that asked for some jobs and got some. */
-  yielded(count: number, asked: number): void {
+  get bytes(): number {
+    return this.ownBytes ?? this.served.bytes;
+  }
+
+  /** Learns from a claim that asked for some jobs and got some, with this much large data in all. */
+  yielded(count: number, asked: number, bytes: number): void {
+    if (count > 0) this.ownBytes = this.served.bytes = bytes / count;
     if (this.isNew) this.served.depth = count < asked ? count + 1 : Math.max(this.served.depth, 2 * count);
     this.isNew = false;
   }

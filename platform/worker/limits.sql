@@ -37,7 +37,7 @@ $$;
 CREATE FUNCTION claim_limited(
   p_node int, p_claim bigint, p_lanes int[],
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
-  OUT jobs text[], OUT limits json[]
+  OUT jobs text[], OUT limits json[], OUT large large_job[]
 ) LANGUAGE plpgsql AS $$
 DECLARE
   n int;
@@ -69,6 +69,7 @@ BEGIN
         p_tenants[n:n], p_types[n:n], p_priorities[n:n], p_from[n:n], ARRAY[v_count]
       );
       jobs := jobs || v_taken.jobs;
+      large := large || v_taken.large;
       IF v_window IS NOT NULL AND v_taken.count > 0 THEN
         DELETE FROM rate_starts WHERE tenant = p_tenants[n] AND type = p_types[n] AND counts_until <= statement_timestamp();
         -- A job starts a moment after it is claimed, so it counts for a little longer than the window.

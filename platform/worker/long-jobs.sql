@@ -54,25 +54,5 @@ BEGIN
   END IF;
   -- With an older snapshot, settle would miss children that have been attached since.
   RETURN settle(p_node, ARRAY[p_tenant], ARRAY[p_id], ARRAY[p_claim], '{succeeded}', NULL, p_result)
-    || ask_follow_up(
-      p_tenant, 'parent', CASE WHEN current_setting('transaction_isolation') <> 'read committed' THEN ARRAY[p_id] END, NULL, 0
-    );
-END $$;
-
--- What has become of attempts that called complete_job: each has "ended", is still "running" because its transaction
--- was rolled back, or is "open" because that has yet to end.
-CREATE FUNCTION completion_states(p_tenants int[], p_ids bigint[], p_nodes int[], p_claims bigint[])
-RETURNS json LANGUAGE plpgsql AS $$
-BEGIN
-  RETURN to_json(ARRAY(
-    SELECT CASE
-      WHEN held.at IS NULL THEN 'ended'
-      WHEN EXISTS (SELECT FROM running WHERE ctid = held.at FOR KEY SHARE SKIP LOCKED) THEN 'running'
-      ELSE 'open'
-    END
-    FROM unnest(p_tenants, p_ids, p_nodes, p_claims) AS a(tenant, id, node, claim)
-    LEFT JOIN LATERAL (
-      SELECT ctid AS at FROM running WHERE tenant = a.tenant AND id = a.id AND node = a.node AND claim = a.claim LIMIT 1
-    ) held ON true
-  ));
+    || ask_follow_up(p_tenant, 'parent', CASE WHEN keeps_snapshot() THEN ARRAY[p_id] END, NULL, 0);
 END $$;

@@ -2,7 +2,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import { sqlState } from '../database/database-errors.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
-import type { Attempt } from './settle.js';
+import { type Attempt, ATTEMPTS, fences } from './settle.js';
 
 /** What `hold_attempt` raises. */
 const ATTEMPT_LOST = 'SJ001';
@@ -15,7 +15,6 @@ export interface JobNote {
 }
 
 const ATTEMPT = { tenant: 'int', id: 'bigint', node: 'int', claim: 'bigint' } as const;
-const ATTEMPTS = { tenants: 'int[]', ids: 'bigint[]', nodes: 'int[]', claims: 'bigint[]' } as const;
 
 const writeNotes = defineRoutine('write_job_notes', {
   ...ATTEMPTS,
@@ -27,16 +26,10 @@ const load = defineRoutine('load_checkpoint', { tenant: 'int', id: 'bigint' }).r
   [checkpoint: unknown] | null
 >();
 const complete = defineRoutine('complete_job', { ...ATTEMPT, result: 'text' }).returningHints();
-const readStates = defineRoutine('completion_states', ATTEMPTS).returning<CompletionState[]>();
 const awaitReply = defineRoutine('await_reply', { ...ATTEMPT, awaits: 'boolean' }).returningNothing();
 
 function fence({ tenant, id, node, claim }: Attempt): Attempt {
   return { tenant, id, node, claim };
-}
-
-function fences(attempts: readonly Attempt[]) {
-  const each = (part: keyof Attempt) => attempts.map((attempt) => attempt[part]);
-  return { tenants: each('tenant'), ids: each('id'), nodes: each('node'), claims: each('claim') };
 }
 
 async function explainLoss(attempt: Attempt, call: Promise<unknown>): Promise<void> {
@@ -76,14 +69,6 @@ export async function loadCheckpoint<Value>(
 /** Records a success in the session's transaction. Rejects with `job_lost` unless the attempt is current. */
 export async function completeJob(session: Session, attempt: Attempt, result: string): Promise<void> {
   await explainLoss(attempt, session.call(complete, { ...fence(attempt), result }));
-}
-
-/** `running` means that the transaction in which an attempt completed was rolled back. */
-export type CompletionState = 'ended' | 'running' | 'open';
-
-/** What has become of attempts that have completed in a transaction. */
-export function completionStates(session: Session, attempts: readonly Attempt[]): Promise<CompletionState[]> {
-  return session.call(readStates, fences(attempts));
 }
 
 /** Tells the limits whether a job is only waiting for a reply. */

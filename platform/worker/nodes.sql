@@ -65,7 +65,7 @@ BEGIN
   PERFORM beat_for_leases();
   RETURN json_build_object(
     'cancelling', ARRAY(SELECT id FROM running WHERE node = p_node AND cancelling),
-    'hasFollowUps', EXISTS (SELECT FROM follow_ups WHERE tenant >= 0),
+    'hasFollowUps', EXISTS (SELECT FROM follow_ups WHERE no > 0),
     'silent', ARRAY(SELECT id FROM nodes WHERE gone OR (v_may_judge AND beat_at + timeout < now()))
   );
 END $$;

@@ -1,11 +1,12 @@
 import type { Logger } from '../contract/logger.js';
+import { isLockTimeout } from '../database/database-errors.js';
 import type { Session } from '../database/session.js';
 import type { Outcome } from '../execution/outcomes.js';
 import { type BatchLimit, countThatFit } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';
 import type { Lane } from './lane.js';
-import { type Attempt, settle } from './settle.js';
+import { type Attempt, attemptStates, fences, settle } from './settle.js';
 
 /** It keeps nothing else of the job, whose data may be large. */
 interface Ending {
@@ -19,9 +20,13 @@ const WRITE_LIMIT: BatchLimit<Ending> = {
   sizeOf: ({ outcome }) => outcome.detail.length + 1000,
 };
 
-/** Writes outcomes in batches, and repeats a write until it gets through. */
+const LOCKED_PAUSE_MS = 50;
+
+/** Writes outcomes in batches, and repeats a write until it gets through. A job whose row is locked waits apart. */
 export class OutcomeWriter {
   private readonly unwritten: Ending[] = [];
+  private locked: Ending[] = [];
+  private lookAtLockedAt = 0;
   private readonly loop: Loop;
   private written = 0;
   private flushes: { upTo: number; resolve: () => void }[] = [];
@@ -42,13 +47,11 @@ export class OutcomeWriter {
   }
 
   add({ tenant, id, claim, node, lane }: HeldJob, outcome: Outcome): void {
-    const ending = { attempt: { tenant, id, claim, node }, lane, outcome };
-    this.unwritten.push(ending);
-    this.unwrittenSize += WRITE_LIMIT.sizeOf(ending);
+    this.enqueue({ attempt: { tenant, id, claim, node }, lane, outcome });
     this.loop.wake();
   }
 
-  /** Resolves when every outcome added so far is committed. */
+  /** Resolves when every outcome added so far is committed, or found to be locked. */
   flush(): Promise<void> {
     if (this.unwritten.length === 0) return Promise.resolve();
     return new Promise((resolve) =>
@@ -60,21 +63,56 @@ export class OutcomeWriter {
     return this.loop.stop();
   }
 
+  private enqueue(ending: Ending): void {
+    this.unwritten.push(ending);
+    this.unwrittenSize += WRITE_LIMIT.sizeOf(ending);
+  }
+
   private async write(): Promise<number> {
+    if (this.locked.length > 0 && performance.now() >= this.lookAtLockedAt) {
+      const { free, locked } = await this.sortByLock(this.locked);
+      this.locked = locked;
+      for (const ending of free) this.enqueue(ending);
+    }
     const node = this.unwritten[0]?.attempt.node;
-    if (node === undefined) return Infinity;
+    if (node === undefined) return this.locked.length > 0 ? LOCKED_PAUSE_MS : Infinity;
     const endings = this.unwritten.slice(0, countThatFit(this.unwritten, WRITE_LIMIT));
     // A process that was presumed dead has rejoined under a new id, and may have outcomes of both.
     const otherNode = endings.findIndex(({ attempt }) => attempt.node !== node);
     if (otherNode !== -1) endings.length = otherNode;
 
-    await settle(this.database, node, endings);
+    await this.settleUnlocked(node, endings);
 
     this.unwritten.splice(0, endings.length);
     this.written += endings.length;
     for (const ending of endings) this.unwrittenSize -= WRITE_LIMIT.sizeOf(ending);
     while (this.flushes[0] && this.flushes[0].upTo <= this.written) this.flushes.shift()!.resolve();
     this.onWritten(endings.map(({ lane }) => lane));
-    return this.unwritten.length > 0 ? 0 : Infinity;
+    return this.unwritten.length + this.locked.length > 0 ? 0 : Infinity;
+  }
+
+  private async settleUnlocked(node: number, endings: Ending[]): Promise<void> {
+    const setAside: Ending[] = [];
+    for (let left = endings; left.length > 0;) {
+      try {
+        await settle(this.database, node, left);
+        break;
+      } catch (error) {
+        if (!isLockTimeout(error)) throw error;
+        const { free, locked } = await this.sortByLock(left);
+        setAside.push(...locked);
+        left = free;
+      }
+    }
+    this.locked.push(...setAside);
+  }
+
+  private async sortByLock(endings: Ending[]) {
+    const states = await this.database.call(attemptStates, fences(endings.map(({ attempt }) => attempt)));
+    this.lookAtLockedAt = performance.now() + LOCKED_PAUSE_MS;
+    return {
+      free: endings.filter((_, index) => states[index] !== 'locked'),
+      locked: endings.filter((_, index) => states[index] === 'locked'),
+    };
   }
 }

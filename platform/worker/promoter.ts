@@ -1,8 +1,8 @@
 import type { Logger } from '../contract/logger.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
+import { restAfterScan } from '../support/rest-after-scan.js';
 import { type DuePosition, promote } from './claim.js';
-import { restAfterScan } from './sweeper.js';
 
 /** The most jobs that one statement makes ready. */
 export const JOBS_PER_PROMOTION = 2000;

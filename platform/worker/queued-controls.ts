@@ -13,20 +13,14 @@ import type { Requester } from '../workflows/requests.js';
 import type { HeldJob } from './held-job.js';
 import { JobNotes } from './job-notes.js';
 import type { Lane } from './lane.js';
-import {
-  completeJob,
-  type CompletionState,
-  completionStates,
-  loadCheckpoint,
-  markAwaitingReply,
-  saveCheckpoint,
-} from './long-jobs.js';
+import { completeJob, loadCheckpoint, markAwaitingReply, saveCheckpoint } from './long-jobs.js';
+import { type AttemptState, attemptStates, fences } from './settle.js';
 import type { Slots } from './slots.js';
 
 /** What a job from the queue can do to itself while it runs. Every write is fenced by its attempt. */
 export class QueuedControls implements RunControls<HeldJob> {
   private readonly notes: JobNotes;
-  private readonly completionStates: Batcher<HeldJob, CompletionState>;
+  private readonly states: Batcher<HeldJob, AttemptState>;
 
   constructor(
     private readonly database: AtomicSession,
@@ -35,7 +29,7 @@ export class QueuedControls implements RunControls<HeldJob> {
     private readonly onRoomFreed: (lane: Lane) => void,
   ) {
     this.notes = new JobNotes(database, settings);
-    this.completionStates = new Batcher((jobs) => completionStates(database, jobs), {
+    this.states = new Batcher((jobs) => database.call(attemptStates, fences(jobs)), {
       max: 1000,
       sizeOf: () => 1,
     });
@@ -72,8 +66,8 @@ export class QueuedControls implements RunControls<HeldJob> {
     const calls = await Promise.allSettled(job.completions!);
     if (calls.every(({ status }) => status === 'rejected')) return false;
     const onceClosed = async () => {
-      const state = await this.completionStates.add(job);
-      return state === 'open' ? undefined : state === 'ended';
+      const state = await this.states.add(job);
+      return state === 'locked' ? undefined : state === 'ended';
     };
     // If it did commit after all, the fence makes the failure that follows change nothing.
     return untilUnlocked(onceClosed).catch(() => false);

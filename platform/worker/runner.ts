@@ -11,7 +11,6 @@ import {
   SUCCEEDED,
 } from '../execution/outcomes.js';
 import { Loop } from '../support/loop.js';
-import { claimedData } from './claim.js';
 import type { HeldJob } from './held-job.js';
 import type { KeptSlots } from './kept-slots.js';
 import type { Lane } from './lane.js';
@@ -44,7 +43,7 @@ export class Runner {
   private onEmpty: (() => void) | undefined;
 
   constructor(
-    private readonly database: AtomicSession,
+    database: AtomicSession,
     private readonly surroundings: JobSurroundings,
     private readonly settings: RunSettings & { readonly concurrency: number },
     keptSlots: KeptSlots,
@@ -99,11 +98,6 @@ export class Runner {
   }
 
   private run(job: HeldJob): void {
-    if (job.data === null) {
-      void this.runWithLargeData(job);
-      return;
-    }
-    job.startClock(this.limitsOf(job), job.node, job.id);
     job.start(this.surroundings, this.controls).then(
       (value) => this.conclude(job, 'returned', value),
       (error: unknown) => this.conclude(job, 'threw', error),
@@ -121,13 +115,6 @@ export class Runner {
     // Notes count only while the attempt is current, so they go first.
     if (job.notesWritten) void job.notesWritten.then(() => this.slots.end(job, outcome));
     else this.slots.end(job, outcome);
-  }
-
-  private async runWithLargeData(job: HeldJob): Promise<void> {
-    const loaded = await this.database.call(claimedData, job).catch(() => null);
-    if (loaded === null || job.abortReason) return this.slots.end(job, RELEASED);
-    [job.data, job.meta] = loaded;
-    this.run(job);
   }
 
   private abandon(job: HeldJob): void {

@@ -77,6 +77,33 @@ BEGIN
   RETURN v_hints || note_parents(p_tenants, p_ids);
 END $$;
 
+-- settle for a node's own outcomes. It gives up quickly on a row that a transaction holds, such as a job's own that
+-- has saved a checkpoint, so that the node can write the others without that one.
+CREATE FUNCTION write_outcomes(
+  p_node int, p_tenants int[], p_ids bigint[], p_claims bigint[], p_outcomes text[], p_delays float8[],
+  p_details text
+) RETURNS jsonb LANGUAGE plpgsql SET lock_timeout = '10ms' AS $$
+BEGIN
+  RETURN settle(p_node, p_tenants, p_ids, p_claims, p_outcomes, p_delays, p_details);
+END $$;
+
+-- Whether each attempt has "ended", is still "running", or has its row "locked" by an open transaction.
+CREATE FUNCTION attempt_states(p_tenants int[], p_ids bigint[], p_nodes int[], p_claims bigint[])
+RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN to_json(ARRAY(
+    SELECT CASE
+      WHEN held.at IS NULL THEN 'ended'
+      WHEN EXISTS (SELECT FROM running WHERE ctid = held.at FOR UPDATE SKIP LOCKED) THEN 'running'
+      ELSE 'locked'
+    END
+    FROM unnest(p_tenants, p_ids, p_nodes, p_claims) AS a(tenant, id, node, claim)
+    LEFT JOIN LATERAL (
+      SELECT ctid AS at FROM running WHERE tenant = a.tenant AND id = a.id AND node = a.node AND claim = a.claim LIMIT 1
+    ) held ON true
+  ));
+END $$;
+
 -- The time that a job asked for when it last put itself off, or null.
 CREATE FUNCTION not_before(p_meta jsonb) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
   SELECT to_timestamp((p_meta ->> 'notBefore')::float8 / 1000)

@@ -16,7 +16,7 @@ export interface Ending {
   readonly outcome: Outcome;
 }
 
-const settleJobs = defineRoutine('settle', {
+const settleJobs = defineRoutine('write_outcomes', {
   node: 'int',
   tenants: 'int[]',
   ids: 'bigint[]',
@@ -26,7 +26,10 @@ const settleJobs = defineRoutine('settle', {
   details: 'text of lines',
 }).returningHints();
 
-/** Records outcomes of attempts on one node. Writing the same ones again is harmless. */
+/**
+ * Records outcomes of attempts on one node. Writing the same ones again is harmless.
+ * Fails with a lock timeout if a transaction holds one of the jobs.
+ */
 export async function settle(session: Session, node: number, endings: readonly Ending[]): Promise<void> {
   await session.call(settleJobs, {
     node,
@@ -38,3 +41,18 @@ export async function settle(session: Session, node: number, endings: readonly E
     details: endings.map(({ outcome }) => outcome.detail),
   });
 }
+
+/** The arguments that name several attempts. */
+export const ATTEMPTS = { tenants: 'int[]', ids: 'bigint[]', nodes: 'int[]', claims: 'bigint[]' } as const;
+
+/** Values for {@link ATTEMPTS}. */
+export function fences(attempts: readonly Attempt[]) {
+  const each = (part: keyof Attempt) => attempts.map((attempt) => attempt[part]);
+  return { tenants: each('tenant'), ids: each('id'), nodes: each('node'), claims: each('claim') };
+}
+
+/** `locked` means that an open transaction holds the job's row. */
+export type AttemptState = 'ended' | 'running' | 'locked';
+
+/** What has become of each attempt. */
+export const attemptStates = defineRoutine('attempt_states', ATTEMPTS).returning<AttemptState[]>();

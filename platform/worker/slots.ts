@@ -69,10 +69,10 @@ export class Slots {
   add(jobs: readonly HeldJob[]): void {
     const now = performance.now();
     for (const job of jobs) {
-      const { share, runMs } = job.lane;
+      const { share } = job.lane;
       job.since = now;
       job.mayUseLastSlot = this.keptSlots.mayUseLast(job.lane);
-      this.setLoad(job, loadOf(runMs, this.concurrency));
+      this.setLoad(job, loadOf(job.lane, this.concurrency));
       let waiting = this.waiting.get(share);
       if (waiting === undefined) this.waiting.set(share, (waiting = []));
       if (waiting.length === 0) this.withWaiting.add(share);

@@ -1,16 +1,10 @@
 import type { Logger } from '../contract/logger.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
+import { restAfterScan } from '../support/rest-after-scan.js';
 import { type LaneHead, sweep } from './claim.js';
 
 const LANES_PER_PAGE = 2000;
-const REST_FACTOR = 20;
-const LONGEST_REST_MS = 10_000;
-
-/** How long to wait before repeating a scan. One over many lanes or dead rows is followed by a long rest. */
-export function restAfterScan(tookMs: number): number {
-  return Math.min(tookMs * REST_FACTOR, LONGEST_REST_MS);
-}
 
 /**
  * Looks at the first job of every lane, now and then. This is the polling that makes hints optional: it finds

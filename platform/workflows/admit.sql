@@ -60,19 +60,24 @@ $$;
 -- Returns each job's id, or null if its store is unknown. p_commits_later says that more statements may follow.
 CREATE FUNCTION add_linked_jobs(
   p_tenants text[], p_ids bigint[], p_types int[], p_priorities int[], p_run_at float8[], p_delays float8[],
-  p_data text, p_metas text, p_commits_later boolean
+  p_data text, p_metas text, p_large text[], p_commits_later boolean
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
+  v_tenants int[];
   v_ids bigint[];
   v_jobs job[];
   v_hints jsonb;
 BEGIN
-  SELECT array_agg(CASE WHEN tenant IS NOT NULL THEN id END), array_agg(j::job) FILTER (WHERE tenant IS NOT NULL)
-  INTO v_ids, v_jobs
+  SELECT array_agg(tenant), array_agg(CASE WHEN tenant IS NOT NULL THEN id END),
+         array_agg(j::job) FILTER (WHERE tenant IS NOT NULL)
+  INTO v_tenants, v_ids, v_jobs
   FROM (
     SELECT coalesce(id, nextval('job_ids')) AS id, created_at, run_at, tenant, type, attempts, priority, data, meta
     FROM jobs_from(p_tenants, p_ids, p_types, p_priorities, p_run_at, p_delays, p_data, p_metas)
   ) j;
+  IF p_large IS NOT NULL THEN
+    PERFORM store_data(v_tenants, v_ids, statement_timestamp(), p_large);
+  END IF;
   v_hints := admit_new(v_jobs, NULL);
   IF p_commits_later THEN
     PERFORM join_line_at_commit(v_jobs);

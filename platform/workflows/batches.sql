@@ -64,20 +64,20 @@ BEGIN
 END $$;
 
 -- Adds up "count" follow-ups. Those of a batch that an open transaction holds are put back.
-CREATE FUNCTION add_counts(p_tenant int, p_counts follow_ups[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION add_counts(p_taken follow_ups[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   c record;
   v_hints jsonb := '[]';
 BEGIN
   FOR c IN
-    SELECT ids[1] AS id, ARRAY[sum(counts[1]), sum(counts[2]), sum(counts[3])]::int[] AS counts
-    FROM unnest(p_counts) GROUP BY 1
+    SELECT tenant, ids[1] AS id, ARRAY[sum(counts[1]), sum(counts[2]), sum(counts[3])]::int[] AS counts
+    FROM unnest(p_taken) WHERE kind = 'count' GROUP BY 1, 2
   LOOP
-    PERFORM FROM batches WHERE tenant = p_tenant AND id = c.id FOR UPDATE SKIP LOCKED;
+    PERFORM FROM batches WHERE tenant = c.tenant AND id = c.id FOR UPDATE SKIP LOCKED;
     IF FOUND THEN
-      v_hints := v_hints || recount(p_tenant, c.id, c.counts[1], c.counts[2], c.counts[3]);
-    ELSIF EXISTS (SELECT FROM batches WHERE tenant = p_tenant AND id = c.id) THEN
-      INSERT INTO follow_ups (tenant, kind, ids, counts) VALUES (p_tenant, 'count', ARRAY[c.id], c.counts);
+      v_hints := v_hints || recount(c.tenant, c.id, c.counts[1], c.counts[2], c.counts[3]);
+    ELSIF EXISTS (SELECT FROM batches WHERE tenant = c.tenant AND id = c.id) THEN
+      INSERT INTO follow_ups (tenant, kind, ids, counts) VALUES (c.tenant, 'count', ARRAY[c.id], c.counts);
       v_hints := v_hints || follow_up_in(locked_pause_ms());
     END IF;
   END LOOP;
@@ -94,7 +94,8 @@ BEGIN
   FOR v_id IN
     UPDATE batches SET parent = NULL, cancel_asked = cancel_asked OR (p_state <> 'succeeded' AND NOT meta ? 'always')
     WHERE ctid = ANY (ARRAY(
-      SELECT ctid FROM batches WHERE parent = p_parent AND (p_state <> 'failed' OR meta ? 'always') FOR UPDATE SKIP LOCKED
+      SELECT ctid FROM batches WHERE parent = p_parent AND tenant + 0 = p_tenant AND lets_go(p_state, meta)
+      FOR UPDATE SKIP LOCKED
     ))
     RETURNING id
   LOOP
@@ -123,7 +124,8 @@ DECLARE
 BEGIN
   RETURN json_build_object(
     'last', v_page[p_limit],
-    'ids', CASE WHEN p_only_failed THEN ARRAY(SELECT id FROM history_failed WHERE id = ANY (v_page)) ELSE v_page END
+    'ids', CASE WHEN p_only_failed THEN ARRAY(SELECT id FROM finished_jobs(v_tenant, v_page) WHERE state = 'failed')
+                ELSE v_page END
   );
 END $$;
 

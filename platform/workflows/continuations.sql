@@ -1,15 +1,12 @@
--- Where these jobs or batches stand, in one snapshot. An id that is neither gives no row.
-CREATE FUNCTION parent_states(p_tenant int, p_ids bigint[])
-RETURNS TABLE (id bigint, is_batch boolean, state text, result text, error text) LANGUAGE sql STABLE AS $$
-  SELECT id, true, storejobs.batch_state(b),
-         json_build_object('total', total, 'succeeded', succeeded, 'failed', failed, 'cancelled', cancelled)::text, NULL
-  FROM unnest(p_ids) AS wanted(no), LATERAL (
-    SELECT b, b.* FROM storejobs.batches b WHERE tenant = p_tenant AND id = wanted.no LIMIT 1
-  ) batch
+-- The state of a job or batch, in one snapshot. An id that is neither gives no row.
+CREATE FUNCTION parent_state(p_tenant int, p_id bigint)
+RETURNS TABLE (is_batch boolean, state text) LANGUAGE sql STABLE AS $$
+  SELECT false, state FROM storejobs.live_jobs(p_tenant, ARRAY[p_id])
   UNION ALL
-  SELECT id, false, state, result, error FROM storejobs.finished_jobs(p_tenant, p_ids)
+  SELECT true, storejobs.batch_state(b) FROM storejobs.batches b WHERE tenant = p_tenant AND id = p_id
   UNION ALL
-  SELECT (job).id, false, state, NULL, NULL FROM storejobs.live_jobs(p_tenant, p_ids)
+  SELECT false, state FROM storejobs.finished_jobs(p_tenant, ARRAY[p_id])
+  LIMIT 1
 $$;
 
 -- "job", "batch", or null if the store has neither.
@@ -17,117 +14,145 @@ CREATE FUNCTION parent_kind(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
-  RETURN (SELECT to_json(CASE WHEN is_batch THEN 'batch' ELSE 'job' END) FROM parent_states(v_tenant, ARRAY[p_id]) LIMIT 1);
+  RETURN (SELECT to_json(CASE WHEN is_batch THEN 'batch' ELSE 'job' END) FROM parent_state(v_tenant, p_id));
 END $$;
 
--- Whether a job or a batch waits for any id in this range.
-CREATE FUNCTION is_awaited(p_first bigint, p_last bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+-- The meta of each job and batch that waits for a parent. "+ 0" keeps the planner to the indexes of parents.
+CREATE FUNCTION children_of(p_tenant int, p_parent bigint)
+RETURNS TABLE (key_unchecked boolean, meta jsonb) LANGUAGE sql STABLE AS $$
+  SELECT key_unchecked, meta FROM storejobs.awaiting WHERE parent = p_parent AND tenant + 0 = p_tenant
+  UNION ALL
+  SELECT false, meta FROM storejobs.batches WHERE parent = p_parent AND tenant + 0 = p_tenant
+  OFFSET 0
+$$;
+
+CREATE FUNCTION is_awaited(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN EXISTS (SELECT FROM awaiting WHERE parent BETWEEN p_first AND p_last)
-    OR EXISTS (SELECT FROM batches WHERE parent BETWEEN p_first AND p_last);
+  RETURN EXISTS (SELECT FROM children_of(p_tenant, p_id));
 END $$;
 
 -- For settle, once it holds its rows: asks for the children of these jobs to be looked at. Ids that are settled
--- together lie close together, so one probe usually shows that none has any.
+-- together lie close together, so one probe over all stores usually shows that none has any.
 CREATE FUNCTION note_parents(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
-  IF (SELECT is_awaited(min(id), max(id)) FROM unnest(p_ids) id) THEN
+  PERFORM FROM (SELECT min(id) AS first, max(id) AS last FROM unnest(p_ids) id) ids
+  WHERE EXISTS (SELECT FROM awaiting WHERE parent BETWEEN first AND last)
+     OR EXISTS (SELECT FROM batches WHERE parent BETWEEN first AND last);
+  IF FOUND THEN
     INSERT INTO follow_ups (tenant, kind, ids)
     SELECT tenant, 'parent', array_agg(id) FROM unnest(p_tenants, p_ids) AS j(tenant, id)
-    WHERE is_awaited(id, id)
+    WHERE EXISTS (SELECT FROM children_of(j.tenant, j.id))
     GROUP BY tenant;
-    IF FOUND THEN
-      RETURN follow_up_in(0);
-    END IF;
   END IF;
-  RETURN '[]';
+  RETURN CASE WHEN FOUND THEN follow_up_in(0) ELSE '[]' END;
 END $$;
 
--- Deals with whatever waits for these jobs or batches, if they have ended. A child that runs however its parent
--- ends is released. The others are released by success, go on waiting after a failure, since the parent can be
--- retried, and are cancelled if the parent was cancelled or deleted.
-CREATE FUNCTION release_children(p_tenant int, p_parents bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+-- Those of these jobs and batches that have ended, and how. A job is "settling" if its outcome may be on its way:
+-- that settle could miss a child that has just been attached. One that can be locked will see the child.
+CREATE FUNCTION parent_endings(p_tenants int[], p_ids bigint[])
+RETURNS TABLE (tenant int, id bigint, state text, result text, error text) LANGUAGE plpgsql AS $$
+#variable_conflict use_column
 DECLARE
-  c_most CONSTANT int := 500;
-  v_unsettled bigint[];
-  v_children job[];
-  v_released job[] := '{}';
-  v_more bigint[] := '{}';
-  v_locked bigint[] := '{}';
-  v_hints jsonb := '[]';
-  p record;
+  v_stores int[] := ARRAY(SELECT DISTINCT unnest(p_tenants));
 BEGIN
-  p_parents := ARRAY(SELECT id FROM unnest(p_parents) id WHERE is_awaited(id, id));
-  v_more := p_parents[c_most + 1:];
-  p_parents := p_parents[:c_most];
-  -- A running parent that can be locked is not being settled, so its settle will come later and see the child.
-  v_unsettled := ARRAY(
-    SELECT j.id FROM unnest(p_parents) AS wanted(id), LATERAL (
-      SELECT id FROM running WHERE tenant = p_tenant AND id = wanted.id FOR KEY SHARE SKIP LOCKED
-    ) j
-  );
-
-  FOR p IN
-    SELECT DISTINCT ON (id) id, is_batch, coalesce(state, 'deleted') AS state, result, error
-    FROM (
-      SELECT * FROM parent_states(p_tenant, p_parents)
-      UNION ALL
-      SELECT unnest(p_parents), NULL, NULL, NULL, NULL
-    ) s
-    ORDER BY id, s.state NULLS LAST
-  LOOP
-    IF p.state = 'processing' AND NOT p.is_batch AND p.id <> ALL (v_unsettled) THEN
-      v_locked := v_locked || p.id;
-    END IF;
-    CONTINUE WHEN p.state NOT IN ('succeeded', 'failed', 'cancelled', 'deleted');
-    IF cardinality(v_released) >= c_most THEN
-      v_more := v_more || p.id;
-      CONTINUE;
-    END IF;
-
-    WITH taken AS (
-      DELETE FROM awaiting
-      WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM awaiting
-        WHERE parent = p.id AND NOT key_unchecked AND (p.state <> 'failed' OR meta ? 'always')
-        ORDER BY id LIMIT c_most FOR UPDATE SKIP LOCKED
-      ))
-      RETURNING *
+  RETURN QUERY
+    WITH finished AS MATERIALIZED (
+      SELECT tenant, id, state, result, error FROM history WHERE id = ANY (p_ids) AND tenant + 0 = ANY (v_stores)
     )
-    SELECT ARRAY(
-      SELECT (
-        id, created_at, CASE WHEN meta ? 'schedule' THEN run_at ELSE greatest(run_at, now()) END,
-        tenant, type, attempts, priority, data,
-        CASE WHEN p.state <> 'succeeded' AND NOT meta ? 'always' THEN meta
-          ELSE meta || jsonb_build_object('parent', jsonb_build_object('state', p.state, 'result', p.result, 'error', p.error))
-        END
-      )::job
-      FROM taken
-    ) INTO v_children;
+    TABLE finished
+    UNION ALL
+    SELECT other.tenant, other.id, found.state, found.result, NULL
+    FROM (SELECT unnest(p_tenants) AS tenant, unnest(p_ids) AS id EXCEPT SELECT tenant, id FROM finished) other,
+      LATERAL (
+        SELECT CASE WHEN EXISTS (SELECT FROM running WHERE ctid = r.ctid FOR KEY SHARE SKIP LOCKED)
+                 THEN 'processing' ELSE 'settling' END AS state, NULL AS result
+        FROM running r WHERE tenant = other.tenant AND id = other.id
+        UNION ALL
+        SELECT batch_state(b),
+               json_build_object('total', total, 'succeeded', succeeded, 'failed', failed, 'cancelled', cancelled)::text
+        FROM batches b WHERE tenant = other.tenant AND id = other.id
+        UNION ALL
+        SELECT 'deleted', NULL WHERE NOT EXISTS (SELECT FROM live_jobs(other.tenant, ARRAY[other.id]))
+        LIMIT 1
+      ) found
+    WHERE found.state NOT IN ('awaiting', 'processing');
+END $$;
 
-    IF p.state = 'succeeded' THEN
-      v_released := v_released || v_children;
-    ELSE
-      v_released := v_released || ARRAY(SELECT j FROM unnest(v_children) j WHERE j.meta ? 'always');
-      v_hints := v_hints || end_cancelled(
-        p_tenant, ARRAY(SELECT j FROM unnest(v_children) j WHERE NOT j.meta ? 'always'),
-        format('It was waiting for %s, which was %s.', p.id, p.state)
-      );
-    END IF;
+-- Whether a parent's end lets a child go, to run or to be cancelled. After a failure most children go on waiting,
+-- since the parent can be retried.
+CREATE FUNCTION lets_go(p_parent_state text, p_child_meta jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p_parent_state <> 'failed' OR p_child_meta ? 'always'
+$$;
 
-    CONTINUE WHEN NOT is_awaited(p.id, p.id);
-    v_hints := v_hints || release_batches(p_tenant, p.id, p.state);
-    IF cardinality(v_children) = c_most THEN
-      v_more := v_more || p.id;
-    ELSIF EXISTS (
-      SELECT FROM awaiting WHERE parent = p.id AND NOT key_unchecked AND (p.state <> 'failed' OR meta ? 'always')
-      UNION ALL
-      SELECT FROM batches WHERE parent = p.id AND (p.state <> 'failed' OR meta ? 'always')
-    ) THEN
-      v_locked := v_locked || p.id;
-    END IF;
+-- Deals with whatever waits for these jobs or batches, if they have ended. A child that runs however its parent
+-- ends is released. The others are released by success, and cancelled if the parent was cancelled or deleted.
+CREATE FUNCTION release_children(p_tenants int[], p_parents bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  c_most_of_a_parent CONSTANT int := 500;
+  c_most CONSTANT int := 3000;
+  -- Each child gets a copy of its parent's result.
+  c_most_result_bytes CONSTANT int := 8000000;
+  v_ended ending[];
+  v_released job[];
+  v_cancelled job[];
+  v record;
+  v_hints jsonb;
+BEGIN
+  WITH parent AS MATERIALIZED (
+    SELECT * FROM parent_endings(p_tenants, p_parents)
+  ), child AS MATERIALIZED (
+    SELECT *, sum(octet_length(result)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+    FROM (
+      SELECT c.at, p.state, p.result, p.error
+      FROM parent p, LATERAL (
+        SELECT ctid AS at FROM awaiting
+        WHERE parent = p.id AND tenant + 0 = p.tenant AND NOT key_unchecked AND lets_go(p.state, meta)
+        ORDER BY id LIMIT c_most_of_a_parent FOR UPDATE SKIP LOCKED
+      ) c
+      WHERE p.state <> 'settling'
+      LIMIT c_most
+    ) found
+  ), taken AS (
+    DELETE FROM awaiting USING child WHERE ctid = child.at AND coalesce(bytes_before, 0) < c_most_result_bytes
+    RETURNING state = 'succeeded' OR meta ? 'always' AS runs, (
+      id, created_at, CASE WHEN meta ? 'schedule' THEN run_at ELSE greatest(run_at, now()) END,
+      tenant, type, attempts, priority, data,
+      meta || jsonb_build_object('parent', jsonb_build_object('state', state, 'result', result, 'error', error))
+    )::job AS job
+  )
+  SELECT ARRAY(SELECT (tenant, id, state, NULL)::ending FROM parent),
+         array_agg(job) FILTER (WHERE runs), array_agg(job) FILTER (WHERE NOT runs)
+  INTO v_ended, v_released, v_cancelled
+  FROM taken;
+  v_hints := admit(v_released, NULL);
+
+  FOR v IN
+    SELECT tenant, format('It was waiting for %s, which was %s.', meta ->> 'after', meta #>> '{parent,state}') AS reason,
+           array_agg((id, created_at, run_at, tenant, type, attempts, priority, data, meta - 'parent')::job) AS jobs
+    FROM unnest(v_cancelled) GROUP BY 1, 2
+  LOOP
+    v_hints := v_hints || end_cancelled(v.tenant, v.jobs, v.reason);
   END LOOP;
 
-  RETURN v_hints || admit(v_released, NULL)
-    || ask_follow_up(p_tenant, 'parent', v_more, NULL, 0) || ask_again(p_tenant, 'parent', v_locked, NULL);
+  FOR v IN
+    SELECT p.tenant, p.id, p.state FROM unnest(v_ended) p
+    WHERE EXISTS (SELECT FROM children_of(p.tenant, p.id) c WHERE NOT c.key_unchecked AND lets_go(p.state, c.meta))
+  LOOP
+    v_hints := v_hints || release_rest(v.tenant, v.id, v.state, v_released IS NOT NULL OR v_cancelled IS NOT NULL);
+  END LOOP;
+  RETURN v_hints;
+END $$;
+
+-- For a parent that still has children to let go: releases its batches, and asks again for the others. Those did not
+-- fit in the pass if that made progress, and otherwise they are locked or the parent is settling.
+CREATE FUNCTION release_rest(p_tenant int, p_parent bigint, p_state text, p_made_progress boolean)
+RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  v_hints jsonb := CASE WHEN p_state = 'settling' THEN '[]' ELSE release_batches(p_tenant, p_parent, p_state) END;
+BEGIN
+  IF EXISTS (SELECT FROM children_of(p_tenant, p_parent) WHERE NOT key_unchecked AND lets_go(p_state, meta)) THEN
+    v_hints := v_hints
+      || ask_follow_up(p_tenant, 'parent', ARRAY[p_parent], NULL, CASE WHEN p_made_progress THEN 0 ELSE locked_pause_ms() END);
+  END IF;
+  RETURN v_hints;
 END $$;

@@ -8,12 +8,13 @@ $$;
 CREATE FUNCTION join_line_at_commit(p_jobs job[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO follow_ups (tenant, kind, ids)
-  SELECT tenant, 'order', array_agg(id ORDER BY id) FROM unnest(p_jobs) WHERE meta ? 'order' GROUP BY tenant;
+  SELECT tenant, 'join', array_agg(id ORDER BY id) FROM unnest(p_jobs) WHERE meta ? 'order' GROUP BY tenant;
 END $$;
 
 -- The job that is next under an ordering key. Asking for a range of keys keeps the planner to their index.
-CREATE FUNCTION first_in_line(p_tenant int, p_key text) RETURNS SETOF awaiting LANGUAGE sql STABLE AS $$
-  SELECT * FROM storejobs.awaiting
+CREATE FUNCTION first_in_line(p_tenant int, p_key text)
+RETURNS TABLE (at tid, id bigint, run_at timestamptz, parent bigint, key_unchecked boolean) LANGUAGE sql STABLE AS $$
+  SELECT ctid, id, run_at, parent, key_unchecked FROM storejobs.awaiting
   WHERE tenant = p_tenant AND order_key BETWEEN p_key AND p_key
   ORDER BY order_key, storejobs.turn_of(id, meta) LIMIT 1
 $$;
@@ -24,55 +25,56 @@ CREATE FUNCTION is_overtaken(p_tenant int, p_id bigint, p_meta jsonb) RETURNS bo
 DECLARE
   v_last order_turns;
 BEGIN
-  SELECT * INTO v_last FROM order_turns WHERE tenant = p_tenant AND key = p_meta ->> 'order' FOR SHARE;
+  UPDATE order_turns SET used_at = now() WHERE tenant = p_tenant AND key = p_meta ->> 'order' RETURNING * INTO v_last;
   RETURN FOUND AND v_last.job <> p_id AND coalesce(v_last.turn, v_last.job) >= turn_of(p_id, p_meta);
 END $$;
 
 -- For each key whose turn is free, lets the first job in line go. A job keeps the turn through its retries, and
 -- one that is still waiting for something else holds up those behind it.
-CREATE FUNCTION give_turns(p_tenant int, p_keys text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION give_turns(p_tenants int[], p_keys text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-  c_most CONSTANT int := 500;
-  v_keys text[];
-  v_holders bigint[];
-  v_locked text[];
-  v_next bigint[];
   v_jobs job[];
+  v_locked_tenants int[];
+  v_locked_keys text[];
 BEGIN
-  -- A key is locked while a retry is bringing one of its jobs back to the front.
-  WITH turn AS MATERIALIZED (
-    SELECT key, (SELECT job FROM order_turns WHERE tenant = p_tenant AND key = wanted.key FOR UPDATE SKIP LOCKED)
-    FROM unnest(p_keys[:c_most]) AS wanted(key)
-  )
-  SELECT array_agg(key) FILTER (WHERE NOT is_locked), array_agg(job), array_agg(key) FILTER (WHERE is_locked)
-  INTO v_keys, v_holders, v_locked
-  FROM (
-    SELECT *, job IS NULL AND EXISTS (SELECT FROM order_turns WHERE tenant = p_tenant AND key = turn.key OFFSET 0)
-    FROM turn OFFSET 0
-  ) checked(key, job, is_locked);
-
-  v_next := ARRAY(
-    SELECT next.id
-    FROM (
-      SELECT unnest(v_keys) AS key
-      EXCEPT
-      SELECT (job).meta ->> 'order' FROM live_jobs(p_tenant, v_holders) WHERE state <> 'awaiting'
-    ) free, first_in_line(p_tenant, free.key) next
-    WHERE next.parent IS NULL AND NOT next.key_unchecked
-  );
-
-  IF v_next <> '{}' THEN
-    v_jobs := ARRAY(SELECT j FROM take_awaiting(p_tenant, v_next) j);
+  WITH next AS MATERIALIZED (
+    -- A key's row is locked or has just changed while a retry is bringing one of its jobs back to the front.
+    SELECT line.tenant, line.key, last.at AS last_at, first.at,
+           (last.at IS NULL OR EXISTS (
+             SELECT FROM order_turns WHERE ctid = last.at AND xmin = last.writer FOR UPDATE SKIP LOCKED
+           )) AND (SELECT ctid FROM awaiting WHERE ctid = first.at FOR UPDATE SKIP LOCKED) IS NOT DISTINCT FROM first.at
+             AS is_held
+    FROM unnest(p_tenants, p_keys) AS line(tenant, key)
+    CROSS JOIN LATERAL first_in_line(line.tenant, line.key) first
+    LEFT JOIN LATERAL (
+      SELECT ctid AS at, xmin AS writer, job, type, priority FROM order_turns
+      WHERE tenant = line.tenant AND key = line.key LIMIT 1
+    ) last ON true
+    WHERE first.parent IS NULL AND NOT first.key_unchecked AND NOT EXISTS (
+      SELECT FROM running WHERE tenant = line.tenant AND id = last.job
+      UNION ALL
+      SELECT FROM ready WHERE tenant = line.tenant AND type = last.type AND priority = last.priority AND id = last.job
+      UNION ALL
+      SELECT FROM scheduled WHERE tenant = line.tenant AND id = last.job
+      OFFSET 0
+    )
+  ), taken AS (
+    DELETE FROM awaiting a USING next WHERE is_held AND a.ctid = next.at
+    RETURNING id, created_at, run_at, a.tenant, type, attempts, priority, data, meta, key, last_at
+  ), passed_on AS (
     -- Of two commits that overlap, the one with the earlier place can be seen second.
-    INSERT INTO order_turns AS last (tenant, key, job, turn)
-    SELECT p_tenant, meta ->> 'order', id, turn_of(id, meta) FROM unnest(v_jobs)
-    ON CONFLICT (tenant, key) DO UPDATE
-    SET job = excluded.job, turn = greatest(excluded.turn, coalesce(last.turn, last.job)), used_at = now();
-    IF cardinality(v_jobs) < cardinality(v_next) THEN
-      v_locked := v_locked || v_keys;
-    END IF;
-  END IF;
+    UPDATE order_turns last
+    SET job = taken.id, type = taken.type, priority = taken.priority, used_at = now(),
+        turn = greatest(turn_of(taken.id, taken.meta), coalesce(last.turn, last.job))
+    FROM taken WHERE last.ctid = taken.last_at
+  ), begun AS (
+    INSERT INTO order_turns (tenant, key, job, type, priority, turn)
+    SELECT tenant, key, id, type, priority, turn_of(id, meta) FROM taken WHERE last_at IS NULL
+  )
+  SELECT ARRAY(SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::job FROM taken),
+         array_agg(tenant), array_agg(key)
+  INTO v_jobs, v_locked_tenants, v_locked_keys
+  FROM next WHERE NOT is_held;
 
-  RETURN place(v_jobs)
-    || ask_follow_up(p_tenant, 'order', NULL, p_keys[c_most + 1:], 0) || ask_again(p_tenant, 'order', NULL, v_locked);
+  RETURN place(v_jobs) || ask_follow_ups(v_locked_tenants, 'order', NULL, v_locked_keys, locked_pause_ms());
 END $$;

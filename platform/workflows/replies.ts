@@ -11,6 +11,7 @@ const FIRST_LOOK_MS = 20;
 const REPLIES_PER_READ = 200;
 
 interface Waiter {
+  tenantId: string;
   resolve: (reply: Reply) => void;
   reject: (error: unknown) => void;
 }
@@ -42,11 +43,11 @@ export class Replies {
   }
 
   /** Rejects with the signal's reason if that aborts first. */
-  async waitFor(id: number, signal: AbortSignal): Promise<Reply> {
+  async waitFor(tenantId: string, id: number, signal: AbortSignal): Promise<Reply> {
     const giveUp = () => this.waiters.get(id)?.reject(signal.reason);
     try {
       return await new Promise<Reply>((resolve, reject) => {
-        this.waiters.set(id, { resolve, reject });
+        this.waiters.set(id, { tenantId, resolve, reject });
         signal.addEventListener('abort', giveUp);
         if (signal.aborted) giveUp();
         if (this.stopped) this.stop();
@@ -83,7 +84,8 @@ export class Replies {
 
     for (let from = 0; from < ids.length; from += REPLIES_PER_READ) {
       const page = ids.slice(from, from + REPLIES_PER_READ);
-      for (const reply of await this.database.call(readReplies, { ids: page })) {
+      const tenants = page.map((id) => this.waiters.get(id)?.tenantId);
+      for (const reply of await this.database.call(readReplies, { tenants, ids: page })) {
         this.waiters.get(reply[0])?.resolve(reply);
         this.waiters.delete(reply[0]);
       }
@@ -101,4 +103,6 @@ export type Reply = [
 ];
 
 /** The replies of those of these jobs that have ended. */
-const readReplies = defineRoutine('read_replies', { ids: 'bigint[]' }).returning<Reply[]>();
+const readReplies = defineRoutine('read_replies', { tenants: 'text[]', ids: 'bigint[]' }).returning<
+  Reply[]
+>();

@@ -83,7 +83,8 @@ export function createRequest(
     const timeout = new AbortController();
     const timer = startTimer(() => timeout.abort(), endsAt - performance.now());
     const signals = [timeout.signal, signal, requester?.signal].filter((each) => each !== undefined);
-    const wait = () => replies.waitFor(id, signals.length > 1 ? AbortSignal.any(signals) : timeout.signal);
+    const wait = () =>
+      replies.waitFor(tenantId, id, signals.length > 1 ? AbortSignal.any(signals) : timeout.signal);
     try {
       return resultOf(await (requester ? requester.whileWaiting(wait) : wait()));
     } catch (error) {

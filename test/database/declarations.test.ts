@@ -24,7 +24,7 @@ async function loadDeclarations(): Promise<string[]> {
 }
 
 const sqlName = (argument) => `p_${argument.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)}`;
-const sqlType = (declared) => declared.replace(/\?$| of .*/, '');
+const sqlType = (declared) => declared.replace(/\?$| (of|in) .*/, '');
 
 describe('declarations of routines', () => {
   const open = usePlatforms();

@@ -84,6 +84,19 @@ describe('query plans', () => {
     assert.deepEqual(await waiting(), []);
   });
 
+  it('cancel jobs of many priorities without looking for each in every lane', async () => {
+    const job = defineJob();
+    const { jobs, platform } = await open({ plugins: [job] });
+    const ids = await Promise.all(times(400, (priority) => jobs.schedule(job, {}, { priority })));
+    const scans = "SELECT pg_stat_get_xact_numscans('storejobs.ready_pkey'::regclass)::int AS n";
+    await platform.knex.transaction(async (transaction) => {
+      await transaction.raw(withInstalledNames(`SELECT storejobs.cancel_jobs('acme', '{${ids}}')`));
+      const [{ n }] = (await transaction.raw(scans)).rows;
+      assert.ok(n < 400 * 5, `${n} scans`);
+    });
+    assert.equal((await jobs.get(ids.at(-1))).state, 'cancelled');
+  });
+
   it('find, change and continue a job of a big store without reading the store, when most stores are small', async () => {
     const job = defineJob();
     const { jobs, platform, sql } = await open({ plugins: [job] });

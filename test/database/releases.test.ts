@@ -23,7 +23,8 @@ describe('releases that share a database', () => {
   it('start on a database that a newer one has only added to', async () => {
     const { database, sql } = await open();
     await sql("INSERT INTO storejobs.migrations (name) VALUES ('9000-adding')");
-    await sql('DELETE FROM storejobs.routine_sets');
+    await sql("SELECT storejobs.drop_unused_routines('another', '-1 day')");
+    await rejectsWith('schema_mismatch', open({ database, migrate: false }));
     await open({ database });
     await open({ database, migrate: false });
   });

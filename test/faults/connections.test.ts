@@ -10,7 +10,7 @@ describe('connections that fail', () => {
   let proxy;
   afterEach(() => proxy?.close());
 
-  for (const name of ['settle', 'claim']) {
+  for (const name of ['write_outcomes', 'claim']) {
     for (const lost of ['request', 'answer']) {
       it(`lose no job and no slot when the ${lost} of a ${name} is lost`, async () => {
         const runs = [];

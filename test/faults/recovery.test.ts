@@ -66,7 +66,8 @@ describe('recovery', () => {
     const proxy = await proxyTo(database);
     void proxy.cutAt(`${routine('claim')}(`, 'contact');
     const claim = `
-      SELECT ${routine('claim')}($1, 1, ARRAY[tenant], ARRAY[type], '{0}', '{0}', '{300}') FROM storejobs.ready LIMIT 1`;
+      SELECT ${routine('claim')}($1, 1, ARRAY[tenant], ARRAY[type], '{0}', '{0}', '{300}')
+      FROM (SELECT * FROM storejobs.ready LIMIT 1) lane`;
     queryOnce(proxy.url, claim, [node.id]).catch(() => {});
     const stalled =
       "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'ClientWrite'";

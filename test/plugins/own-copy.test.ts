@@ -34,15 +34,22 @@ describe('a JavaScript plugin with its own copy of the package', () => {
 
   it("is understood by the host, and knows the host's errors by instanceof", async () => {
     const copy = 'feed/node_modules/storejobs';
-    const modules = ['errors', 'schedule-error', 'job-schedule', 'plugin'];
-    const exported = modules.map((name) => `export * from './contract/${name}.ts';`);
+    const modules = [
+      'contract/errors',
+      'contract/schedule-error',
+      'contract/job-context',
+      'calendar/job-schedule',
+    ];
+    const exported = modules.map((name) => `export * from './${name}.ts';`);
     await project.write({
       'feed/package.json': '{ "type": "module", "main": "index.js" }',
       'feed/index.js': PLUGIN,
       [`${copy}/package.json`]: '{ "type": "module" }',
       [`${copy}/index.js`]: exported.join('\n'),
     });
-    await cp(join(ROOT, 'platform/contract'), join(project.folder, copy, 'contract'), { recursive: true });
+    for (const folder of ['contract', 'calendar']) {
+      await cp(join(ROOT, 'platform', folder), join(project.folder, copy, folder), { recursive: true });
+    }
     await symlink(join(ROOT, 'node_modules'), join(project.folder, copy, 'node_modules'));
     const { jobs, schedules } = await open({ plugins: [join(project.folder, 'feed')], start: true });
 

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
 import { pbkdf2Sync } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** The same job with the `timeoutMs` of the process's `params`. */

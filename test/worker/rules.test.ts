@@ -27,7 +27,7 @@ function shareOut(rotation, free, concurrency) {
 function storesOf(shapes) {
   const rotation = new Rotation();
   const stores = shapes.map(({ weight = 1, load = 0, runMs = SLOW, depth = Infinity }) => {
-    const lane = { runMs, depth };
+    const lane = { runMs, depth, bytes: 0 };
     return { weight, load, isKnown: true, turns: 0, lane, lanes: [lane], nextLane: () => lane };
   });
   for (const store of stores) rotation.add(store);
@@ -74,7 +74,7 @@ describe('fair share', () => {
       fc.property(shapes, concurrencies, (shape, concurrency) => {
         const { rotation, stores } = storesOf(shape);
         const counts = shareOut(rotation, concurrency * SLOT, concurrency);
-        const loads = stores.map(({ lane }) => (counts.get(lane) ?? 0) * loadOf(lane.runMs, concurrency));
+        const loads = stores.map(({ lane }) => (counts.get(lane) ?? 0) * loadOf(lane, concurrency));
         const ceiling = slotsForOneTenant(concurrency) * SLOT;
 
         assert.ok(sum(loads) >= Math.min(concurrency * SLOT, stores.length * ceiling));
@@ -136,7 +136,7 @@ describe('fair share', () => {
 
   it('prefetches about 10 ms of work for each slot, and no slow job', () => {
     assert.deepEqual(
-      [1, 10, 50, 20_000].map((runMs) => Math.floor(SLOT / loadOf(runMs, 24))),
+      [1, 10, 50, 20_000].map((runMs) => Math.floor(SLOT / loadOf({ runMs, bytes: 0 }, 24))),
       [10, 2, 1, 1],
     );
   });

@@ -2,6 +2,7 @@ import { api } from './api.js';
 import { cli } from './cli.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
+import { orders } from './orders.js';
 import { peers } from './peers.js';
 import { plugins } from './plugins.js';
 import { scale } from './scale.js';
@@ -10,4 +11,16 @@ import { upgrade } from './upgrade.js';
 import { workflows } from './workflows.js';
 
 /** A scenario's `run(url, contender)` returns its figures by unit. Contenders are compared on the first. */
-export const groups = { peers, fairness, schedules, workflows, events, scale, api, cli, plugins, upgrade };
+export const groups = {
+  peers,
+  orders,
+  fairness,
+  schedules,
+  workflows,
+  events,
+  scale,
+  api,
+  cli,
+  plugins,
+  upgrade,
+};

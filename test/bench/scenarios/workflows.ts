@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import pg from 'pg';
 import { drain, fillEvenly } from '../drain.js';
 import { defineJob, openPlatform } from '../product.js';
 import {
@@ -26,6 +27,54 @@ async function callRate(url, { callers, count, start = false }, work) {
   await opened.platform.stop();
   return { 'calls/s': count / seconds };
 }
+
+/** It is held until the measurement's process ends. */
+async function holdSnapshot(url) {
+  const holder = new pg.Client(url);
+  await holder.connect();
+  await holder.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM storejobs.tenants');
+}
+
+/** Workflows that are measured with and without an old snapshot, which keeps every dead row. */
+const LINKED = {
+  continuations: {
+    title: '1,000 chains of 30 continuations',
+    count: 30_000,
+    fill: ({ stores, types: [job] }) =>
+      fromCallers(64, 1000, async (chain) => {
+        let after;
+        for (let n = 0; n < 30; n += 1)
+          after = await stores[chain % STORES].jobs.schedule(job, order(n), { after });
+      }),
+  },
+  ordered: {
+    title: '1,000 ordering keys with 50 jobs each',
+    count: 50_000,
+    fill: ({ stores, types: [job] }) =>
+      fromCallers(16, 1000, (key) =>
+        stores[key % STORES].jobs.scheduleMany(job, times(50, order), { orderKey: `sku-${key}` }),
+      ),
+  },
+  'ordered-long': {
+    title: '100 ordering keys in one store with 300 jobs each',
+    count: 30_000,
+    fill: ({ stores: [{ jobs }], types: [job] }) =>
+      fromCallers(16, 100, (key) => jobs.scheduleMany(job, times(300, order), { orderKey: `sku-${key}` })),
+  },
+  batches: {
+    title: '2,000 batches of 25 jobs',
+    count: 50_000,
+    fill: ({ stores, types: [job] }) =>
+      fromCallers(8, 2000, (n) =>
+        stores[n % STORES].jobs.batch((batch) => batch.scheduleMany(job, times(25, order))),
+      ),
+    after: ({ sql }) =>
+      waitUntil(
+        async () =>
+          (await sql('SELECT 1 FROM storejobs.batches WHERE finished_at IS NULL LIMIT 1')).length === 0,
+      ),
+  },
+};
 
 export const workflows = [
   {
@@ -69,31 +118,48 @@ export const workflows = [
     title: '50,000 jobs of a type with concurrency 5 in each of 100 stores',
     run: (url) => drain(url, { count: 50_000, job: { limits: { concurrency: 5 } } }),
   },
+  ...Object.entries(LINKED).map(([name, { title, ...options }]) => ({
+    name,
+    title,
+    contenders: ['storejobs', 'old-snapshot'],
+    run: (url, contender) =>
+      drain(url, { ...options, before: () => contender === 'old-snapshot' && holdSnapshot(url) }),
+  })),
   {
-    name: 'continuations',
-    title: '1,000 chains of 30 continuations',
-    run: (url) =>
-      drain(url, {
-        count: 30_000,
-        fill: ({ stores, types: [job] }) =>
-          fromCallers(64, 1000, async (chain) => {
-            let after;
-            for (let n = 0; n < 30; n += 1)
-              after = await stores[chain % STORES].jobs.schedule(job, order(n), { after });
-          }),
-      }),
+    name: 'cancel-batch',
+    title: 'cancelling a batch of 10,000 jobs over 2,000 priorities',
+    lowerIsBetter: true,
+    async run(url) {
+      const job = defineJob(0, noop);
+      const { platform, stores } = await openPlatform(url, [job], 1);
+      const id = await stores[0].jobs.batch((batch) =>
+        Promise.all(times(10_000, (n) => batch.schedule(job, order(n), { priority: (n % 2000) - 1000 }))),
+      );
+      const seconds = await secondsFor(() => stores[0].jobs.cancelBatch(id));
+      await platform.stop();
+      return { s: seconds };
+    },
   },
   {
-    name: 'ordered',
-    title: '1,000 ordering keys with 50 jobs each',
-    run: (url) =>
-      drain(url, {
-        count: 50_000,
-        fill: ({ stores, types: [job] }) =>
-          fromCallers(16, 1000, (key) =>
-            stores[key % STORES].jobs.scheduleMany(job, times(50, order), { orderKey: `sku-${key}` }),
-          ),
-      }),
+    name: 'beside-locked-key',
+    title: "another store's keyed calls, while 60 wait for a key that an open transaction holds",
+    lowerIsBetter: true,
+    async run(url) {
+      const job = defineJob(0, noop);
+      const { platform, stores } = await openPlatform(url, [job], 2);
+      const [locked, other] = stores.map(({ jobs }) => jobs);
+      await other.schedule(job, {}, { key: 'warm' });
+      const transaction = await platform.knex.transaction();
+      await locked.schedule(job, {}, { key: 'held', transaction });
+      const waiting = times(60, (n) => sleep(n * 5).then(() => locked.schedule(job, {}, { key: 'held' })));
+      const waits = [];
+      for (let n = 0; n < 1000; n += 1)
+        waits.push(1000 * (await secondsFor(() => other.schedule(job, {}, { key: `${n}` }))));
+      await transaction.commit();
+      await Promise.all(waiting);
+      await platform.stop();
+      return { 'ms longest': Math.max(...waits), 'ms median': median(waits) };
+    },
   },
   {
     name: 'delayed',
