@@ -56,7 +56,7 @@ function drainOrders(name, title, { count, data, isFar = false }) {
 const ofSize = (bytes) => (n) => realOrder(n, bytes);
 
 export const orders = [
-  drainOrders('orders-2k', 'an order of 2 KB', { count: 50_000, data: ofSize(2048) }),
+  drainOrders('orders-2k', 'an order of 2 KB', { count: 120_000, data: ofSize(2048) }),
   drainOrders('orders-8k', 'an order of 8 KB', { count: 25_000, data: ofSize(8192) }),
   drainOrders('orders-64k', 'an order of 64 KB', { count: 4000, data: ofSize(65_536) }),
   drainOrders('orders-8k-far', 'an order of 8 KB, 2 ms from the database and back', {
