@@ -98,6 +98,7 @@ export class Runner {
   }
 
   private run(job: HeldJob): void {
+    job.startClock(this.limitsOf(job), job.node, job.id);
     job.start(this.surroundings, this.controls).then(
       (value) => this.conclude(job, 'returned', value),
       (error: unknown) => this.conclude(job, 'threw', error),
