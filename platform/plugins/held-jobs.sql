@@ -135,37 +135,9 @@ BEGIN
     RETURN NULL;
   END IF;
 
-  WITH from_awaiting AS (
-    DELETE FROM awaiting
-    WHERE ctid = ANY (ARRAY(
-      SELECT j.ctid FROM unnest(p_ids) AS wanted(id), LATERAL (
-        SELECT ctid, run_at FROM awaiting WHERE tenant = p_tenant AND id = wanted.id LIMIT 1 FOR UPDATE SKIP LOCKED
-      ) j
-      WHERE j.run_at <= p_due_by
-    ))
-    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta
-  ), from_scheduled AS (
-    DELETE FROM scheduled
-    WHERE ctid = ANY (ARRAY(
-      SELECT j.ctid FROM unnest(p_ids) AS wanted(id), LATERAL (
-        SELECT ctid, run_at FROM scheduled WHERE tenant = p_tenant AND id = wanted.id LIMIT 1 FOR UPDATE SKIP LOCKED
-      ) j
-      WHERE j.run_at <= p_due_by
-    ))
-    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta
-  ), from_ready AS (
-    DELETE FROM ready
-    WHERE ctid = ANY (ARRAY(
-      SELECT j.ctid FROM find_ready(p_tenant, p_ids) at, LATERAL (
-        SELECT ctid, run_at FROM ready WHERE ctid = at LIMIT 1 FOR UPDATE SKIP LOCKED
-      ) j
-      WHERE j.run_at <= p_due_by
-    ))
-    RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta
-  )
-  SELECT ARRAY(SELECT j::job FROM (TABLE from_awaiting UNION ALL TABLE from_scheduled UNION ALL TABLE from_ready) j)
-  INTO v_jobs;
-
+  v_jobs := ARRAY(SELECT j FROM take_awaiting(p_tenant, p_ids, p_due_by) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_scheduled(p_tenant, p_ids, p_due_by) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_ready(p_tenant, p_ids, p_due_by) j);
   v_hints := end_cancelled(p_tenant, v_jobs, 'It was held while its plugin was disabled, and was discarded.');
   v_rest := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT id FROM unnest(v_jobs));
   RETURN json_build_object(

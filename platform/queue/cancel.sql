@@ -1,32 +1,38 @@
--- Removes these jobs from awaiting, and returns them. Those that are locked stay.
-CREATE FUNCTION take_awaiting(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+-- Removes these jobs from awaiting, and returns them. Those that are locked, or due after p_due_by, stay.
+CREATE FUNCTION take_awaiting(p_tenant int, p_ids bigint[], p_due_by timestamptz DEFAULT 'infinity')
+RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM awaiting
     WHERE ctid = ANY (ARRAY(
       SELECT j.ctid FROM unnest(p_ids) AS wanted(id), LATERAL (
-        SELECT ctid FROM awaiting WHERE tenant = p_tenant AND id = wanted.id FOR UPDATE SKIP LOCKED
+        SELECT ctid, run_at FROM awaiting WHERE tenant = p_tenant AND id = wanted.id LIMIT 1 FOR UPDATE SKIP LOCKED
       ) j
+      WHERE j.run_at <= p_due_by
     ))
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
 
-CREATE FUNCTION take_scheduled(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+CREATE FUNCTION take_scheduled(p_tenant int, p_ids bigint[], p_due_by timestamptz DEFAULT 'infinity')
+RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM scheduled
     WHERE ctid = ANY (ARRAY(
       SELECT j.ctid FROM unnest(p_ids) AS wanted(id), LATERAL (
-        SELECT ctid FROM scheduled WHERE tenant = p_tenant AND id = wanted.id FOR UPDATE SKIP LOCKED
+        SELECT ctid, run_at FROM scheduled WHERE tenant = p_tenant AND id = wanted.id LIMIT 1 FOR UPDATE SKIP LOCKED
       ) j
+      WHERE j.run_at <= p_due_by
     ))
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
 
-CREATE FUNCTION take_ready(p_tenant int, p_ids bigint[]) RETURNS SETOF job LANGUAGE plpgsql AS $$
+CREATE FUNCTION take_ready(p_tenant int, p_ids bigint[], p_due_by timestamptz DEFAULT 'infinity')
+RETURNS SETOF job LANGUAGE plpgsql AS $$
 BEGIN
   RETURN QUERY DELETE FROM ready
     WHERE ctid = ANY (ARRAY(
       SELECT r.ctid FROM find_ready(p_tenant, p_ids) at,
-        LATERAL (SELECT ctid FROM ready WHERE ctid = at FOR UPDATE SKIP LOCKED) r
+        LATERAL (SELECT ctid, run_at FROM ready WHERE ctid = at LIMIT 1 FOR UPDATE SKIP LOCKED) r
+      WHERE r.run_at <= p_due_by
     ))
     RETURNING id, created_at, run_at, tenant, type, attempts, priority, data, meta;
 END $$;
