@@ -1,5 +1,4 @@
-import type { Session } from '../../platform/database/session.js';
-import { countHeldJobs, discardHeldJobs } from '../../platform/plugins/held-jobs.js';
+import { countHeldJobs, discardHeldJobs, type DiscardStep } from '../../platform/plugins/held-jobs.js';
 import { enablePlugin, listTypes, type StoredType } from '../../platform/plugins/job-types.js';
 import { storeHasType } from '../../platform/plugins/plugin-service.js';
 import { runsInProcess } from '../../platform/plugins/registry.js';
@@ -60,23 +59,20 @@ export function pluginActions(context: ActionContext) {
       const endsAt = performance.now() + budgetMs;
       let discarded = 0;
       // Gives each statement of the discard a transaction, in which the entry is brought up to date.
-      const audited: Session = {
-        announce: (hints) => database.announce(hints),
-        call: (routine, args) =>
-          database.atomically(async (transaction) => {
-            const answer = await transaction.call(routine, args);
-            const count = (answer as { discarded?: number } | null)?.discarded;
-            if (!count) return answer;
-            discarded += count;
-            await record(transaction, {
-              action: 'job.cancel',
-              subject: plugin.name,
-              after: { jobs: discarded },
-            });
-            return answer;
-          }),
-      };
-      if (!(await discardHeldJobs(audited, tenantId, plugin.no, () => performance.now() < endsAt))) {
+      const audited: DiscardStep = (discard) =>
+        database.atomically(async (transaction) => {
+          const answer = await discard(transaction);
+          if (!answer?.discarded) return answer;
+          discarded += answer.discarded;
+          await record(transaction, {
+            action: 'job.cancel',
+            subject: plugin.name,
+            after: { jobs: discarded },
+          });
+          return answer;
+        });
+      const hasTime = () => performance.now() < endsAt;
+      if (!(await discardHeldJobs(database, tenantId, plugin.no, hasTime, audited))) {
         return { outcome: 'unfinished', discarded } as const;
       }
       const isChanged = await setEnabled(plugin, true, { discarded }, record);

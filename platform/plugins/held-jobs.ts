@@ -55,12 +55,17 @@ const findHeld = defineRoutine('find_held_jobs', {
   mostRead: 'int',
 }).returning<HeldPage>();
 
-const discard = defineRoutine('discard_jobs', {
+const discardJobs = defineRoutine('discard_jobs', {
   tenant: 'int',
   type: 'int',
   dueBy: 'timestamptz',
   ids: 'bigint[]',
 }).returning<Discarded | null>({ announce: (answer) => answer?.hints ?? [] });
+
+/** Runs one statement of a discard on a session of its own choice, such as a transaction that also records it. */
+export type DiscardStep = (
+  discard: (session: Session) => Promise<Discarded | null>,
+) => Promise<Discarded | null>;
 
 /** Counts a store's held jobs, and gives a function that looks up a type's. An enabled type has none. */
 export async function countHeldJobs(session: Session, tenantId: string) {
@@ -96,6 +101,7 @@ export async function discardHeldJobs(
   tenantId: string,
   type: number,
   goOn: (discarded: number) => boolean,
+  step: DiscardStep = (discard) => discard(session),
 ): Promise<boolean> {
   const beginning = await session.call(beginDiscard, { tenantId, type });
   if (beginning === null) return true;
@@ -105,7 +111,7 @@ export async function discardHeldJobs(
   for await (let ids of findHeldJobs(session, type, beginning)) {
     const outcome = await untilUnlocked(async () => {
       if (!mayGoOn) return 'stopped';
-      const answer = await session.call(discard, { tenant, type, dueBy, ids });
+      const answer = await step((chosen) => chosen.call(discardJobs, { tenant, type, dueBy, ids }));
       if (answer === null) return 'enabled';
       mayGoOn = goOn(answer.discarded);
       ids = answer.moving;
