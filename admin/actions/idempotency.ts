@@ -6,6 +6,7 @@ import type { Transactional } from '../../platform/queue/bulk-changes.js';
 import type { Destination } from '../../platform/queue/job-maker.js';
 import { type JobWriter, writeAll } from '../../platform/queue/job-writer.js';
 import { Batcher } from '../../platform/support/batcher.js';
+import { Turns } from '../../platform/support/turns.js';
 import {
   claimKeys,
   findAnswers,
@@ -13,7 +14,6 @@ import {
   storeAnswers,
   type StoredAnswer,
 } from './idempotency-keys.js';
-import { Turns } from './turns.js';
 
 export type { KeyedRequest };
 

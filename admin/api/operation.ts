@@ -1,7 +1,7 @@
 import type { Static, TObject, TSchema } from 'typebox';
+import type { Turns } from '../../platform/support/turns.js';
 import type { Idempotency, KeyedRequest } from '../actions/idempotency.js';
 import type { StoreActions } from '../actions/index.js';
-import type { Turns } from '../actions/turns.js';
 import type { ProblemCode } from './problem.js';
 
 /** One request, authenticated and checked. */

@@ -1,6 +1,6 @@
 import type { Context } from 'koa';
+import { Turns } from '../../platform/support/turns.js';
 import type { Actions } from '../actions/index.js';
-import { Turns } from '../actions/turns.js';
 import { RequestChecker } from './check-request.js';
 import { Gate } from './gate.js';
 import { fingerprintOf } from './idempotency.js';

@@ -1,6 +1,6 @@
 import { Batcher, type BatchLimit, countThatFit } from '../support/batcher.js';
-import { isLockTimeout } from './database-errors.js';
-import { untilUnlocked } from './until-unlocked.js';
+import { Turns } from '../support/turns.js';
+import { unlessLocked, untilUnlocked } from './until-unlocked.js';
 
 /** What a {@link KeyedBatcher} needs to know. */
 export interface KeyedWrites<Item, Result> {
@@ -24,7 +24,7 @@ interface Line<Item, Result> {
 export class KeyedBatcher<Item, Result> {
   private readonly shared: Batcher<Item, Result | Promise<Result>>;
   private readonly lines = new Map<string, Line<Item, Result>>();
-  private readonly lastTryOf = new Map<string, Promise<unknown>>();
+  private readonly turns = new Turns(Infinity);
 
   constructor(
     private readonly writes: KeyedWrites<Item, Result>,
@@ -41,7 +41,7 @@ export class KeyedBatcher<Item, Result> {
   private async writeShared(items: Item[]): Promise<(Result | Promise<Result>)[]> {
     const hasLine = items.map((item) => this.lines.has(this.writes.keyOf(item)));
     const free = items.filter((_, index) => !hasLine[index]);
-    const results = free.length > 0 ? await this.unlessLocked(free) : [];
+    const results = free.length > 0 ? await unlessLocked(this.writes.write(free)) : [];
     let taken = 0;
     return items.map((item, index) => (results && !hasLine[index] ? results[taken++]! : this.joinLine(item)));
   }
@@ -58,10 +58,10 @@ export class KeyedBatcher<Item, Result> {
   }
 
   private async serve(key: string, tenantId: string, { items, answers }: Line<Item, Result>): Promise<void> {
-    const writeFront = () => this.unlessLocked(items.slice(0, countThatFit(items, this.limit)));
+    const writeFront = () => unlessLocked(this.writes.write(items.slice(0, countThatFit(items, this.limit))));
     try {
       while (items.length > 0) {
-        const results = await untilUnlocked(() => this.inTurn(tenantId, writeFront));
+        const results = await untilUnlocked(() => this.turns.take(tenantId, writeFront));
         items.splice(0, results.length);
         answers.splice(0, results.length).forEach((answer, index) => answer(results[index]!));
       }
@@ -69,21 +69,5 @@ export class KeyedBatcher<Item, Result> {
       for (const answer of answers) answer(Promise.reject(error));
     }
     this.lines.delete(key);
-  }
-
-  private async inTurn<Value>(tenantId: string, work: () => Promise<Value>): Promise<Value> {
-    const mine = (this.lastTryOf.get(tenantId) ?? Promise.resolve()).then(work, work);
-    this.lastTryOf.set(tenantId, mine);
-    try {
-      return await mine;
-    } finally {
-      if (this.lastTryOf.get(tenantId) === mine) this.lastTryOf.delete(tenantId);
-    }
-  }
-
-  private unlessLocked(items: Item[]): Promise<Result[] | undefined> {
-    return this.writes
-      .write(items)
-      .catch((error: unknown) => (isLockTimeout(error) ? undefined : Promise.reject(error)));
   }
 }

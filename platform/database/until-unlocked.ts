@@ -1,9 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StoreJobsError } from '../contract/errors.js';
+import { isLockTimeout } from './database-errors.js';
 
 const LONGEST_PAUSE_MS = 100;
 
 const LONGEST_LOCK_WAIT_MS = 30_000;
+
+/** The work's result, or `undefined` if it gave up waiting for a lock. */
+export function unlessLocked<Result>(work: Promise<Result>): Promise<Result | undefined> {
+  return work.catch((error: unknown) => (isLockTimeout(error) ? undefined : Promise.reject(error)));
+}
 
 /** Repeats a try, with a growing pause, until it gets past the locks in its way and so gives a result. */
 export async function untilUnlocked<Result>(attempt: () => Promise<Result | undefined>): Promise<Result> {

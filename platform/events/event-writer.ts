@@ -4,7 +4,7 @@ import { sessionFor } from '../database/caller-transaction.js';
 import { isLockTimeout, sqlState } from '../database/database-errors.js';
 import { KeyedBatcher } from '../database/keyed-batcher.js';
 import type { AtomicSession, Session } from '../database/session.js';
-import { untilUnlocked } from '../database/until-unlocked.js';
+import { unlessLocked, untilUnlocked } from '../database/until-unlocked.js';
 import { dataInRow } from '../queue/large-data.js';
 import { Batcher } from '../support/batcher.js';
 import { addEvents, type EventOutcome, type NewEvent } from './events.js';
@@ -94,12 +94,7 @@ export class EventWriter {
   }
 
   private async writeAlone(event: Routed): Promise<OutcomeOrRetry> {
-    try {
-      return (await this.store(this.pool, [event], false))[0];
-    } catch (error) {
-      if (!isLockTimeout(error)) throw error;
-      return undefined;
-    }
+    return (await unlessLocked(this.store(this.pool, [event], false)))?.[0];
   }
 
   /** Routes and stores events. It calls the database even if none has a route: the router may lack a new exchange. */
