@@ -2,7 +2,6 @@ import type { Dictionary } from '../../platform/contract/dictionary.js';
 import { isStoreJobsError, StoreJobsError } from '../../platform/contract/errors.js';
 import type { PublishOptions } from '../../platform/contract/events.js';
 import type { ScheduleOptions } from '../../platform/contract/job-options.js';
-import { createEventService } from '../../platform/events/event-service.js';
 import { storeHasType } from '../../platform/plugins/plugin-service.js';
 import { runsInProcess } from '../../platform/plugins/registry.js';
 import type { Destination } from '../../platform/queue/job-maker.js';
@@ -38,9 +37,9 @@ export function sendActions(context: ActionContext) {
       return core.maker.many(tenantId, jobTypeId, items, options, destination);
     },
 
-    async event(routingKey: string, data: Dictionary | undefined, options: PublishOptions) {
+    async event(routingKey: string, data: Dictionary = {}, options: PublishOptions) {
       context.require('admin');
-      return createEventService(core.database, core.publisher, tenantId).publish(routingKey, data, options);
+      return core.publisher.publish(tenantId, routingKey, data, options);
     },
   };
 }

@@ -7,6 +7,7 @@ import type { Operation } from './operation.js';
 import { type FieldError, Problem } from './problem.js';
 
 const MOST_ERRORS_SHOWN = 20;
+const AJV_OPTIONS = { allErrors: true, verbose: true, allowUnionTypes: true, validateSchema: false };
 const KINDS: Record<string, string> = {
   string: 'a string, in quotes',
   integer: 'a whole number',
@@ -73,8 +74,8 @@ function readQuery(schemas: Record<string, Keywords>, query: ParsedUrlQuery): ob
 
 /** Checks requests against the schemas of their operations. */
 export class RequestChecker {
-  private readonly bodies = this.newAjv({});
-  private readonly queries = this.newAjv({ coerceTypes: true, useDefaults: true });
+  private readonly bodies = new Ajv2020(AJV_OPTIONS);
+  private readonly queries = new Ajv2020({ ...AJV_OPTIONS, coerceTypes: true, useDefaults: true });
   private isKey: ValidateFunction | undefined;
 
   /** Compiles on first use, so that a host starts no slower for operations that nobody calls. */
@@ -102,16 +103,6 @@ export class RequestChecker {
     const detail = `must be 1 to ${KEY_SCHEMA.maxLength} printable ASCII characters, such as a UUID`;
     throw new Problem('invalid_request', `"Idempotency-Key" ${detail}.`, {
       errors: [{ field: 'Idempotency-Key', detail }],
-    });
-  }
-
-  private newAjv(options: object): Ajv2020 {
-    return new Ajv2020({
-      allErrors: true,
-      verbose: true,
-      allowUnionTypes: true,
-      validateSchema: false,
-      ...options,
     });
   }
 }

@@ -1,12 +1,11 @@
 import { hash } from 'node:crypto';
 import { isDate } from 'node:util/types';
-import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
+import { badOption, checkInteger } from '../support/checks.js';
 import { checkSchedule } from './check-schedule.js';
 import { intervalMs } from './interval.js';
 import { nextWallTime } from './next-wall-time.js';
 import { checkTimeZone } from './time-zone.js';
-import { show } from './typed-text.js';
 import { wallPattern, type WallPattern } from './wall-pattern.js';
 import { ZoneClock } from './zone-clock.js';
 
@@ -84,17 +83,8 @@ function checkOptions(after: unknown, count: number, spreadKey: unknown): void {
   if (!isDate(after) || !(after.getTime() >= START_OF_TIME && after.getTime() < END_OF_TIME)) {
     throw badOption('after', 'a Date in the years 1000 to 9999', after);
   }
-  if (!Number.isInteger(count) || count < 0 || count > MAX_COUNT) {
-    throw badOption('count', `a whole number from 0 to ${MAX_COUNT}`, count);
-  }
+  checkInteger('count', count, 0, MAX_COUNT);
   if (spreadKey !== undefined && typeof spreadKey !== 'string') {
     throw badOption('spreadKey', 'a string', spreadKey);
   }
-}
-
-function badOption(name: string, expected: string, value: unknown): StoreJobsError {
-  return new StoreJobsError(
-    'invalid_option',
-    `nextRuns: "${name}" must be ${expected}, not "${show(value)}".`,
-  );
 }

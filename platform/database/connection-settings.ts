@@ -36,12 +36,3 @@ export async function connectionSettings(source: DatabaseSource): Promise<pg.Cli
   // A host gives a function when its password is a token that expires, so ask again for each connection.
   return { ...(await connection()), password: async () => (await connection()).password as string };
 }
-
-/** How to open the listening connection, as the `listen` option says. Nothing if there is to be none. */
-export async function listenerSettings(
-  listen: string | false | undefined,
-  usual: pg.ClientConfig,
-): Promise<pg.ClientConfig | undefined> {
-  if (listen === false) return undefined;
-  return listen === undefined ? usual : connectionSettings(listen);
-}

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { Session } from '../database/session.js';
@@ -19,9 +19,7 @@ const RENEWALS_PER_LEASE = 6;
 function versionOf(type: LoadedType): SubscriberVersion {
   const bindings = toBindings(type.plugin.subscriptions ?? []);
   const secretFields = bindings.length > 0 ? type.secretFields.toSorted() : [];
-  const digest = createHash('sha256')
-    .update(JSON.stringify([bindings, secretFields]))
-    .digest('base64url');
+  const digest = hash('sha256', JSON.stringify([bindings, secretFields]), 'base64url');
   return { type: type.no, digest, bindings, secretFields };
 }
 

@@ -1,6 +1,6 @@
 import type { Middleware } from '../contract/middleware.js';
 import type { IPlugin } from '../contract/plugin.js';
-import { connectionSettings, listenerSettings } from '../database/connection-settings.js';
+import { connectionSettings } from '../database/connection-settings.js';
 import { Database } from '../database/database.js';
 import { Hints } from '../database/hints.js';
 import { Listener } from '../database/listener.js';
@@ -74,7 +74,8 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       const maker = new JobMaker(database, registry, dataChecker, middleware, backlogLimit);
       return { maker, publisher: new Publisher(database, dataChecker, maker, writer) };
     };
-    const listener = new Listener(await listenerSettings(settings.listen, connection), hints, logger);
+    const listenOn = settings.listen ? await connectionSettings(settings.listen) : connection;
+    const listener = new Listener(settings.listen === false ? undefined : listenOn, hints, logger);
     return {
       settings,
       database,

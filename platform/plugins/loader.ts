@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import type { IPlugin } from '../contract/plugin.js';
 import { pluginProblems } from './check-plugin.js';
+import { isRecord } from './member-checks.js';
 import { ModuleReader } from './module-reader.js';
 import { isPluginObject } from './plugin-exports.js';
 import { ProblemList } from './problem-list.js';
@@ -86,10 +87,7 @@ async function gather(
     if ((typeof source === 'string' && source.trim() !== '') || source instanceof URL) {
       reader ??= await ModuleReader.create(baseFolder, hostModule, problems);
       found.push(...(await reader.read(source)));
-    } else if (
-      typeof source === 'function' ||
-      (typeof source === 'object' && source && !Array.isArray(source))
-    ) {
+    } else if (typeof source === 'function' || isRecord(source)) {
       found.push({ value: source, origin, isListed: true });
     } else {
       const shown = inspect(source, { depth: 0 });

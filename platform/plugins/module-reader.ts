@@ -16,10 +16,6 @@ interface Exported {
 
 /** Imports files, folders and packages, and finds the plugins in them. What fails goes to the problem list. */
 export class ModuleReader {
-  readonly #jiti: Jiti;
-  readonly #baseFolder: string;
-  readonly #problems: ProblemList;
-
   /** Loads jiti, which a host that names no path or package never needs. */
   static async create(baseFolder: string, hostModule: object, problems: ProblemList): Promise<ModuleReader> {
     const { createJiti } = await import('jiti');
@@ -32,54 +28,54 @@ export class ModuleReader {
     return new ModuleReader(jiti, base, problems);
   }
 
-  private constructor(jiti: Jiti, baseFolder: string, problems: ProblemList) {
-    this.#jiti = jiti;
-    this.#baseFolder = baseFolder;
-    this.#problems = problems;
-  }
+  private constructor(
+    private readonly jiti: Jiti,
+    private readonly baseFolder: string,
+    private readonly problems: ProblemList,
+  ) {}
 
   /** The plugins at a path or file URL, or else in the package of that name. */
   read(source: string | URL): Promise<Exported[]> {
-    return this.#reporting(String(source), async () => {
+    return this.reporting(String(source), async () => {
       const name = typeof source === 'string' && !source.startsWith('file:') ? source : fileURLToPath(source);
-      const path = resolve(this.#baseFolder, name);
+      const path = resolve(this.baseFolder, name);
       if (existsSync(path)) {
-        return (await stat(path)).isDirectory() ? this.#readFolder(path) : this.#readNamedFile(path);
+        return (await stat(path)).isDirectory() ? this.readFolder(path) : this.readNamedFile(path);
       }
 
       const isPath = name.startsWith('.') || isAbsolute(name);
-      const file = this.#resolve(isPath ? path : name);
-      if (file) return this.#readNamedFile(file);
-      const noPackage = `no such package can be imported from ${this.#baseFolder}. Install it, or correct the name`;
-      this.#problems.add(name, isPath ? `there is no file or folder at ${path}` : noPackage);
+      const file = this.resolve(isPath ? path : name);
+      if (file) return this.readNamedFile(file);
+      const noPackage = `no such package can be imported from ${this.baseFolder}. Install it, or correct the name`;
+      this.problems.add(name, isPath ? `there is no file or folder at ${path}` : noPackage);
       return [];
     });
   }
 
-  async #readFolder(folder: string): Promise<Exported[]> {
+  private async readFolder(folder: string): Promise<Exported[]> {
     const entry = await packageEntry(folder);
-    if (entry) return this.#readNamedFile(this.#resolveEntry(entry));
+    if (entry) return this.readNamedFile(this.resolveEntry(entry));
 
     const found: Exported[] = [];
     for (const name of await namesToLoad(folder)) {
       const path = join(folder, name);
-      found.push(...(await this.#reporting(path, () => this.#readFolderItem(path))));
+      found.push(...(await this.reporting(path, () => this.readFolderItem(path))));
     }
     return found;
   }
 
-  async #readFolderItem(path: string): Promise<Exported[]> {
-    if (!(await stat(path)).isDirectory()) return isCode(path) ? this.#readFile(path) : [];
+  private async readFolderItem(path: string): Promise<Exported[]> {
+    if (!(await stat(path)).isDirectory()) return isCode(path) ? this.readFile(path) : [];
     const entry = (await packageEntry(path)) ?? indexFile(path);
-    return entry ? this.#readFile(this.#resolveEntry(entry)) : [];
+    return entry ? this.readFile(this.resolveEntry(entry)) : [];
   }
 
   /** Reads a file that the host named. Unlike a file found in a folder, it must export a plugin. */
-  #readNamedFile(file: string): Promise<Exported[]> {
-    return this.#reporting(file, async () => {
-      const found = await this.#import(file);
+  private readNamedFile(file: string): Promise<Exported[]> {
+    return this.reporting(file, async () => {
+      const found = await this.import(file);
       if (found.length === 0) {
-        this.#problems.add(
+        this.problems.add(
           file,
           'it exports no plugin. Export a class or object with jobTypeId, name and execute',
         );
@@ -88,33 +84,33 @@ export class ModuleReader {
     });
   }
 
-  #readFile(file: string): Promise<Exported[]> {
-    return this.#reporting(file, () => this.#import(file));
+  private readFile(file: string): Promise<Exported[]> {
+    return this.reporting(file, () => this.import(file));
   }
 
-  async #import(file: string): Promise<Exported[]> {
+  private async import(file: string): Promise<Exported[]> {
     // The real path is imported, or a file that is also reached through a link would be run twice.
-    const module: object = Object(await this.#jiti.import(await realpath(file)));
+    const module: object = Object(await this.jiti.import(await realpath(file)));
     return pluginsExportedBy(module).map((value) => ({ value, origin: file }));
   }
 
-  #resolveEntry(entry: string): string {
-    const file = this.#resolve(entry);
+  private resolveEntry(entry: string): string {
+    const file = this.resolve(entry);
     if (!file) throw new Error(`its package.json names ${entry}, which does not exist. Build it first`);
     return file;
   }
 
-  #resolve(specifier: string): string | undefined {
+  private resolve(specifier: string): string | undefined {
     if (isBuiltin(specifier)) return undefined;
-    const url = this.#jiti.esmResolve(specifier, { try: true });
+    const url = this.jiti.esmResolve(specifier, { try: true });
     return url && fileURLToPath(url);
   }
 
-  async #reporting(subject: string, read: () => Promise<Exported[]>): Promise<Exported[]> {
+  private async reporting(subject: string, read: () => Promise<Exported[]>): Promise<Exported[]> {
     try {
       return await read();
     } catch (error) {
-      this.#problems.addThrown(subject, 'it failed to load', error);
+      this.problems.addThrown(subject, 'it failed to load', error);
       return [];
     }
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { DataError, StoreJobsError } from '../../../platform/contract/errors.js';
 import type { PublishOptions } from '../../../platform/contract/events.js';
 import type { StoreActions } from '../../actions/index.js';
@@ -127,16 +127,15 @@ async function publish(
 
 /** `schedule` and `publish`. */
 export function addSendCommands(program: Command, runner: CommandRunner): void {
-  const command = program.command('schedule');
-  command
+  program
+    .command('schedule')
     .description('Schedule a job, or one for each item of a file.')
     .argument('<job>', "the job's name or type ID")
     .argument('[key=value...]', "the job's data")
     .addOption(storeOption())
     .option('-f, --file <path>', FILE_HELP)
     .addOption(
-      command
-        .createOption('--at <time>', 'not before this time, such as 2030-01-31T09:00+01:00')
+      new Option('--at <time>', 'not before this time, such as 2030-01-31T09:00+01:00')
         .argParser(parseInstant)
         .conflicts('in'),
     )

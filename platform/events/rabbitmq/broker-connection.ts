@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { Channel, ConfirmChannel, connect, credentials, RecoveringChannelModel } from 'amqplib';
+import type { connect, credentials, RecoveringChannelModel } from 'amqplib';
 import type { Logger } from '../../contract/logger.js';
 import { endsWithin } from '../../support/time.js';
 import { keepHeadersExact } from './exact-headers.js';
@@ -40,19 +40,9 @@ export class BrokerConnection {
     return this.downSince === undefined ? undefined : performance.now() - this.downSince;
   }
 
-  /** Begins to connect, unless that has begun already. */
+  /** Begins to connect, unless that has begun already. Its channels open once the broker is connected. */
   open(): Promise<RecoveringChannelModel> {
     return (this.model ??= this.connect());
-  }
-
-  /** Opens a channel, once the broker is connected. */
-  async channel(): Promise<Channel> {
-    return (await this.open()).createChannel();
-  }
-
-  /** Opens a channel on which the broker confirms messages, once it is connected. */
-  async confirmChannel(): Promise<ConfirmChannel> {
-    return (await this.open()).createConfirmChannel();
   }
 
   /** Gives up on the work if the broker blocks publishers, since it then reads nothing until its alarm ends. */

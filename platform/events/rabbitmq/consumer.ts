@@ -63,7 +63,7 @@ export class Consumer {
 
   private async consume(): Promise<number> {
     const { queue, prefetch = DEFAULT_PREFETCH } = this.source;
-    const channel = await this.parts.link.channel();
+    const channel = await (await this.parts.link.open()).createChannel();
     const ended = new AbortController();
     setMaxListeners(prefetch, ended.signal);
     this.current = { channel, ended };

@@ -69,7 +69,7 @@ export class Sender {
   }
 
   private async openChannel(): Promise<ConfirmChannel> {
-    const channel = await this.link.confirmChannel();
+    const channel = await (await this.link.open()).createConfirmChannel();
     this.fault = undefined;
     return channel
       .on('error', (error) => (this.fault = error))

@@ -28,24 +28,22 @@ export type ServerSettings = Readonly<Record<string, string | number | boolean>>
 /** The PostgreSQL server of one data folder, whichever process started it. */
 export class Server {
   readonly url: string;
-  readonly #site: Site;
-  readonly #programs: Programs;
-  readonly #settings: ServerSettings;
-  readonly #pidFile: string;
-  readonly #socket: string;
+  private readonly pidFile: string;
+  private readonly socket: string;
 
-  constructor(site: Site, programs: Programs, settings: ServerSettings) {
+  constructor(
+    private readonly site: Site,
+    private readonly programs: Programs,
+    private readonly settings: ServerSettings,
+  ) {
     this.url = `postgresql://postgres@${encodeURIComponent(site.socketFolder)}:${PORT}/postgres?sslmode=disable`;
-    this.#site = site;
-    this.#programs = programs;
-    this.#settings = settings;
-    this.#pidFile = join(site.dataFolder, 'postmaster.pid');
-    this.#socket = join(site.socketFolder, SOCKET_NAME);
+    this.pidFile = join(site.dataFolder, 'postmaster.pid');
+    this.socket = join(site.socketFolder, SOCKET_NAME);
   }
 
   /** Whether the server takes connections. */
   async isReady(): Promise<boolean> {
-    return (await this.#running())?.status === 'ready' && existsSync(this.#socket);
+    return (await this.running())?.status === 'ready' && existsSync(this.socket);
   }
 
   /** Takes over a server that is running, or starts one. Needs the site's lock. */
@@ -55,18 +53,18 @@ export class Server {
     await this.stop('fast');
 
     const deadline = performance.now() + OLD_BACKENDS_TIMEOUT_MS;
-    while (!(await this.#launch())) {
+    while (!(await this.launch())) {
       // The backends of a killed server take a moment to notice, and PostgreSQL will not start beside them.
-      const lastLines = (await endOfLog(this.#site)).split('\n').slice(-3).join('\n');
+      const lastLines = (await endOfLog(this.site)).split('\n').slice(-3).join('\n');
       const mustWait = lastLines.includes('pre-existing shared memory block');
-      if (!mustWait || performance.now() > deadline) throw await failure(this.#site, 'did not start');
+      if (!mustWait || performance.now() > deadline) throw await failure(this.site, 'did not start');
       await sleep(250);
     }
   }
 
   /** Stops the server, if it runs, and waits until it has gone. Needs the site's lock. */
   async stop(mode: StopMode): Promise<void> {
-    const running = await this.#running();
+    const running = await this.running();
     if (!running) return;
     try {
       process.kill(running.pid, mode === 'fast' ? 'SIGINT' : 'SIGQUIT');
@@ -75,30 +73,30 @@ export class Server {
     }
 
     const deadline = performance.now() + STOP_TIMEOUT_MS;
-    while (await this.#isServer(running.pid)) {
-      if (performance.now() > deadline) throw await failure(this.#site, 'did not stop in time');
+    while (await this.isServer(running.pid)) {
+      if (performance.now() > deadline) throw await failure(this.site, 'did not stop in time');
       await sleep(POLL_MS);
     }
   }
 
   /** Starts a server. Resolves to true when it is ready, or to false if it exits first. */
-  async #launch(): Promise<boolean> {
-    await this.#removeStaleLocks();
+  private async launch(): Promise<boolean> {
+    await this.removeStaleLocks();
     const settings = {
       listen_addresses: '',
-      ...this.#settings,
+      ...this.settings,
       port: PORT,
-      unix_socket_directories: this.#site.socketFolder,
+      unix_socket_directories: this.site.socketFolder,
     };
     const args = Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
-    const child = spawnOn(this.#site, this.#site.dataFolder, this.#programs.postgres, args);
+    const child = spawnOn(this.site, this.site.dataFolder, this.programs.postgres, args);
     await once(child, 'spawn');
     child.unref();
 
     const deadline = performance.now() + START_TIMEOUT_MS;
     while (!(await this.isReady())) {
       if (child.exitCode !== null || child.signalCode !== null) return false;
-      if (performance.now() > deadline) throw await failure(this.#site, 'did not start in time');
+      if (performance.now() > deadline) throw await failure(this.site, 'did not start in time');
       await sleep(POLL_MS);
     }
     return true;
@@ -108,27 +106,27 @@ export class Server {
    * PostgreSQL trusts a lock file while any process has its id: a killed server that nobody has reaped, or
    * another program after a reboot. Its check of shared memory still keeps two servers off one folder.
    */
-  async #removeStaleLocks(): Promise<void> {
-    const { socketFolder } = await this.#readPidFile();
+  private async removeStaleLocks(): Promise<void> {
+    const { socketFolder } = await this.readPidFile();
     const startedByHand = socketFolder !== '' && !socketFolder.startsWith(SOCKET_FOLDER_PREFIX);
-    if (startedByHand || (await this.#running())) return;
-    await rm(this.#pidFile, { force: true });
-    await rm(`${this.#socket}.lock`, { force: true });
+    if (startedByHand || (await this.running())) return;
+    await rm(this.pidFile, { force: true });
+    await rm(`${this.socket}.lock`, { force: true });
   }
 
-  async #running(): Promise<{ pid: number; status: string } | undefined> {
-    const recorded = await this.#readPidFile();
-    return recorded.pid > 0 && (await this.#isServer(recorded.pid)) ? recorded : undefined;
+  private async running(): Promise<{ pid: number; status: string } | undefined> {
+    const recorded = await this.readPidFile();
+    return recorded.pid > 0 && (await this.isServer(recorded.pid)) ? recorded : undefined;
   }
 
-  async #readPidFile(): Promise<{ pid: number; socketFolder: string; status: string }> {
-    const lines = (await readFile(this.#pidFile, 'utf8').catch(() => '')).split('\n');
+  private async readPidFile(): Promise<{ pid: number; socketFolder: string; status: string }> {
+    const lines = (await readFile(this.pidFile, 'utf8').catch(() => '')).split('\n');
     return { pid: Number(lines[0]), socketFolder: lines[4] ?? '', status: lines[7]?.trim() ?? '' };
   }
 
-  async #isServer(pid: number): Promise<boolean> {
+  private async isServer(pid: number): Promise<boolean> {
     const commandLine = await commandLineOf(pid).catch(() => '');
-    return commandLine.includes(`unix_socket_directories=${this.#site.socketFolder}`);
+    return commandLine.includes(`unix_socket_directories=${this.site.socketFolder}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
 import { chown, lstat, mkdir, realpath, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
@@ -32,8 +32,7 @@ export async function openSite(path: string): Promise<Site> {
   // The name tells it from a deleted folder whose inode it has inherited.
   const { dev, ino } = await stat(folder, { bigint: true });
   const identity = `${account?.uid ?? process.getuid?.()}:${dev}:${ino}:${basename(await realpath(folder))}`;
-  const socketFolder =
-    SOCKET_FOLDER_PREFIX + createHash('sha256').update(identity).digest('hex').slice(0, 16);
+  const socketFolder = SOCKET_FOLDER_PREFIX + hash('sha256', identity).slice(0, 16);
   return { folder, dataFolder, logFile: join(folder, 'postgres.log'), socketFolder, account };
 }
 
