@@ -76,7 +76,9 @@ export function createPluginService(database: Database, registry: Registry, tena
         listTypes(database, tenantId),
         countHeldJobs(database, tenantId),
       ]);
-      return rows.filter((row) => canSwitch(tenantId, row.type)).map((row) => ({ ...describeType(row), enabled: row.enabled, ...heldOf(row.type.no) }));
+      return rows
+        .filter((row) => canSwitch(tenantId, row.type))
+        .map((row) => ({ ...describeType(row), enabled: row.enabled, ...heldOf(row.type.no) }));
     },
 
     disable: async (job) => setEnabled(await switchableType(job), false),
