@@ -15,7 +15,15 @@ export type {
   PublishOptions,
   Subscription,
 } from './contract/events.js';
-export type { AttemptError, ErrorCause, Job, JobLogLine, JobProgress, JobState } from './contract/job.js';
+export type {
+  AttemptError,
+  ErrorCause,
+  Job,
+  JobLogLine,
+  JobProgress,
+  JobState,
+  WorkDone,
+} from './contract/job.js';
 export type { ScheduleZone, Weekday } from './contract/job-schedule.js';
 export type * from './contract/job-options.js';
 export type { AnyJobRef, DataAndOptions, JobRef } from './contract/job-ref.js';

@@ -9,7 +9,7 @@ import {
   relativesOfBatch,
 } from '../../platform/workflows/batches.js';
 import type { ActionContext } from './context.js';
-import { labelOf } from './jobs.js';
+import { emptyTally, labelOf } from './jobs.js';
 
 /** A store's batches. */
 export function batchActions(context: ActionContext) {
@@ -19,7 +19,7 @@ export function batchActions(context: ActionContext) {
     get: (id: string) => createBatchService(core, tenantId).getBatch(id),
     relatives: (id: string, limit: number) => relativesOfBatch(database, tenantId, id, limit),
 
-    /** Gives how many members it changed, or `undefined` if the batch to cancel has already ended. */
+    /** Gives what became of the members, or `undefined` if the batch to cancel has already ended. */
     async change(action: 'retry' | 'cancel', batch: Batch & { name: string }) {
       const record = context.beginSteps('admin');
       const id = Number(batch.id);
@@ -28,9 +28,9 @@ export function batchActions(context: ActionContext) {
         subject: labelOf(batch),
         before: { state: batch.state },
       } as const;
-      let jobs = 0;
+      const tally = emptyTally();
       const recordMore = (transaction: Queryable, { length }: number[]) =>
-        record(transaction, { ...entry, after: { jobs: jobs + length } });
+        record(transaction, { ...entry, after: { jobs: tally.changed + length } });
 
       if (action === 'cancel') {
         const isMarked = await database.atomically(async (transaction) => {
@@ -41,10 +41,12 @@ export function batchActions(context: ActionContext) {
         if (!isMarked) return undefined;
       }
       for await (const ids of membersOf(database, tenantId, id, action === 'cancel' ? 'all' : 'failed')) {
-        const { changed } = await changeJobs(database, tenantId, action, ids, recordMore);
-        jobs += changed.length;
+        const { changed, stopping, refused } = await changeJobs(database, tenantId, action, ids, recordMore);
+        tally.changed += changed.length;
+        tally.stopping += stopping.length;
+        for (const { reason } of refused) tally[reason] += 1;
       }
-      return jobs;
+      return tally;
     },
   };
 }

@@ -1,11 +1,20 @@
+import { StoreJobsError } from '../../platform/contract/errors.js';
 import { type Job, JOB_STATES, type JobState } from '../../platform/contract/job.js';
 import type { WaitReason } from '../../platform/contract/wait-reason.js';
 import { findType } from '../../platform/plugins/job-types.js';
 import { changeJobs, type JobAction } from '../../platform/queue/bulk-changes.js';
+import { behindCancelledParents } from '../../platform/queue/change-jobs.js';
+import { existingJobs } from '../../platform/queue/find-job.js';
 import { findJobs, type JobFilter, type JobSummary } from '../../platform/queue/job-finder.js';
 import type { JobReader } from '../../platform/queue/job-reader.js';
 import { databaseTime } from '../../platform/queue/list-jobs.js';
-import { createQueueService, orderPassed } from '../../platform/queue/queue-service.js';
+import { createQueueService } from '../../platform/queue/queue-service.js';
+import {
+  findParentRefusal,
+  jobsWithWorkDone,
+  refusalError,
+  type RetryRefusal,
+} from '../../platform/queue/retry-refusals.js';
 import { parseId } from '../../platform/support/text.js';
 import type { ActionContext } from './context.js';
 import { maskedJob } from './masked-job.js';
@@ -34,14 +43,41 @@ export const labelOf = ({ name, id }: { name: string; id: string }) => `${name} 
 /** A job with its secrets masked, and why it has not started, if that was asked. */
 export type ShownJob = Job & { waiting?: WaitReason | undefined };
 
+/** A retry leaves out the jobs that may already have done their work, unless `repeat` is set. */
+export interface Repeat {
+  repeat?: boolean | undefined;
+}
+
+/** How many jobs an action has changed, and how many it has not, by cause. */
+export interface Tally extends Record<RetryRefusal['reason'], number> {
+  changed: number;
+  /** Those of the changed jobs that were running, and have only been asked to stop. */
+  stopping: number;
+  /** Left out for want of {@link Repeat}. */
+  workDone: number;
+}
+
+/** The tally of an action that has done nothing. */
+export function emptyTally(): Tally {
+  return { changed: 0, stopping: 0, workDone: 0, overtaken: 0, parentCancelled: 0, parentDeleted: 0 };
+}
+
 /** How to change all the jobs that match a filter. */
-export interface Matching {
+export interface Matching extends Repeat {
   /** The filter in words, for the audit trail. */
   subject: string;
   cursor?: string | undefined;
   /** After about this long, it stops and gives the cursor from which to go on. */
   budgetMs: number;
   onProgress?: (changed: number) => void;
+}
+
+function workDoneError({ id, workDone }: Job): StoreJobsError {
+  const fate = workDone === 'all' ? 'ran to its end' : 'may have run to its end';
+  return new StoreJobsError(
+    'work_done',
+    `Job ${id} was cancelled, but ${fate}, so a retry could do its work twice.`,
+  );
 }
 
 /** A store's jobs. */
@@ -65,11 +101,35 @@ export function jobActions(context: ActionContext, reader: JobReader) {
     };
   }
 
-  /** Gives the ids that were changed, and as `refused` those that a later job under their ordering key has overtaken. */
-  async function changeListed(action: JobAction, jobs: readonly Pick<JobSummary, 'id' | 'name' | 'state'>[]) {
+  /** Those of these jobs that were cancelled while they ran, and did all of their work or may have. */
+  const withWorkDone = (ids: readonly number[]) => database.call(jobsWithWorkDone, { tenantId, ids });
+
+  /** Changes jobs and adds them to the tally. Gives the refusals, which it leaves for the caller to count. */
+  async function changeInto(
+    tally: Tally,
+    action: JobAction,
+    ids: readonly number[],
+    { repeat }: Repeat,
+    beforeCommit: Parameters<typeof changeJobs>[4],
+  ): Promise<RetryRefusal[]> {
+    const done = new Set(action === 'retry' && !repeat ? await withWorkDone(ids) : []);
+    const others = ids.filter((id) => !done.has(id));
+    const { changed, stopping, refused } = await changeJobs(database, tenantId, action, others, beforeCommit);
+    tally.changed += changed.length;
+    tally.stopping += stopping.length;
+    tally.workDone += done.size;
+    return refused;
+  }
+
+  async function changeListed(
+    action: JobAction,
+    jobs: readonly Pick<JobSummary, 'id' | 'name' | 'state'>[],
+    options: Repeat = {},
+  ) {
     const record = context.beginSteps('admin');
     const ids = jobs.map((job) => Number(job.id));
-    return changeJobs(database, tenantId, action, ids, (transaction, changedIds) => {
+    const tally = emptyTally();
+    const refused = await changeInto(tally, action, ids, options, (transaction, changedIds) => {
       const changed = jobs.filter((job) => changedIds.includes(Number(job.id)));
       const first = changed[0]!;
       return record(transaction, {
@@ -79,12 +139,19 @@ export function jobActions(context: ActionContext, reader: JobReader) {
         after: { jobs: changed.length },
       });
     });
+    for (const { reason } of refused) tally[reason] += 1;
+    return { ...tally, refused };
   }
 
   return {
     find,
     targetOf,
     changeListed,
+    withWorkDone,
+
+    /** Those of these ids whose jobs have neither been deleted nor expired. */
+    existing: async (ids: readonly string[]) =>
+      new Set(await database.call(existingJobs, { tenantId, ids: ids.map(Number) })),
 
     /** For callers that poll: their reads share statements. */
     async get(text: string): Promise<ShownJob | undefined> {
@@ -93,24 +160,30 @@ export function jobActions(context: ActionContext, reader: JobReader) {
       return job && maskedJob(job, await core.registry.resolve(job.jobTypeId, database));
     },
 
-    /** A job, with its type's description and why it waits. */
+    /** A job, with its type's description, why it waits, and whether its parent rules out a retry. */
     async explain(id: string) {
       const job = await queue().get(id);
       if (job === undefined) return undefined;
       const type = (await database.call(findType, { id: job.jobTypeId }))!;
       const waiting = job.finishedAt ? undefined : await queue().whyWaiting(id);
-      return { ...maskedJob(job, type), description: type.description, waiting };
+      const parentRefusal =
+        job.state === 'cancelled'
+          ? await database.call(findParentRefusal, { tenantId, id: Number(job.id) })
+          : null;
+      return { ...maskedJob(job, type), description: type.description, waiting, parentRefusal };
     },
 
     /** As in the library, a retry of a scheduled job runs it now. `undefined` if the store has no such job. */
-    async changeOne(verb: 'retry' | 'cancel', id: string) {
+    async changeOne(verb: 'retry' | 'cancel', id: string, options: Repeat = {}) {
       const job = await queue().get(id);
       if (job === undefined) return undefined;
       const action = verb === 'retry' && job.state === 'scheduled' ? 'run' : verb;
-      const { changed, refused } = await changeListed(action, [job]);
-      if (refused.length > 0) throw orderPassed(Number(job.id));
+      const { changed, refused, workDone } = await changeListed(action, [job], options);
+      if (refused[0]) throw refusalError(refused[0]);
+      if (workDone > 0) throw workDoneError(job);
       const { state } = (await queue().get(id)) ?? job;
-      return { id: job.id, state, isChanged: changed.length > 0 };
+      const stopRequested = verb === 'cancel' && changed > 0 && state === 'processing';
+      return { id: job.id, state, stopRequested, isChanged: changed > 0 };
     },
 
     /** Applies an action to every job that matches. */
@@ -119,23 +192,28 @@ export function jobActions(context: ActionContext, reader: JobReader) {
       const endsAt = performance.now() + options.budgetMs;
       const target = await targetOf(action, filter);
       const before = filter.states.length === 1 ? { state: filter.states[0] } : undefined;
-      let changed = 0;
-      do {
-        const page = await find(target, { cursor, limit: JOBS_PER_SEARCH, details: false });
-        const ids = page.jobs.map((job) => Number(job.id));
-        const round = await changeJobs(database, tenantId, action, ids, (transaction, { length }) =>
+      const tally = emptyTally();
+      const change = (ids: number[]) =>
+        changeInto(tally, action, ids, options, (transaction, { length }) =>
           record(transaction, {
             action: `job.${action}`,
             subject,
             before,
-            after: { jobs: changed + length },
+            after: { jobs: tally.changed + length },
           }),
         );
-        changed += round.changed.length;
-        options.onProgress?.(changed);
+      const refused: RetryRefusal[] = [];
+      do {
+        const page = await find(target, { cursor, limit: JOBS_PER_SEARCH, details: false });
+        refused.push(...(await change(page.jobs.map((job) => Number(job.id)))));
+        options.onProgress?.(tally.changed);
         cursor = page.next;
       } while (cursor !== undefined && performance.now() < endsAt);
-      return { changed, next: cursor };
+      // A job's parent may have been on a later page.
+      const stillRefused = await change(behindCancelledParents(refused));
+      for (const { reason } of refused) if (reason !== 'parentCancelled') tally[reason] += 1;
+      for (const { reason } of stillRefused) tally[reason] += 1;
+      return { ...tally, next: cursor };
     },
   };
 }

@@ -1,9 +1,11 @@
 import { show } from '../../platform/calendar/typed-text.js';
 import { StoreJobsError } from '../../platform/contract/errors.js';
+import { JobContext } from '../../platform/contract/job-context.js';
 import type { JobSchedule } from '../../platform/contract/job-schedule.js';
 import type { IfUnchanged, ScheduleInfo } from '../../platform/contract/schedule-service.js';
 import type { Session } from '../../platform/database/session.js';
 import { createScheduleService } from '../../platform/schedules/schedule-service.js';
+import { triggerSchedule } from '../../platform/schedules/schedules.js';
 import { maskedSchedule } from '../../platform/support/mask-data.js';
 import type { AuditValue } from '../access/audit-trail.js';
 import type { ActionContext } from './context.js';
@@ -25,6 +27,9 @@ export class ScheduleStopped extends StoreJobsError {
   }
 }
 
+const unknownSchedule = (id: string) =>
+  new StoreJobsError('unknown_schedule', `This store has no schedule "${show(id)}".`);
+
 function valueOf(edit: ScheduleEdit, { schedule, paused, pausedUntil }: ScheduleInfo): AuditValue {
   if (edit === 'set' || edit === 'reset') return { schedule };
   return { status: paused ? 'paused' : 'active', until: pausedUntil?.toISOString() };
@@ -38,7 +43,7 @@ export function scheduleActions(context: ActionContext) {
   async function read(session: Session, id: string): Promise<ScheduleInfo> {
     const info = await serviceOn(session).get(id);
     if (info) return maskedSchedule(info);
-    throw new StoreJobsError('unknown_schedule', `This store has no schedule "${show(id)}".`);
+    throw unknownSchedule(id);
   }
 
   return {
@@ -66,12 +71,16 @@ export function scheduleActions(context: ActionContext) {
       context.change('admin', async (transaction, record) => {
         const old = await read(transaction, id);
         if (old.stoppedBy) throw new ScheduleStopped(old.stoppedBy, old.name);
-        const jobId = await serviceOn(transaction).trigger(id, { ifTriggers });
-        const { triggers, lastState } = await read(transaction, id);
-        const started =
-          triggers !== old.triggers || (old.lastState === 'scheduled' && lastState !== 'scheduled');
+        const run = await transaction.call(triggerSchedule, {
+          tenantId: context.tenantId,
+          id: old.id,
+          triggers: ifTriggers,
+          inProcess: old.context === JobContext.InProcess,
+        });
+        if (run === null) throw unknownSchedule(id);
+        const started = run.did !== 'nothing';
         if (started) await record(transaction, { action: 'schedule.trigger', subject: old.name });
-        return { jobId, started };
+        return { jobId: run.jobId ?? undefined, started, hurried: run.did === 'hurried' };
       }),
   };
 }

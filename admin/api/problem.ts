@@ -11,6 +11,8 @@ export const STATUSES = {
   method_not_allowed: 405,
   wrong_state: 409,
   order_passed: 409,
+  parent_gone: 409,
+  work_done: 409,
   schedule_changed: 409,
   busy: 409,
   body_too_large: 413,

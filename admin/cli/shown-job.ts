@@ -18,6 +18,17 @@ export function progressOf({ progress }: Job): string | undefined {
   return progress && `${progress.done} of ${progress.total} ${progress.message ?? ''}`.trim();
 }
 
+const WORK_DONE = {
+  all: 'but it ran to its end',
+  part: 'part of the way through',
+  unknown: 'but it may have run to its end',
+};
+
+function stateOf({ state, stopRequested, workDone }: Job): string {
+  if (stopRequested) return `${state}, and asked to stop`;
+  return workDone ? `${state}, ${WORK_DONE[workDone]}` : state;
+}
+
 function errorRows({ attempt, message, causes }: AttemptError): [string, Cell][] {
   return [
     ['Error', `attempt ${attempt}: ${message}`],
@@ -34,7 +45,8 @@ async function asInApi(job: ShownJob): Promise<object> {
 export function describeJob(job: ShownJob): Outcome {
   const rows: [string, Cell][] = [
     ['Job', `${job.name} #${job.id}`],
-    ['State', job.state],
+    ['State', stateOf(job)],
+    ['Reason', job.state === 'cancelled' && job.error !== job.errors.at(-1)?.message ? job.error : undefined],
     ['Waiting', job.waiting?.message],
     ['Progress', progressOf(job)],
     ['Attempts', job.attempts],

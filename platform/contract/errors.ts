@@ -25,6 +25,8 @@ export type ErrorCode =
   | 'tenant_exists'
   | 'batch_closed'
   | 'order_passed'
+  | 'parent_gone'
+  | 'work_done'
   | 'job_locked'
   | 'job_lost'
   | 'not_queued'

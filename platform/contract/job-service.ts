@@ -44,8 +44,8 @@ export interface JobService {
   get(id: string): Promise<Job | undefined>;
 
   /**
-   * Cancels a waiting job at once. A running job's signal aborts, and it is `cancelled` when it returns.
-   * False if the job has already ended, or this store has no such job.
+   * Cancels a waiting job at once. A running job's signal aborts, and it is `cancelled` when it returns:
+   * its `workDone` then says how far it came. False if the job has already ended, or this store has no such job.
    */
   cancel(id: string, options?: InTransaction): Promise<boolean>;
 
@@ -54,7 +54,8 @@ export interface JobService {
 
   /**
    * Enqueues a failed or cancelled job again with a fresh allowance of attempts, or a scheduled job now.
-   * False in any other state. Rejects with `order_passed` if a later job under its ordering key has started.
+   * False in any other state. Rejects with `order_passed` if a later job under its ordering key has started,
+   * and with `parent_gone` if what it waits for is cancelled or deleted.
    */
   retry(id: string): Promise<boolean>;
 

@@ -12,6 +12,14 @@ export const JOB_STATES = [
 ] as const;
 export type JobState = (typeof JOB_STATES)[number];
 
+/**
+ * How far a job came that was cancelled while it ran. `all`: it returned, and had not heeded the request to stop.
+ * `part`: it threw, or its `complete` was refused. `unknown`: it took its `signal` and then returned, which may have
+ * been early; or it was abandoned; or its process died.
+ */
+export const WORK_DONE = ['all', 'part', 'unknown'] as const;
+export type WorkDone = (typeof WORK_DONE)[number];
+
 /** An error that lay behind another. */
 export interface ErrorCause {
   readonly name: string;
@@ -62,6 +70,10 @@ export interface Job {
   /** When a worker took the running or final attempt. */
   readonly startedAt: Date | undefined;
   readonly finishedAt: Date | undefined;
+  /** Whether it is still running although someone has cancelled it. */
+  readonly stopRequested: boolean;
+  /** Set if it was cancelled while it ran. Unless that is `part`, a retry may do its work twice. */
+  readonly workDone: WorkDone | undefined;
   /** What `execute` returned. */
   readonly result: unknown;
   /** The message of the latest error, unless the job has since succeeded. */

@@ -52,7 +52,10 @@ export interface ScheduleInfo {
   readonly lastJobId: string | undefined;
   /** For an in-process job, `failed` if the last run on any node failed. */
   readonly lastState: JobState | undefined;
+  /** The last run's latest error, unless that run has succeeded. */
   readonly lastError: string | undefined;
+  /** When the last run is due to be tried again, if it is waiting for that. */
+  readonly retryAt: Date | undefined;
   /** How many times occurrences have been skipped. An outage counts once. */
   readonly skips: number;
   readonly lastSkippedAt: Date | undefined;
@@ -82,7 +85,7 @@ export interface ScheduleService {
   set(schedule: AnyJobRef, to: JobSchedule, options?: IfUnchanged): Promise<ScheduleInfo>;
   /** Goes back to the default. */
   reset(schedule: AnyJobRef, options?: IfUnchanged): Promise<ScheduleInfo>;
-  /** Occurrences that fall in a pause are not made up for. */
+  /** Occurrences that fall in a pause are not made up for. A run whose retry would fall in it ends as failed. */
   pause(
     schedule: AnyJobRef,
     options?: IfUnchanged & { until?: Date | string | undefined },

@@ -32,6 +32,7 @@ export class Interruption {
   /** By the run's clock. */
   private abortedAtMs: number | undefined = undefined;
   private controller: AbortController | undefined = undefined;
+  private onAbort: (() => void) | undefined = undefined;
 
   get signal(): AbortSignal {
     if (this.controller === undefined) {
@@ -39,6 +40,11 @@ export class Interruption {
       if (this.abortReason) this.controller.abort(this.abortReason);
     }
     return this.controller.signal;
+  }
+
+  /** A run that has never taken its signal cannot know that it has been aborted. */
+  get hasTakenSignal(): boolean {
+    return this.controller !== undefined;
   }
 
   /** Call this just before the run starts, and {@link stopClock} when it is over. */
@@ -81,11 +87,11 @@ export class Interruption {
     };
     try {
       this.startClock(limits);
-      this.signal.addEventListener('abort', look);
+      this.onAbort = look;
       look();
       return await Promise.race([Promise.allSettled([start()]).then(() => true), abandoned]);
     } finally {
-      this.signal.removeEventListener('abort', look);
+      this.onAbort = undefined;
       clearTimeout(timer);
       this.stopClock();
     }
@@ -96,5 +102,6 @@ export class Interruption {
     if (this.abortReason) return;
     this.abortReason = reason;
     this.controller?.abort(reason);
+    this.onAbort?.();
   }
 }

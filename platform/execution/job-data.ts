@@ -148,6 +148,11 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
     return jobData.#run.clock;
   }
 
+  /** Reading `signal` instead would count as the job having taken it. */
+  static isAborted<Job extends Run>(jobData: LazyJobData<Job>): boolean {
+    return jobData.#run.abortReason !== undefined;
+  }
+
   get jobId() {
     return String(this.#run.id ?? 'in-process');
   }

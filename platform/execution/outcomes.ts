@@ -1,4 +1,5 @@
 import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
+import type { WorkDone } from '../contract/job.js';
 import type { Logger } from '../contract/logger.js';
 import type { RetryPolicy } from '../contract/plugin.js';
 import { isOutage } from '../database/database-errors.js';
@@ -13,6 +14,8 @@ export interface Outcome {
   readonly detail: string;
   /** How long until the job is due again. If null, it keeps its time. */
   readonly delayMs: number | null;
+  /** How far a run came whose signal had aborted. It is kept if the job ends as cancelled. */
+  readonly workDone?: WorkDone;
 }
 
 /** The job goes back as it was, with the attempt unused. */
@@ -59,14 +62,14 @@ export class Outcomes {
    * Nor is it if the job has called `complete`: had that been committed, nobody would ask.
    */
   returned(job: QueuedRun, result: unknown): Outcome {
-    if (job.abortReason) return this.aborted(job);
+    if (job.abortReason) return this.returnedAfterAbort(job, result);
     if (job.completions) return this.failure(job, notCommitted());
     if (result === undefined) return SUCCEEDED;
     return { ...SUCCEEDED, detail: storableResult(result, this.settings.maxDataBytes) };
   }
 
   threw(job: QueuedRun, error: unknown): Outcome {
-    if (job.abortReason) return this.aborted(job);
+    if (job.abortReason) return this.aborted(job, 'part');
     const { retryable, retryLaterMs } = wishesOf(error);
     const delayMs = clampDelay(retryLaterMs);
     if (delayMs !== undefined) return { ...RELEASED, delayMs };
@@ -76,11 +79,11 @@ export class Outcomes {
   /** For a job that is still running long after its signal aborted. A retry could overlap it, so there is none. */
   abandoned(job: QueuedRun, graceMs: number): Outcome {
     const { code, message } = job.abortReason!;
-    if (code !== 'job_timed_out') return this.aborted(job);
+    if (code !== 'job_timed_out') return this.aborted(job, 'unknown');
     const error = new NonRetryableError(
       `${message} It ignored its signal for ${graceMs} ms, and was abandoned.`,
     );
-    return this.failure(job, Object.assign(error, { code }));
+    return { ...this.failure(job, Object.assign(error, { code })), workDone: 'unknown' };
   }
 
   /** The job failed only because a call to the platform found the database away, so it uses no attempt. */
@@ -96,10 +99,18 @@ export class Outcomes {
     };
   }
 
-  private aborted(job: QueuedRun): Outcome {
+  private returnedAfterAbort(job: QueuedRun, result: unknown): Outcome {
+    if (job.completions) return this.aborted(job, 'part');
+    if (job.hasTakenSignal) return this.aborted(job, 'unknown');
+    const outcome = this.aborted(job, 'all');
+    if (outcome.kind !== 'cancelled') return outcome;
+    return { ...outcome, detail: storableResult(result, this.settings.maxDataBytes) };
+  }
+
+  private aborted(job: QueuedRun, workDone: WorkDone): Outcome {
     const reason = job.abortReason!;
-    if (reason.code === 'job_timed_out') return this.failure(job, reason);
-    return reason.code === 'job_cancelled' ? CANCELLED : RELEASED;
+    if (reason.code === 'job_timed_out') return { ...this.failure(job, reason), workDone };
+    return { ...(reason.code === 'job_cancelled' ? CANCELLED : RELEASED), workDone };
   }
 
   private failure(job: QueuedRun, thrown: unknown): Outcome {

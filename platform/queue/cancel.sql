@@ -111,6 +111,7 @@ BEGIN
   END IF;
   RETURN json_build_object(
     'changed', v.changed || v.moving,
+    'stopping', v.moving,
     'hints', v.hints || ask_follow_up(v_tenant, 'cancel', v.moving, NULL, 0)
   );
 END $$;

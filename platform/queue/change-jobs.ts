@@ -2,6 +2,7 @@ import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
+import type { RetryRefusal } from './retry-refusals.js';
 
 /** These routines hold whole jobs in memory, so they take a limited number at a time. */
 const JOBS_PER_STATEMENT = 500;
@@ -9,11 +10,16 @@ const JOBS_PER_STATEMENT = 500;
 /** What a routine that changes jobs has done. */
 export interface Change {
   changed: number[];
-  refused?: number[];
+  /** Those of the cancelled jobs that have only been asked to stop. */
+  stopping?: number[];
+  refused?: RetryRefusal[];
   /** Jobs that another statement had locked, or was moving between tables. */
   moving?: number[];
   hints: Hint[];
 }
+
+/** What all the statements of one change have done. */
+export type Changes = Required<Pick<Change, 'changed' | 'stopping' | 'refused'>>;
 
 const JOBS = { tenantId: 'text', ids: 'bigint[]' } as const;
 const announce = ({ hints }: Change) => hints;
@@ -24,24 +30,39 @@ export const retry = defineRoutine('retry_jobs', JOBS).returning({ announce });
 const remove = defineRoutine('delete_jobs', JOBS).returning({ announce });
 export const removeUnlessRunning = defineRoutine('delete_jobs_unless_running', JOBS).returning({ announce });
 
-/** Gives `attempt` the ids a statement's worth at a time, and again those that were locked. */
+/**
+ * Gives `attempt` the ids a statement's worth at a time, and again those that were locked. It also comes back to those
+ * that were refused for a cancelled parent, since that may be among the jobs that it has retried.
+ */
 export async function inChunks(
   ids: readonly number[],
   attempt: (ids: number[], changed: number[]) => Promise<Change>,
-) {
+): Promise<Changes> {
   const changed: number[] = [];
-  const refused: number[] = [];
-  for (let from = 0; from < ids.length; from += JOBS_PER_STATEMENT) {
-    let left = ids.slice(from, from + JOBS_PER_STATEMENT);
-    await untilUnlocked(async () => {
-      const answer = await attempt(left, changed);
-      changed.push(...answer.changed);
-      refused.push(...(answer.refused ?? []));
-      left = answer.moving ?? [];
-      return left.length === 0 || undefined;
-    });
+  const stopping: number[] = [];
+  const refused = new Map<number, RetryRefusal>();
+  for (let round = ids; round.length > 0;) {
+    const changedBefore = changed.length;
+    for (let from = 0; from < round.length; from += JOBS_PER_STATEMENT) {
+      let left = round.slice(from, from + JOBS_PER_STATEMENT);
+      await untilUnlocked(async () => {
+        const answer = await attempt(left, changed);
+        changed.push(...answer.changed);
+        stopping.push(...(answer.stopping ?? []));
+        for (const id of left) refused.delete(id);
+        for (const refusal of answer.refused ?? []) refused.set(refusal.id, refusal);
+        left = answer.moving ?? [];
+        return left.length === 0 || undefined;
+      });
+    }
+    round = changed.length > changedBefore ? behindCancelledParents([...refused.values()]) : [];
   }
-  return { changed, refused };
+  return { changed, stopping, refused: [...refused.values()] };
+}
+
+/** The ids of the jobs that can be retried once their parents have been. */
+export function behindCancelledParents(refused: readonly RetryRefusal[]): number[] {
+  return refused.filter(({ reason }) => reason === 'parentCancelled').map(({ id }) => id);
 }
 
 function change(session: Session, routine: typeof cancel, tenantId: string, ids: readonly number[]) {
@@ -62,7 +83,7 @@ export async function cancelJobsOnCommit(session: Session, tenantId: string, ids
   return (await change(session, cancelOnCommit, tenantId, ids)).changed;
 }
 
-/** `refused` is the jobs that a later one under their ordering key has overtaken. */
+/** {@link retryJobs}, with the reasons for which jobs were refused. */
 export function retryOrRefuseJobs(session: Session, tenantId: string, ids: readonly number[]) {
   return change(session, retry, tenantId, ids);
 }

@@ -36,6 +36,8 @@ BEGIN
       'priority', j.priority, 'attempts', j.attempts, 'result', j.result, 'error', j.error,
       'createdAt', epoch_ms(j.created_at), 'scheduledAt', epoch_ms(j.run_at),
       'startedAt', epoch_ms(j.started_at), 'finishedAt', epoch_ms(j.finished_at),
+      'stopRequested', j.state = 'processing'
+        AND EXISTS (SELECT FROM running WHERE tenant = v_tenant AND id = p_id AND cancelling IS TRUE),
       'errors', ARRAY(
         SELECT json_build_object('attempt', attempt, 'at', epoch_ms(at), 'error', error)
         FROM attempt_errors WHERE tenant = v_tenant AND job = p_id ORDER BY no DESC LIMIT 1000
@@ -55,4 +57,20 @@ BEGIN
       LIMIT 1
     ) j, LATERAL (SELECT * FROM job_types WHERE no = j.type LIMIT 1) t
   );
+END $$;
+
+-- Those of these ids that are jobs of the store.
+CREATE FUNCTION existing_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+BEGIN
+  RETURN to_json(ARRAY(
+    SELECT id::text FROM finished_jobs(v_tenant, p_ids) UNION ALL SELECT (job).id::text FROM live_jobs(v_tenant, p_ids)
+  ));
+END $$;
+
+-- The message of a job's latest failed or interrupted attempt.
+CREATE FUNCTION latest_error(p_tenant int, p_id bigint) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT error ->> 'message' FROM attempt_errors WHERE tenant = p_tenant AND job = p_id ORDER BY no DESC LIMIT 1);
 END $$;

@@ -20,6 +20,7 @@ export interface JobRow {
   scheduledAt: number;
   startedAt: number | null;
   finishedAt: number | null;
+  stopRequested: boolean;
   errors: { attempt: number; at: number; error: StoredError }[];
   logs: { attempt: number; at: number; message: string }[];
   progress: JobProgress | null;
@@ -38,6 +39,11 @@ export function parentIds(meta: JobMeta | null): Pick<Job, 'after' | 'afterBatch
 }
 
 const findJobRow = defineRoutine('find_job', { tenantId: 'text', id: 'bigint' }).returning<JobRow | null>();
+
+/** Those of some ids that are jobs of a store. */
+export const existingJobs = defineRoutine('existing_jobs', { tenantId: 'text', ids: 'bigint[]' }).returning<
+  string[]
+>();
 
 /** Reads one of a store's jobs, wherever it is. */
 export async function findJob(session: Session, tenantId: string, id: number): Promise<Job | undefined> {
@@ -63,6 +69,8 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     scheduledAt: new Date(row.scheduledAt),
     startedAt: optionalDate(row.startedAt),
     finishedAt: optionalDate(row.finishedAt),
+    stopRequested: row.stopRequested,
+    workDone: row.state === 'cancelled' ? row.meta?.workDone : undefined,
     result: row.result === null ? undefined : JSON.parse(row.result),
     error: row.error ?? (row.state === 'succeeded' ? undefined : errors.at(-1)?.message),
     errors,

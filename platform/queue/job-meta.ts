@@ -1,5 +1,6 @@
 import type { Dictionary } from '../contract/dictionary.js';
 import { DEFAULT_EXCHANGE, type EventEnvelope } from '../contract/events.js';
+import type { WorkDone } from '../contract/job.js';
 import type { ParentOutcome } from '../contract/plugin.js';
 
 /** What a job carries besides its data. A plain job has none of it. */
@@ -10,6 +11,10 @@ export interface JobMeta {
   spent?: number;
   /** How many process deaths count against it. */
   crashes?: number;
+  /** How far it came, if it was cancelled while it ran. */
+  workDone?: WorkDone;
+  /** The revision of its schedule, if that was paused when someone started or retried the job. */
+  despitePause?: number;
   /** The job or batch that it continues. */
   after?: number;
   /** Set if that is a batch. */

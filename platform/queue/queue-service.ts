@@ -1,4 +1,3 @@
-import { StoreJobsError } from '../contract/errors.js';
 import type { InTransaction, ScheduleOptions } from '../contract/job-options.js';
 import type { JobService } from '../contract/job-service.js';
 import { sessionFor } from '../database/caller-transaction.js';
@@ -12,6 +11,7 @@ import type { DataChecker } from './data-checker.js';
 import { findJob } from './find-job.js';
 import type { Destination, JobMaker } from './job-maker.js';
 import type { JobWriter } from './job-writer.js';
+import { refusalError } from './retry-refusals.js';
 import { MANY_OPTIONS, SINGLE_OPTIONS } from './schedule-options.js';
 import { explainWait, findWaitCause } from './why-waiting.js';
 
@@ -29,14 +29,6 @@ export type QueueService = Pick<
   JobService,
   'schedule' | 'scheduleMany' | 'get' | 'whyWaiting' | 'cancel' | 'retry' | 'delete'
 >;
-
-/** The refusal to retry a job that a later one under its ordering key has overtaken. */
-export function orderPassed(id: number): StoreJobsError {
-  return new StoreJobsError(
-    'order_passed',
-    `A later job with the same ordering key has started, so job ${id} would run out of order. Schedule a new one.`,
-  );
-}
 
 /** One store's {@link QueueService}. */
 export function createQueueService(
@@ -82,7 +74,7 @@ export function createQueueService(
       if (id === undefined) return false;
       const { changed, refused } = await retryOrRefuseJobs(database, tenantId, [id]);
       if (refused.length === 0) return changed.length > 0;
-      throw orderPassed(id);
+      throw refusalError(refused[0]!);
     },
 
     async delete(text) {

@@ -1,7 +1,7 @@
 -- Applies the fields that p_change has: "override", and "pausedUntil" (a time, "infinity", or null to resume).
--- False if the schedule is gone, or is no longer at p_revision.
+-- Returns the hints, or null if the schedule is gone, or is no longer at p_revision.
 CREATE FUNCTION change_schedule(p_tenant_id text, p_id text, p_revision int, p_change jsonb)
-RETURNS json LANGUAGE plpgsql AS $$
+RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_before schedules;
   s schedules;
@@ -9,7 +9,7 @@ BEGIN
   PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
   SELECT * INTO v_before FROM schedules WHERE tenant = tenant_no(p_tenant_id) AND id = p_id FOR UPDATE;
   IF NOT FOUND OR v_before.revision <> p_revision THEN
-    RETURN 'false';
+    RETURN NULL;
   END IF;
 
   IF v_before.paused_until <= now() THEN
@@ -30,7 +30,9 @@ BEGIN
         (due_at, planned) = (SELECT * FROM replan(s, false))
     WHERE tenant = s.tenant AND id = s.id;
   END IF;
-  RETURN 'true';
+  RETURN '[["schedules"]]' || end_paused_retries(ARRAY(
+    SELECT job FROM live_jobs(s.tenant, ARRAY[current_run(s)]) WHERE state <> 'processing'
+  ));
 END $$;
 
 -- Adds or updates a named schedule. Its due time stays unless its job or its default has changed.
@@ -66,12 +68,16 @@ BEGIN
   RETURN to_json(FOUND);
 END $$;
 
--- Runs a schedule now, unless its last run is still going or its count of triggers is no longer p_triggers. Returns the
--- new job, or else the last one. An in-process schedule has no job: its nodes see the count change.
+-- Runs a schedule now, unless its last run is still going or its count of triggers is no longer p_triggers. A run that
+-- waits for a retry is hurried. Returns the new job, or else the last one, and what it did.
+-- An in-process schedule has no job: its nodes see the count change.
 CREATE FUNCTION trigger_schedule(p_tenant_id text, p_id text, p_triggers int, p_in_process boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   s schedules;
+  v_job bigint;
+  v_retried json;
+  v_did text := 'nothing';
   v_hints jsonb := '[]';
 BEGIN
   SELECT * INTO s FROM schedules WHERE tenant = tenant_no(p_tenant_id) AND id = p_id FOR UPDATE;
@@ -79,22 +85,28 @@ BEGIN
     RETURN NULL;
   END IF;
 
+  v_job := current_run(s);
   IF s.triggers <> p_triggers THEN
     NULL;
   ELSIF p_in_process THEN
     UPDATE schedules SET triggers = triggers + 1, triggered_at = now() WHERE tenant = s.tenant AND id = s.id;
+    v_did := 'started';
     v_hints := '[["schedules"]]';
   ELSIF still_going(s.tenant, s.type, s.last_job) THEN
-    IF EXISTS (SELECT FROM scheduled WHERE tenant = s.tenant AND id = s.last_job) THEN
-      v_hints := retry_jobs(p_tenant_id, ARRAY[s.last_job]) -> 'hints';
+    IF EXISTS (SELECT FROM scheduled WHERE tenant = s.tenant AND id = v_job) THEN
+      v_retried := retry_jobs(p_tenant_id, ARRAY[v_job]);
+      v_did := CASE WHEN json_array_length(v_retried -> 'changed') > 0 THEN 'hurried' ELSE 'nothing' END;
+      v_hints := v_retried -> 'hints';
     END IF;
   ELSE
     UPDATE schedules SET triggers = triggers + 1, last_job = nextval('job_ids'), last_run_at = now()
     WHERE tenant = s.tenant AND id = s.id
     RETURNING * INTO s;
-    v_hints := place(ARRAY[
-      (s.last_job, now(), now(), s.tenant, s.type, 0, 0, s.data, jsonb_build_object('schedule', s.id))::job
-    ]);
+    v_job := s.last_job;
+    v_did := 'started';
+    v_hints := place(ARRAY[(
+      v_job, now(), now(), s.tenant, s.type, 0, 0, s.data, started_by_hand(s.tenant, jsonb_build_object('schedule', s.id))
+    )::job]);
   END IF;
-  RETURN json_build_object('jobId', s.last_job::text, 'hints', v_hints);
+  RETURN json_build_object('jobId', v_job::text, 'did', v_did, 'hints', v_hints);
 END $$;

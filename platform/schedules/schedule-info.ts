@@ -9,7 +9,7 @@ import { optionalDate } from '../queue/find-job.js';
 import { boundsOf, effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
 import type { ListedSchedule, ScheduleRow } from './schedules.js';
 
-type LastRun = Pick<ScheduleInfo, 'lastRunAt' | 'lastState' | 'lastError' | 'skips'>;
+type LastRun = Pick<ScheduleInfo, 'lastRunAt' | 'lastState' | 'lastError' | 'retryAt' | 'skips'>;
 
 /** Whether web nodes run this schedule. A named schedule always goes through the queue. */
 export function isInProcess(row: ScheduleRow): boolean {
@@ -36,6 +36,7 @@ function lastQueuedRun({ row, lastJob }: ListedSchedule): LastRun {
     lastRunAt: optionalDate(row.lastRunAt),
     lastState: lastJob?.state,
     lastError: lastJob?.error ?? undefined,
+    retryAt: optionalDate(lastJob?.retryAt ?? null),
     skips: row.skips,
   };
 }
@@ -49,7 +50,13 @@ function lastInProcessRun({ nodeRuns }: ListedSchedule): LastRun {
   else if (runs.some((run) => run.finishedAt === null)) lastState = 'processing';
   else if (runs.length > 0) lastState = 'succeeded';
   const skips = runs.reduce((sum, run) => sum + run.skips, 0);
-  return { lastRunAt: optionalDate(runs[0]?.startedAt ?? null), lastState, lastError, skips };
+  return {
+    lastRunAt: optionalDate(runs[0]?.startedAt ?? null),
+    lastState,
+    lastError,
+    retryAt: undefined,
+    skips,
+  };
 }
 
 /** A stored schedule as callers see it. */
@@ -77,7 +84,7 @@ export function scheduleInfo(listed: ListedSchedule): ScheduleInfo {
     pausedUntil: optionalDate(row.pausedUntil),
     nextRunAt: optionalDate(next ?? null),
     ...(isInProcess(row) ? lastInProcessRun(listed) : lastQueuedRun(listed)),
-    lastJobId: row.lastJobId ?? undefined,
+    lastJobId: listed.lastJob?.id ?? row.lastJobId ?? undefined,
     lastSkippedAt: optionalDate(row.lastSkippedAt),
     lastSkipCause: row.lastSkipCause ?? undefined,
     error: error ?? row.error ?? undefined,

@@ -54,6 +54,21 @@ BEGIN
   WHERE type = p_type;
 END $$;
 
+-- The job that a schedule made last. Runs that make up for an outage each wait for the one before, and of those it is
+-- the one whose turn it is.
+CREATE FUNCTION current_run(s schedules) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_job bigint := s.last_job;
+  v_before bigint;
+BEGIN
+  LOOP
+    SELECT parent INTO v_before FROM awaiting WHERE tenant = s.tenant AND id = v_job;
+    EXIT WHEN v_before IS NULL;
+    v_job := v_before;
+  END LOOP;
+  RETURN v_job;
+END $$;
+
 -- Everything that is known about a schedule, for lists and for nodes that run it in process.
 CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
@@ -89,10 +104,16 @@ BEGIN
       'now', epoch_ms(now()),
       'served', is_served(s.type),
       'lastJob', CASE WHEN s.last_job IS NOT NULL THEN (
-        SELECT to_json(j) FROM (
-          SELECT state, error FROM finished_jobs(v_tenant, ARRAY[s.last_job])
+        SELECT json_build_object(
+          'id', j.id::text, 'state', j.state, 'retryAt', epoch_ms(j.retry_at),
+          'error', CASE WHEN j.state <> 'succeeded' THEN coalesce(j.error, latest_error(v_tenant, j.id)) END
+        )
+        FROM current_run(s) run, LATERAL (
+          SELECT id, state, error, NULL AS retry_at FROM finished_jobs(v_tenant, ARRAY[run])
           UNION ALL
-          SELECT state, NULL FROM live_jobs(v_tenant, ARRAY[s.last_job])
+          SELECT (job).id, state, NULL,
+                 CASE WHEN state <> 'processing' AND is_backing_off((job).attempts, (job).meta) THEN (job).run_at END
+          FROM live_jobs(v_tenant, ARRAY[run])
           LIMIT 1
         ) j
       ) END,

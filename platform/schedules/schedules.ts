@@ -44,7 +44,7 @@ export interface ListedSchedule {
   row: ScheduleRow;
   now: number;
   served: boolean;
-  lastJob: { state: JobState; error: string | null } | null;
+  lastJob: { id: string; state: JobState; error: string | null; retryAt: number | null } | null;
   nodeRuns: {
     node: string;
     startedAt: number;
@@ -67,12 +67,12 @@ export const listSchedules = defineRoutine('list_schedules', { tenantId: 'text',
   ListedSchedule[] | null
 >();
 
-/** Applies a {@link ScheduleChange}. False if the schedule is gone, or is no longer at `revision`. */
+/** Applies a {@link ScheduleChange}. Null if the schedule is gone, or is no longer at `revision`. */
 export const changeSchedule = defineRoutine('change_schedule', {
   ...ONE_SCHEDULE,
   revision: 'int?',
   change: 'jsonb',
-}).returning<boolean>({ announce: () => [['schedules']] });
+}).returning<Hint[] | null>({ announce: (hints) => hints ?? [] });
 
 /** Adds or updates a named schedule. Null for an unknown store. */
 export const putSchedule = defineRoutine('put_schedule', {
@@ -85,9 +85,14 @@ export const putSchedule = defineRoutine('put_schedule', {
 /** Removes a named schedule. False if the store has none with this id. */
 export const removeSchedule = defineRoutine('remove_schedule', ONE_SCHEDULE).returning<boolean>();
 
+/** Whether a trigger made a run, brought forward one that was waiting, or found one on its way. */
+export type TriggerEffect = 'started' | 'hurried' | 'nothing';
+
 /** Runs a schedule now, and gives the job that does it. Null if the schedule is gone. */
 export const triggerSchedule = defineRoutine('trigger_schedule', {
   ...ONE_SCHEDULE,
   triggers: 'int?',
   inProcess: 'boolean',
-}).returning<{ jobId: string | null; hints: Hint[] } | null>({ announce: (run) => run?.hints ?? [] });
+}).returning<{ jobId: string | null; did: TriggerEffect; hints: Hint[] } | null>({
+  announce: (run) => run?.hints ?? [],
+});

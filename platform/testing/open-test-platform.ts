@@ -2,11 +2,12 @@ import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import { JobContext } from '../contract/job-context.js';
 import type { Middleware } from '../contract/middleware.js';
-import type { HostServices } from '../contract/plugin.js';
+import type { HostServices, JobData } from '../contract/plugin.js';
 import { DEFAULT_RETENTION } from '../contract/retention.js';
 import type { NewTenant } from '../contract/tenant.js';
 import { Database } from '../database/database.js';
 import { openKnex } from '../database/knex.js';
+import { LazyJobData } from '../execution/job-data.js';
 import { createPlatform } from '../host/create-platform.js';
 import { CORE, type Platform } from '../host/platform.js';
 import { checkSettings, type PlatformOptions } from '../host/settings.js';
@@ -48,13 +49,13 @@ export interface TestPlatformOptions extends Omit<PlatformOptions, 'database' | 
 
 /** Tells whether any job's code is running, apart from jobs that have been told to stop. */
 function watchExecutions(): { middleware: Middleware; isExecuting: () => boolean } {
-  const executing = new Set<AbortSignal>();
+  const executing = new Set<JobData>();
   return {
-    isExecuting: () => [...executing].some((signal) => !signal.aborted),
+    isExecuting: () => [...executing].some((jobData) => !LazyJobData.isAborted(jobData as LazyJobData)),
     middleware: {
-      execute({ jobData: { signal } }, next) {
-        executing.add(signal);
-        return next().finally(() => executing.delete(signal));
+      execute({ jobData }, next) {
+        executing.add(jobData);
+        return next().finally(() => executing.delete(jobData));
       },
     },
   };

@@ -1,7 +1,7 @@
 import { checkTimeZone } from '../calendar/time-zone.js';
 import type { Dictionary, StringValues } from '../contract/dictionary.js';
 import type { DataAndOptions } from '../contract/job-ref.js';
-import type { AttemptError } from '../contract/job.js';
+import type { AttemptError, WorkDone } from '../contract/job.js';
 import type { HostServices, IJob, ParentOutcome } from '../contract/plugin.js';
 import type { NewTenant } from '../contract/tenant.js';
 import { abortReasons, limitsOf } from '../execution/interruption.js';
@@ -62,6 +62,8 @@ export interface RunJobOptions extends Pick<PlatformOptions, (typeof SETTINGS)[n
 export interface RunJobResult<Result = unknown> extends RunRecord {
   /** The state that the platform would now give the job. It is `scheduled` if it would run again. */
   readonly state: 'succeeded' | 'failed' | 'cancelled' | 'scheduled';
+  /** How far it came, if it was cancelled. */
+  readonly workDone?: WorkDone;
   /** What it returned, after a trip through JSON, as the platform keeps it. */
   readonly result: Result | undefined;
   /** What it threw, or why its signal aborted. */
@@ -165,7 +167,7 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   options.signal?.removeEventListener('abort', cancel);
   if (recording.unanswered) throw recording.unanswered;
 
-  const { kind, detail, delayMs } = controls.completion ?? ending.outcome;
+  const { kind, detail, delayMs, workDone }: Outcome = controls.completion ?? ending.outcome;
   // The next occurrence is an in-process job's only retry.
   const again = runsInProcess(type) ? 'failed' : 'scheduled';
   const state = kind === 'retry' || kind === 'released' ? again : kind;
@@ -173,7 +175,11 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   return {
     ...record,
     state,
-    result: state === 'succeeded' && detail !== '' ? (JSON.parse(detail) as Result) : undefined,
+    ...(state === 'cancelled' && { workDone }),
+    result:
+      (state === 'succeeded' || state === 'cancelled') && detail !== ''
+        ? (JSON.parse(detail) as Result)
+        : undefined,
     error: (job.abortReason ?? ending.error) as Error | undefined,
     ...(hasFailed && { storedError: errorAsRead(JSON.parse(detail) as StoredError) }),
     retryInMs: state === 'scheduled' ? (delayMs ?? 0) : undefined,

@@ -53,6 +53,6 @@ BEGIN
     RAISE 'Job % has been cancelled', p_id USING ERRCODE = 'SJ001';
   END IF;
   -- With an older snapshot, settle would miss children that have been attached since.
-  RETURN settle(p_node, ARRAY[p_tenant], ARRAY[p_id], ARRAY[p_claim], '{succeeded}', NULL, p_result)
+  RETURN settle(p_node, ARRAY[p_tenant], ARRAY[p_id], ARRAY[p_claim], '{succeeded}', NULL, p_result, NULL)
     || ask_follow_up(p_tenant, 'parent', CASE WHEN keeps_snapshot() THEN ARRAY[p_id] END, NULL, 0);
 END $$;

@@ -86,7 +86,7 @@ DECLARE
   v record;
 BEGIN
   SELECT array_agg(tenant) AS tenants, array_agg(id) AS ids, array_agg(claim) AS claims,
-         array_agg(outcome) AS outcomes,
+         array_agg(outcome) AS outcomes, array_agg(CASE WHEN p_died THEN 'unknown' END) AS work_done,
          string_agg(
            CASE WHEN id = v_hung_on THEN c_hung
                 WHEN outcome = 'released' THEN ''
@@ -106,7 +106,7 @@ BEGIN
     WHERE node = p_node AND claim = coalesce(p_claim, claim)
     FOR UPDATE SKIP LOCKED
   ) held;
-  RETURN settle(p_node, v.tenants, v.ids, v.claims, v.outcomes, NULL, v.details);
+  RETURN settle(p_node, v.tenants, v.ids, v.claims, v.outcomes, NULL, v.details, v.work_done);
 END $$;
 
 -- For a claim whose answer never arrived: undoes it if it was committed, and forbids it if it is yet to run.

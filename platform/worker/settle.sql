@@ -6,29 +6,32 @@
 --   released            it did not start, was cut short or put itself off: it goes back with the attempt unused
 --   lost, crashed       the same, because its node died; "crashed" if this job is to blame
 --
--- p_details has a line for each job: the result's JSON for a success, otherwise the error's, or nothing.
--- A job that someone asked to cancel ends cancelled, whatever its outcome.
+-- p_details has a line for each job: the result's JSON if it succeeded or was cancelled, otherwise the error's, or
+-- nothing. A job that someone asked to cancel ends cancelled, whatever its outcome. p_work_done says how far each came
+-- where its outcome does not, and may be null.
 CREATE FUNCTION settle(
   p_node int, p_tenants int[], p_ids bigint[], p_claims bigint[], p_outcomes text[], p_delays float8[],
-  p_details text
+  p_details text, p_work_done text[]
 ) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_hints jsonb;
   v_keyed job[];
   v_watched ending[];
+  v_recurring job[];
 BEGIN
   WITH ended AS (
     DELETE FROM running r
-    USING unnest(p_tenants, p_ids, p_claims, p_outcomes, p_delays, string_to_array(p_details, E'\n', ''))
-      AS o(tenant, id, claim, outcome, delay, detail)
+    USING unnest(p_tenants, p_ids, p_claims, p_outcomes, p_delays, string_to_array(p_details, E'\n', ''), p_work_done)
+      AS o(tenant, id, claim, outcome, delay, detail, work_done)
     WHERE probe(r.tenant, o.tenant) AND r.id = o.id AND r.node = p_node AND r.claim = o.claim
     RETURNING r.*, o.delay,
       CASE WHEN r.cancelling THEN 'cancelled' ELSE o.outcome END AS outcome,
-      CASE WHEN o.outcome = 'succeeded' THEN o.detail END AS result,
-      CASE WHEN o.outcome <> 'succeeded' THEN o.detail::json END AS error
+      CASE WHEN r.cancelling THEN with_work_done(r.meta, o.work_done, o.outcome, o.delay) ELSE r.meta END AS last_meta,
+      CASE WHEN o.outcome IN ('succeeded', 'cancelled') THEN o.detail END AS result,
+      CASE WHEN o.outcome NOT IN ('succeeded', 'cancelled') THEN o.detail::json END AS error
   ), finished AS (
     INSERT INTO history
-    SELECT id, created_at, run_at, tenant, type, attempts, priority, data, meta,
+    SELECT id, created_at, run_at, tenant, type, attempts, priority, data, last_meta,
            outcome, started_at, statement_timestamp(), result, error ->> 'message'
     FROM ended
     WHERE outcome IN ('succeeded', 'failed', 'cancelled')
@@ -65,11 +68,15 @@ BEGIN
     ARRAY(
       SELECT (tenant, id, outcome, meta)::ending FROM unusual
       WHERE outcome = 'failed' OR (meta ?| '{batch,key,order,reply}' AND outcome IN ('succeeded', 'cancelled'))
-    )
-  INTO v_hints, v_keyed, v_watched;
+    ),
+    ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'schedule')
+  INTO v_hints, v_keyed, v_watched, v_recurring;
 
   IF v_keyed <> '{}' THEN
     v_hints := v_hints || admit(v_keyed, 'return');
+  END IF;
+  IF v_recurring <> '{}' THEN
+    v_hints := v_hints || end_paused_retries(v_recurring);
   END IF;
   IF v_watched <> '{}' THEN
     v_hints := v_hints || jobs_ended(v_watched) || alert_failures(v_watched);
@@ -77,14 +84,27 @@ BEGIN
   RETURN v_hints || note_parents(p_tenants, p_ids);
 END $$;
 
+-- The meta of a job that was cancelled while a node held it. Its outcome tells how far it came if the node learnt of
+-- that too late to abort it. A job that had not started gets no mark.
+CREATE FUNCTION with_work_done(p_meta jsonb, p_work_done text, p_outcome text, p_delay float8)
+RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  v_done text := coalesce(p_work_done, CASE
+    WHEN p_outcome = 'succeeded' THEN 'all'
+    WHEN p_outcome = 'failed' OR p_delay IS NOT NULL THEN 'part'
+  END);
+BEGIN
+  RETURN CASE WHEN v_done IS NULL THEN p_meta ELSE coalesce(p_meta, '{}') || jsonb_build_object('workDone', v_done) END;
+END $$;
+
 -- settle for a node's own outcomes. It gives up quickly on a row that a transaction holds, such as a job's own that
 -- has saved a checkpoint, so that the node can write the others without that one.
 CREATE FUNCTION write_outcomes(
   p_node int, p_tenants int[], p_ids bigint[], p_claims bigint[], p_outcomes text[], p_delays float8[],
-  p_details text
+  p_details text, p_work_done text[]
 ) RETURNS jsonb LANGUAGE plpgsql SET lock_timeout = '10ms' AS $$
 BEGIN
-  RETURN settle(p_node, p_tenants, p_ids, p_claims, p_outcomes, p_delays, p_details);
+  RETURN settle(p_node, p_tenants, p_ids, p_claims, p_outcomes, p_delays, p_details, p_work_done);
 END $$;
 
 -- Whether each attempt has "ended", is still "running", or has its row "locked" by an open transaction.

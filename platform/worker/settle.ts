@@ -24,6 +24,7 @@ const settleJobs = defineRoutine('write_outcomes', {
   outcomes: 'text[] of words',
   delays: 'float8[]',
   details: 'text of lines',
+  workDone: 'text[]?',
 }).returningHints();
 
 /**
@@ -31,6 +32,7 @@ const settleJobs = defineRoutine('write_outcomes', {
  * Fails with a lock timeout if a transaction holds one of the jobs.
  */
 export async function settle(session: Session, node: number, endings: readonly Ending[]): Promise<void> {
+  const hasAborted = endings.some(({ outcome }) => outcome.workDone);
   await session.call(settleJobs, {
     node,
     tenants: endings.map(({ attempt }) => attempt.tenant),
@@ -39,6 +41,7 @@ export async function settle(session: Session, node: number, endings: readonly E
     outcomes: endings.map(({ outcome }) => outcome.kind),
     delays: endings.map(({ outcome }) => outcome.delayMs),
     details: endings.map(({ outcome }) => outcome.detail),
+    workDone: hasAborted ? endings.map(({ outcome }) => outcome.workDone) : null,
   });
 }
 

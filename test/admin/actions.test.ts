@@ -125,7 +125,8 @@ describe('an action', function () {
       asAdmin.jobs.changeMatching('cancel', ALL, { subject: '', cursor, budgetMs: 0 });
     const first = await cancel();
     assert.equal(first.changed, 2000);
-    assert.deepEqual(await cancel(first.next), { changed: 100, next: undefined });
+    const { changed, next } = await cancel(first.next);
+    assert.deepEqual([changed, next], [100, undefined]);
   });
 
   it('commits what it can while a job is locked, and holds up no other action meanwhile', async () => {
@@ -178,7 +179,10 @@ describe('an action', function () {
       const { acme, owner } = await openFaces({ start: true });
       const id = await acme.schedules.trigger(sweep);
       await inState(acme.jobs, id, 'scheduled');
-      assert.match((await owner.post(`/stores/acme${SWEEP}/run`)).says, /Sweep has been started/);
+      assert.match(
+        (await owner.post(`/stores/acme${SWEEP}/run`)).says,
+        /Sweep was waiting to be tried again/,
+      );
       await until(async () => (await acme.jobs.get(id)).attempts === 2);
       assert.deepEqual(
         (await acme.audit()).map(({ action }) => action),

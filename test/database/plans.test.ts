@@ -31,7 +31,7 @@ describe('query plans', () => {
         const settle = (ids) => {
           const each = (value) => `array_fill(${value}, ARRAY[${ids.length}])`;
           return call(
-            `settle(${node}, ${each(1)}, '{${ids}}', ${each('1::bigint')}, ${each("'succeeded'::text")}, NULL, '')`,
+            `settle(${node}, ${each(1)}, '{${ids}}', ${each('1::bigint')}, ${each("'succeeded'::text")}, NULL, '', NULL)`,
           );
         };
         const round = async () => {

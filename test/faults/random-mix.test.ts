@@ -118,7 +118,7 @@ async function perform(platform, model, step) {
       Object.assign(model.jobs.get(jobId), { mayBeCancelled: true, mustBeCancelled: true });
   } else if (act === 'retry' && jobId) {
     model.jobs.get(jobId).mustBeCancelled = false;
-    await jobs.retry(jobId).catch((error) => assert.equal(error.code, 'order_passed'));
+    await jobs.retry(jobId).catch((error) => assert.match(error.code, /order_passed|parent_gone/));
   } else if (act === 'changeBatch' && batchId) {
     if (step.size > 1) await jobs.retryBatch(batchId);
     else if (await jobs.cancelBatch(batchId))

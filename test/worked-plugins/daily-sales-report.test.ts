@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { parse } from 'csv-parse/sync';
+import { JobSchedule } from 'storejobs';
 import { CountSales, DailySalesReport, SendSalesReport } from '../../plugins/daily-sales-report/index.js';
+import { defineRecurring } from '../support/platform.js';
 import { DAY, HOUR } from '../support/test-kit.js';
 import { CUSTOMER, useShops } from './shop.js';
 
@@ -51,6 +53,35 @@ describe('the daily sales report', () => {
       'Sales of 2024-11-02: 0 orders, $0.00',
       'Sales of 2024-11-03: 1 order, $12.50',
     ]);
+  });
+
+  it("reports each day and each order once across a month's end on which the clocks go forward", async () => {
+    const tenants = [{ id: 'tea', timeZone: 'Europe/Berlin' }, { id: 'rugs' }];
+    const monthly = defineRecurring(JobSchedule.monthly(31, '02:30'));
+    const { kit, mails, buy } = await open({
+      plugins: [...plugins, monthly],
+      tenants,
+      now: '2024-03-30T23:59+01:00',
+    });
+    await buy('on the 30th');
+    for (const time of ['03-31T00:00+01:00', '03-31T23:59+02:00', '04-01T00:00+02:00']) {
+      await kit.advanceTo(`2024-${time}`);
+      await buy(time);
+    }
+    await kit.advanceTo('2024-04-02T07:00+02:00');
+    assert.deepEqual(subjectsTo('tea', mails), [
+      'Sales of 2024-03-30: 1 order, $12.50',
+      'Sales of 2024-03-31: 2 orders, $25.00',
+      'Sales of 2024-04-01: 1 order, $12.50',
+    ]);
+
+    // 02:30 does not exist on 31 March, and April has no 31st.
+    await kit.advanceTo('2024-04-30T12:00Z', { outage: true });
+    await kit.drain();
+    assert.deepEqual(
+      (await kit.findJobs({ job: monthly, tenantId: 'tea' })).map(({ scheduledAt }) => scheduledAt),
+      [new Date('2024-03-31T03:00+02:00'), new Date('2024-04-30T02:30+02:00')],
+    );
   });
 
   it('attaches a sheet in which what looks like a formula stays text', async () => {

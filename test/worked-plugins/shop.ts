@@ -29,22 +29,30 @@ export function useFolders() {
   };
 }
 
-/** An SMTP server on loopback. It answers each recipient with the next of `refusals`, and then accepts. */
+/**
+ * An SMTP server on loopback. It answers each recipient with the next of `refusals`, and then accepts. Its reply to a
+ * mail that it has taken waits for the next of `holds`.
+ */
 async function startSmtp() {
   const mails = [];
   const refusals = [];
+  const holds = [];
   const server = new SMTPServer({
     disabledCommands: ['AUTH', 'STARTTLS'],
     disableReverseLookup: true,
     onRcptTo: (_address, _session, done) => done(refusals.shift()),
     onData(stream, { envelope }, done) {
       const to = envelope.rcptTo.map(({ address }) => address);
-      void text(stream).then((source) => done(void mails.push({ to, source })));
+      void text(stream).then(async (source) => {
+        mails.push({ to, source });
+        await holds.shift();
+        done();
+      });
     },
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `smtp://127.0.0.1:${server.server.address().port}`;
-  return { url, mails, refusals, close: () => new Promise((closed) => server.close(closed)) };
+  return { url, mails, refusals, holds, close: () => new Promise((closed) => server.close(closed)) };
 }
 
 /**

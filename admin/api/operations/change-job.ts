@@ -2,13 +2,16 @@ import { Type } from 'typebox';
 import { input } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
-import { found, STATE } from './get-job.js';
+import { found, STATE, STOP_REQUESTED } from './get-job.js';
 
 const CHANGE = {
   method: 'POST',
   body: input({}),
   status: 200,
-  answer: Type.Object({ id: Type.String(), state: STATE }, { title: 'ChangedJob' }),
+  answer: Type.Object(
+    { id: Type.String(), state: STATE, stopRequested: STOP_REQUESTED },
+    { title: 'ChangedJob' },
+  ),
 } as const;
 
 /** `POST /jobs/{id}/cancel`. */
@@ -18,12 +21,12 @@ export const cancelJob = defineOperation({
   path: '/jobs/{id}/cancel',
   summary: 'Cancel a job',
   description:
-    'A running job is told to stop, and stays `processing` until it does. A cancelled job stays as it is.',
+    'A running job is told to stop, and stays `processing` until it does. It may finish its work all the same: see `workDone`. A cancelled job stays as it is.',
   problems: ['unknown_job', 'wrong_state'],
   handle: (call) =>
     call.change(async ({ jobs }) => {
-      const { id, state, isChanged } = found(call.id, await jobs.changeOne('cancel', call.id));
-      if (isChanged || state === 'cancelled') return { id, state };
+      const { id, state, stopRequested, isChanged } = found(call.id, await jobs.changeOne('cancel', call.id));
+      if (isChanged || state === 'cancelled') return { id, state, stopRequested };
       throw new Problem('wrong_state', `Job ${id} has already ${state}, so it cannot be cancelled.`);
     }),
 });
@@ -36,11 +39,18 @@ export const retryJob = defineOperation({
   summary: 'Retry a job',
   description:
     'Enqueues a failed or cancelled job with a fresh allowance of attempts, or a scheduled job now.',
-  problems: ['unknown_job', 'wrong_state', 'order_passed'],
+  body: input(
+    {},
+    { repeat: Type.Boolean({ description: 'Retry it even if its `workDone` is `all` or `unknown`.' }) },
+  ),
+  problems: ['unknown_job', 'wrong_state', 'order_passed', 'parent_gone', 'work_done'],
   handle: (call) =>
     call.change(async ({ jobs }) => {
-      const { id, state, isChanged } = found(call.id, await jobs.changeOne('retry', call.id));
-      if (isChanged) return { id, state };
+      const { id, state, stopRequested, isChanged } = found(
+        call.id,
+        await jobs.changeOne('retry', call.id, call.input),
+      );
+      if (isChanged) return { id, state, stopRequested };
       const rule = 'Only a failed, cancelled or scheduled job can be retried.';
       throw new Problem('wrong_state', `The state of job ${id} is "${state}". ${rule}`);
     }),

@@ -1,6 +1,6 @@
 import { Type } from 'typebox';
 import { show } from '../../../platform/calendar/typed-text.js';
-import { JOB_STATES } from '../../../platform/contract/job.js';
+import { JOB_STATES, WORK_DONE } from '../../../platform/contract/job.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import type { ShownJob } from '../../actions/jobs.js';
 import { dictionary, orNull, pick, time } from '../json-schema.js';
@@ -10,6 +10,8 @@ import { JOB_TYPE_ID } from './job-types.js';
 
 /** The state of a job. */
 export const STATE = Type.Enum(JOB_STATES, { type: 'string' });
+/** Whether a cancelled job is still running. */
+export const STOP_REQUESTED = Type.Boolean({ description: 'True while it runs on after being cancelled.' });
 /** A job's or a schedule's data in an answer. */
 export const MASKED_DATA = dictionary(`The values of secret fields are \`${MASK}\`.`);
 
@@ -42,6 +44,13 @@ const JOB = Type.Object(
     scheduledAt: time('When the next or latest attempt is, or was, due.'),
     startedAt: orNull(time()),
     finishedAt: orNull(time()),
+    stopRequested: STOP_REQUESTED,
+    workDone: orNull(
+      Type.Enum(WORK_DONE, {
+        type: 'string',
+        description: 'How far it came, if it was cancelled while it ran.',
+      }),
+    ),
     result: Type.Unknown({
       type: ['object', 'array', 'string', 'number', 'boolean', 'null'],
       description: 'What the job returned.',

@@ -58,6 +58,7 @@ export const SCHEDULE = Type.Object(
     lastJobId: orNull(Type.String()),
     lastState: orNull(STATE),
     lastError: orNull(Type.String()),
+    retryAt: orNull(time('When the last run will be tried again, if it is waiting for that.')),
     skips: Type.Integer({ description: 'How many times occurrences have been skipped.' }),
     error: orNull(Type.String({ description: 'Why the stored schedule cannot be evaluated, if it cannot.' })),
     served: Type.Boolean({ description: 'Whether any live node runs the job.' }),

@@ -71,14 +71,18 @@ export const scheduleOperations: Operation[] = [
     path: '/schedules/{id}/trigger',
     summary: 'Run it now',
     description:
-      'If the last run is still going, that run stands for this one. It is refused while the store is suspended or the plugin disabled.',
+      'If the last run is still going, that run stands for this one, and a retry that it waits for starts now. It is refused while the store is suspended or the plugin disabled.',
     body: input({}),
     status: 200,
     answer: Type.Object({
       jobId: orNull(Type.String({ description: 'Null for a job that runs in process on the web nodes.' })),
+      started: Type.Boolean({ description: 'False if a run was already queued or running.' }),
     }),
     problems: ['unknown_schedule', 'schedule_not_allowed'],
     handle: ({ change, id }) =>
-      change(async ({ schedules }) => ({ jobId: (await schedules.runNow(id)).jobId ?? null })),
+      change(async ({ schedules }) => {
+        const { jobId, started } = await schedules.runNow(id);
+        return { jobId: jobId ?? null, started };
+      }),
   }),
 ];

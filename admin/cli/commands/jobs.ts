@@ -4,7 +4,7 @@ import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
 import { type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
 import type { StoreActions } from '../../actions/index.js';
-import { JOB_ACTIONS } from '../../actions/jobs.js';
+import { emptyTally, JOB_ACTIONS, type Repeat, type Tally } from '../../actions/jobs.js';
 import { integerFrom, parseDuration } from '../arguments.js';
 import type { Client } from '../client.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
@@ -15,8 +15,15 @@ import { brief, counted, table, withProgress } from '../terminal.js';
 type Change = 'retry' | 'cancel';
 
 const DONE = { retry: 'Retried', cancel: 'Cancelled' };
+const LEFT_OUT = {
+  workDone:
+    'whose work may have been done before the cancellation took effect. To do it again, add --repeat.',
+  overtaken: 'that a later one with the same ordering key has overtaken.',
+  parentCancelled: 'whose parent is cancelled. Retry that first.',
+  parentDeleted: 'whose parent has been deleted or has expired.',
+};
 
-interface FilterFlags extends StoreFlag {
+interface FilterFlags extends StoreFlag, Repeat {
   state?: JobState[];
   job?: string;
   search?: string;
@@ -85,29 +92,51 @@ async function showJob(client: Client, id: string, flags: StoreFlag): Promise<Ou
   return describeJob(await shownJob(await client.store(flags.store), id));
 }
 
-/** Gives the reason if the job cannot be changed. */
-async function changeOne(store: StoreActions, change: Change, id: string): Promise<string | undefined> {
+/** Adds the job to the tally, or gives the reason why it cannot be changed. */
+async function changeOne(store: StoreActions, change: Change, id: string, flags: Repeat, tally: Tally) {
   try {
-    const job = await store.jobs.changeOne(change, id);
-    if (job?.isChanged) return undefined;
-    return `Job ${id} cannot be ${DONE[change].toLowerCase()}: its state is ${job?.state ?? 'deleted'}.`;
+    const job = await store.jobs.changeOne(change, id, flags);
+    if (!job?.isChanged)
+      return `Job ${id} cannot be ${DONE[change].toLowerCase()}: its state is ${job?.state ?? 'deleted'}.`;
+    tally.changed += 1;
+    if (job.stopRequested) tally.stopping += 1;
+    return undefined;
   } catch (error) {
-    if (isStoreJobsError(error, 'order_passed')) return error.message;
+    if (isStoreJobsError(error, 'work_done')) return `${error.message} To do that, add --repeat.`;
+    if (isStoreJobsError(error, 'order_passed') || isStoreJobsError(error, 'parent_gone'))
+      return error.message;
     throw error;
   }
 }
 
-async function changeListed(store: StoreActions, change: Change, ids: string[]): Promise<Outcome> {
+function linesOf(change: Change, tally: Tally): string[] {
+  const { changed, stopping } = tally;
+  const causes = (Object.keys(LEFT_OUT) as (keyof typeof LEFT_OUT)[]).filter((cause) => tally[cause] > 0);
+  const lines = causes.map((cause) => `Left out ${counted(tally[cause], 'job')} ${LEFT_OUT[cause]}`);
+  if (stopping === 0 || changed > stopping)
+    lines.push(`${DONE[change]} ${counted(changed - stopping, 'job')}.`);
+  if (stopping > 0)
+    lines.push(`Asked ${counted(stopping, 'running job')} to stop. The work may still be finished.`);
+  return lines;
+}
+
+async function changeListed(
+  store: StoreActions,
+  change: Change,
+  ids: string[],
+  flags: Repeat,
+): Promise<Outcome> {
   const jobs = await Promise.all([...new Set(ids)].map((id) => shownJob(store, id)));
+  const tally = emptyTally();
   const refused: { id: string; reason: string }[] = [];
-  for (const job of jobs) {
-    const reason = await changeOne(store, change, job.id);
-    if (reason !== undefined) refused.push({ id: job.id, reason });
+  // A parent has a lower id than its children, and must be retried before them.
+  for (const { id } of jobs.sort((a, b) => Number(a.id) - Number(b.id))) {
+    const reason = await changeOne(store, change, id, flags, tally);
+    if (reason !== undefined) refused.push({ id, reason });
   }
-  const changed = jobs.length - refused.length;
   return {
-    json: { changed, refused },
-    lines: [...refused.map(({ reason }) => reason), `${DONE[change]} ${counted(changed, 'job')}.`],
+    json: { changed: tally.changed, stopping: tally.stopping, refused },
+    lines: [...refused.map(({ reason }) => reason), ...linesOf(change, tally)],
     exitCode: refused.length > 0 ? EXIT.badNews : 0,
   };
 }
@@ -128,11 +157,21 @@ async function changeAll(
   let changed = 0;
   const onProgress = (count: number) => (changed = count);
   const status = () => `${DONE[change]} ${counted(changed, 'job')}`;
-  await withProgress(
+  const tally = await withProgress(
     status,
-    store.jobs.changeMatching(change, filter, { subject, budgetMs: Infinity, onProgress }),
+    store.jobs.changeMatching(change, filter, {
+      subject,
+      budgetMs: Infinity,
+      onProgress,
+      repeat: flags.repeat,
+    }),
   );
-  return { json: { changed, refused: [] }, lines: [`${status()}.`] };
+  const { workDone, overtaken, parentCancelled, parentDeleted } = tally;
+  const leftOut = { workDone, overtaken, parentCancelled, parentDeleted };
+  return {
+    json: { changed: tally.changed, stopping: tally.stopping, refused: [], leftOut },
+    lines: linesOf(change, tally),
+  };
 }
 
 function changing(change: Change) {
@@ -141,7 +180,7 @@ function changing(change: Change) {
     const isClear = flags.all ? ids.length === 0 : ids.length > 0 && !hasFilter;
     if (!isClear) throw mistake("Give either the jobs' ids, or --all with any filters.");
     const store = await client.store(flags.store);
-    return flags.all ? changeAll(client, store, change, flags) : changeListed(store, change, ids);
+    return flags.all ? changeAll(client, store, change, flags) : changeListed(store, change, ids, flags);
   };
 }
 
@@ -159,6 +198,7 @@ export function addJobCommands(program: Command, runner: CommandRunner): void {
     .action(runner.withClient(showJob));
   withFilter(jobs.command('retry [ids...]').description('Run failed, cancelled or scheduled jobs now.'))
     .option('--all', 'every failed job that matches the filters')
+    .option('--repeat', 'also a cancelled job that may have run to its end')
     .action(runner.withClient(changing('retry')));
   withFilter(
     jobs.command('cancel [ids...]').description('Cancel waiting jobs, and tell running ones to stop.'),

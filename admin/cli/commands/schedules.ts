@@ -7,7 +7,9 @@ import { parseInstant, parseSchedule, SCHEDULE_FORMS, scheduleText } from '../ar
 import { type Client, named, nearest } from '../client.js';
 import type { Outcome } from '../outcome.js';
 import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
-import { table } from '../terminal.js';
+import { brief, table } from '../terminal.js';
+
+const STOPPED = { suspended: 'the store is suspended', disabled: 'its plugin is disabled' };
 
 function statusOf({ error, stoppedBy, paused, served }: ScheduleInfo): string {
   if (error !== undefined) return 'broken';
@@ -25,7 +27,8 @@ function linesOf(schedules: ScheduleInfo[]): string[] {
       STATUS: statusOf,
       'NEXT RUN': (info) => info.nextRunAt,
       'LAST RUN': (info) => info.lastRunAt,
-      'LAST STATE': (info) => info.lastState,
+      'LAST STATE': (info) => (info.retryAt ? 'retrying' : info.lastState),
+      'LAST ERROR': (info) => brief(info.lastError),
     },
     'There are no schedules here.',
   );
@@ -58,7 +61,10 @@ function editing(edit: ScheduleEdit) {
   return async (client: Client, name: string, { store: id, ...details }: StoreFlag & EditDetails) => {
     const { store, info } = await find(client, name, { store: id });
     const edited = await store.schedules.edit(edit, info.id, details);
-    return { json: edited, lines: linesOf([edited]) };
+    const lines = linesOf([edited]);
+    if (edited.stoppedBy) lines.push(`It will not run while ${STOPPED[edited.stoppedBy]}.`);
+    if (info.retryAt && edited.lastState === 'failed') lines.push('Its failed run will not be tried again.');
+    return { json: edited, lines };
   };
 }
 
@@ -69,8 +75,9 @@ async function set(client: Client, name: string, words: string[], flags: StoreFl
 
 async function run(client: Client, name: string, flags: StoreFlag): Promise<Outcome> {
   const { store, info } = await find(client, name, flags);
-  const { jobId: id, started } = await store.schedules.runNow(info.id);
-  const what = started ? `Triggered "${info.name}"` : `The last run of "${info.name}" has yet to end`;
+  const { jobId: id, started, hurried } = await store.schedules.runNow(info.id);
+  let what = started ? `Triggered "${info.name}"` : `The last run of "${info.name}" has yet to end`;
+  if (hurried) what = `The last run of "${info.name}" was waiting to be tried again, and is now due`;
   return { json: { id, started }, lines: [`${what}${id === undefined ? '' : `: job ${id}`}.`] };
 }
 

@@ -5,8 +5,9 @@ import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
-import { noticeOf } from './job-actions.js';
+import { noticeOf } from './job-notices.js';
 import { RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
+import { originsOf } from './origins.js';
 
 function describe({ words }: Page, batch: Batch) {
   const { id, name = words.t('batch.unnamed'), total, pending, progress } = batch;
@@ -39,6 +40,7 @@ async function showBatch(page: Page, scope: Scope): Promise<void> {
     section: 'batches',
     title: batch.name,
     batch,
+    origins: await originsOf(page, scope, batch),
     counts: (['succeeded', 'failed', 'cancelled'] as const).map((state) => ({ state, count: batch[state] })),
     members: await rowsOfJobs(scope, relatives.members),
     nextJobs: await rowsOfJobs(scope, relatives.nextJobs),
@@ -50,14 +52,15 @@ async function cancelBatch(page: Page, scope: Scope): Promise<void> {
   const batch = await batchOf(page, scope);
   const back = page.storeUrl(['batches', batch.id]);
   if (askFirst(page, 'cancelBatch', { name: batch.label }, back)) return;
-  const hasEnded = (await scope.batches.change('cancel', batch)) === undefined;
-  page.redirect(back, hasEnded ? { name: 'batchEnded', tone: 'warn' } : { name: 'batchCancelled' });
+  const tally = await scope.batches.change('cancel', batch);
+  if (tally === undefined) return page.redirect(back, { name: 'batchEnded', tone: 'warn' });
+  page.redirect(back, tally.stopping > 0 ? noticeOf('cancel', tally) : { name: 'batchCancelled' });
 }
 
 async function retryBatch(page: Page, scope: Scope): Promise<void> {
   const batch = await batchOf(page, scope);
-  const count = await scope.batches.change('retry', batch);
-  page.redirect(page.storeUrl(['batches', batch.id]), noticeOf('retry', count ?? 0));
+  const tally = await scope.batches.change('retry', batch);
+  page.redirect(page.storeUrl(['batches', batch.id]), noticeOf('retry', tally));
 }
 
 /** A store's batches. */

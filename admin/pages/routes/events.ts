@@ -5,7 +5,7 @@ import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { fieldsOf, glimpse, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
+import { fieldsOf, glimpse, jobUrls, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 
 const JOBS_IN_A_ROW = 3;
 
@@ -14,18 +14,20 @@ function nameOf({ words }: Page, { routingKey, exchange, data, secretFields }: P
   return key || (exchange === DEFAULT_EXCHANGE ? words.t('events.unnamed') : exchange);
 }
 
-async function listEvents(page: Page, { reports }: Scope): Promise<void> {
+async function listEvents(page: Page, scope: Scope): Promise<void> {
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    ({ before, limit }) => reports.events().list({ before: before?.toString(), limit }),
+    ({ before, limit }) => scope.reports.events().list({ before: before?.toString(), limit }),
     (query) => page.storeUrl(['events'], query),
   );
+  const shown = rows.flatMap((event) => event.jobs.slice(0, JOBS_IN_A_ROW).map((job) => job.id));
+  const urlOf = await jobUrls(page, scope, shown);
   const events = rows.map((event) => ({
     id: event.id,
     name: nameOf(page, event),
     publishedAt: event.publishedAt,
     fields: glimpse(maskData(event.data, event.secretFields)),
-    jobs: event.jobs.slice(0, JOBS_IN_A_ROW),
+    jobs: event.jobs.slice(0, JOBS_IN_A_ROW).map(({ id, name }) => ({ name, url: urlOf(id) })),
     moreJobs: Math.max(event.jobs.length - JOBS_IN_A_ROW, 0),
   }));
   page.render('events', { section: 'events', events, pager });
@@ -35,10 +37,8 @@ async function showEvent(page: Page, scope: Scope): Promise<void> {
   const event = found(await scope.reports.events().get(page.param('event')));
   const { id, exchange, publishedAt, data, secretFields } = event;
   const secrets = Secrets.of(data, secretFields);
-  const jobs = await rowsOfJobs(
-    scope,
-    event.jobs.map((job) => job.id),
-  );
+  const existing = await scope.jobs.existing(event.jobs.map((job) => job.id));
+  const left = event.jobs.filter((job) => existing.has(job.id));
   page.render('event', {
     section: 'events',
     title: nameOf(page, event),
@@ -48,10 +48,13 @@ async function showEvent(page: Page, scope: Scope): Promise<void> {
       name,
       value: secrets.mask(value),
     })),
-    jobs,
+    jobs: await rowsOfJobs(
+      scope,
+      left.map((job) => job.id),
+    ),
     madeNone: event.jobs.length === 0,
-    gone: Math.min(event.jobs.length, RELATIVES_SHOWN) - jobs.length,
-    otherJobs: event.jobs.slice(RELATIVES_SHOWN),
+    gone: event.jobs.length - left.length,
+    otherJobs: left.slice(RELATIVES_SHOWN),
   });
 }
 

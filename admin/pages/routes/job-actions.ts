@@ -3,23 +3,17 @@ import type { JobFilter } from '../../../platform/queue/job-finder.js';
 import { parseId } from '../../../platform/support/text.js';
 import { JOB_ACTIONS, type JobAction, labelOf } from '../../actions/jobs.js';
 import type { Fields } from '../web/fields.js';
-import type { Notice, Page } from '../web/page.js';
+import type { Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { ask, BUDGET_MS } from './confirm.js';
+import { noticeOf } from './job-notices.js';
 import { type JobSearch, NARROWINGS, readJobSearch } from './job-search.js';
 
 const MOST_COUNTED = 1000;
 
 function actionOf(page: Page): JobAction {
   return found((Object.keys(JOB_ACTIONS) as JobAction[]).find((name) => name === page.param('action')));
-}
-
-/** What to say once an action has changed this many jobs. */
-export function noticeOf(action: JobAction, changed: number): Notice {
-  return changed === 0
-    ? { name: 'jobs.none', tone: 'warn' }
-    : { name: `jobs.${action}`, values: { count: changed } };
 }
 
 async function changeSelected(page: Page, scope: Scope): Promise<void> {
@@ -31,18 +25,24 @@ async function changeSelected(page: Page, scope: Scope): Promise<void> {
   const target = await scope.jobs.targetOf(action, { states: JOB_STATES, ids });
   const { jobs } = await scope.jobs.find(target, { limit: ids.length, details: false });
   const [first] = jobs;
-  if (first === undefined) return page.redirect(back, noticeOf(action, 0));
+  if (first === undefined) return page.redirect(back, noticeOf(action));
   if (action === 'delete' && !page.form.text('confirmed')) {
     const values = { count: jobs.length, shown: page.words.number(jobs.length) };
     const fields = { id: jobs.map((job) => job.id) };
     return ask(page, { name: 'delete', values, back, fields, details: jobs.map(labelOf) });
   }
 
-  const { changed, refused } = await scope.jobs.changeListed(action, jobs);
-  if (changed.length === 0 && refused.length > 0)
-    return page.redirect(back, { name: 'jobs.overtaken', tone: 'warn' });
+  const repeat = page.form.text('confirmed') !== '';
+  const done = action === 'retry' && !repeat ? await scope.jobs.withWorkDone(ids) : [];
+  if (done.length > 0) {
+    const details = jobs.filter((job) => done.includes(Number(job.id))).map(labelOf);
+    const fields = { id: jobs.map((job) => job.id) };
+    return ask(page, { name: 'repeat', values: { count: done.length }, back, fields, details });
+  }
+
+  const tally = await scope.jobs.changeListed(action, jobs, { repeat });
   const isBackGone = action === 'delete' && back === page.storeUrl(['jobs', first.id]);
-  page.redirect(isBackGone ? page.storeUrl(['jobs']) : back, noticeOf(action, changed.length));
+  page.redirect(isBackGone ? page.storeUrl(['jobs']) : back, noticeOf(action, tally));
 }
 
 function checkedSearch(page: Page, fields: Fields): JobSearch {
@@ -75,7 +75,7 @@ async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
   const back = page.backOr(page.storeUrl(['jobs'], search.typed));
   const target = await scope.jobs.targetOf(action, search.filter);
   const { jobs } = await scope.jobs.find(target, { limit: MOST_COUNTED + 1, details: false });
-  if (jobs.length === 0) return page.redirect(back, noticeOf(action, 0));
+  if (jobs.length === 0) return page.redirect(back, noticeOf(action));
   ask(page, {
     name: action,
     values: { count: jobs.length, shown: words.capped(jobs.length, MOST_COUNTED) },
@@ -101,16 +101,16 @@ async function changeMatching(page: Page, scope: Scope): Promise<void> {
   };
 
   const subject = (await searchInWords(page, scope, search)).join(' · ');
-  const { changed, next } = await scope.jobs.changeMatching(action, filter, {
+  const { next, ...tally } = await scope.jobs.changeMatching(action, filter, {
     subject,
     cursor,
     budgetMs: BUDGET_MS,
   });
   const back = page.backOr(page.storeUrl(['jobs'], typed));
-  if (next === undefined) return page.redirect(back, noticeOf(action, changed));
+  if (next === undefined) return page.redirect(back, noticeOf(action, tally));
   ask(page, {
     name: 'goOn',
-    values: { count: changed },
+    values: { count: tally.changed },
     back,
     fields: { ...typed, ...pinnedTimes(filter), cursor: next },
   });

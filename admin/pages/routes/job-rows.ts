@@ -2,6 +2,7 @@ import type { Dictionary } from '../../../platform/contract/dictionary.js';
 import { JOB_STATES } from '../../../platform/contract/job.js';
 import type { JobSummary } from '../../../platform/queue/job-finder.js';
 import { storableText } from '../../../platform/support/text.js';
+import type { Page } from '../web/page.js';
 import type { Scope } from '../web/route.js';
 
 const FIELDS_SHOWN = 3;
@@ -27,6 +28,12 @@ export function glimpse(data: Dictionary = {}, search: readonly string[] = []) {
 /** Jobs as the `job-table` partial takes them. */
 export function jobRows(jobs: readonly JobSummary[], search?: readonly string[]) {
   return jobs.map((job) => ({ ...job, fields: glimpse(job.data, search) }));
+}
+
+/** Gives a function that gives the address of any of these jobs, unless it has been deleted or has expired. */
+export async function jobUrls(page: Page, scope: Scope, ids: readonly string[]) {
+  const existing = await scope.jobs.existing(ids);
+  return (id: string) => (existing.has(id) ? page.storeUrl(['jobs', id]) : undefined);
 }
 
 /** The rows of the first of these jobs, in order of id. */

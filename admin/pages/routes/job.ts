@@ -1,10 +1,11 @@
 import type { WaitCause } from '../../../platform/contract/wait-reason.js';
 import { describeCause } from '../../../platform/execution/storable.js';
-import { actionsFor } from '../../actions/jobs.js';
+import { actionsFor, type JobAction } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { fieldsOf, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
+import { originsOf } from './origins.js';
 
 const ERRORS_SHOWN = 25;
 const LOG_LINES_SHOWN = 200;
@@ -21,6 +22,7 @@ function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string
     case 'batch': {
       const { reason, parentId: id, parentState } = cause;
       const text = say(parentState === 'failed' ? `${reason}Failed` : reason, { id });
+      if (parentState === 'deleted') return { text };
       return { text, url: page.storeUrl([reason === 'batch' ? 'batches' : 'jobs', id]) };
     }
     case 'key':
@@ -38,6 +40,26 @@ function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string
     default:
       return { text: say(cause.reason) };
   }
+}
+
+type ExplainedJob = NonNullable<Awaited<ReturnType<Scope['jobs']['explain']>>>;
+
+/** What cancelling a job has come to, or why it was cancelled. */
+function cancellationInWords({ words }: Page, job: ExplainedJob) {
+  const { state, stopRequested, workDone, parentRefusal, after, afterBatch, error, errors } = job;
+  if (stopRequested) return { tone: 'warn', text: words.t('job.stopRequested') };
+  if (workDone)
+    return { tone: workDone === 'part' ? 'info' : 'warn', text: words.t(`job.workDone.${workDone}`) };
+  if (parentRefusal) {
+    const key = `job.${parentRefusal}.${afterBatch ? 'batch' : 'job'}`;
+    return { tone: 'info', text: words.t(key, { id: after ?? afterBatch }) };
+  }
+  const hasOwnReason = state === 'cancelled' && error !== errors.at(-1)?.message;
+  return hasOwnReason ? { tone: 'info', text: error } : undefined;
+}
+
+function isOfUse(action: JobAction, { stopRequested, parentRefusal }: ExplainedJob): boolean {
+  return !(action === 'cancel' && stopRequested) && !(action === 'retry' && parentRefusal);
 }
 
 async function showJob(page: Page, scope: Scope): Promise<void> {
@@ -61,7 +83,9 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     wait: waiting && waitInWords(page, waiting),
     children: await rowsOfJobs(scope, childIds),
     hasMoreChildren: childIds.length > RELATIVES_SHOWN,
-    actions: actionsFor([state]),
+    cancellation: cancellationInWords(page, job),
+    origins: await originsOf(page, scope, job),
+    actions: actionsFor([state]).filter((action) => isOfUse(action, job)),
   });
 }
 

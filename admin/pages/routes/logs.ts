@@ -3,17 +3,26 @@ import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { changeInWords } from '../wording/audit-words.js';
+import { jobUrls } from './job-rows.js';
 
-async function showEventLog(page: Page, { reports }: Scope): Promise<void> {
+async function showEventLog(page: Page, scope: Scope): Promise<void> {
   const level = page.query.choice('level', EVENT_TYPES);
   const { rows, pager } = await pageById(
     page.query.id('before'),
-    (range) => reports.eventLog({ ...range, eventType: level }),
+    (range) => scope.reports.eventLog({ ...range, eventType: level }),
     (query) => page.storeUrl(['log'], { level, ...query }),
+  );
+  const urlOf = await jobUrls(
+    page,
+    scope,
+    rows.flatMap(({ jobId }) => jobId ?? []),
   );
   page.render('log', {
     section: 'log',
-    lines: rows,
+    lines: rows.map((line) => ({
+      ...line,
+      job: line.jobId && { name: `#${line.jobId}`, url: urlOf(line.jobId) },
+    })),
     pager,
     level,
     levels: EVENT_TYPES,

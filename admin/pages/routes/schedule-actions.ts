@@ -10,8 +10,20 @@ import { readDay } from '../wording/typed-date.js';
 import type { Words } from '../wording/words.js';
 import { scheduleOf, showSchedule, tryEdit } from './schedules.js';
 
-function goBack(page: Page, info: ScheduleInfo, name: string, tone?: Notice['tone']): void {
-  page.redirect(page.backOr(page.storeUrl(['schedules'])), { name, tone, values: { name: info.name } });
+function goBack(page: Page, info: ScheduleInfo, name: string, tone?: Notice['tone'], caveat?: string): void {
+  const also = caveat === undefined ? [] : [{ name: `schedule.caveat.${caveat}` }];
+  page.redirect(page.backOr(page.storeUrl(['schedules'])), { name, tone, values: { name: info.name }, also });
+}
+
+/** What a pause has left of the run that was under way before it. */
+function caveatOfPause(before: ScheduleInfo, { lastState }: ScheduleInfo): string | undefined {
+  if (before.retryAt && lastState === 'failed') return 'retryEnded';
+  return lastState && !['succeeded', 'failed', 'cancelled'].includes(lastState) ? 'stillGoing' : undefined;
+}
+
+/** Why a schedule that is not paused still does not run. */
+function obstacleOf({ stoppedBy, error, served }: ScheduleInfo): string | undefined {
+  return stoppedBy ?? (error === undefined ? undefined : 'broken') ?? (served ? undefined : 'unserved');
 }
 
 async function apply(
@@ -22,8 +34,11 @@ async function apply(
   details?: EditDetails,
 ) {
   const conflict = await tryEdit(page, scope, edit, info, details);
-  if (conflict) goBack(page, info, 'scheduleChanged', 'warn');
-  else goBack(page, info, `schedule.${edit}`);
+  if (conflict) return goBack(page, info, 'scheduleChanged', 'warn');
+  const edited = await scheduleOf(page, scope);
+  const obstacle = edit === 'resume' ? obstacleOf(edited) : undefined;
+  if (obstacle) return goBack(page, info, 'schedule.unpaused', 'warn', obstacle);
+  goBack(page, info, `schedule.${edit}`, 'good', edit === 'pause' ? caveatOfPause(info, edited) : undefined);
 }
 
 function readPauseEnd(words: Words, date: string, time: string): { until?: Date; errors?: object } {
@@ -57,9 +72,13 @@ function undoing(edit: 'resume' | 'reset') {
 async function runNow(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
   try {
-    const { started } = await scope.schedules.runNow(info.id, page.form.count('triggers') ?? info.triggers);
-    if (started) goBack(page, info, 'schedule.trigger');
-    else goBack(page, info, 'schedule.alreadyStarted', 'warn');
+    const { started, hurried } = await scope.schedules.runNow(
+      info.id,
+      page.form.count('triggers') ?? info.triggers,
+    );
+    if (!started) goBack(page, info, 'schedule.alreadyStarted', 'warn');
+    else if (!info.served) goBack(page, info, 'schedule.due', 'warn', 'unserved');
+    else goBack(page, info, hurried ? 'schedule.hurried' : 'schedule.trigger');
   } catch (error) {
     if (!(error instanceof ScheduleStopped)) throw error;
     goBack(page, info, `schedule.${error.stoppedBy}`, 'warn');

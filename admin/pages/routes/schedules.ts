@@ -73,6 +73,7 @@ function preview(words: Words, { schedule, error }: Reading, info: ScheduleInfo)
     spreadKey,
   });
   const hasSeconds = runs.some((at) => at.getUTCSeconds() !== 0);
+  const hasOffsets = runs.some((at) => words.isRepeated(at) || words.offset(at) !== words.offset(runs[0]!));
   return {
     inWords: scheduleInWords(words, schedule),
     heldBy: stoppedBy ?? (paused && !pausedUntil ? 'paused' : undefined),
@@ -80,6 +81,7 @@ function preview(words: Words, { schedule, error }: Reading, info: ScheduleInfo)
       iso: at.toISOString(),
       day: words.format(at, 'day'),
       clock: words.format(at, hasSeconds ? 'seconds' : 'clock'),
+      offset: hasOffsets && words.offset(at),
     })),
   };
 }

@@ -73,6 +73,8 @@ async function answer(page: Page, chosen: Route): Promise<void> {
   } catch (err) {
     const { reason, status } = refusalOf(err);
     if (status >= 500) site.actions.logger.error({ err, route: chosen.path }, 'An admin page failed');
+    // What an open page shows has been deleted. htmx would leave the page as it is.
+    if (page.isUpdate && reason === 'not_found') ctx.set('HX-Refresh', 'true');
     page.render('refusal', { title: page.words.t(`refusal.${reason}.title`), reason }, status);
   }
 }

@@ -34,6 +34,8 @@ export interface Notice {
   name: string;
   values?: MessageValues;
   tone?: 'good' | 'warn';
+  /** Further sentences. */
+  also?: Pick<Notice, 'name' | 'values'>[];
 }
 
 /** What a view gets. `section` names the current link in the side bar, and by default the heading. */
@@ -161,8 +163,11 @@ export class Page {
     if (cookie === undefined || this.isUpdate) return undefined;
     this.cookies.set('notice', null);
     try {
-      const { name, values, tone } = JSON.parse(Buffer.from(cookie, 'base64url').toString()) as Notice;
-      return { text: this.words.t(`notice.${name}`, values), tone: tone === 'warn' ? 'warn' : 'good' };
+      const notice = JSON.parse(Buffer.from(cookie, 'base64url').toString()) as Notice;
+      const sentences = [notice, ...(notice.also ?? [])].map(({ name, values }) =>
+        this.words.t(`notice.${name}`, values),
+      );
+      return { text: sentences.join(' '), tone: notice.tone === 'warn' ? 'warn' : 'good' };
     } catch {
       return undefined;
     }

@@ -1,23 +1,11 @@
-import cronstrue from 'cronstrue/i18n.js';
 import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
 import type { ScheduleError } from '../../../platform/contract/schedule-error.js';
+import { cronInWords } from './cron-words.js';
 import type { Words } from './words.js';
 
 const WORKING_DAYS = 'mon,tue,wed,thu,fri';
 /** From this day on, some months are too short. */
 const FIRST_UNCERTAIN_DAY = 29;
-
-function cronInWords(words: Words, expression: string): string {
-  try {
-    return cronstrue.toString(expression, {
-      locale: words.language.replace('-', '_'),
-      use24HourTimeFormat: true,
-    });
-  } catch {
-    // cronstrue refuses a few expressions that are valid here.
-    return expression;
-  }
-}
 
 function withoutZone(words: Words, schedule: JobSchedule): string {
   switch (schedule.kind) {

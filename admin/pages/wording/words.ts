@@ -1,4 +1,4 @@
-import { DateTime, Duration } from 'luxon';
+import { DateTime, Duration, FixedOffsetZone } from 'luxon';
 import { ZoneClock } from '../../../platform/calendar/zone-clock.js';
 import { isKnownZone } from '../../../platform/calendar/zone-rules.js';
 import type { Catalogues, Language, MessageValues } from './catalogues.js';
@@ -39,8 +39,8 @@ export class Words {
     return count > most ? `${this.number(most)}+` : this.number(count);
   }
 
-  list(items: readonly string[]): string {
-    return new Intl.ListFormat(this.language).format(items);
+  list(items: readonly string[], type: Intl.ListFormatType = 'conjunction'): string {
+    return new Intl.ListFormat(this.language, { type }).format(items);
   }
 
   /** In its two largest units, such as "3 minutes, 20 seconds". */
@@ -58,19 +58,37 @@ export class Words {
   /** "Today 09:10:05", or with its date if it is not near. A planned time on the minute has no seconds. */
   time(at: Date): string {
     const time = this.local(at);
-    return `${this.day(time)} ${time.toFormat(time.second === 0 && at > new Date() ? 'HH:mm' : 'HH:mm:ss')}`;
+    const clock = time.toFormat(time.second === 0 && at > new Date() ? 'HH:mm' : 'HH:mm:ss');
+    return `${this.day(time)} ${this.unambiguous(at, clock)}`;
   }
 
   /** For the middle of a sentence: "09:10" today, and with its date before that. */
   moment(at: Date): string {
     const time = this.local(at);
-    const clock = time.toFormat('HH:mm');
+    const clock = this.unambiguous(at, time.toFormat('HH:mm'));
     return time.toISODate() === this.now.toISODate() ? clock : `${this.date(time)} ${clock}`;
   }
 
   /** By one of the patterns under `format` in the catalogues. */
   format(at: Date, pattern: string): string {
     return this.local(at).toFormat(this.t(`format.${pattern}`));
+  }
+
+  /** How far the clock is from UTC at an instant: "UTC+02:00". */
+  offset(at: Date): string {
+    const minutes = Math.round(this.clock.offsetAt(at.getTime()) / 60_000);
+    return `UTC${FixedOffsetZone.instance(minutes).formatOffset(0, 'short')}`;
+  }
+
+  /** Whether the clock shows this instant's time twice, because it is put back. */
+  isRepeated(instant: Date): boolean {
+    const { at, before, after } = this.clock.changeNear(instant.getTime());
+    const fromChange = instant.getTime() - at;
+    return fromChange >= after - before && fromChange < before - after;
+  }
+
+  private unambiguous(at: Date, clock: string): string {
+    return this.isRepeated(at) ? `${clock} ${this.offset(at)}` : clock;
   }
 
   /** The clock's reading, as a time in UTC. Given the zone, luxon would apply Node's rules. */

@@ -169,7 +169,11 @@ describe('the HTTP API, for jobs,', () => {
     const { store } = await serve({ start: true });
     const id = await store.jobs.schedule(sync, { act: 'hang' });
     await inState(store.jobs, id, 'processing');
-    assert.deepEqual(await answers(200, store.post(`/jobs/${id}/cancel`)), { id, state: 'processing' });
+    assert.deepEqual(await answers(200, store.post(`/jobs/${id}/cancel`)), {
+      id,
+      state: 'processing',
+      stopRequested: true,
+    });
     await inState(store.jobs, id, 'cancelled');
   });
 

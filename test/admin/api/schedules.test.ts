@@ -80,7 +80,8 @@ describe('the HTTP API, for schedules,', () => {
   it('runs one now, and not again while that run is going', async () => {
     const { store } = await serve();
     const [first, second] = await Promise.all([1, 2].map(() => answers(200, store.post(`${SWEEP}/trigger`))));
-    assert.deepEqual([second, await store.jobIds()], [first, [first.jobId]]);
+    assert.deepEqual([second.jobId, await store.jobIds()], [first.jobId, [first.jobId]]);
+    assert.notEqual(first.started, second.started);
     assert.deepEqual(
       (await store.audit()).map((entry) => entry.action),
       ['schedule.trigger'],

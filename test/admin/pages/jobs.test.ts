@@ -150,7 +150,7 @@ describe('the pages of jobs', () => {
     assert.match((await act('cancel', {})).says, /Tick the jobs first/);
     assert.match((await act('retry', { id: a })).says, /Nothing was changed/);
     await act('cancel', { id: a });
-    assert.match((await act('run', { id: [a, b] })).says, /The job will run now/);
+    assert.match((await act('run', { id: [a, b] })).says, /The job is now due/);
     assert.deepEqual(await states(), ['cancelled', 'enqueued', 'scheduled']);
 
     const question = await act('delete', { id: [a, b] });
