@@ -11,6 +11,7 @@ import * as zoneRules from './0009-zone-rules.js';
 import * as hungNodes from './0010-hung-nodes.js';
 import * as fasterWorkflows from './0011-workflows.js';
 import * as largeData from './0012-large-data.js';
+import * as forms from './0014-forms.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -35,4 +36,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0010-hung-nodes': hungNodes,
   '0011-workflows': fasterWorkflows,
   '0012-large-data': largeData,
+  '0014-forms': forms,
 };

@@ -24,18 +24,20 @@ export class Sessions {
   /** Attempts are counted before the password is checked, so that many at once get no further than one by one. */
   async logIn(name: string, password: string, address: string): Promise<LoginResult> {
     const login = storableText(loginOf(name), LONGEST_LOGIN);
+    const found = await findUser(this.database, login);
+    // Guesses are counted against one password, so a new password lifts the user's lockouts at every address.
+    const account = `${login} ${found?.passwordHash ?? ''}`;
     // Narrowest first: what one limit refuses is not counted by the next, so one address cannot lock a user out.
     const limits = [
-      { key: digest(`pair ${address} ${login}`), most: 5, forgiven: 5 },
+      { key: digest(`pair ${address} ${account}`), most: 5, forgiven: 5 },
       { key: digest(`address ${address}`), most: 50, forgiven: 1 },
-      { key: digest(`user ${login}`), most: 100, forgiven: 1 },
+      { key: digest(`user ${account}`), most: 100, forgiven: 1 },
     ];
     for (const { key, most } of limits) {
       const { count, leftMs } = await stored.countAttempt(this.database, key, WINDOW_MS);
       if (count > most) return { outcome: 'throttled', waitMs: leftMs };
     }
 
-    const found = await findUser(this.database, login);
     const isRight = await verifyPassword(password, found?.passwordHash);
     if (found === undefined || !isRight) return { outcome: 'refused' };
 

@@ -20,6 +20,7 @@ import { pluginActions } from './plugins.js';
 import { storeReports } from './reports.js';
 import { scheduleActions } from './schedules.js';
 import { sendActions } from './send.js';
+import { SentForms } from './sent-forms.js';
 import { settingsActions } from './store-settings.js';
 
 /** What one person or token can read and do in one store. */
@@ -32,6 +33,7 @@ export class Actions {
   readonly users: Pick<Users, 'find' | 'hasPassword'>;
   readonly tokens: Pick<ApiTokens, 'authenticate'>;
   readonly idempotency: Idempotency;
+  readonly sentForms: SentForms;
   private readonly core: Core;
   private readonly reader: JobReader;
 
@@ -42,6 +44,7 @@ export class Actions {
     this.users = new Users(database);
     this.tokens = new ApiTokens(database);
     this.idempotency = new Idempotency(database, writer);
+    this.sentForms = new SentForms(database);
     this.reader = new JobReader(database);
   }
 

@@ -25,7 +25,7 @@ function read(response) {
   const main = /<main[^]*<\/main>/.exec(response.text)?.[0] ?? response.text ?? '';
   const says = unescapeHtml(
     main
-      .replace(/<p[^>]* hidden>.*?<\/p>/, '')
+      .replace(/<p[^>]* hidden>.*?<\/p>/g, '')
       .replace(/<[^>]*>/g, ' ')
       .replace(/\s+/g, ' '),
   );
@@ -61,6 +61,8 @@ export function visitorOf(app, base = DEFAULT_PATH) {
     send,
     get: async (path) => follow(await agent.get(base + path)),
     post: async (path, fields?) => follow(await send(path, fields)),
+    /** Opens again the address at which a page was. */
+    reload: async (page) => follow(await agent.get(page.req.path)),
   };
 }
 
@@ -77,7 +79,7 @@ export function addUser(platform, { name, role, tenantId = '*' }) {
 /** A visitor who has logged in to the standalone admin. */
 export async function logIn(platform, name, password = PASSWORD) {
   const visitor = visitorOf(createAdminApp(platform));
-  assert.equal((await visitor.send('/login', { name, password })).status, 303);
+  assert.match(String((await visitor.send('/login', { name, password })).headers['set-cookie']), /_session=/);
   return visitor;
 }
 

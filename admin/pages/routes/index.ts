@@ -1,3 +1,4 @@
+import { formRoutes } from '../web/forms.js';
 import type { Route } from '../web/route.js';
 import { accountRoutes } from './account.js';
 import { batchRoutes } from './batches.js';
@@ -20,6 +21,7 @@ import { userRoutes } from './users.js';
 export function routesFor(standalone: boolean): Route[] {
   return [
     ...siteRoutes,
+    ...formRoutes,
     ...operatorRoutes,
     ...overviewRoutes,
     ...scheduleRoutes,

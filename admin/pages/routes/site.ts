@@ -31,5 +31,5 @@ function savePreferences(page: Page): void {
 /** What the login page and refusals need too. */
 export const siteRoutes = [
   route('GET /assets/:name', 'anyone', sendAsset),
-  route('POST /preferences', 'anyone', savePreferences),
+  { ...route('POST /preferences', 'anyone', savePreferences), isBrowserOnly: true },
 ];

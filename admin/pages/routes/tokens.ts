@@ -1,24 +1,26 @@
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { LONGEST_TOKEN_NAME } from '../../actions/accounts.js';
+import type { Fields } from '../web/fields.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeOnlyRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
-async function showTokens(page: Page, scope: Scope, more: object = {}, status?: number): Promise<void> {
-  const tokens = await scope.tokens.list();
-  page.render('tokens', { section: 'tokens', tokens, ...more }, status);
+const tokenOf = (fields: Fields) => ({ name: fields.text('name'), readOnly: fields.text('readOnly') !== '' });
+
+async function showTokens(page: Page, scope: Scope): Promise<void> {
+  const typed = page.typed && tokenOf(page.typed);
+  page.render('tokens', { section: 'tokens', tokens: await scope.tokens.list(), typed });
 }
 
 async function createToken(page: Page, scope: Scope): Promise<void> {
-  const typed = { name: page.form.text('name'), readOnly: page.form.text('readOnly') !== '' };
+  const url = page.storeUrl(['tokens']);
   try {
-    const { token, secret } = await scope.tokens.create(typed);
-    await showTokens(page, scope, { issued: { name: token.name, secret } });
+    const { token, secret } = await scope.tokens.create(tokenOf(page.form));
+    page.reveal(url, { text: page.words.t('tokens.issued', { name: token.name }), secret });
   } catch (error) {
     if (!isStoreJobsError(error, 'invalid_option')) throw error;
-    const errors = { name: page.words.t('tokens.nameInvalid', { most: LONGEST_TOKEN_NAME }) };
-    await showTokens(page, scope, { typed, errors }, 422);
+    page.reopen(url, { name: page.words.t('tokens.nameInvalid', { most: LONGEST_TOKEN_NAME }) });
   }
 }
 

@@ -6,23 +6,22 @@ import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 
-async function showUsers(page: Page, scope: Scope, more: object = {}, status?: number): Promise<void> {
+async function showUsers(page: Page, scope: Scope): Promise<void> {
   const users = (await scope.users.list()).map((user) => ({
     ...user,
     isSelf: user.id === page.user!.id,
     otherRole: { operator: undefined, admin: 'viewer', viewer: 'admin' }[user.role],
   }));
-  page.render(
-    'users',
-    {
-      section: scope.tenantId === PLATFORM_TENANT_ID ? 'operators' : 'users',
-      users,
-      typed: { role: 'admin' },
-      ...USER_LIMITS,
-      ...more,
-    },
-    status,
-  );
+  page.render('users', {
+    section: scope.tenantId === PLATFORM_TENANT_ID ? 'operators' : 'users',
+    users,
+    typed: { name: page.typed?.text('name'), role: page.typed?.text('role') ?? 'admin' },
+    ...USER_LIMITS,
+  });
+}
+
+function revealPassword(page: Page, { name }: User, secret: string): void {
+  page.reveal(page.storeUrl(['users']), { text: page.words.t('users.issued', { name }), secret });
 }
 
 async function addUser(page: Page, scope: Scope): Promise<void> {
@@ -34,16 +33,11 @@ async function addUser(page: Page, scope: Scope): Promise<void> {
     const user = await scope.users.add({ ...typed, password });
     if (chosen)
       return page.redirect(page.storeUrl(['users']), { name: 'userAdded', values: { name: user.name } });
-    await showUsers(page, scope, { issued: { name: user.name, password } });
+    revealPassword(page, user, password);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const field = error.problem.split('_')[0]!;
-    await showUsers(
-      page,
-      scope,
-      { typed, errors: { [field]: page.words.t(`users.${error.problem}`, USER_LIMITS) } },
-      422,
-    );
+    page.reopen(page.storeUrl(['users']), { [field]: page.words.t(`users.${error.problem}`, USER_LIMITS) });
   }
 }
 
@@ -67,7 +61,7 @@ async function resetPassword(page: Page, scope: Scope): Promise<void> {
   if (askFirst(page, 'resetPassword', { name: user.name }, page.storeUrl(['users']))) return;
   const password = generatePassword();
   await scope.users.setPassword(user.name, password);
-  await showUsers(page, scope, { issued: { name: user.name, password } });
+  revealPassword(page, user, password);
 }
 
 async function removeUser(page: Page, scope: Scope): Promise<void> {
@@ -79,7 +73,7 @@ async function removeUser(page: Page, scope: Scope): Promise<void> {
 
 /** A store's users. The platform's are the operators. */
 export const userRoutes = [
-  storeRoute('GET /users', 'admin', (page, scope) => showUsers(page, scope)),
+  storeRoute('GET /users', 'admin', showUsers),
   storeRoute('POST /users', 'admin', addUser),
   storeRoute('POST /users/:user/role', 'admin', changeRole),
   storeRoute('POST /users/:user/password', 'admin', resetPassword),

@@ -2,7 +2,6 @@ import { hash, randomBytes } from 'node:crypto';
 import type { Context } from 'koa';
 import type { Cookies } from './cookies.js';
 import type { Fields } from './fields.js';
-import { Refusal } from './refusal.js';
 
 /** The token that this browser's forms must carry. */
 export function csrfToken(cookies: Cookies): string {
@@ -14,13 +13,11 @@ export function csrfToken(cookies: Cookies): string {
 }
 
 /**
- * Refuses a form that another site has sent. The token alone would not do, because a store's front on a
+ * False for a form that another site has sent. The token alone would not do, because a store's front on a
  * sibling domain can set cookies for ours; the browser's own word on where the form came from covers that.
  */
-export function checkCsrf(ctx: Context, cookies: Cookies, form: Fields): void {
+export function isOwnForm(ctx: Context, cookies: Cookies, form: Fields): boolean {
   const token = cookies.get('csrf');
   const isForeign = ['cross-site', 'same-site'].includes(ctx.get('Sec-Fetch-Site'));
-  if (isForeign || !token || hash('sha256', token) !== hash('sha256', form.text('csrf'))) {
-    throw new Refusal('stale_form');
-  }
+  return !isForeign && !!token && hash('sha256', token) === hash('sha256', form.text('csrf'));
 }

@@ -5,6 +5,8 @@ import { Refusal } from './refusal.js';
 
 const LONGEST_VALUE = 2000;
 const LARGEST_FORM = '64kb';
+/** Passwords and tokens, which no form is filled in with again. */
+const SECRET_FIELDS = ['csrf', 'once', 'password', 'current', 'repeated'];
 
 /** The fields of a form or a query string, as text, whatever shape their parser gave them. */
 export class Fields {
@@ -15,6 +17,17 @@ export class Fields {
     const value: unknown = (Object(this.values) as Record<string, unknown>)[name];
     const items: unknown[] = typeof value === 'object' && value !== null ? Object.values(value) : [value];
     return items.filter((item) => typeof item === 'string').map((item) => storableText(item, LONGEST_VALUE));
+  }
+
+  all(): Record<string, string[]> {
+    return Object.fromEntries(
+      Object.keys(Object(this.values) as object).map((name) => [name, this.list(name)]),
+    );
+  }
+
+  /** The fields that may be shown again. */
+  typed(): Record<string, string[]> {
+    return Object.fromEntries(Object.entries(this.all()).filter(([name]) => !SECRET_FIELDS.includes(name)));
   }
 
   /** Empty if it is missing. */

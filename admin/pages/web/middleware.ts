@@ -8,8 +8,9 @@ import { mountOf, routeUnder } from '../../mount.js';
 import { routesFor } from '../routes/index.js';
 import { loadCatalogues } from '../wording/catalogues.js';
 import { loadAssets } from './assets.js';
-import { checkCsrf } from './csrf.js';
+import { isOwnForm } from './csrf.js';
 import { readForm } from './fields.js';
+import { actOnce, keepUntilLogin, returnToDraft, takeAnswer } from './forms.js';
 import { Page, type Site } from './page.js';
 import { Refusal, refusalOf } from './refusal.js';
 import { route, type Route } from './route.js';
@@ -48,35 +49,57 @@ async function identifyBySession(page: Page): Promise<void> {
 function turnAway(page: Page): void {
   const { ctx } = page;
   if (page.isUpdate) {
-    ctx.set('HX-Refresh', 'true');
+    // Reloading would lose what has been typed, so the page only says that the login has ended.
     ctx.remove('Location');
     throw new Refusal('no_access');
   }
   if (page.site.standalone) {
-    return page.redirect(page.url(['login'], { back: ctx.method === 'POST' ? undefined : ctx.originalUrl }));
+    const back = ctx.method === 'POST' ? undefined : ctx.originalUrl;
+    const hadLogin = page.cookies.get('session') !== undefined;
+    if (hadLogin) page.cookies.set('session', null);
+    return page.redirect(
+      page.url(['login'], { back }),
+      hadLogin ? { name: 'loginEnded', tone: 'warn' } : undefined,
+    );
   }
   if (!ctx.res.hasHeader('Location')) throw new Refusal('no_access');
 }
 
-async function answer(page: Page, chosen: Route): Promise<void> {
-  const { ctx, site } = page;
+/** Runs `work`, and answers with a page that says why if it throws. */
+async function orRefuse(page: Page, chosen: Route, work: () => void | Promise<void>): Promise<void> {
   try {
-    if (chosen.needs !== 'anyone') {
-      if (site.standalone) await identifyBySession(page);
-      if (page.access === undefined) return turnAway(page);
-    }
-    if (chosen.method === 'POST') {
-      page.form = await readForm(ctx);
-      checkCsrf(ctx, page.cookies, page.form);
-    }
-    await chosen.handle(page);
+    await work();
   } catch (err) {
     const { reason, status } = refusalOf(err);
-    if (status >= 500) site.actions.logger.error({ err, route: chosen.path }, 'An admin page failed');
+    if (status >= 500) page.site.actions.logger.error({ err, route: chosen.path }, 'An admin page failed');
     // What an open page shows has been deleted. htmx would leave the page as it is.
-    if (page.isUpdate && reason === 'not_found') ctx.set('HX-Refresh', 'true');
+    if (page.isUpdate && reason === 'not_found') page.ctx.set('HX-Refresh', 'true');
     page.render('refusal', { title: page.words.t(`refusal.${reason}.title`), reason }, status);
   }
+}
+
+async function answerForm(page: Page, chosen: Route, isLetIn: boolean): Promise<void> {
+  const { ctx, cookies } = page;
+  const form = (page.form = await readForm(ctx));
+  if (!isLetIn) {
+    const wasLoggedIn = !page.isUpdate && form.text('once') !== '' && isOwnForm(ctx, cookies, form);
+    return wasLoggedIn ? keepUntilLogin(page) : turnAway(page);
+  }
+  if (!isOwnForm(ctx, cookies, form)) throw new Refusal('stale_form');
+  // htmx posts only to get previews.
+  if (page.isUpdate || chosen.isBrowserOnly) return chosen.handle(page);
+  await actOnce(page, () => orRefuse(page, chosen, () => chosen.handle(page)));
+}
+
+async function answer(page: Page, chosen: Route): Promise<void> {
+  const isOpen = chosen.needs === 'anyone';
+  if (!isOpen && page.site.standalone) await identifyBySession(page);
+  const isLetIn = isOpen || page.access !== undefined;
+  if (chosen.method === 'POST') return answerForm(page, chosen, isLetIn);
+  if (!isLetIn) return turnAway(page);
+  if (await returnToDraft(page)) return;
+  await takeAnswer(page);
+  await chosen.handle(page);
 }
 
 /** Serves the admin under a path: to those whom `authorize` lets in or, without one, to its own users. */
@@ -97,9 +120,9 @@ export function createMiddleware(
 
   async function serve(ctx: Context, chosen: Route): Promise<void> {
     const page = new Page(site, ctx, mountOf(ctx) + path);
-    // Outside `answer`, so that what the host throws is the host's to handle.
+    // Outside `orRefuse`, so that what the host throws is the host's to handle.
     if (authorize && chosen.needs !== 'anyone') page.access = checkAccess(await authorize(ctx));
-    await answer(page, chosen);
+    await orRefuse(page, chosen, () => answer(page, chosen));
   }
 
   const router = new Router({ sensitive: true });

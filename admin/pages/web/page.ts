@@ -1,17 +1,19 @@
+import { randomUUID } from 'node:crypto';
 import type { Context } from 'koa';
 import { PLATFORM_TENANT_ID, type Tenant } from '../../../platform/contract/tenant.js';
 import type { Platform } from '../../../platform/host/platform.js';
 import type { Access } from '../../access/access.js';
 import type { User } from '../../actions/accounts.js';
 import type { Actions } from '../../actions/index.js';
-import { type Catalogues, chooseLanguage, LANGUAGES, type MessageValues } from '../wording/catalogues.js';
+import { type Catalogues, chooseLanguage, LANGUAGES } from '../wording/catalogues.js';
 import { Words } from '../wording/words.js';
+import type { Answer, Draft, Issued, Notice, View } from './answer.js';
 import type { Assets } from './assets.js';
 import { Cookies } from './cookies.js';
 import { csrfToken } from './csrf.js';
 import { Fields } from './fields.js';
 import { navigation } from './navigation.js';
-import { fromSegment, isOwnUrl, type Query, urlOf } from './urls.js';
+import { fromSegment, isOwnUrl, pathOf, type Query, urlOf, withAnswer } from './urls.js';
 import type { Frame, Views } from './views.js';
 
 /** The looks that someone can choose. `system` follows their device. */
@@ -29,14 +31,7 @@ export interface Site {
   readonly standalone: boolean;
 }
 
-/** A line at the top of the next page: the name of a message under `notice`, and its values. */
-export interface Notice {
-  name: string;
-  values?: MessageValues;
-  tone?: 'good' | 'warn';
-  /** Further sentences. */
-  also?: Pick<Notice, 'name' | 'values'>[];
-}
+export type { Notice };
 
 /** What a view gets. `section` names the current link in the side bar, and by default the heading. */
 export interface Model {
@@ -54,6 +49,15 @@ export class Page {
   /** In the standalone admin, the account behind `access`. */
   user: User | undefined;
   store: Tenant | undefined;
+  /** How the request has been answered. */
+  answer: Answer | undefined;
+  /** What a form on this page was sent with, if it is to be filled in again. */
+  typed: Fields | undefined;
+  errors: NonNullable<Draft['errors']> = {};
+  issued: Issued | undefined;
+  notice: Notice | undefined;
+  private status = 200;
+  private once: string = randomUUID();
 
   constructor(
     readonly site: Site,
@@ -81,7 +85,7 @@ export class Page {
   }
 
   param(name: string): string {
-    return fromSegment((this.ctx['params'] as Record<string, string>)[name]!);
+    return fromSegment((this.ctx['params'] as Record<string, string>)[name] ?? '');
   }
 
   url(segments: readonly string[] = [], query?: Query): string {
@@ -99,30 +103,68 @@ export class Page {
     return isOwnUrl(this.base, back) ? back : fallback;
   }
 
+  /** The page that the form was on. */
+  get formPage(): string {
+    const referrer = this.ctx.get('Referer').replace(/^https?:\/\/[^/]+/, '');
+    return this.backOr(isOwnUrl(this.base, referrer) ? withAnswer(referrer) : this.url());
+  }
+
+  /** If another of a form's buttons leads back to its page, what was typed into the form goes along. */
   redirect(url: string, notice?: Notice): void {
+    const ownAction = this.form.text('keep');
+    const keeps = ownAction && ownAction !== pathOf(this.ctx.originalUrl) && url === this.formPage;
+    this.answer = { url, notice, draft: keeps ? { typed: this.form.typed() } : undefined };
     if (notice)
       this.cookies.set('notice', Buffer.from(JSON.stringify(notice)).toString('base64url'), NOTICE_MS);
     this.ctx.status = 303;
     this.ctx.redirect(url);
   }
 
-  render(view: string, model: Model, status = 200): void {
+  /** Leads back to the form at `url`, with what was typed and what is wrong with it. */
+  reopen(url: string, errors: Draft['errors'] = {}, status = 422): void {
+    this.redirect(url);
+    this.answer = { url, draft: { typed: this.form.typed(), errors, status } };
+  }
+
+  /** Leads to a page that shows a new password or token. */
+  reveal(url: string, issued: Issued): void {
+    // This is what the visitor gets if the answer cannot be stored, since the secret would then be lost.
+    this.render('issued', { title: this.words.t('layout.done'), issued, back: url });
+    this.answer = { url, issued };
+  }
+
+  /** Takes on the draft that the answer with this id holds. */
+  fillIn(answerId: string, { typed, errors = {}, status = 200 }: Draft): void {
+    this.typed = new Fields(typed);
+    this.errors = errors;
+    this.status = status;
+    // So sending any form on the page says which draft it replaces.
+    this.once = answerId;
+  }
+
+  render(name: string, model: Model, status = this.status): void {
     const frame = this.frame();
     const title = model.title ?? frame.words.t(`nav.${model.section}`);
-    const content = this.site.views(view, { ...model, title }, frame);
-    const layout = {
-      title,
-      section: model.section,
-      content,
-      hasTimes: content.includes('<time'),
-      notice: this.takeNotice(),
-    };
-    this.send(this.site.views('layout', layout, frame), status);
+    const content = this.site.views(name, { errors: this.errors, ...model, title }, frame);
+    const view = { title, section: model.section, content, status, storeId: this.store?.id };
+    this.answer = { url: this.here, view };
+    this.show(view, this.here, frame);
+  }
+
+  /** Puts a view in the layout, whose own forms lead back to `here`. */
+  show(view: View, here: string, frame = this.frame()): void {
+    const notice = this.takeNotice();
+    const layout = { ...view, hasTimes: view.content.includes('<time'), notice, issued: this.issued };
+    this.send(this.site.views('layout', layout, { ...frame, here }), view.status);
   }
 
   /** Renders a piece of a page, for htmx. */
   renderPart(view: string, model: object): void {
     this.send(this.site.views(view, model, this.frame()), 200);
+  }
+
+  private get here(): string {
+    return this.ctx.method === 'POST' ? this.formPage : withAnswer(this.ctx.originalUrl);
   }
 
   private send(html: string, status: number): void {
@@ -132,7 +174,7 @@ export class Page {
   }
 
   private frame(): Frame {
-    const { access, base, ctx, site, store, words } = this;
+    const { access, base, site, store, words } = this;
     const homeId = access?.role === 'operator' ? PLATFORM_TENANT_ID : access?.tenantId;
     const storeId = store?.id ?? homeId;
     return {
@@ -149,7 +191,8 @@ export class Page {
       standalone: site.standalone,
       navigation: access && navigation(base, access, storeId!, site.standalone),
       csrf: csrfToken(this.cookies),
-      here: ctx.method === 'POST' ? this.backOr(this.url()) : ctx.originalUrl,
+      once: this.once,
+      here: this.here,
       language: words.language,
       languages: LANGUAGES,
       timeZone: words.timeZone,
@@ -159,15 +202,15 @@ export class Page {
   }
 
   private takeNotice(): { text: string; tone: string } | undefined {
-    const cookie = this.cookies.get('notice');
-    if (cookie === undefined || this.isUpdate) return undefined;
-    this.cookies.set('notice', null);
+    const cookie = this.isUpdate ? undefined : this.cookies.get('notice');
+    if (cookie !== undefined) this.cookies.set('notice', null);
+    const say = ({ name, values, also = [] }: Notice): string =>
+      [this.words.t(`notice.${name}`, values), ...also.map(say)].join(' ');
     try {
-      const notice = JSON.parse(Buffer.from(cookie, 'base64url').toString()) as Notice;
-      const sentences = [notice, ...(notice.also ?? [])].map(({ name, values }) =>
-        this.words.t(`notice.${name}`, values),
-      );
-      return { text: sentences.join(' '), tone: notice.tone === 'warn' ? 'warn' : 'good' };
+      const notice = cookie
+        ? (JSON.parse(Buffer.from(cookie, 'base64url').toString()) as Notice)
+        : this.notice;
+      return notice && { text: say(notice), tone: notice.tone === 'warn' ? 'warn' : 'good' };
     } catch {
       return undefined;
     }

@@ -7,6 +7,8 @@ const STATUSES = {
   no_access: 403,
   stale_form: 403,
   not_found: 404,
+  unanswered: 409,
+  stale_answer: 410,
   too_large: 413,
   too_slow: 422,
   fault: 500,

@@ -5,21 +5,23 @@ import type { Page } from './page.js';
 import { found, Refusal } from './refusal.js';
 
 type Address = `${'GET' | 'POST'} /${string}`;
-type Answer = void | Promise<void>;
+type Handled = void | Promise<void>;
 
 /** One page or action. */
 export interface Route {
   readonly method: string;
   readonly path: string;
   readonly needs: Rank;
-  handle(page: Page): Answer;
+  /** Whether its form only sets cookies, so that repeats are harmless and it needs no database. */
+  readonly isBrowserOnly?: boolean;
+  handle(page: Page): Handled;
 }
 
 /** The store that a request is about, and what the visitor can read and do in it. */
 export type Scope = StoreActions & { readonly store: Tenant };
 
 /** A route that is about no one store. */
-export function route(address: Address, needs: Rank, handle: (page: Page) => Answer): Route {
+export function route(address: Address, needs: Rank, handle: (page: Page) => Handled): Route {
   const [method, path] = address.split(' ') as [string, string];
   return {
     method,
@@ -36,7 +38,7 @@ export function route(address: Address, needs: Rank, handle: (page: Page) => Ans
 export function storeRoute(
   address: Address,
   needs: Exclude<Rank, 'anyone'>,
-  handle: (page: Page, scope: Scope) => Answer,
+  handle: (page: Page, scope: Scope) => Handled,
 ): Route {
   const inStore = address.replace(' /', ' /stores/:store/').replace(/\/$/, '') as Address;
   return route(inStore, needs, async (page) => handle(page, await enterStore(page, page.param('store'))));

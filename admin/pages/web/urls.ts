@@ -21,6 +21,20 @@ export function urlOf(base: string, segments: readonly string[], query: Query = 
   return search ? `${path}?${search}` : path;
 }
 
+/** An address without its query. */
+export function pathOf(url: string): string {
+  return url.split('?', 1)[0]!;
+}
+
+/** An address that names this answer to a form, or without an id, none. */
+export function withAnswer(url: string, id?: string): string {
+  const query = new URLSearchParams(url.slice(pathOf(url).length));
+  if (id === undefined && !query.has('answer')) return url;
+  if (id === undefined) query.delete('answer');
+  else query.set('answer', id);
+  return query.size > 0 ? `${pathOf(url)}?${query.toString()}` : pathOf(url);
+}
+
 /** Whether an address from a form is one of the admin's own pages, and so safe to redirect to. */
 export function isOwnUrl(base: string, url: string): boolean {
   const origin = 'http://admin.invalid';

@@ -16,9 +16,9 @@ import {
 import { followedUp, usePlatforms } from '../../support/platform.js';
 
 const ACTIONS = ['retry', 'run', 'cancel', 'delete'];
-/** These are about the visitor's own login, and have tests of their own. */
-const OWN_ACCOUNT = ['/logout', '/account'];
-const LOGIN_TABLES = ['user_sessions', 'login_attempts'];
+/** These are about the visitor's own login and forms, and have tests of their own. */
+const OWN_ACCOUNT = ['/logout', '/account', '/answers/:answer'];
+const VISIT_TABLES = ['user_sessions', 'login_attempts', 'sent_forms'];
 
 describe('every route of the admin', function () {
   this.timeout(90_000);
@@ -56,7 +56,7 @@ describe('every route of the admin', function () {
         ({ tablename }) => `SELECT '${tablename}' AS name, to_jsonb(t) AS row FROM storejobs.${tablename} t`,
       );
       const all = await sql(`SELECT * FROM (${rows.join(' UNION ALL ')}) rows ORDER BY name, row::text`);
-      return all.filter(({ name, row }) => row.tenant !== tenant && !LOGIN_TABLES.includes(name));
+      return all.filter(({ name, row }) => row.tenant !== tenant && !VISIT_TABLES.includes(name));
     }
     return { platform, logger, shop, ids, rowsBesides };
   }
@@ -87,6 +87,7 @@ describe('every route of the admin', function () {
           (_, name) => values[name] ?? assert.fail(`No id for ${route.path}`),
         );
         const page = route.method === 'GET' ? await visitor.get(path) : await visitor.post(path, form);
+        if (page.status === 200) assert.equal(page.req.method, 'GET', `${path} does not redirect`);
         yield { route, page, what: `${route.method} ${path}` };
       }
     }

@@ -17,7 +17,8 @@ import {
 import { times, usePlatforms } from '../../support/platform.js';
 
 const secretOn = (page) => /class="secret">([^<]+)/.exec(page.text)[1];
-const isLoggedIn = async (visitor) => !(await visitor.get('')).says.startsWith(' Log in ');
+const isLoggedIn = async (visitor) =>
+  !/^ (Your login has expired.* )?Log in /.test((await visitor.get('')).says);
 
 describe("the standalone admin's users", () => {
   const open = usePlatforms();
@@ -45,7 +46,7 @@ describe("the standalone admin's users", () => {
     const { platform, sql } = await open();
     await addUser(platform, ACME_ADMIN);
     const visitor = visitorOf(createAdminApp(platform));
-    const attempt = (password) => visitor.send('/login', { name: 'owner', password });
+    const attempt = (password) => visitor.post('/login', { name: 'owner', password });
     assert.match((await attempt('wrong')).says, /do not match/);
     const statuses = (await Promise.all(times(9, () => attempt('wrong')))).map(({ status }) => status);
     assert.equal(statuses.filter((status) => status === 422).length, 4);
@@ -57,7 +58,20 @@ describe("the standalone admin's users", () => {
     assert.equal(elsewhere.outcome, 'accepted');
 
     await sql(`UPDATE storejobs.login_attempts SET expires_at = now() - interval '1 s'`);
-    assert.equal((await attempt(PASSWORD)).status, 303);
+    assert.equal((await attempt(PASSWORD)).status, 200);
+  });
+
+  it('are no longer locked out once their password has been reset', async () => {
+    const { platform, sql } = await open();
+    const clerk = await addUser(platform, ACME_VIEWER);
+    await addUser(platform, ACME_ADMIN);
+    const owner = await logIn(platform, 'owner');
+    const attempt = (password) => new Sessions(platform[CORE].database).logIn('clerk', password, 'home');
+    await attempt('wrong');
+    await sql('UPDATE storejobs.login_attempts SET count = 5');
+    assert.equal((await attempt(PASSWORD)).outcome, 'throttled');
+    const reset = await owner.post(`/stores/acme/users/${clerk.id}/password`, { confirmed: 'yes' });
+    assert.equal((await attempt(secretOn(reset))).outcome, 'accepted');
   });
 
   for (const [limit, most, name, address] of [
@@ -92,7 +106,7 @@ describe("the standalone admin's users", () => {
     await sql('UPDATE storejobs.user_sessions SET expires_at = now()');
     assert.equal(await isLoggedIn(staying), false);
     const update = await staying.agent.get(DEFAULT_PATH).set('HX-Request', 'true');
-    assert.equal(update.headers['hx-refresh'], 'true');
+    assert.equal(update.status, 403);
   });
 
   it("are added, demoted and removed by their store's admin, each with effect at once", async () => {

@@ -1,0 +1,77 @@
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import type { Queryable } from '../../platform/database/session.js';
+
+const CIPHER = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** Names one sending of a form. `secret` is known to the sender's browser, and is never stored. */
+export interface FormKey {
+  id: string;
+  secret: string;
+}
+
+/** What is known of a form that has been sent. It has no answer while it is being dealt with. */
+export interface SentForm<Answer> {
+  answer: Answer | undefined;
+  ageMs: number;
+  /** Whether a form on the answering page has been sent since. */
+  followed: boolean;
+}
+
+const cipherKey = ({ id, secret }: FormKey) => createHmac('sha256', secret).update(`answer ${id}`).digest();
+
+function seal(key: FormKey, answer: unknown): Buffer {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, cipherKey(key), nonce);
+  return Buffer.concat([nonce, cipher.update(JSON.stringify(answer)), cipher.final(), cipher.getAuthTag()]);
+}
+
+/** `undefined` if it was sealed for another browser. */
+function unseal(key: FormKey, sealed: Buffer): unknown {
+  const decipher = createDecipheriv(CIPHER, cipherKey(key), sealed.subarray(0, NONCE_BYTES));
+  decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+  const text = decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
+  try {
+    decipher.final();
+  } catch {
+    return undefined;
+  }
+  return JSON.parse(text.toString());
+}
+
+/** The forms that any node has been sent, with their answers. Those may hold passwords, and so are encrypted. */
+export class SentForms {
+  constructor(private readonly database: Queryable) {}
+
+  /** True for the first sending only. `follows` is the id of the form whose answer this one was on, if any. */
+  async claim({ id }: FormKey, tenantId: string, follows: string): Promise<boolean> {
+    const claimed = await this.database.query(
+      `WITH earlier AS (UPDATE storejobs.sent_forms SET followed = true WHERE id = $3 AND NOT followed)
+       INSERT INTO storejobs.sent_forms (id, tenant)
+       VALUES ($1, coalesce((SELECT no FROM storejobs.tenants WHERE id = $2), 0))
+       ON CONFLICT (id) DO NOTHING
+       RETURNING id`,
+      [id, tenantId, follows],
+    );
+    return claimed.length > 0;
+  }
+
+  async answer(key: FormKey, answer: object): Promise<void> {
+    await this.database.query('UPDATE storejobs.sent_forms SET answer = $2 WHERE id = $1', [
+      key.id,
+      seal(key, answer),
+    ]);
+  }
+
+  async find<Answer>(key: FormKey): Promise<SentForm<Answer> | undefined> {
+    const [row] = await this.database.query<SentForm<Buffer | null>>(
+      `SELECT answer, followed, date_part('epoch', now() - created_at) * 1000 AS "ageMs"
+       FROM storejobs.sent_forms WHERE id = $1`,
+      [key.id],
+    );
+    if (!row?.answer) return row && { ...row, answer: undefined };
+    const answer = unseal(key, row.answer) as Answer | undefined;
+    return answer && { ...row, answer };
+  }
+}
