@@ -32,7 +32,7 @@ BEGIN
     END IF;
     v_parent := coalesce(
       (SELECT (l.job).id FROM order_turns o, live_jobs(t.no, ARRAY[o.job]) l WHERE o.tenant = t.no AND o.key = j.meta ->> 'order'),
-      (SELECT id FROM first_in_line(t.no, j.meta ->> 'order'))
+      (SELECT id FROM first_in_line(t.no, j.meta ->> 'order', 0))
     );
     IF v_parent <> p_id THEN
       RETURN json_build_object('reason', 'order', 'orderKey', j.meta ->> 'order', 'behindJobId', v_parent::text);

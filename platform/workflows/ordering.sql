@@ -11,11 +11,11 @@ BEGIN
   SELECT tenant, 'join', array_agg(id ORDER BY id) FROM unnest(p_jobs) WHERE meta ? 'order' GROUP BY tenant;
 END $$;
 
--- The job that is next under an ordering key. Asking for a range of keys keeps the planner to their index.
-CREATE FUNCTION first_in_line(p_tenant int, p_key text)
-RETURNS TABLE (at tid, id bigint, run_at timestamptz, parent bigint, key_unchecked boolean) LANGUAGE sql STABLE AS $$
-  SELECT ctid, id, run_at, parent, key_unchecked FROM storejobs.awaiting
-  WHERE tenant = p_tenant AND order_key BETWEEN p_key AND p_key
+-- The first job under an ordering key from a place on. Asking for a range of keys keeps the planner to their index.
+CREATE FUNCTION first_in_line(p_tenant int, p_key text, p_from bigint)
+RETURNS TABLE (at tid, id bigint, turn bigint, parent bigint, key_unchecked boolean) LANGUAGE sql STABLE AS $$
+  SELECT ctid, id, storejobs.turn_of(id, meta), parent, key_unchecked FROM storejobs.awaiting
+  WHERE tenant = p_tenant AND order_key BETWEEN p_key AND p_key AND storejobs.turn_of(id, meta) >= p_from
   ORDER BY order_key, storejobs.turn_of(id, meta) LIMIT 1
 $$;
 
@@ -26,30 +26,40 @@ DECLARE
   v_last order_turns;
 BEGIN
   UPDATE order_turns SET used_at = now() WHERE tenant = p_tenant AND key = p_meta ->> 'order' RETURNING * INTO v_last;
-  RETURN FOUND AND v_last.job <> p_id AND coalesce(v_last.turn, v_last.job) >= turn_of(p_id, p_meta);
+  RETURN FOUND AND v_last.job <> p_id AND v_last.turn >= turn_of(p_id, p_meta);
 END $$;
 
 -- For each key whose turn is free, lets the first job in line go. A job keeps the turn through its retries, and
 -- one that is still waiting for something else holds up those behind it.
+--
+-- Of two commits that overlap, the one with the earlier place can be seen second, so a line must be searched from its
+-- start. That walks the dead rows which an old snapshot keeps. But whatever such a search missed was committed after
+-- the places up to "seen_to" were taken, so those jobs may go first, and they are found from the last turn on.
 CREATE FUNCTION give_turns(p_tenants int[], p_keys text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
+  v_newest_place bigint := (SELECT last_value FROM job_ids);
   v_jobs job[];
   v_locked_tenants int[];
   v_locked_keys text[];
 BEGIN
   WITH next AS MATERIALIZED (
     -- A key's row is locked or has just changed while a retry is bringing one of its jobs back to the front.
-    SELECT line.tenant, line.key, last.at AS last_at, first.at,
+    SELECT line.tenant, line.key, last.at AS last_at, first.at, first.turn, first.seen_to,
            (last.at IS NULL OR EXISTS (
              SELECT FROM order_turns WHERE ctid = last.at AND xmin = last.writer FOR UPDATE SKIP LOCKED
            )) AND (SELECT ctid FROM awaiting WHERE ctid = first.at FOR UPDATE SKIP LOCKED) IS NOT DISTINCT FROM first.at
              AS is_held
     FROM unnest(p_tenants, p_keys) AS line(tenant, key)
-    CROSS JOIN LATERAL first_in_line(line.tenant, line.key) first
     LEFT JOIN LATERAL (
-      SELECT ctid AS at, xmin AS writer, job, type, priority FROM order_turns
-      WHERE tenant = line.tenant AND key = line.key LIMIT 1
+      SELECT ctid AS at, xmin AS writer, * FROM order_turns
+      WHERE tenant = line.tenant AND key = line.key ORDER BY turn DESC LIMIT 1
     ) last ON true
+    CROSS JOIN LATERAL (
+      SELECT *, last.seen_to FROM first_in_line(line.tenant, line.key, last.turn) WHERE turn <= last.seen_to
+      UNION ALL
+      SELECT *, v_newest_place FROM first_in_line(line.tenant, line.key, 0)
+      LIMIT 1
+    ) first
     WHERE first.parent IS NULL AND NOT first.key_unchecked AND NOT EXISTS (
       SELECT FROM running WHERE tenant = line.tenant AND id = last.job
       UNION ALL
@@ -60,16 +70,15 @@ BEGIN
     )
   ), taken AS (
     DELETE FROM awaiting a USING next WHERE is_held AND a.ctid = next.at
-    RETURNING id, created_at, run_at, a.tenant, type, attempts, priority, data, meta, key, last_at
+    RETURNING id, created_at, run_at, a.tenant, type, attempts, priority, data, meta, key, last_at, turn, seen_to
   ), passed_on AS (
-    -- Of two commits that overlap, the one with the earlier place can be seen second.
     UPDATE order_turns last
     SET job = taken.id, type = taken.type, priority = taken.priority, used_at = now(),
-        turn = greatest(turn_of(taken.id, taken.meta), coalesce(last.turn, last.job))
+        turn = greatest(taken.turn, last.turn), seen_to = CASE WHEN taken.turn >= last.turn THEN taken.seen_to END
     FROM taken WHERE last.ctid = taken.last_at
   ), begun AS (
-    INSERT INTO order_turns (tenant, key, job, type, priority, turn)
-    SELECT tenant, key, id, type, priority, turn_of(id, meta) FROM taken WHERE last_at IS NULL
+    INSERT INTO order_turns (tenant, key, job, type, priority, turn, seen_to)
+    SELECT tenant, key, id, type, priority, turn, seen_to FROM taken WHERE last_at IS NULL
   )
   SELECT ARRAY(SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::job FROM taken),
          array_agg(tenant), array_agg(key)

@@ -102,6 +102,7 @@ describe('keys', () => {
 
     await jobs.retry(older);
     assert.equal((await inState(jobs, older, 'cancelled')).attempts, 1);
+    await inState(jobs, newer, 'scheduled');
     await jobs.retry(newer);
     await inState(jobs, newer, 'succeeded');
     await jobs.retry(older);

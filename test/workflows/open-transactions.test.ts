@@ -6,6 +6,7 @@ import {
   batchInState,
   defineJob,
   followedUp,
+  gate,
   inState,
   rejectsWith,
   usePlatforms,
@@ -157,5 +158,28 @@ describe('workflows beside open transactions', () => {
     });
     await inState(jobs, late, 'succeeded');
     await rejectsWith('order_passed', jobs.retry(early));
+  });
+
+  it('run a commit that is seen late after those seen before it, and before those made after it', async () => {
+    const ran = [];
+    const { opened, open: release } = gate();
+    const job = defineJob(({ data }) => opened.then(() => ran.push(data.name)));
+    const { jobs, platform } = await open({ plugins: [job], start: true });
+    const add = (names, options = {}) =>
+      jobs.scheduleMany(
+        job,
+        names.map((name) => ({ name })),
+        { orderKey: 'stock', ...options },
+      );
+    await platform.knex.transaction(async (transaction) => {
+      await add(['late 1', 'late 2'], { transaction });
+      await transaction.raw('SET CONSTRAINTS ALL IMMEDIATE');
+      const [first] = await add(['a', 'b', 'c']);
+      await inState(jobs, first, 'processing');
+    });
+    const [last] = await add(['after']);
+    release();
+    await inState(jobs, last, 'succeeded');
+    assert.deepEqual(ran, ['a', 'b', 'c', 'late 1', 'late 2', 'after']);
   });
 });

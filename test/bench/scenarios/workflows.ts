@@ -9,6 +9,7 @@ import {
   order,
   secondsFor,
   sleep,
+  sql,
   STORES,
   times,
   waitUntil,
@@ -192,11 +193,18 @@ export const workflows = [
   },
   {
     name: 'transactions',
-    title: 'a transaction that schedules one job, from 10 connections',
-    run: (url) =>
-      callRate(url, { callers: 10, count: 10_000 }, ({ platform, jobs, job }, n) =>
-        platform.knex.transaction((transaction) => jobs.schedule(job, order(n), { transaction })),
-      ),
+    title: 'a transaction that schedules one job, or only inserts a row, from 10 connections',
+    contenders: ['storejobs', 'bare-insert'],
+    async run(url, contender) {
+      await sql(url, 'CREATE TABLE notes (id bigserial PRIMARY KEY, note json)');
+      return callRate(url, { callers: 10, count: 10_000 }, ({ platform, jobs, job }, n) =>
+        platform.knex.transaction((transaction) =>
+          contender === 'storejobs'
+            ? jobs.schedule(job, order(n), { transaction })
+            : transaction('notes').insert({ note: order(n) }),
+        ),
+      );
+    },
   },
   {
     name: 'requests',
