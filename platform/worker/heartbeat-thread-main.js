@@ -1,5 +1,6 @@
 // JavaScript, so that it starts without whatever loader the host uses for TypeScript.
 import { writeSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, threadId, workerData } from 'node:worker_threads';
 import { HangWatch } from './heartbeat-thread-watch.js';
@@ -34,7 +35,9 @@ port.on('message', (message) => {
 });
 
 async function connect() {
-  const { default: pg } = await import('pg');
+  // Not by `import`, which would also load a parser of CommonJS into this thread.
+  /** @type {typeof import('pg')} */
+  const pg = createRequire(import.meta.url)('pg');
   const client = new pg.Client({ ...news?.connection, query_timeout: patienceMs });
   client.on('error', () => {});
   await client.connect();

@@ -103,6 +103,8 @@ export class HeartbeatThread {
     this.thread = new Worker(new URL('heartbeat-thread-main.js', import.meta.url), {
       workerData,
       execArgv: [],
+      // The thread allocates little, and by default its young space would take several megabytes.
+      resourceLimits: { maxYoungGenerationSizeMb: 1 },
     });
     this.thread.on('error', (err) => logger.error({ err }, 'The heartbeat thread failed'));
     this.thread.on('message', (message) =>
