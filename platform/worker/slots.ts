@@ -11,6 +11,8 @@ const SLICE_MS = 2;
 /** A job that has lent its slot still counts a little, which bounds how many of them can pile up. */
 const LENDER_LOAD = SLOT / 200;
 
+const rankOf = ({ running, weight }: TenantShare) => Math.floor(running / weight);
+
 /** What the slots need done. */
 export interface SlotWork {
   /** Runs a job, and calls {@link Slots.end} when it is over, but not before returning. */
@@ -33,7 +35,7 @@ export class Slots {
   /** Each store's jobs that are claimed but not started, highest priority first. */
   private readonly waiting = new Map<TenantShare, HeldJob[]>();
   private readonly withWaiting = new Rotation<TenantShare>();
-  private readonly rank: (share: TenantShare) => number;
+  private readonly mostForOneTenant: number;
   private load = 0;
   private sliceEndsAt = Infinity;
 
@@ -42,13 +44,7 @@ export class Slots {
     private readonly keptSlots: KeptSlots,
     private readonly work: SlotWork,
   ) {
-    const most = slotsForOneTenant(concurrency);
-    this.rank = (share) => {
-      const next = this.waiting.get(share)![0]!;
-      if (share.running >= most && !next.mayUseLastSlot) return Infinity;
-      if (next.load < SLOT && keptSlots.holdsBack(next, this.busy)) return Infinity;
-      return Math.floor(share.running / share.weight);
-    };
+    this.mostForOneTenant = slotsForOneTenant(concurrency);
   }
 
   /** The jobs that have started, including those that have lent their slots. */
@@ -147,7 +143,7 @@ export class Slots {
         if (this.lenders.get(lender) !== undefined) this.occupy(this.endLoan(lender), 1);
         continue;
       }
-      const share = this.withWaiting.turnTo(this.rank);
+      const share = this.nextShare();
       if (share === undefined) return;
       const waiting = this.waiting.get(share)!;
       const job = waiting.shift()!;
@@ -160,6 +156,19 @@ export class Slots {
       job.place = this.started.push(job) - 1;
       this.work.run(job);
     }
+  }
+
+  /** The store with the fewest slots can nearly always start its next job, so the others are asked only if not. */
+  private nextShare(): TenantShare | undefined {
+    const first = this.withWaiting.turnTo(rankOf);
+    if (first === undefined || this.mayStart(first)) return first;
+    return this.withWaiting.turnTo((share) => (this.mayStart(share) ? rankOf(share) : Infinity));
+  }
+
+  private mayStart(share: TenantShare): boolean {
+    const next = this.waiting.get(share)![0]!;
+    if (share.running >= this.mostForOneTenant && !next.mayUseLastSlot) return false;
+    return next.load === SLOT || !this.keptSlots.holdsBack(next, this.busy);
   }
 
   private occupy(job: HeldJob, slots: 1 | -1): void {
