@@ -120,12 +120,20 @@ describe('cancelling a running job', () => {
     await inState(jobs, id, 'cancelled');
     assert.match((await owner.get(`/jobs/${id}`)).says, /cancelled too late, and ran to its end/);
     assert.match((await ownerOf(platform, 'zh-CN').get(`/jobs/${id}`)).says, /已运行完毕/);
+    const all = await owner.get('/matching-jobs/retry?state=cancelled');
+    assert.match(
+      (await owner.post('/matching-jobs/retry', all.hidden)).says,
+      /The job will be tried again\. One job was not retried, because it may already have done its work/,
+    );
     const asked = await owner.act('retry', id);
     assert.match(asked.says, new RegExp(`Do the work again\\?.*twice.*Mail #${id}`));
     assert.equal((await jobs.get(id)).state, 'cancelled');
     await owner.post('/selected-jobs/retry', asked.hidden);
     await inState(jobs, id, 'succeeded');
-    assert.deepEqual(sent, [id, id]);
+    assert.deepEqual(
+      sent.filter((each) => each === id),
+      [id, id],
+    );
   });
 
   it('is told as a request when its batch is cancelled', async () => {

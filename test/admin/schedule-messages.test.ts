@@ -181,13 +181,13 @@ describe('a schedule in words', () => {
     const read = () => ownerOf(platform, job).reads(`/schedules/${job.jobTypeId}`);
     await schedules.pause(job, { until: '2047-10-27T00:10Z' });
     const says = await read();
-    assert.match(says, /until 27 Oct 2047 02:10 UTC\+02:00/);
+    assert.match(says, /until 27 Oct 2047 02:10 UTC\+2/);
     assert.deepEqual(says.split('next five runs')[1].match(/\d\d:\d\d UTC\S+/g), [
-      '02:30 UTC+02:00',
-      '02:00 UTC+01:00',
-      '02:30 UTC+01:00',
-      '03:00 UTC+01:00',
-      '03:30 UTC+01:00',
+      '02:30 UTC+2',
+      '02:00 UTC+1',
+      '02:30 UTC+1',
+      '03:00 UTC+1',
+      '03:30 UTC+1',
     ]);
     await schedules.pause(job, { until: '2047-10-27T02:00Z' });
     assert.doesNotMatch(await read(), /UTC[+-]/);

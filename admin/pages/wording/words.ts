@@ -74,10 +74,10 @@ export class Words {
     return this.local(at).toFormat(this.t(`format.${pattern}`));
   }
 
-  /** How far the clock is from UTC at an instant: "UTC+02:00". */
+  /** How far the clock is from UTC at an instant: "UTC+2" or "UTC+5:30". */
   offset(at: Date): string {
     const minutes = Math.round(this.clock.offsetAt(at.getTime()) / 60_000);
-    return `UTC${FixedOffsetZone.instance(minutes).formatOffset(0, 'short')}`;
+    return `UTC${FixedOffsetZone.instance(minutes).formatOffset(0, 'narrow')}`;
   }
 
   /** Whether the clock shows this instant's time twice, because it is put back. */
