@@ -12,6 +12,7 @@ import * as hungNodes from './0010-hung-nodes.js';
 import * as fasterWorkflows from './0011-workflows.js';
 import * as largeData from './0012-large-data.js';
 import * as forms from './0014-forms.js';
+import * as health from './0016-health.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -37,4 +38,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0011-workflows': fasterWorkflows,
   '0012-large-data': largeData,
   '0014-forms': forms,
+  '0016-health': health,
 };

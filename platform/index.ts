@@ -1,7 +1,7 @@
 export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
-export type { JobFailedAlert, ScheduleOverdueAlert } from './contract/alerts.js';
+export type { JobFailedAlert, JobLateAlert, ScheduleOverdueAlert } from './contract/alerts.js';
 export type * from './contract/batch.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';

@@ -1,13 +1,15 @@
 import type { IJob } from '../../platform/contract/plugin.js';
 import { Subscriptions } from '../../platform/events/subscriptions.js';
 import { purgeUnservedType } from '../../platform/maintenance/job-type-service.js';
+import { listDeadNodes } from '../../platform/monitoring/dead-nodes.js';
+import { checkEveryStore, countConcerns, refreshConcerns } from '../../platform/monitoring/health-watch.js';
 import { countJobServers, listNodes } from '../../platform/monitoring/list-nodes.js';
 import { freshSurvey } from '../../platform/monitoring/load-survey.js';
-import { queueDepths } from '../../platform/monitoring/queue-depths.js';
 import { rankStores, surveyLoads, unservedTypes } from '../../platform/monitoring/store-loads.js';
 import { Registry } from '../../platform/plugins/registry.js';
 import type { ActionContext } from './context.js';
 
+export type { ConcernCount } from '../../platform/monitoring/health-watch.js';
 export { RANKINGS } from '../../platform/monitoring/store-loads.js';
 
 /** What an operator reads and does across all stores. */
@@ -17,7 +19,15 @@ export function operatorActions(context: ActionContext) {
   return {
     nodes: () => listNodes(database),
     countJobServers: () => countJobServers(database),
-    queueDepths: () => queueDepths(database),
+    deadNodes: () => listDeadNodes(database),
+
+    /** Checks every store's health now, and sums it up. */
+    async checkHealth() {
+      await checkEveryStore(database);
+      return countConcerns(database);
+    },
+    /** Refreshes the concerns that `rankStores` reads. */
+    refreshConcerns: () => refreshConcerns(database, settings.logger),
 
     /** Refreshes the figures that `rankStores` and `unservedTypes` read. */
     survey: () => freshSurvey(database, settings.logger),

@@ -10,6 +10,18 @@ export interface JobFailedAlert {
   error: string;
 }
 
+/** The data of the event `job.late`: a store's jobs of one type have begun to be over five minutes late. */
+export interface JobLateAlert {
+  /** The one that has waited longest. */
+  jobId: string;
+  jobTypeId: string;
+  name: string;
+  /** The plugin is disabled, no live node runs it, the job keeps putting itself off, or it has not had its turn. */
+  reason: 'disabled' | 'unserved' | 'putOff' | 'late';
+  /** When that job became due, or first put itself off. ISO 8601. */
+  since: string;
+}
+
 /** The data of the event `schedule.overdue`: five minutes after an occurrence, its run has not started. */
 export interface ScheduleOverdueAlert {
   scheduleId: string;

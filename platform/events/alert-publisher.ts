@@ -6,11 +6,11 @@ import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { ALERT_MARK } from '../queue/job-meta.js';
 import { Loop } from '../support/loop.js';
-import { type Alert, alertOverdue, deleteAlerts, readWaitingAlerts } from './alert-queries.js';
+import { type Alert, deleteAlerts, readWaitingAlerts } from './alert-queries.js';
 import type { Publisher } from './publisher.js';
 import { isRefusal } from './refusal.js';
 
-const OVERDUE_AFTER_MS = 5 * 60_000;
+/** Alerts are announced by hints, which may be lost. */
 const LOOK_EVERY_MS = 60_000;
 const ALERTS_PER_STEP = 500;
 const FIRST_PAUSE_MS = 100;
@@ -26,8 +26,8 @@ export const markAsAlert: Middleware = {
 };
 
 /**
- * Publishes failed jobs and overdue schedules as events. Any number of job servers can do so at once. An alert is
- * kept until it has been published or refused.
+ * Publishes stored alerts as events. Any number of job servers can do so at once. An alert is kept until it has been
+ * published or refused.
  */
 export class AlertPublisher {
   private readonly loop: Loop;
@@ -35,7 +35,6 @@ export class AlertPublisher {
   private readonly skippedTenants = new Set<string>();
   private retryAt = Infinity;
   private pauseMs = FIRST_PAUSE_MS;
-  private lookedAt = -Infinity;
   private reportedAt = -Infinity;
 
   /** `publisher` must have the `markAsAlert` middleware. */
@@ -60,10 +59,6 @@ export class AlertPublisher {
   }
 
   private async step(): Promise<number> {
-    if (performance.now() - this.lookedAt >= LOOK_EVERY_MS) {
-      await this.database.call(alertOverdue, { late: OVERDUE_AFTER_MS });
-      this.lookedAt = performance.now();
-    }
     const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.skippedTenants]);
     const isDone = await Promise.all(alerts.map((alert) => this.publish(alert)));
     const done = alerts.filter((_, index) => isDone[index]);
@@ -78,7 +73,7 @@ export class AlertPublisher {
       this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
       return 0;
     }
-    return Math.min(this.retryAt, this.lookedAt + LOOK_EVERY_MS) - performance.now();
+    return Math.min(this.retryAt - performance.now(), LOOK_EVERY_MS);
   }
 
   /** Publishes one alert, or drops it if it is refused. False if it has to be tried again. */

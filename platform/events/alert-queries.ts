@@ -1,5 +1,4 @@
 import type { Dictionary } from '../contract/dictionary.js';
-import { defineRoutine } from '../database/define-routine.js';
 import type { Queryable } from '../database/session.js';
 
 /** An alert that waits to be published as an event. `tenantId` is null if its store has been removed. */
@@ -10,9 +9,6 @@ export interface Alert {
   routingKey: string;
   data: Dictionary;
 }
-
-/** Raises one alert for each occurrence of a schedule that has not started `late` milliseconds after its time. */
-export const alertOverdue = defineRoutine('alert_overdue', { late: 'interval' }).returningNothing();
 
 /** The oldest alerts, but for those of the stores that are passed over. Several nodes may read the same ones. */
 export function readWaitingAlerts(

@@ -6,6 +6,7 @@ import type { JobSurroundings } from '../execution/job-data.js';
 import { createMaintenance, createVacuum } from '../maintenance/maintenance.js';
 import { addPartitions } from '../maintenance/partitions.js';
 import { createRetention } from '../maintenance/retention.js';
+import { createHealthWatch } from '../monitoring/health-watch.js';
 import { createRegistrationKeeper } from '../plugins/registration-keeper.js';
 import { runsInProcess } from '../plugins/registry.js';
 import { InProcessRunner } from '../schedules/in-process-runner.js';
@@ -92,7 +93,10 @@ export class Node {
         new AlertPublisher(chores, core.forAlerts.publisher, settings.logger),
       );
     }
-    this.processes.push(createRegistrationKeeper(chores, [...queued, ...inProcess], settings.logger));
+    this.processes.push(
+      createRegistrationKeeper(chores, [...queued, ...inProcess], settings.logger),
+      createHealthWatch(chores, settings.logger),
+    );
     if (isServer && core.bridge) this.processes.push(core.bridge.createProcess(core.publisher));
     if (inProcess.length > 0) {
       this.processes.push(

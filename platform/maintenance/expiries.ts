@@ -62,6 +62,7 @@ export function expiries(keep: Retention): Expiry[] {
       days: Math.max(keep.failedDays, keep.cancelledDays) + 1,
       where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
     },
+    { table: 'dead_nodes', days: 1, where: 't.given_up_at < old' },
     { table: 'rate_starts', days: 0, where: 't.counts_until < old' },
     { table: 'idempotency_keys', days: keep.keysDays, where: 't.created_at < old' },
     { table: 'sent_forms', days: Math.min(keep.keysDays, 1), where: 't.created_at < old' },

@@ -22,6 +22,8 @@ export interface NodeState {
   startedAt: Date;
   silentMs: number;
   alive: boolean;
+  /** How many jobs wait to be taken back from it, if it is silent. */
+  strandedJobs: number;
   inProcess: InProcessSummary[];
 }
 
@@ -37,6 +39,8 @@ export function listNodes(database: Queryable): Promise<NodeState[]> {
     SELECT name, contexts, cardinality(types) AS types, concurrency, busy, started_at AS "startedAt",
            date_part('epoch', now() - beat_at) * 1000 AS "silentMs",
            NOT gone AND beat_at + timeout >= now() AS alive,
+           CASE WHEN gone OR beat_at + timeout < now()
+             THEN (SELECT count(*)::int FROM storejobs.running WHERE node = n.id) ELSE 0 END AS "strandedJobs",
            to_json(ARRAY(
              SELECT json_build_object(
                'name', t.name, 'startedAt', ${routine('epoch_ms')}(run.started_at), 'running', running,

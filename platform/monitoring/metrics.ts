@@ -1,10 +1,12 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Logger } from '../contract/logger.js';
-import type { Queryable } from '../database/session.js';
+import type { Database } from '../database/database.js';
 import type { Outcome } from '../execution/outcomes.js';
 import type { QueuedRun } from '../execution/queued-run.js';
+import { countConcerns, refreshConcerns } from './health-watch.js';
 import { queueDepths } from './queue-depths.js';
 import { BUCKETS, RunTimes } from './run-times.js';
+import { CONCERN_KINDS } from './store-health.js';
 
 const UNFINISHED = ['scheduled', 'awaiting', 'enqueued', 'processing'] as const;
 /** Counting the queue reads every waiting job, so the counts are reused for this many times as long as that took. */
@@ -46,6 +48,12 @@ export class Metrics {
     name: 'storejobs_schedule_overdue_seconds',
     help: 'How long the most overdue schedule has been without its job.',
   });
+  private readonly concerns = new Gauge({
+    ...this.common,
+    name: 'storejobs_concerns',
+    help: 'Stores whose overview names this concern about the job type.',
+    labelNames: ['job_type', 'kind'],
+  });
   private readonly databaseUp = new Gauge({
     registers: [this.registry],
     name: 'storejobs_database_up',
@@ -55,7 +63,7 @@ export class Metrics {
   private freshUntil = 0;
 
   constructor(
-    private readonly database: Queryable,
+    private readonly database: Database,
     private readonly logger: Logger,
   ) {}
 
@@ -78,18 +86,27 @@ export class Metrics {
     return `${await this.registry.metrics()}\n${this.runTimes.text()}`;
   }
 
+  private async readDatabase() {
+    const depths = await queueDepths(this.database);
+    await refreshConcerns(this.database, this.logger);
+    return { depths, concerns: await countConcerns(this.database) };
+  }
+
   private async readGauges(): Promise<void> {
     const began = performance.now();
-    const depths = await queueDepths(this.database).catch((err: unknown) => {
+    const read = await this.readDatabase().catch((err: unknown) => {
       this.logger.warn({ err }, 'The metrics could not be read from the database');
     });
-    if (depths) this.freshUntil = began + (performance.now() - began) * REUSE_FACTOR;
-    this.databaseUp.set(depths ? 1 : 0);
-    for (const gauge of [this.depth, this.oldestWait, this.overdue]) gauge.reset();
-    for (const { name, jobs, oldestWaitSeconds, overdueSeconds } of depths ?? []) {
+    this.databaseUp.set(read ? 1 : 0);
+    for (const gauge of [this.depth, this.oldestWait, this.overdue, this.concerns]) gauge.reset();
+    if (!read) return;
+    this.freshUntil = began + (performance.now() - began) * REUSE_FACTOR;
+    for (const { name, jobs, oldestWaitSeconds, overdueSeconds } of read.depths) {
       for (const state of UNFINISHED) this.depth.set({ job_type: name, state }, jobs?.[state] ?? 0);
+      for (const kind of CONCERN_KINDS) this.concerns.set({ job_type: name, kind }, 0);
       this.oldestWait.set({ job_type: name }, oldestWaitSeconds);
       this.overdue.set({ job_type: name }, overdueSeconds);
     }
+    for (const { name, kind, stores } of read.concerns) this.concerns.set({ job_type: name, kind }, stores);
   }
 }

@@ -14,7 +14,7 @@ const SHAPES = {
   week: { bars: 7, barMs: DAY_MS, minutes: 15 },
 } as const;
 
-/** The runs that ended in one minute, hour or day. */
+/** The runs that ended in one minute, hour or day, or in the part of it that lies in the range. */
 export interface RunBar {
   startsAt: Date;
   succeeded: number;
@@ -35,7 +35,10 @@ function startOfBar(clock: ZoneClock, barMs: number, instant: number): number {
   return barMs === DAY_MS ? clock.firstInstantOf(wallTime - elapsed) : instant - elapsed;
 }
 
-/** A store's runs over a range that ends now, oldest first, in the hours and days of its own zone. */
+/**
+ * A store's runs over a range that ends now, oldest first, in the hours and days of its own zone. The last bar is
+ * still filling, so the first has the rest of the range. It starts with the count that the range starts in.
+ */
 export async function chartRuns(
   session: Session,
   { id, timeZone }: { id: string; timeZone: string },
@@ -45,8 +48,10 @@ export async function chartRuns(
   const clock = new ZoneClock(timeZone);
   const bars: RunBar[] = [];
   let instant = Date.now();
-  while (bars.length < count) {
-    const start = startOfBar(clock, barMs, instant);
+  const countMs = minutes * 60_000;
+  const rangeStart = Math.floor((instant - count * barMs) / countMs) * countMs;
+  while (instant >= rangeStart) {
+    const start = Math.max(startOfBar(clock, barMs, instant), rangeStart);
     bars.unshift({ startsAt: new Date(start), succeeded: 0, failed: 0 });
     instant = start - 1;
   }

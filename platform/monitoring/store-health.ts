@@ -1,29 +1,46 @@
 import type { ScheduleInfo } from '../contract/schedule-service.js';
 import type { Tenant } from '../contract/tenant.js';
+import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
-import { failingTypes, queueHeads } from './store-state.js';
+import { type ErrorToMask, maskError } from './masked-error.js';
 
-/** A job or an occurrence that has been due for longer than this is late. */
-export const LATE_AFTER_MS = 5 * 60_000;
+/** What can be wrong with a store's jobs of one type, the gravest first. `health.sql` has the rule. */
+export const CONCERN_KINDS = [
+  'failing',
+  'broken',
+  'overdue',
+  'unserved',
+  'late',
+  'putOff',
+  'disabled',
+] as const;
+export type ConcernKind = (typeof CONCERN_KINDS)[number];
 
-/** Something about a store's jobs that needs attention. */
-export type Concern =
-  | { kind: 'suspended' }
-  | { kind: 'failing'; name: string; since: Date; jobId: string | undefined; error: string | undefined }
-  | { kind: 'broken'; name: string; scheduleId: string; error: string }
-  | { kind: 'unserved' | 'late'; name: string; since: Date; jobTypeId: string }
-  | { kind: 'overdue'; name: string; since: Date; scheduleId: string };
-
-function scheduleConcerns(schedule: ScheduleInfo, lateBefore: number): Concern[] {
-  const { id: scheduleId, name, error, nextRunAt, nodeRuns } = schedule;
-  if (error !== undefined) return [{ kind: 'broken', name, scheduleId, error }];
-  const failed = nodeRuns.find((run) => run.error !== undefined);
-  if (failed && nextRunAt)
-    return [{ kind: 'failing', name, since: failed.startedAt, jobId: undefined, error: failed.error }];
-  if (nextRunAt && nextRunAt.getTime() < lateBefore)
-    return [{ kind: 'overdue', name, since: nextRunAt, scheduleId }];
-  return [];
+/** Something about a store that needs attention, with the job or the schedule that shows it. */
+export interface Concern {
+  kind: ConcernKind | 'suspended';
+  name?: string;
+  since?: Date | undefined;
+  jobId?: string | undefined;
+  scheduleId?: string | undefined;
+  /** Masked. */
+  error?: string | undefined;
 }
+
+/** Whether something has gone wrong, and is not only held up. */
+export const isError = (kind: Concern['kind']) => kind === 'failing' || kind === 'broken';
+
+const listConcerns = defineRoutine('list_concerns', { tenantId: 'text' }).returning<
+  {
+    kind: ConcernKind;
+    name: string;
+    since: number | null;
+    jobId: string | null;
+    jobError: ErrorToMask | null;
+    scheduleId: string | null;
+    scheduleError: string | null;
+  }[]
+>();
 
 /** What is wrong in a store, the gravest first. None means that all jobs are on time. */
 export async function concernsOf(
@@ -32,20 +49,23 @@ export async function concernsOf(
   schedules: readonly ScheduleInfo[],
 ): Promise<Concern[]> {
   if (tenant.suspended) return [{ kind: 'suspended' }];
-  const [failing, heads] = await Promise.all([
-    session.call(failingTypes, { tenantId: tenant.id }),
-    session.call(queueHeads, { tenantId: tenant.id }),
-  ]);
-  const lateBefore = Date.now() - LATE_AFTER_MS;
-  return [
-    ...failing.map(({ name, since, jobId, error }): Concern => {
-      return { kind: 'failing', name, since: new Date(since), jobId, error: error ?? undefined };
-    }),
-    ...schedules.flatMap((schedule) => scheduleConcerns(schedule, lateBefore)),
-    ...heads
-      .filter(({ served, since }) => !served || since < lateBefore)
-      .map(({ served, name, since, jobTypeId }): Concern => {
-        return { kind: served ? 'late' : 'unserved', name, since: new Date(since), jobTypeId };
-      }),
-  ];
+  const rows = await session.call(listConcerns, { tenantId: tenant.id });
+  const stored = rows.map(({ kind, name, since, jobId, jobError, scheduleId, scheduleError }) => ({
+    kind,
+    name,
+    since: since === null ? undefined : new Date(since),
+    jobId: jobId ?? undefined,
+    scheduleId: scheduleId ?? undefined,
+    error: maskError(jobError) ?? scheduleError ?? undefined,
+  }));
+  // The database knows that a schedule cannot be read only once a job server has tried.
+  const unreadable = schedules
+    .filter(
+      ({ id, error }) =>
+        error !== undefined && !rows.some((row) => row.scheduleId === id && row.kind === 'broken'),
+    )
+    .map(({ id, name, error }) => ({ kind: 'broken' as const, name, scheduleId: id, error }));
+  return [...stored, ...unreadable].sort(
+    (a, b) => CONCERN_KINDS.indexOf(a.kind) - CONCERN_KINDS.indexOf(b.kind),
+  );
 }

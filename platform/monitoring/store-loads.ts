@@ -1,6 +1,7 @@
 import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
+import { CONCERN_KINDS, type ConcernKind } from './store-health.js';
 
 /** The latest survey of every store's load. */
 export interface Survey {
@@ -27,12 +28,15 @@ export interface StoreLoad {
   waitMs: number | null;
   processing: number;
   failures: number;
+  /** At the latest check of its health, the gravest first. */
+  concerns: ConcernKind[];
 }
 
 const ORDERS = {
   backlog: 'enqueued DESC, failures DESC',
   wait: 'oldest_due NULLS LAST',
   failures: 'failures DESC',
+  health: 'no IN (SELECT tenant FROM storejobs.concerns) DESC, oldest_due NULLS LAST, failures DESC',
   name: 'lower(name)',
 };
 
@@ -108,16 +112,21 @@ export function rankStores(
   { ranking, search, offset, limit }: { ranking: Ranking; search: string; offset: number; limit: number },
 ): Promise<StoreLoad[]> {
   return database.query<StoreLoad>(
-    `SELECT id, name, time_zone AS "timeZone", suspended, max_concurrency AS "maxConcurrency", weight,
-            coalesce(enqueued, 0)::float8 AS enqueued, coalesce(processing, 0)::float8 AS processing,
-            coalesce(failures, 0)::float8 AS failures,
-            date_part('epoch', (SELECT taken_at FROM storejobs.load_survey) - oldest_due) * 1000 AS "waitMs"
-     FROM storejobs.tenants LEFT JOIN storejobs.store_loads ON tenant = no
-     WHERE id IS NOT NULL AND no <> 0
-       AND (strpos(lower(name), lower($1)) > 0 OR strpos(lower(id COLLATE "default"), lower($1)) > 0)
-     ORDER BY ${ORDERS[ranking]}, id
-     OFFSET $2 LIMIT $3`,
-    [search, offset, limit],
+    `SELECT store.*, ARRAY(
+       SELECT kind FROM storejobs.concerns WHERE tenant = store.no GROUP BY kind ORDER BY array_position($4, kind)
+     ) AS concerns
+     FROM (
+       SELECT no, id, name, time_zone AS "timeZone", suspended, max_concurrency AS "maxConcurrency", weight,
+              coalesce(enqueued, 0)::float8 AS enqueued, coalesce(processing, 0)::float8 AS processing,
+              coalesce(failures, 0)::float8 AS failures,
+              date_part('epoch', (SELECT taken_at FROM storejobs.load_survey) - oldest_due) * 1000 AS "waitMs"
+       FROM storejobs.tenants LEFT JOIN storejobs.store_loads ON tenant = no
+       WHERE id IS NOT NULL AND no <> 0
+         AND (strpos(lower(name), lower($1)) > 0 OR strpos(lower(id COLLATE "default"), lower($1)) > 0)
+       ORDER BY ${ORDERS[ranking]}, id
+       OFFSET $2 LIMIT $3
+     ) store`,
+    [search, offset, limit, CONCERN_KINDS],
   );
 }
 

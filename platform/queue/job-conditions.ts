@@ -10,12 +10,14 @@ export interface JobFilter {
   until?: Date | undefined;
   /** Spellings of one search: a job's id, or part of a value in its data that is not secret. */
   search?: readonly string[] | undefined;
-  /** As `failureGroups` gives it. Only a failed job has one. */
+  /** As `groupFailures` gives it. Only a job that has failed or is retrying has one. */
   cause?: string | undefined;
   batchId?: number | undefined;
   parentId?: number | undefined;
   ids?: readonly number[] | undefined;
 }
+
+const RETRIED_ERROR = `CASE WHEN j.attempts > 0 THEN ${routine('retried_error')}(j.tenant, j.id, j.meta) END`;
 
 /** Adds a value to a statement's parameters, and returns its placeholder. */
 export type Bind = (value: unknown) => string;
@@ -60,7 +62,8 @@ export function jobConditions(filter: JobFilter, time: string, bind: Bind): stri
     from && `${time} >= ${bind(from.toISOString())}`,
     until && `${time} < ${bind(until.toISOString())}`,
     search?.length && matchesSearch(search, bind),
-    cause && `${routine('cause_of')}(j.error) = ${bind(cause)}`,
+    cause &&
+      `${routine('cause_of')}(${time === 'j.finished_at' ? "coalesce(j.error, '')" : RETRIED_ERROR}) = ${bind(cause)}`,
     batchId && `j.meta -> 'batch' = ${bind(batchId)}::jsonb`,
     parentId && `j.meta -> 'after' = ${bind(parentId)}::jsonb`,
   ].filter((condition) => typeof condition === 'string' && condition !== '') as string[];

@@ -34,6 +34,10 @@ export interface JobMeta {
   turn?: number;
   /** The time that it last asked to be put off until, in milliseconds since the epoch. */
   notBefore?: number;
+  /** How often it has put itself off with the same checkpoint, whose hash this has, and when it first did. */
+  putOff?: { since: number; times: number; checkpoint: number };
+  /** When a long attempt was cut short. The job is not late for the time that it spent running. */
+  ranUntil?: number;
   /** Set if a caller is waiting for its result. */
   reply?: true;
   /** What middleware attached, as JSON. */
@@ -60,5 +64,5 @@ export function envelopeOf(meta: JobMeta | undefined): EventEnvelope | undefined
   };
 }
 
-/** The entry in a job's context which `alert_failures` looks for. */
+/** The entry in a job's context which `comes_from_alert` looks for. */
 export const ALERT_MARK = 'storejobs.alert';

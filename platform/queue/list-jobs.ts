@@ -101,7 +101,7 @@ function finishedJobs(state: JobState, { filter, after, limit }: JobQuery, bind:
 
 function statement(query: JobQuery, bind: Bind): string | undefined {
   const { filter, limit, details } = query;
-  const states = filter.states.filter((state) => !filter.cause || state === 'failed');
+  const states = filter.states.filter((state) => !filter.cause || state === 'failed' || state in LIVE_TABLES);
   const live = states.filter((state) => state in LIVE_TABLES).map((state) => liveJobs(state, query, bind));
   const finished = states
     .filter((state) => !(state in LIVE_TABLES))

@@ -117,18 +117,45 @@ BEGIN
   RETURN take_back(p_node, p_claim, false);
 END $$;
 
+-- Notes that a node has died, and what became of those of its jobs that have just been taken from it.
+CREATE FUNCTION record_death(p_node int, p_held job[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO dead_nodes
+  SELECT id, name, contexts, started_at, beat_at, now(), hung_on IS NOT NULL FROM nodes WHERE id = p_node
+  ON CONFLICT DO NOTHING;
+
+  INSERT INTO dead_node_jobs
+  SELECT p_node, held.tenant, held.id, held.type,
+         coalesce((SELECT state FROM finished_jobs(held.tenant, ARRAY[held.id])), 'returned')
+  FROM unnest(p_held) held
+  WHERE NOT EXISTS (SELECT FROM running WHERE tenant = held.tenant AND id = held.id OFFSET 0)
+  ON CONFLICT DO NOTHING;
+END $$;
+
 -- Ends a node, which has either died or is leaving, and takes back its jobs. A node that has beaten since it
 -- was seen silent is left alone. Its row stays, marked gone, for as long as any job of its is left.
 CREATE FUNCTION retire_node(p_node int, p_died boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
+  v_has_left boolean;
+  v_held job[];
   v_hints jsonb;
 BEGIN
   PERFORM end_claims(p_node);
+  -- A node that left while a job's row was locked is found again by the others, as if it had died.
+  v_has_left := NOT p_died OR EXISTS (
+    SELECT FROM nodes WHERE id = p_node AND gone AND hung_on IS NULL AND NOT EXISTS (SELECT FROM dead_nodes WHERE id = p_node)
+  );
   UPDATE nodes SET gone = true WHERE id = p_node AND (gone OR NOT p_died OR beat_at + timeout < now());
   IF NOT FOUND THEN
     RETURN '[]';
   END IF;
+  v_held := ARRAY(
+    SELECT (id, created_at, run_at, tenant, type, attempts, priority, '', NULL)::job FROM running WHERE node = p_node
+  );
   v_hints := take_back(p_node, NULL, p_died);
+  IF NOT v_has_left THEN
+    PERFORM record_death(p_node, v_held);
+  END IF;
   DELETE FROM nodes WHERE id = p_node AND NOT EXISTS (SELECT FROM running WHERE node = p_node);
   RETURN v_hints;
 EXCEPTION WHEN lock_not_available THEN

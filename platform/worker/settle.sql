@@ -49,6 +49,9 @@ BEGIN
            priority, data,
            CASE WHEN outcome = 'released' AND delay IS NOT NULL
              THEN coalesce(meta, '{}') || jsonb_build_object('notBefore', epoch_ms(statement_timestamp()) + delay)
+               || CASE WHEN error IS NULL THEN count_put_off(tenant, id, meta) ELSE '{}' END
+             WHEN delay IS NULL AND started_at < statement_timestamp() - interval '1 minute'
+             THEN coalesce(count_crash(meta, outcome), '{}') || jsonb_build_object('ranUntil', epoch_ms(statement_timestamp()))
              ELSE count_crash(meta, outcome)
            END AS meta
     FROM unusual
@@ -128,6 +131,21 @@ END $$;
 CREATE FUNCTION not_before(p_meta jsonb) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
   SELECT to_timestamp((p_meta ->> 'notBefore')::float8 / 1000)
 $$;
+
+-- The entry "putOff" for the meta of a job that has just put itself off. The count begins again if the job has got
+-- on, which a new checkpoint shows, or if someone has retried it, which removes "notBefore".
+CREATE FUNCTION count_put_off(p_tenant int, p_id bigint, p_meta jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_checkpoint int := coalesce((SELECT hashtext(checkpoint) FROM job_checkpoints WHERE tenant = p_tenant AND job = p_id), 0);
+  v_before jsonb := CASE WHEN p_meta ? 'notBefore' AND (p_meta #>> '{putOff,checkpoint}')::int = v_checkpoint
+    THEN p_meta -> 'putOff' END;
+BEGIN
+  RETURN jsonb_build_object('putOff', jsonb_build_object(
+    'since', coalesce((v_before ->> 'since')::bigint, epoch_ms(statement_timestamp())),
+    'times', coalesce((v_before ->> 'times')::int, 0) + 1,
+    'checkpoint', v_checkpoint
+  ));
+END $$;
 
 -- Whether a job that is not yet due is waiting because an attempt failed.
 CREATE FUNCTION is_backing_off(p_attempts int, p_meta jsonb) RETURNS boolean LANGUAGE sql STABLE AS $$

@@ -57,6 +57,7 @@ async function pathsOf(platform) {
           '/',
           '/?sort=wait',
           '/?sort=failures',
+          '/?sort=health',
           '/?sort=name&offset=9000',
           '/?q=store+77',
           '/nodes',

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CORE } from '../../platform/host/platform.js';
 import { createPlatform, JobContext, JobSchedule } from '../../platform/index.js';
 import { rollUpRuns } from '../../platform/maintenance/summaries.js';
+import { checkEveryStore } from '../../platform/monitoring/health-watch.js';
 import { surveyLoads } from '../../platform/monitoring/store-loads.js';
 import { sql, times } from './tools.js';
 
@@ -77,6 +78,10 @@ export async function seedPlatform(url) {
   await sql(url, 'VACUUM ANALYZE');
   while (await platform[CORE].database.call(rollUpRuns, { every: 0 }));
   await surveyLoads(platform[CORE].database, 0);
+  await checkEveryStore(platform[CORE].database);
   await platform.stop();
-  await sql(url, 'VACUUM ANALYZE storejobs.run_counts, storejobs.last_successes, storejobs.store_loads');
+  await sql(
+    url,
+    'VACUUM ANALYZE storejobs.concerns, storejobs.run_counts, storejobs.last_successes, storejobs.store_loads',
+  );
 }

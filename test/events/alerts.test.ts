@@ -156,7 +156,7 @@ describe('alerts', () => {
       new Set(alerts),
       new Set(['acme', 'globex'].map((tenantId) => ({ tenantId, ...expected }))),
     );
-    await sql("SELECT storejobs.alert_overdue('5 minutes')");
+    await platform.metrics();
     assert.deepEqual(await sql('SELECT last_value FROM storejobs.alerts_no_seq'), [{ last_value: '2' }]);
   });
 });

@@ -49,7 +49,7 @@ describe('retention', () => {
   async function tablesWithRows(sql) {
     const tables = await sql(`
       SELECT table_name AS name FROM information_schema.columns
-      WHERE table_schema = 'storejobs' AND column_name = 'tenant' AND table_name !~ '^(history_|last_successes|store_loads)'`);
+      WHERE table_schema = 'storejobs' AND column_name = 'tenant' AND table_name !~ '^(history_|last_successes|store_loads|concerns)'`);
     const used = await Promise.all(
       tables.map(async ({ name }) =>
         (await sql(`SELECT 1 FROM storejobs.${name} LIMIT 1`)).length > 0 ? [name] : [],

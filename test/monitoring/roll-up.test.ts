@@ -61,6 +61,20 @@ describe('the roll-up of runs', () => {
     assert.deepEqual(await Promise.all(CHART_RANGES.map(busyBars)), before);
   });
 
+  it('gives each chart the whole of its range, at any time of day', async () => {
+    const { addRun, rollUp, busyBars } = await openWithPast();
+    const inside = ['59 min 30 s', '23 h 59 min 30 s', '167 h 59 min 30 s'];
+    for (const ago of [...inside, '62 min', '24 h 16 min', '168 h 16 min']) await addRun('succeeded', ago);
+    for (const step of [async () => {}, rollUp]) {
+      await step();
+      const charts = await Promise.all(CHART_RANGES.map(busyBars));
+      assert.deepEqual(
+        charts.map((bars) => bars.reduce((sum, bar) => sum + bar.succeeded, 0)),
+        [1, 3, 5],
+      );
+    }
+  });
+
   it('waits for a run whose transaction is still open', async () => {
     const { database, clock } = await databaseWithClock();
     const { platform, rollUp, busyBars, sql } = await openWithPast(defineJob(), database);

@@ -13,8 +13,10 @@ export async function startProxy(databaseUrl) {
   const links = new Set();
   let target = socketOf(databaseUrl);
   let trap;
+  let isDown = false;
 
   const server = createServer((client) => {
+    if (isDown) return void client.destroy();
     const upstream = connect(target);
     const link = { sent: '', silent: false, losesAnswer: false, cut, silence };
     function cut() {
@@ -70,6 +72,12 @@ export async function startProxy(databaseUrl) {
     },
     cutAll() {
       for (const link of links) link.cut();
+    },
+    /** Cuts every connection and takes no new one, until the function that it returns is called. */
+    goDown() {
+      isDown = true;
+      this.cutAll();
+      return () => void (isDown = false);
     },
     async close() {
       const closed = once(server.close(), 'close');

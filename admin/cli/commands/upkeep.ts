@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { isStoreJobsError, messageOf } from '../../../platform/contract/errors.js';
 import { JobContext } from '../../../platform/contract/job-context.js';
+import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
 import { findPrograms } from '../../../platform/host/private-database/programs.js';
 import type { PlatformOptions } from '../../../platform/host/settings.js';
-import { LATE_AFTER_MS } from '../../actions/reports.js';
+import type { ConcernCount } from '../../actions/operator.js';
+import type { ConcernKind } from '../../actions/reports.js';
 import { Client, loadProjectPlugins } from '../client.js';
 import { EXIT, type Outcome } from '../outcome.js';
 import { type Project, withOptions } from '../project.js';
@@ -13,7 +15,7 @@ import type { CommandRunner } from '../runner.js';
 import { aligned, counted, withProgress } from '../terminal.js';
 
 interface Finding {
-  check: 'config' | 'plugins' | 'database' | 'migrations' | 'nodes' | 'schedules' | 'queue';
+  check: 'config' | 'plugins' | 'database' | 'migrations' | 'nodes' | 'schedules' | 'queue' | 'failures';
   ok: boolean;
   message: string;
 }
@@ -49,25 +51,35 @@ async function checkNodes({ actions, actor, platform }: Client): Promise<Finding
   return [passed('nodes', up), ...silent, ...unserved];
 }
 
-async function checkLateness({ actions, actor }: Client): Promise<Finding[]> {
-  const depths = await actions.acrossStores(actor).queueDepths();
-  function late(
-    check: Finding['check'],
-    secondsOf: (depth: (typeof depths)[number]) => number,
-    what: string,
-  ): Finding[] {
-    const found = depths
-      .filter((depth) => secondsOf(depth) * 1000 > LATE_AFTER_MS)
-      .map((depth) => {
-        const time = counted(Math.floor(secondsOf(depth) / 60), 'minute');
-        return failed(check, `A ${what} of "${depth.name}" is overdue by ${time}.`);
-      });
-    return found.length > 0 ? found : [passed(check, `No ${what} is overdue.`)];
-  }
+/** The check that each concern belongs to, and its sentence, given the type's name and for how long it has held. */
+const CONCERNS: Record<ConcernKind, [Finding['check'], (name: string, time: string) => string]> = {
+  failing: ['failures', (name, time) => `${name} has been failing for ${time}`],
+  broken: ['schedules', (name) => `A schedule of ${name} cannot be read`],
+  overdue: ['schedules', (name, time) => `A schedule of ${name} is overdue by ${time}`],
+  unserved: ['queue', (name, time) => `A job of ${name} has waited ${time} for a node that runs it`],
+  disabled: ['queue', (name, time) => `A job of ${name} is overdue by ${time}, since its plugin is disabled`],
+  late: ['queue', (name, time) => `A job of ${name} is overdue by ${time}`],
+  putOff: ['queue', (name, time) => `A job of ${name} has kept putting itself off for ${time}`],
+};
+
+function describeConcern({ kind, name, forMs, stores, tenantId }: ConcernCount): Finding {
+  const [check, sentence] = CONCERNS[kind];
+  const time = forMs < 60_000 ? 'under a minute' : counted(Math.floor(forMs / 60_000), 'minute');
+  const where = tenantId === PLATFORM_TENANT_ID ? 'platform-wide work' : `store "${tenantId}"`;
+  const others = stores > 1 ? ` It is also so in ${counted(stores - 1, 'other store')}.` : '';
+  return failed(check, `${sentence(`"${name}"`, time)}, in ${where}.${others}`);
+}
+
+async function checkHealth({ actions, actor }: Client): Promise<Finding[]> {
+  const problems = (await actions.acrossStores(actor).checkHealth()).map(describeConcern);
   return [
-    ...late('schedules', (depth) => depth.overdueSeconds, 'schedule'),
-    ...late('queue', (depth) => depth.oldestWaitSeconds, 'job'),
-  ];
+    passed('schedules', 'No schedule is overdue.'),
+    passed('queue', 'No job is overdue.'),
+    passed('failures', 'No job type is failing.'),
+  ].flatMap((allWell) => {
+    const found = problems.filter(({ check }) => check === allWell.check);
+    return found.length > 0 ? found : allWell;
+  });
 }
 
 async function checkDatabase(project: Project, options: PlatformOptions): Promise<Finding[]> {
@@ -88,7 +100,7 @@ async function checkDatabase(project: Project, options: PlatformOptions): Promis
       ready ? answers : failed('database', `${which} takes no writes. Connect to the primary.`),
       passed('migrations', 'The schema is up to date.'),
       ...(await checkNodes(client)),
-      ...(await checkLateness(client)),
+      ...(ready ? await checkHealth(client) : []),
     ];
   } finally {
     await client.platform.stop();
@@ -136,6 +148,6 @@ export function addUpkeepCommands(program: Command, runner: CommandRunner): void
     .action(runner.reporting(() => migrate(runner)));
   program
     .command('doctor')
-    .description('Check the plugins, database, migrations, nodes and schedules.')
+    .description("Check the plugins, database, migrations and nodes, and every store's health.")
     .action(runner.reporting(() => doctor(runner)));
 }

@@ -3,6 +3,7 @@ import type { Route } from '../web/route.js';
 import { accountRoutes } from './account.js';
 import { batchRoutes } from './batches.js';
 import { eventRoutes } from './events.js';
+import { failureRoutes } from './failures.js';
 import { jobActionRoutes } from './job-actions.js';
 import { jobListRoutes } from './job-list.js';
 import { jobRoutes } from './job.js';
@@ -27,6 +28,7 @@ export function routesFor(standalone: boolean): Route[] {
     ...scheduleRoutes,
     ...scheduleActionRoutes,
     ...jobListRoutes,
+    ...failureRoutes,
     ...jobActionRoutes,
     ...jobRoutes,
     ...batchRoutes,

@@ -1,15 +1,12 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
 import { type JobPage, SearchTimeout } from '../../../platform/queue/job-finder.js';
 import { actionsFor } from '../../actions/jobs.js';
-import { MOST_GROUPED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { PAGE_SIZE } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { jobRows } from './job-rows.js';
 import { type JobSearch, NARROWINGS, PERIODS, readJobSearch } from './job-search.js';
 import { stateCounts } from './overview.js';
-
-const MOST_GROUPS = 100;
 
 async function runSearch(
   page: Page,
@@ -70,19 +67,5 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
   page.render('jobs', model, error ? 422 : 200);
 }
 
-async function listFailures(page: Page, { reports }: Scope): Promise<void> {
-  const groups = await reports.failures();
-  const isSample = groups.reduce((sum, group) => sum + group.count, 0) === MOST_GROUPED;
-  page.render('failures', {
-    section: 'failures',
-    groups: groups.slice(0, MOST_GROUPS),
-    unshown: Math.max(groups.length - MOST_GROUPS, 0),
-    sampled: isSample && MOST_GROUPED,
-  });
-}
-
-/** A store's jobs, and its failures by cause. */
-export const jobListRoutes = [
-  storeRoute('GET /jobs', 'viewer', listJobs),
-  storeRoute('GET /failures', 'viewer', listFailures),
-];
+/** A store's jobs. */
+export const jobListRoutes = [storeRoute('GET /jobs', 'viewer', listJobs)];

@@ -1,7 +1,7 @@
 import { tidy } from '../../../platform/calendar/typed-text.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { RANKINGS } from '../../actions/operator.js';
-import { LATE_AFTER_MS } from '../../actions/reports.js';
+import { isError } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { PAGE_SIZE } from '../web/paging.js';
 import { found } from '../web/refusal.js';
@@ -15,7 +15,7 @@ async function showStores(page: Page): Promise<void> {
   const sort = page.query.choice('sort', RANKINGS) ?? 'backlog';
   const q = tidy(page.query.text('q'));
   const offset = page.query.count('offset') ?? 0;
-  const survey = await actions.survey();
+  const [survey] = await Promise.all([actions.survey(), actions.refreshConcerns()]);
   const [stores, jobServers] = await Promise.all([
     actions.rankStores({ ranking: sort, search: q, offset, limit: PAGE_SIZE + 1 }),
     actions.countJobServers(),
@@ -25,9 +25,10 @@ async function showStores(page: Page): Promise<void> {
     survey,
     surveyedAt: page.words.format(survey.takenAt, 'seconds'),
     jobServers,
-    stores: stores
-      .slice(0, PAGE_SIZE)
-      .map((store) => ({ ...store, isLate: (store.waitMs ?? 0) > LATE_AFTER_MS })),
+    stores: stores.slice(0, PAGE_SIZE).map((store) => ({
+      ...store,
+      concerns: store.concerns.map((kind) => ({ kind, tone: isError(kind) ? 'bad' : 'warn' })),
+    })),
     q,
     sort,
     rankings: RANKINGS,
@@ -44,7 +45,9 @@ function showHome(page: Page): void | Promise<void> {
 }
 
 async function showNodes(page: Page): Promise<void> {
-  page.render('nodes', { section: 'nodes', nodes: await actionsOf(page).nodes() });
+  const actions = actionsOf(page);
+  const [nodes, dead] = await Promise.all([actions.nodes(), actions.deadNodes()]);
+  page.render('nodes', { section: 'nodes', nodes, dead });
 }
 
 async function showUnserved(page: Page): Promise<void> {

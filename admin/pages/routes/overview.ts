@@ -1,5 +1,5 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import { CHART_RANGES, type Concern, MOST_COUNTED } from '../../actions/reports.js';
+import { CHART_RANGES, type Concern, isError, MOST_COUNTED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { drawChart } from '../wording/chart.js';
@@ -8,21 +8,19 @@ import { scheduleInWords } from '../wording/schedule-words.js';
 const MOST_UPCOMING = 6;
 const MOST_CONCERNS = 5;
 
-function concernUrl(page: Page, concern: Concern): string {
-  if ('scheduleId' in concern) return page.storeUrl(['schedules', concern.scheduleId]);
-  if ('jobTypeId' in concern) return page.storeUrl(['jobs'], { state: 'enqueued', type: concern.jobTypeId });
-  if (concern.kind === 'suspended') return page.storeUrl(['jobs'], { state: 'enqueued' });
-  return page.storeUrl(concern.jobId ? ['jobs', concern.jobId] : ['schedules']);
+function concernUrl(page: Page, { kind, scheduleId, jobId }: Concern): string {
+  if (kind === 'suspended') return page.storeUrl(['jobs'], { state: 'enqueued' });
+  if (kind === 'disabled') return page.storeUrl(['plugins']);
+  return page.storeUrl(jobId ? ['jobs', jobId] : ['schedules', scheduleId!]);
 }
 
 function describeConcern(page: Page, concern: Concern) {
   const { words } = page;
-  const name = 'name' in concern ? concern.name : undefined;
-  const since = 'since' in concern ? words.moment(concern.since) : undefined;
+  const { kind, name, since, error } = concern;
   return {
-    tone: concern.kind === 'failing' || concern.kind === 'broken' ? 'bad' : 'warn',
-    text: words.t(`health.${concern.kind}`, { name, since }),
-    detail: 'error' in concern ? concern.error : undefined,
+    tone: isError(kind) ? 'bad' : 'warn',
+    text: words.t(`health.${kind}`, { name, since: since && words.moment(since) }),
+    detail: error,
     url: concernUrl(page, concern),
   };
 }

@@ -4,7 +4,7 @@ import type { Words } from './words.js';
 /** `labelled` picks the bars that get a label, by the time on the clock at which they start. */
 const LOOKS = {
   hour: { labelled: /:(00|15|30|45)$/, label: 'clock', name: 'clock' },
-  day: { labelled: /^(00|06|12|18):/, label: 'clock', name: 'clock' },
+  day: { labelled: /^(00|06|12|18):00/, label: 'clock', name: 'clock' },
   week: { labelled: /./, label: 'weekday', name: 'date' },
 } as const;
 
@@ -31,15 +31,16 @@ export function drawChart(words: Words, runs: readonly RunBar[], range: ChartRan
 
   const bars = runs.map((bar, index) => {
     const [good, bad] = [heightOf(bar.succeeded), heightOf(bar.failed)];
-    const isLabelled = look.labelled.test(words.format(bar.startsAt, 'clock'));
+    const clock = words.format(bar.startsAt, 'clock');
+    const name = words.format(bar.startsAt, look.name);
     return {
       x: percent((index + (1 - BAR_SHARE) / 2) * slot),
       middle: percent((index + 0.5) * slot),
       good: { y: percent(100 - good - bad), height: percent(good) },
       bad: { y: percent(100 - bad), height: percent(bad) },
-      label: isLabelled ? words.format(bar.startsAt, look.label) : undefined,
+      label: look.labelled.test(clock) ? words.format(bar.startsAt, look.label) : undefined,
       tip: words.t('chart.bar', {
-        when: words.format(bar.startsAt, look.name),
+        when: range === 'week' && index === 0 ? words.t('chart.dayFrom', { day: name, clock }) : name,
         succeeded: bar.succeeded,
         failed: bar.failed,
       }),
