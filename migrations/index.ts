@@ -11,6 +11,7 @@ import * as zoneRules from './0009-zone-rules.js';
 import * as hungNodes from './0010-hung-nodes.js';
 import * as fasterWorkflows from './0011-workflows.js';
 import * as largeData from './0012-large-data.js';
+import * as lookups from './0013-lookups.js';
 import * as forms from './0014-forms.js';
 import * as health from './0016-health.js';
 
@@ -37,6 +38,7 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0010-hung-nodes': hungNodes,
   '0011-workflows': fasterWorkflows,
   '0012-large-data': largeData,
+  '0013-lookups': lookups,
   '0014-forms': forms,
   '0016-health': health,
 };

@@ -24,6 +24,15 @@ export type {
   JobState,
   WorkDone,
 } from './contract/job.js';
+export type {
+  Count,
+  JobMatch,
+  JobPage,
+  JobSummary,
+  ListJobsOptions,
+  MatchPlace,
+  SearchScope,
+} from './contract/job-list.js';
 export type { ScheduleZone, Weekday } from './contract/job-schedule.js';
 export type * from './contract/job-options.js';
 export type { AnyJobRef, DataAndOptions, JobRef } from './contract/job-ref.js';

@@ -38,7 +38,7 @@ export const AUDIT_ACTIONS = [
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
 
 /** The actions whose subject is neither a user nor a token. */
-const ACTIONS_ON_WORK = AUDIT_ACTIONS.filter((action) => !/^(user|token)\./.test(action));
+export const ACTIONS_ON_WORK = AUDIT_ACTIONS.filter((action) => !/^(user|token)\./.test(action));
 
 /** What something was or became, as data, so that each reader sees it in their own language. */
 export interface AuditValue {

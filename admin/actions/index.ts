@@ -15,12 +15,14 @@ import { batchActions } from './batches.js';
 import { ActionContext } from './context.js';
 import { Idempotency } from './idempotency.js';
 import { jobActions } from './jobs.js';
+import { listCounts } from './list-counts.js';
 import { operatorActions } from './operator.js';
 import { pluginActions } from './plugins.js';
 import { storeReports } from './reports.js';
 import { scheduleActions } from './schedules.js';
 import { sendActions } from './send.js';
 import { SentForms } from './sent-forms.js';
+import { SharedCancellations } from './shared-cancellations.js';
 import { settingsActions } from './store-settings.js';
 
 /** What one person or token can read and do in one store. */
@@ -36,6 +38,7 @@ export class Actions {
   readonly sentForms: SentForms;
   private readonly core: Core;
   private readonly reader: JobReader;
+  private readonly cancellations: SharedCancellations;
 
   constructor(platform: Platform) {
     const { database, settings, writer } = (this.core = platform[CORE]);
@@ -46,6 +49,7 @@ export class Actions {
     this.idempotency = new Idempotency(database, writer);
     this.sentForms = new SentForms(database);
     this.reader = new JobReader(database);
+    this.cancellations = new SharedCancellations(database);
   }
 
   /** A store, or the platform for `*`. */
@@ -59,6 +63,7 @@ export class Actions {
     return {
       tenantId,
       jobs: jobActions(context, this.reader),
+      cancelIfWaiting: (id: string) => this.cancellations.cancel(context, id),
       batches: batchActions(context),
       send: sendActions(context),
       schedules: scheduleActions(context),
@@ -67,6 +72,7 @@ export class Actions {
       tokens: tokenActions(context),
       settings: settingsActions(context),
       reports: storeReports(context),
+      counts: listCounts(context),
     };
   }
 

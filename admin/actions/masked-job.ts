@@ -1,25 +1,6 @@
 import type { ErrorCause, Job } from '../../platform/contract/job.js';
-import { maskData } from '../../platform/support/mask-data.js';
-import { MASK, Secrets } from '../../platform/support/secrets.js';
-
-/** Masks value by value: masking the JSON text could leave something that is no longer JSON. */
-function maskResult(
-  value: unknown,
-  secretFields: readonly string[],
-  mask: (text: string) => string,
-): unknown {
-  if (typeof value === 'string') return mask(value);
-  if (typeof value === 'number') return mask(String(value)).includes(MASK) ? MASK : value;
-  if (typeof value !== 'object' || value === null) return value;
-  const inner = (each: unknown) => maskResult(each, secretFields, mask);
-  if (Array.isArray(value)) return value.map(inner);
-  return Object.fromEntries(
-    Object.entries(value).map(([name, each]) => [
-      mask(name),
-      secretFields.includes(name) ? MASK : inner(each),
-    ]),
-  );
-}
+import { maskData, maskResult } from '../../platform/support/mask-data.js';
+import { Secrets } from '../../platform/support/secrets.js';
 
 /**
  * The job without its type's secrets or its event's, wherever it has repeated them. Its result is stored whole, and its

@@ -1,5 +1,6 @@
 import type { Batch, BatchBuilder, BatchOptions } from './batch.js';
 import type { Dictionary, StringValues } from './dictionary.js';
+import type { JobPage, ListJobsOptions } from './job-list.js';
 import type { InTransaction, RequestOptions, ScheduleOptions } from './job-options.js';
 import type { AnyJobRef, DataAndOptions, JobRef } from './job-ref.js';
 import type { Job } from './job.js';
@@ -42,6 +43,9 @@ export interface JobService {
 
   /** Reads a job. `undefined` if this store has no such job. */
   get(id: string): Promise<Job | undefined>;
+
+  /** Finds jobs, the latest first, a page at a time. Their secrets are masked. */
+  list(options?: ListJobsOptions): Promise<JobPage>;
 
   /**
    * Cancels a waiting job at once. A running job's signal aborts, and it is `cancelled` when it returns:

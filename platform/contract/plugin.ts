@@ -110,6 +110,8 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   readonly dataSchema?: object;
   /** Fields of the data that are masked in pages, in the HTTP API and in errors. */
   readonly secretFields?: readonly string[];
+  /** Fields of the data by which people look for its jobs, such as an order's number. They are indexed. */
+  readonly lookupFields?: readonly string[];
   readonly retry?: RetryPolicy;
   /** After this long the job's signal aborts and the attempt counts as failed. */
   readonly timeoutMs?: number;

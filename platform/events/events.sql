@@ -71,6 +71,13 @@ BEGIN
   ), job AS (
     INSERT INTO ready
     SELECT unnest(jobs), created_at, created_at, tenant, unnest(types), 0, 0, data, meta FROM event
+  ), to_index AS (
+    INSERT INTO lookup_backlog
+    SELECT tenant, array_agg(job.id)
+    FROM (SELECT * FROM event WHERE types && ARRAY(SELECT * FROM lookup_types()) OFFSET 0) event,
+      unnest(jobs, types) AS job(id, type)
+    WHERE job.type = ANY (ARRAY(SELECT * FROM lookup_types()))
+    GROUP BY tenant
   )
   SELECT ARRAY(SELECT json_build_array(tenant, id, jobs, types) FROM call), ARRAY(SELECT id FROM event)
   INTO v_calls, v_stored;

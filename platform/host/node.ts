@@ -3,6 +3,7 @@ import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { AlertPublisher } from '../events/alert-publisher.js';
 import type { JobSurroundings } from '../execution/job-data.js';
+import { createLookupIndexing } from '../maintenance/lookup-indexer.js';
 import { createMaintenance, createVacuum } from '../maintenance/maintenance.js';
 import { addPartitions } from '../maintenance/partitions.js';
 import { createRetention } from '../maintenance/retention.js';
@@ -23,7 +24,7 @@ const ENGINE_CONNECTIONS = 3;
 const POLL_CONNECTIONS = 4;
 /** Housekeeping takes turns on one connection. Its statements can be long, so they queue behind each other. */
 const CHORE_TIMEOUT_MS = 60_000;
-/** A vacuum after many large jobs is slower still, so nothing queues behind it. */
+/** A vacuum after many large jobs is slower still, as is gathering a type's jobs to index. Nothing queues behind them. */
 const VACUUM_TIMEOUT_MS = 600_000;
 /** The share of the shutdown timeout that is kept for leaving and closing. */
 const LEAVING_SHARE = 0.1;
@@ -86,6 +87,10 @@ export class Node {
         core.subscriptions.createKeeper(polls, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(chores, settings.logger),
         createVacuum(
+          engine.share({ kind: 'background', connections: 1, timeoutMs: VACUUM_TIMEOUT_MS }),
+          settings.logger,
+        ),
+        createLookupIndexing(
           engine.share({ kind: 'background', connections: 1, timeoutMs: VACUUM_TIMEOUT_MS }),
           settings.logger,
         ),

@@ -48,6 +48,7 @@ export function expiries(keep: Retention): Expiry[] {
     },
     { table: 'attempt_errors', days: shortest, where: `t.at < old AND ${NO_JOB}` },
     { table: 'job_logs', days: shortest, where: `t.at < old AND ${NO_JOB}` },
+    { table: 'job_lookups', days: shortest, where: `t.created_at < old AND ${NO_JOB}` },
     { table: 'job_progress', days: shortest, where: NO_JOB },
     { table: 'job_checkpoints', days: shortest, where: NO_JOB },
     { table: 'continuations', days: shortest, where: NO_JOB },

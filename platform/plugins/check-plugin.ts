@@ -31,7 +31,8 @@ const JOB_CHECKS: readonly Check[] = [
   ({ retry }) => retryProblem(retry),
   ({ timeoutMs }) => timeoutProblem(timeoutMs),
   ({ dataSchema }) => dataSchemaProblem(dataSchema),
-  ({ secretFields = [] }) => secretFieldsProblem(secretFields),
+  ({ secretFields = [] }) => fieldsProblem('secretFields', secretFields, 'apiKey'),
+  lookupFieldsProblem,
   ({ limits }) => limitsProblem(limits),
   ({ subscriptions, supportedContext }) =>
     subscriptionsProblem(subscriptions, supportedContext === JobContext.InProcess),
@@ -94,7 +95,14 @@ function dataSchemaProblem(value: unknown): string | undefined {
   return thrownBy('dataSchema', () => compileDataSchema(value));
 }
 
-function secretFieldsProblem(value: unknown): string | undefined {
+function fieldsProblem(name: string, value: unknown, example: string): string | undefined {
   const isList = Array.isArray(value) && Array.from(value).every((field) => isLabel(field, Infinity));
-  return expect('secretFields', value, "a list of field names, such as ['apiKey']", isList);
+  return expect(name, value, `a list of field names, such as ['${example}']`, isList);
+}
+
+function lookupFieldsProblem({ lookupFields = [], secretFields }: Unchecked): string | undefined {
+  const problem = fieldsProblem('lookupFields', lookupFields, 'orderId');
+  if (problem !== undefined || !Array.isArray(secretFields)) return problem;
+  const isSecret = (lookupFields as string[]).some((field) => secretFields.includes(field));
+  return expect('lookupFields', lookupFields, 'free of secretFields, which are never searched', !isSecret);
 }

@@ -31,6 +31,22 @@ RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   FROM (SELECT storejobs.schema_digest(p_stored.data_schema) AS digest) stored
 $$;
 
+-- These fields, but for those that have ever been secret.
+CREATE FUNCTION without_secrets(p_fields text[], p_secret_fields text[]) RETURNS text[] LANGUAGE sql IMMUTABLE AS $$
+  SELECT ARRAY(SELECT field FROM unnest(p_fields) field WHERE field <> ALL (p_secret_fields))
+$$;
+
+-- Gives a type its lookup fields. Its jobs are indexed again if it gains a field, or if one has become secret.
+CREATE FUNCTION set_lookup_fields(p_stored job_types, p_fields text[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  v_fields text[] := without_secrets(p_fields, p_stored.secret_fields);
+BEGIN
+  UPDATE job_types SET lookup_fields = v_fields WHERE no = p_stored.no AND lookup_fields <> v_fields;
+  IF NOT v_fields <@ p_stored.lookup_fields OR p_stored.lookup_fields && p_stored.secret_fields THEN
+    INSERT INTO lookup_changes (type) VALUES (p_stored.no);
+  END IF;
+END $$;
+
 -- Stores the job types that a process has loaded, and returns their numbers. A field that has been secret stays so. An
 -- older copy of a plugin replaces the stored one only if no node has renewed that in p_lapse_ms. Schedules are touched
 -- only if the type's recurrence has changed.
@@ -39,17 +55,19 @@ DECLARE
   c_every_job CONSTANT bigint := 9007199254740991;
   t record;
   v_stored job_types;
+  v_is_outranked boolean;
   v_numbers int[] := '{}';
 BEGIN
   PERFORM pg_advisory_xact_lock(catalogue_lock(), 0);
   FOR t IN
     SELECT *, schema_digest("dataSchema") AS digest FROM json_to_recordset(p_types) AS t(
-      id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb
+      id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb,
+      "lookupFields" text[]
     )
   LOOP
     IF NOT EXISTS (SELECT FROM job_types WHERE id = t.id) THEN
-      INSERT INTO job_types (id, name, description, data_schema, secret_fields, schema_digests)
-      VALUES (t.id, '', '', t."dataSchema", '{}', ARRAY[t.digest]);
+      INSERT INTO job_types (id, name, description, data_schema, secret_fields, schema_digests, lookup_fields)
+      VALUES (t.id, '', '', t."dataSchema", '{}', ARRAY[t.digest], coalesce(t."lookupFields", '{}'));
     END IF;
     UPDATE job_types SET schema_digests = schema_digests || t.digest, check_below = c_every_job
     WHERE id = t.id AND t.digest <> ALL (schema_digests);
@@ -59,8 +77,10 @@ BEGIN
     RETURNING * INTO v_stored;
     v_numbers := v_numbers || v_stored.no;
 
-    CONTINUE WHEN is_older_copy(v_stored, t.digest, t."secretFields")
+    v_is_outranked := is_older_copy(v_stored, t.digest, t."secretFields")
       AND (SELECT renewed_at >= now() - p_lapse_ms * interval '1 ms' FROM registrations WHERE type = v_stored.no);
+    PERFORM set_lookup_fields(v_stored, CASE WHEN v_is_outranked THEN v_stored.lookup_fields ELSE t."lookupFields" END);
+    CONTINUE WHEN v_is_outranked;
     UPDATE job_types
     SET name = t.name, description = t.description, data_schema = t."dataSchema", recurring = t.recurring,
         limits = t.limits
@@ -73,8 +93,8 @@ BEGIN
   RETURN to_json(v_numbers);
 END $$;
 
--- Renews the registrations whose schema, recurrence and limits are the caller's. Returns the numbers of the types that
--- are stored in another version, which no node has renewed in p_lapse_ms.
+-- Renews the registrations whose schema, recurrence, limits and lookup fields are the caller's. Returns the numbers of
+-- the types that are stored in another version, which no node has renewed in p_lapse_ms.
 CREATE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_same int[];
@@ -84,8 +104,10 @@ BEGIN
   INTO v_same, v_different
   FROM (
     SELECT no, (t.data_schema::text, t.recurring, t.limits)
-               IS NOT DISTINCT FROM (mine."dataSchema"::text, mine.recurring, mine.limits) AS is_same
-    FROM json_to_recordset(p_types) AS mine(no int, "dataSchema" json, recurring jsonb, limits jsonb)
+               IS NOT DISTINCT FROM (mine."dataSchema"::text, mine.recurring, mine.limits)
+               AND t.lookup_fields = without_secrets(mine."lookupFields", t.secret_fields) AS is_same
+    FROM json_to_recordset(p_types)
+      AS mine(no int, "dataSchema" json, recurring jsonb, limits jsonb, "lookupFields" text[])
     JOIN job_types t USING (no)
   ) compared;
 

@@ -28,6 +28,7 @@ interface TypeDescription {
   description: string;
   dataSchema: object | null;
   secretFields: readonly string[];
+  lookupFields?: readonly string[];
   recurring: Recurrence | null;
   limits?: JobLimits | null;
 }
@@ -73,15 +74,16 @@ export const enablePlugin = defineRoutine('enable_plugin', {
 }).returning<boolean | null>({ announce: () => [['schedules'], ['sweep']] });
 
 /**
- * Renews the registrations that have the same schema, recurrence and limits as these types. Returns the numbers of the
+ * Renews the registrations that have the same schema, recurrence, limits and lookup fields as these types. Returns the numbers of the
  * types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
-  const versions = types.map(({ no, dataSchema, recurring, limits }) => ({
+  const versions = types.map(({ no, dataSchema, recurring, limits, lookupFields }) => ({
     no,
     dataSchema,
     recurring,
     limits,
+    lookupFields,
   }));
   return session.call(renew, { types: versions, lapseMs: LAPSE_MS });
 }

@@ -51,6 +51,7 @@ function descriptionOf(plugin: IJob): Omit<StoredType, 'no'> {
     description: plugin.description ?? '',
     dataSchema: plugin.dataSchema ?? null,
     secretFields: plugin.secretFields ?? [],
+    lookupFields: [...new Set(plugin.lookupFields)],
     recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
     limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
   };

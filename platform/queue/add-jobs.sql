@@ -9,6 +9,7 @@ DECLARE
   answer json;
   v_ids bigint[];
   v_tenants int[];
+  v_types int[];
 BEGIN
   WITH call AS MATERIALIZED (
     SELECT (SELECT no FROM tenants WHERE id = c.tenant) AS tenant, c.type, c.priority, c.meta, c.data,
@@ -27,10 +28,18 @@ BEGIN
   ), later AS (
     INSERT INTO scheduled SELECT * FROM job WHERE tenant IS NOT NULL AND run_at > statement_timestamp()
   )
-  SELECT ids, CASE WHEN p_large IS NOT NULL THEN ARRAY(SELECT tenant FROM job) END,
+  SELECT ids, CASE WHEN p_large IS NOT NULL OR has_lookups THEN ARRAY(SELECT tenant FROM job) END,
+         CASE WHEN has_lookups THEN ARRAY(SELECT type FROM job) END,
          json_build_object('ids', ids, 'tenants', tenants, 'dueInMs', due_in)
-  INTO v_ids, v_tenants, answer
-  FROM (SELECT ARRAY(SELECT id FROM job), array_agg(tenant), array_agg(ms_until(run_at)) FROM call) a(ids, tenants, due_in);
+  INTO v_ids, v_tenants, v_types, answer
+  FROM (
+    SELECT ARRAY(SELECT id FROM job), array_agg(tenant), array_agg(ms_until(run_at)),
+           p_types && ARRAY(SELECT * FROM lookup_types())
+    FROM call
+  ) a(ids, tenants, due_in, has_lookups);
+  IF v_types IS NOT NULL THEN
+    PERFORM index_later(v_tenants, v_types, v_ids);
+  END IF;
   IF p_large IS NOT NULL THEN
     PERFORM store_data(v_tenants, v_ids, statement_timestamp(), p_large);
   END IF;

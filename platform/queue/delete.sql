@@ -40,6 +40,9 @@ BEGIN
     DELETE FROM job_progress WHERE tenant = p_tenant AND job = v_id;
     DELETE FROM job_checkpoints WHERE tenant = p_tenant AND job = v_id;
     DELETE FROM job_logs WHERE tenant = p_tenant AND job = v_id;
+    -- A row that the indexer holds is left to retention.
+    DELETE FROM job_lookups
+    WHERE ctid = (SELECT ctid FROM job_lookups WHERE tenant = p_tenant AND job = v_id FOR UPDATE SKIP LOCKED);
     DELETE FROM continuations WHERE tenant = p_tenant AND parent = v_id;
   END LOOP;
 END $$;

@@ -1,6 +1,8 @@
+import type { SearchScope } from '../contract/job-list.js';
 import type { JobState } from '../contract/job.js';
 import { routine } from '../database/routines.js';
 import { parseId } from '../support/text.js';
+import type { SearchText } from './search-text.js';
 
 /** Which of a store's jobs to find. A job's time is when it ended or, until then, when it was made. */
 export interface JobFilter {
@@ -8,8 +10,9 @@ export interface JobFilter {
   jobTypeId?: string | undefined;
   from?: Date | undefined;
   until?: Date | undefined;
-  /** Spellings of one search: a job's id, or part of a value in its data that is not secret. */
-  search?: readonly string[] | undefined;
+  /** As it was typed. A blank one is no search. */
+  search?: string | undefined;
+  searchIn?: SearchScope | undefined;
   /** As `groupFailures` gives it. Only a job that has failed or is retrying has one. */
   cause?: string | undefined;
   batchId?: number | undefined;
@@ -17,53 +20,81 @@ export interface JobFilter {
   ids?: readonly number[] | undefined;
 }
 
+/** A filter as the database applies it. Its search lets through some jobs that turn out not to match. */
+export interface RowFilter extends Omit<JobFilter, 'search' | 'searchIn'> {
+  mayMatch?: { text: SearchText; scope: SearchScope };
+}
+
 const RETRIED_ERROR = `CASE WHEN j.attempts > 0 THEN ${routine('retried_error')}(j.tenant, j.id, j.meta) END`;
 
 /** Adds a value to a statement's parameters, and returns its placeholder. */
 export type Bind = (value: unknown) => string;
 
-/** `***=` makes the rest of a pattern literal. It is quicker than `lower` or ILIKE, which copy each text. */
-function contains(column: string, text: string, bind: Bind): string {
-  return `${column} ~* ${bind(`***=${text}`)}`;
+/** Whether a filter has nothing but states. */
+export function isByStateAlone(filter: RowFilter): boolean {
+  return Object.entries(filter).every(([name, value]) => name === 'states' || value === undefined);
 }
 
 /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
-function hasValue(text: string, bind: Bind): string {
-  const asInJson = JSON.stringify(text).slice(1, -1);
-  const digits = (text.match(/\d+/g) ?? []).reduce(
-    (most, run) => (run.length > most.length ? run : most),
-    '',
-  );
-  const hasDigits = digits === '' ? 'true' : `strpos(data.text, ${bind(digits)}) > 0`;
-  const hasText = [...new Set([text, asInJson])]
-    .map((each) => contains('data.text', each, bind))
-    .join(' OR ');
-  return `(
-    SELECT CASE WHEN ${hasDigits} AND (${hasText}) THEN EXISTS (
+function dataMayMatch(pattern: string): string {
+  return `CASE WHEN j.data ~ ${pattern} OR ${routine('is_stored_apart')}(j.data) THEN (
+    SELECT CASE WHEN data.text ~ ${pattern} THEN EXISTS (
       SELECT FROM ${routine('fields_of')}(data.text) field
-      WHERE ${contains('field.value', text, bind)}
+      WHERE field.value ~ ${pattern}
         AND field.name <> ALL ((SELECT secret_fields FROM storejobs.job_types WHERE no = j.type)::text[])
         AND (j.meta -> 'secretFields' ? field.name) IS NOT TRUE
     ) END
     FROM (SELECT * FROM ${routine('data_of')}(j.tenant, j.id, j.created_at, j.data, j.meta) OFFSET 0) AS data(text)
-  )`;
+  ) END`;
 }
 
-function matchesSearch(spellings: readonly string[], bind: Bind): string {
-  const ids = spellings.flatMap((text) => parseId(text) ?? []).map((id) => `j.id = ${bind(id)}`);
-  return `(${[...ids, ...spellings.map((text) => hasValue(text, bind))].join(' OR ')})`;
+/** Reading all a store's errors and log lines once is quicker than looking for each job's, unless few jobs are read. */
+function notesMayMatch(pattern: string, readsWholeHistory: boolean): string {
+  const noted = `(
+    SELECT job FROM storejobs.job_logs WHERE tenant = $1 AND message ~ ${pattern}
+    UNION ALL SELECT job FROM storejobs.attempt_errors WHERE tenant = $1 AND error::text ~ ${pattern}
+  ) noted`;
+  // The planner takes an array for short, and so always hashes it.
+  return readsWholeHistory
+    ? `j.id IN (SELECT unnest(ARRAY(SELECT job FROM ${noted})))`
+    : `EXISTS (SELECT FROM ${noted} WHERE job = j.id OFFSET 0)`;
 }
 
-/** The SQL conditions of a filter, on a job `j` whose time is in the column `time`. States and ids are left out. */
-export function jobConditions(filter: JobFilter, time: string, bind: Bind): string[] {
-  const { jobTypeId, from, until, search, cause, batchId, parentId } = filter;
+function searchCondition(
+  { mayMatch, ...filter }: RowFilter,
+  state: JobState,
+  isFinished: boolean,
+  bind: Bind,
+) {
+  const { text, scope } = mayMatch!;
+  const pattern = `${bind(text.pattern)}::text`;
+  if (scope === 'lookupFields') {
+    return `j.type + 0 = ANY (ARRAY(SELECT * FROM ${routine('lookup_types')}())) AND ${dataMayMatch(pattern)}`;
+  }
+  const id = parseId(text.tidied);
+  const places = [
+    ...(id ? [`j.id = ${bind(id)}`] : []),
+    `j.type = ANY (ARRAY(SELECT no FROM storejobs.job_types WHERE name ~ ${pattern}))`,
+    dataMayMatch(pattern),
+    `j.meta ->> 'key' ~ ${pattern}`,
+    `j.meta ->> 'order' ~ ${pattern}`,
+    ...(isFinished ? [`j.result ~ ${pattern}`, `j.error ~ ${pattern}`] : []),
+    notesMayMatch(pattern, state === 'succeeded' && isByStateAlone(filter)),
+  ];
+  return `(${places.join(' OR ')})`;
+}
+
+/** The SQL conditions of a filter, on a job `j` in this state, of the store `$1`. States and ids are left out. */
+export function jobConditions(filter: RowFilter, state: JobState, isFinished: boolean, bind: Bind): string[] {
+  const { jobTypeId, from, until, mayMatch, cause, batchId, parentId } = filter;
+  const time = isFinished ? 'j.finished_at' : 'j.created_at';
   return [
     jobTypeId && `j.type = (SELECT no FROM storejobs.job_types WHERE id = ${bind(jobTypeId)})`,
     from && `${time} >= ${bind(from.toISOString())}`,
     until && `${time} < ${bind(until.toISOString())}`,
-    search?.length && matchesSearch(search, bind),
+    mayMatch && searchCondition(filter, state, isFinished, bind),
     cause &&
-      `${routine('cause_of')}(${time === 'j.finished_at' ? "coalesce(j.error, '')" : RETRIED_ERROR}) = ${bind(cause)}`,
+      `${routine('cause_of')}(${isFinished ? "coalesce(j.error, '')" : RETRIED_ERROR}) = ${bind(cause)}`,
     batchId && `j.meta -> 'batch' = ${bind(batchId)}::jsonb`,
     parentId && `j.meta -> 'after' = ${bind(parentId)}::jsonb`,
   ].filter((condition) => typeof condition === 'string' && condition !== '') as string[];

@@ -1,125 +1,86 @@
-import { tidy } from '../calendar/typed-text.js';
-import type { Dictionary } from '../contract/dictionary.js';
-import { StoreJobsError } from '../contract/errors.js';
-import type { JobState } from '../contract/job.js';
+import type { Count, JobPage, JobSummary } from '../contract/job-list.js';
 import type { Database } from '../database/database.js';
-import { badOption } from '../support/checks.js';
-import { maskData } from '../support/mask-data.js';
-import { Secrets } from '../support/secrets.js';
 import type { JobFilter } from './job-conditions.js';
-import { decodeData } from './large-data.js';
-import { type JobPosition, type ListedJob, listJobs, SEARCH_TIMEOUT_SECONDS } from './list-jobs.js';
+import { latestOf, positionAfter, summaryOf } from './job-pages.js';
+import { cursorOf, positionOf } from './job-position.js';
+import { JobSearch, type Paging } from './job-search.js';
+import { countRows, listJobs, SearchTimeout } from './list-jobs.js';
+import { isBlankSearch } from './search-text.js';
 
-export type { JobFilter };
+export type { JobFilter, JobPage, JobSummary };
+export { SearchTimeout };
 
-const CURSOR = /^(\d{1,16})?(?:-(\d{1,17})-(\d{1,16}))?$/;
+const MOST_COUNTED = 10_000;
+/** Each job that a search finds has to be read and checked. */
+const MOST_COUNTED_IN_A_SEARCH = 1000;
 
-/** A job in a list, with its secret fields masked. */
-export interface JobSummary {
-  id: string;
-  jobTypeId: string;
-  name: string;
-  state: JobState;
-  /** None if it is too large for a list. */
-  data: Dictionary | undefined;
-  attempts: number;
-  error: string | undefined;
-  dueAt: Date;
-  /** When it ended or, until then, when it was made. */
-  at: Date;
+/** Which page of jobs to give, and with what. */
+export interface PageRequest {
+  cursor?: string | undefined;
+  limit: number;
+  /** False leaves out the jobs' data and errors. */
+  details?: boolean;
+  /** True also counts the jobs on all pages. */
+  count?: boolean | undefined;
 }
 
-/** Some jobs, and the cursor of those after them if there are any. */
-export interface JobPage {
-  jobs: JobSummary[];
-  next: string | undefined;
+/** A filter's jobs, a page at a time or as a number. */
+interface Listing {
+  page(paging: Paging): Promise<JobPage>;
+  count(page: JobPage): Promise<Count>;
 }
 
-/** A search that read through a store's jobs for too long. */
-export class SearchTimeout extends StoreJobsError {
-  constructor() {
-    super(
-      'invalid_option',
-      `The search took more than ${SEARCH_TIMEOUT_SECONDS} s. Narrow it by state or time.`,
-    );
-  }
-}
-
-/** The ways in which what someone typed may be spelt in a job: as it is, and without a # or full-width forms. */
-export function spellingsOf(typed: string): string[] {
-  const [asTyped, tidied] = [typed.trim(), tidy(typed).replace(/^# ?(?=.)/, '')];
-  if (asTyped === '') return [];
-  if (tidied === '') return [asTyped];
-  return asTyped.includes(tidied) ? [tidied] : [asTyped, tidied];
-}
-
-/** Whether `findJobs` could have given this as `next`. */
-export function isJobCursor(cursor: string): boolean {
-  return CURSOR.test(cursor);
-}
-
-function positionOf(cursor: string): JobPosition {
-  const [matched, live, micros, id] = CURSOR.exec(cursor) ?? [];
-  if (matched === undefined) throw badOption('cursor', 'the cursor of an earlier page', cursor);
-  return { live, finished: micros && id ? { micros, id } : undefined };
-}
-
-function cursorAfter(page: readonly ListedJob[], start: JobPosition): string {
-  const live = page.findLast((job) => !job.finished)?.id ?? start.live ?? '';
-  const finished = page.findLast((job) => job.finished) ?? start.finished;
-  return finished ? `${live}-${finished.micros}-${finished.id}` : live;
-}
-
-/** Merges by time, keeping each kind in its own order, so that a page is a prefix of both. */
-function merge(rows: readonly ListedJob[], limit: number): ListedJob[] {
-  const live = rows.filter((job) => !job.finished).reverse();
-  const finished = rows.filter((job) => job.finished).reverse();
-  return Array.from({ length: Math.min(limit, rows.length) }, () => {
-    const isLiveNewer = (live.at(-1)?.at ?? -Infinity) >= (finished.at(-1)?.at ?? -Infinity);
-    return (isLiveNewer ? live : finished).pop()!;
-  });
-}
-
-function summarise({
-  id,
-  jobTypeId,
-  name,
-  state,
-  data,
-  secretFields,
-  attempts,
-  error,
-  dueAt,
-  at,
-}: ListedJob): JobSummary {
-  const summary = {
-    id,
-    jobTypeId,
-    name,
-    state,
-    data: undefined,
-    attempts,
-    error: error ?? undefined,
-    dueAt,
-    at,
+function plainListing(database: Database, tenantId: string, whole: JobFilter): Listing {
+  const { search: _search, searchIn: _searchIn, ...filter } = whole;
+  return {
+    async page({ after, limit, details }) {
+      const listed = await listJobs(database, tenantId, { filter, after, limit: limit + 1, details });
+      const rows = latestOf(listed, limit);
+      const next = listed.length > limit ? cursorOf(positionAfter(rows, after)) : undefined;
+      return { jobs: rows.map((row) => summaryOf(row)), next };
+    },
+    async count() {
+      const found = await countRows(database, tenantId, filter, MOST_COUNTED + 1);
+      return { value: Math.min(found, MOST_COUNTED), isExact: found <= MOST_COUNTED };
+    },
   };
-  if (data === null) return summary;
-  const fields = decodeData(data);
-  // The error may have been stored before a field became secret.
-  const masked = summary.error && Secrets.of(fields, secretFields).mask(summary.error);
-  return { ...summary, data: maskData(fields, secretFields), error: masked };
 }
 
-/** One page of a store's jobs, the latest first. Without `details`, they come without data and errors. */
+function searchListing(search: JobSearch): Listing {
+  return {
+    page: (paging) => search.page(paging),
+    async count({ searchedIn: scope }) {
+      const { jobs, next } = await search.page({
+        after: { scope },
+        limit: MOST_COUNTED_IN_A_SEARCH,
+        details: false,
+      });
+      return { value: jobs.length, isExact: next === undefined };
+    },
+  };
+}
+
+/** One page of a store's jobs, the latest first. `jobs.list` and every list in the admin come from this. */
 export async function findJobs(
   database: Database,
   tenantId: string,
   filter: JobFilter,
-  { cursor = '', limit, details = true }: { cursor?: string | undefined; limit: number; details?: boolean },
+  { cursor = '', limit, details = true, count = false }: PageRequest,
 ): Promise<JobPage> {
   const after = positionOf(cursor);
-  const rows = await listJobs(database, tenantId, { filter, after, limit: limit + 1, details });
-  if (rows === undefined) throw new SearchTimeout();
-  const page = merge(rows, limit);
-  return { jobs: page.map(summarise), next: rows.length > limit ? cursorAfter(page, after) : undefined };
+  const listing = isBlankSearch(filter.search ?? '')
+    ? plainListing(database, tenantId, filter)
+    : searchListing(await JobSearch.begin(database, tenantId, filter));
+  const page = await listing.page({ after, limit, details });
+  if (!count) return page;
+
+  const value = page.jobs.length;
+  if (cursor === '' && page.next === undefined) return { ...page, count: { value, isExact: true } };
+  try {
+    return { ...page, count: await listing.count(page) };
+  } catch (error) {
+    if (!(error instanceof SearchTimeout)) throw error;
+    // The page is worth more than its count, and there are jobs before or after it.
+    return { ...page, count: { value, isExact: false } };
+  }
 }

@@ -2,7 +2,11 @@ import type { JobState } from '../contract/job.js';
 import { sqlState } from '../database/database-errors.js';
 import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
-import { type Bind, jobConditions, type JobFilter } from './job-conditions.js';
+import type { Queryable } from '../database/session.js';
+import { type Bind, isByStateAlone, jobConditions, type RowFilter } from './job-conditions.js';
+import type { JobPosition } from './job-position.js';
+import { StoreJobsError } from '../contract/errors.js';
+import { defineRoutine } from '../database/define-routine.js';
 
 /** A filter that no index serves reads through the store's jobs, for this long at most. */
 export const SEARCH_TIMEOUT_SECONDS = 10;
@@ -20,46 +24,58 @@ const PLANNER_SETTINGS = `
   SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
   SET LOCAL jit = off; SET LOCAL statement_timeout = '${SEARCH_TIMEOUT_SECONDS}s'`;
 
-/** How far a listing has got: through unfinished jobs by id, and through finished ones by time and id. */
-export interface JobPosition {
-  live?: string | undefined;
-  finished?: { micros: string; id: string } | undefined;
+/** A search that read through a store's jobs for too long. */
+export class SearchTimeout extends StoreJobsError {
+  constructor() {
+    super(
+      'invalid_option',
+      `The search took more than ${SEARCH_TIMEOUT_SECONDS} s. Narrow it by state or time.`,
+    );
+  }
 }
 
-/** A job in a list. */
-export interface ListedJob {
-  id: string;
-  state: JobState;
-  finished: boolean;
-  jobTypeId: string;
-  name: string;
-  /** Its type's, and those of the event that made it. */
-  secretFields: string[];
-  /** JSON. Null if it is too large for a list, or was not asked for. */
-  data: string | null;
-  attempts: number;
-  error: string | null;
-  dueAt: Date;
-  /** When it ended or, until then, when it was made. */
-  at: Date;
-  /** The same, without the rounding of a `Date`. */
-  micros: string;
-}
+/** A job as `listed_job` gives it. Data is as it is stored. */
+export type ListedRow = [
+  id: number,
+  state: JobState,
+  jobTypeId: string,
+  name: string,
+  attempts: number,
+  dueAt: number,
+  micros: number,
+  secretFields: string[] | null,
+  data: string | null,
+  preview: string | null,
+  error: string | null,
+];
+
+const latestJobs = defineRoutine('latest_jobs', {
+  tenantId: 'text',
+  states: 'text[] of words',
+  liveBefore: 'bigint?',
+  finishedMicros: 'text?',
+  finishedBefore: 'bigint?',
+  limit: 'int',
+  details: 'boolean',
+}).returning<ListedRow[]>();
+
+/** Whether jobs in this state are in history. */
+export const isFinished = (state: JobState) => !(state in LIVE_TABLES);
 
 /** What to read. Without `details`, rows come without their data and errors. */
 export interface JobQuery {
-  filter: JobFilter;
+  filter: RowFilter;
   after: JobPosition;
   limit: number;
   details: boolean;
 }
 
 function columns(state: JobState, time: string, error: string): string {
-  return `j.id, '${state}' AS state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, ${time} AS at, ${error} AS error`;
+  return `j.id, '${state}'::text AS state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, ${time} AS at, ${error}::text AS error`;
 }
 
 function liveJobs(state: JobState, { filter, after, limit }: JobQuery, bind: Bind): string {
-  const conditions = ['j.tenant = $1', ...jobConditions(filter, 'j.created_at', bind)];
+  const conditions = ['j.tenant = $1', ...jobConditions(filter, state, false, bind)];
   if (after.live) conditions.push(`j.id < ${bind(after.live)}`);
   if (state === 'enqueued') conditions.push('j.type = lane.type', 'j.priority = lane.priority');
   if (filter.ids) conditions.push('j.id = wanted.id');
@@ -80,7 +96,7 @@ function finishedJobs(state: JobState, { filter, after, limit }: JobQuery, bind:
   // "+ 0" makes the planner find given ids through their own index, instead of reading the store's history.
   const conditions = [
     filter.ids ? `j.id = ANY (${bind(filter.ids)}) AND j.tenant + 0 = $1` : 'j.tenant = $1',
-    ...jobConditions(filter, 'j.finished_at', bind),
+    ...jobConditions(filter, state, true, bind),
   ];
   if (filter.batchId) {
     const batch = `FROM storejobs.batches WHERE tenant = $1 AND id = ${bind(filter.batchId)}`;
@@ -99,62 +115,92 @@ function finishedJobs(state: JobState, { filter, after, limit }: JobQuery, bind:
     ORDER BY j.finished_at DESC, j.id DESC LIMIT ${limit}`;
 }
 
-function statement(query: JobQuery, bind: Bind): string | undefined {
-  const { filter, limit, details } = query;
-  const states = filter.states.filter((state) => !filter.cause || state === 'failed' || state in LIVE_TABLES);
-  const live = states.filter((state) => state in LIVE_TABLES).map((state) => liveJobs(state, query, bind));
-  const finished = states
-    .filter((state) => !(state in LIVE_TABLES))
-    .map((state) => finishedJobs(state, query, bind));
-  const stream = (parts: string[], isFinished: boolean, order: string) =>
-    parts.length > 0 &&
-    `(SELECT *, ${isFinished} AS finished, row_number() OVER (ORDER BY ${order}) AS place
-      FROM ((${parts.join(') UNION ALL (')})) job ORDER BY ${order} LIMIT ${limit})`;
-  const streams = [stream(live, false, 'id DESC'), stream(finished, true, 'at DESC, id DESC')].filter(
-    Boolean,
+/** A statement for each state in which the filter can find jobs. */
+function eachState(query: JobQuery, bind: Bind) {
+  const states = query.filter.states.filter(
+    (state) => !query.filter.cause || state === 'failed' || !isFinished(state),
   );
-  if (streams.length === 0) return undefined;
+  return {
+    live: states.filter((state) => !isFinished(state)).map((state) => liveJobs(state, query, bind)),
+    finished: states.filter(isFinished).map((state) => finishedJobs(state, query, bind)),
+  };
+}
 
+const unionOf = (parts: string[]) => `((${parts.join(') UNION ALL (')}))`;
+
+function listing(query: JobQuery, bind: Bind): string | undefined {
+  const { live, finished } = eachState(query, bind);
+  const stream = (parts: string[], order: string) =>
+    parts.length > 0 ? [`SELECT * FROM ${unionOf(parts)} job ORDER BY ${order} LIMIT ${query.limit}`] : [];
+  const streams = [...stream(live, 'id DESC'), ...stream(finished, 'at DESC, id DESC')];
+  if (streams.length === 0) return undefined;
   return `
-    SELECT job.id, state, finished, t.id AS "jobTypeId", t.name, attempts, run_at AS "dueAt", at,
-           to_jsonb(t.secret_fields) || coalesce(meta -> 'secretFields', '[]') AS "secretFields",
-           (extract(epoch FROM at) * 1000000)::bigint AS micros,
-           CASE WHEN ${details} THEN (
-             SELECT text FROM ${routine('data_of')}($1, job.id, created_at, data, meta) text
-             WHERE octet_length(text) <= 8192
-           ) END AS data,
-           CASE WHEN NOT ${details} THEN NULL WHEN finished OR attempts = 0 THEN error ELSE (
-             SELECT e.error ->> 'message' FROM storejobs.attempt_errors e
-             WHERE e.tenant = $1 AND e.job = job.id ORDER BY e.no DESC LIMIT 1
-           ) END AS error
-    FROM (${streams.join(' UNION ALL ')}) job JOIN storejobs.job_types t ON t.no = job.type
-    ORDER BY place`;
+    SELECT to_json(ARRAY(
+      SELECT listed FROM ${unionOf(streams)} j, ${routine('listed_job')}(
+        $1, j.id, j.state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, j.at, j.error, ${query.details}
+      ) listed
+    ))::text AS answer`;
+}
+
+function counting(query: JobQuery, bind: Bind): string | undefined {
+  const parts = Object.values(eachState(query, bind)).flat();
+  if (parts.length === 0) return undefined;
+  return `SELECT count(*)::text AS answer FROM (SELECT FROM ${unionOf(parts)} job LIMIT ${query.limit}) counted`;
+}
+
+/** The number by which other tables name a store. Null for an unknown store. */
+export async function tenantNumber(database: Queryable, tenantId: string): Promise<number | null> {
+  const [store] = await database.query<{ no: number | null }>(`SELECT ${routine('tenant_no')}($1) AS no`, [
+    tenantId,
+  ]);
+  return store!.no;
+}
+
+/** Runs the statement that `build` gives, if it gives one, and parses its answer. */
+async function answerTo<Answer>(
+  database: Database,
+  tenantId: string,
+  build: (bind: Bind) => string | undefined,
+) {
+  const values: unknown[] = [];
+  const sql = build((value) => `$${values.push(value) + 1}`);
+  if (sql === undefined) return undefined;
+  try {
+    const [row] = await database.atomically(async (session) => {
+      await session.query(PLANNER_SETTINGS);
+      return session.query<{ answer: string }>(sql, [await tenantNumber(session, tenantId), ...values]);
+    });
+    return JSON.parse(row!.answer) as Answer;
+  } catch (error) {
+    throw sqlState(error) === QUERY_CANCELED ? new SearchTimeout() : error;
+  }
 }
 
 /**
- * Up to `limit` unfinished jobs and as many finished ones, each kind in its order. Jobs move between tables,
- * so all are read in one statement. `undefined` if that took too long.
+ * The latest `limit` unfinished jobs and as many finished ones, in no order. Jobs move between tables, so all are
+ * read in one statement.
  */
-export async function listJobs(
-  database: Database,
-  tenantId: string,
-  query: JobQuery,
-): Promise<ListedJob[] | undefined> {
-  const values: unknown[] = [];
-  const sql = statement(query, (value) => `$${values.push(value) + 1}`);
-  if (sql === undefined) return [];
-  try {
-    return await database.atomically(async (session) => {
-      await session.query(PLANNER_SETTINGS);
-      const [store] = await session.query<{ no: number | null }>(`SELECT ${routine('tenant_no')}($1) AS no`, [
-        tenantId,
-      ]);
-      return session.query<ListedJob>(sql, [store!.no, ...values]);
-    });
-  } catch (error) {
-    if (sqlState(error) === QUERY_CANCELED) return undefined;
-    throw error;
+export async function listJobs(database: Database, tenantId: string, query: JobQuery): Promise<ListedRow[]> {
+  const { filter, after, limit, details } = query;
+  if (filter.ids?.length === 0) return [];
+  if (!isByStateAlone(filter)) {
+    return (await answerTo<ListedRow[]>(database, tenantId, (bind) => listing(query, bind))) ?? [];
   }
+  return database.call(latestJobs, {
+    tenantId,
+    states: filter.states,
+    liveBefore: after.live === undefined ? null : Number(after.live),
+    finishedMicros: after.finished?.micros,
+    finishedBefore: after.finished && Number(after.finished.id),
+    limit,
+    details,
+  });
+}
+
+/** How many jobs pass a filter, up to `limit`. */
+export async function countRows(database: Database, tenantId: string, filter: RowFilter, limit: number) {
+  const query = { filter, after: {}, limit, details: false };
+  return (await answerTo<number>(database, tenantId, (bind) => counting(query, bind))) ?? 0;
 }
 
 /** The database's clock, which is the one that stamps jobs, rounded up to the next millisecond. */

@@ -103,6 +103,7 @@ BEGIN
     WHERE tenant = s.tenant AND id = s.id
     RETURNING * INTO s;
     v_job := s.last_job;
+    PERFORM index_later(ARRAY[s.tenant], ARRAY[s.type], ARRAY[v_job]);
     v_did := 'started';
     v_hints := place(ARRAY[(
       v_job, now(), now(), s.tenant, s.type, 0, 0, s.data, started_by_hand(s.tenant, jsonb_build_object('schedule', s.id))

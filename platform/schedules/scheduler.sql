@@ -90,6 +90,9 @@ BEGIN
     SELECT ids[1], now(), to_timestamp(runs[1] / 1000), tenant, type, 0, 0, data, jsonb_build_object('schedule', id)
     FROM fired
     WHERE ids <> '{}'
+  ), to_index AS (
+    INSERT INTO lookup_backlog
+    SELECT tenant, ids[1:1] FROM fired WHERE ids <> '{}' AND type = ANY (ARRAY(SELECT * FROM lookup_types()))
   ), retry_brought_forward AS (
     UPDATE scheduled SET run_at = now()
     WHERE ctid = ANY (ARRAY(

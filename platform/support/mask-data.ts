@@ -9,6 +9,25 @@ export function maskData(data: Dictionary, secretFields: readonly string[]): Dic
   );
 }
 
+/** Masks value by value: masking the JSON text could leave something that is no longer JSON. */
+export function maskResult(
+  value: unknown,
+  secretFields: readonly string[],
+  mask: (text: string) => string,
+): unknown {
+  if (typeof value === 'string') return mask(value);
+  if (typeof value === 'number') return mask(String(value)).includes(MASK) ? MASK : value;
+  if (typeof value !== 'object' || value === null) return value;
+  const inner = (each: unknown) => maskResult(each, secretFields, mask);
+  if (Array.isArray(value)) return value.map(inner);
+  return Object.fromEntries(
+    Object.entries(value).map(([name, each]) => [
+      mask(name),
+      secretFields.includes(name) ? MASK : inner(each),
+    ]),
+  );
+}
+
 /** The schedule without its secrets, in its data or in its last error. */
 export function maskedSchedule(info: ScheduleInfo): ScheduleInfo {
   const { data, secretFields, lastError } = info;

@@ -40,6 +40,8 @@ CREATE FUNCTION admit_new(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE
 BEGIN
   INSERT INTO continuations SELECT tenant, (meta ->> 'after')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'after';
   INSERT INTO batch_members SELECT tenant, (meta ->> 'batch')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'batch';
+  PERFORM index_later(array_agg(tenant), array_agg(type), array_agg(id))
+  FROM unnest(p_jobs) WHERE type = ANY (ARRAY(SELECT * FROM lookup_types())) HAVING count(*) > 0;
   RETURN admit(p_jobs, p_key_check);
 END $$;
 

@@ -1,6 +1,7 @@
 import type { JobService } from '../contract/job-service.js';
 import { sessionFor } from '../database/caller-transaction.js';
 import { defineRoutine } from '../database/define-routine.js';
+import { listByOptions } from '../queue/list-options.js';
 import { createQueueService, type JobServiceParts } from '../queue/queue-service.js';
 import { checkKey } from '../queue/schedule-options.js';
 import { checkOptionNames } from '../support/checks.js';
@@ -26,6 +27,7 @@ export function createJobService(
     ...queue,
     ...createBatchService(parts, tenantId),
     request: createRequest(parts, tenantId, requester) as JobService['request'],
+    list: (options = {}) => listByOptions(parts, tenantId, options),
 
     async cancelByKey(job, key, options = {}) {
       checkOptionNames(options, ['transaction']);

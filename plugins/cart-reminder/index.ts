@@ -17,6 +17,7 @@ export class SendCartReminder implements IJob<ReminderData, string> {
   readonly name = 'Send cart reminder';
   readonly description = 'Reminds a customer of a cart that has been left for an hour.';
   readonly dataSchema = { type: 'object', required: ['cartId', 'changedAt'] };
+  readonly lookupFields = ['cartId'];
 
   async execute(job: JobData<ReminderData>): Promise<string> {
     const { tenantId, data, services } = job;
@@ -47,6 +48,7 @@ export class WatchCart implements IJob<{ cartId: string }> {
   readonly description = "Puts off a cart's reminder when the cart changes, and cancels it on payment.";
   readonly subscriptions = [{ topic: 'demo.cart.changed' }, { topic: 'demo.order.paid' }];
   readonly dataSchema = { type: 'object', required: ['cartId'] };
+  readonly lookupFields = ['cartId', 'orderId'];
   /** With two at once, the one that read the older cart could write last. */
   readonly limits = { concurrency: 1 };
 

@@ -42,6 +42,7 @@ export class ImportCatalogue implements IJob<ImportData, ImportResult> {
   readonly subscriptions = [{ topic: 'demo.catalogue.uploaded' }];
   /** Two files at once could each get half their way. */
   readonly limits = { concurrency: 1 };
+  readonly lookupFields = ['uploadId'];
   readonly dataSchema = {
     type: 'object',
     required: ['uploadId'],

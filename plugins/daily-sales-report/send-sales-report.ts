@@ -16,6 +16,7 @@ export class SendSalesReport implements IJob<ReportData> {
   readonly jobTypeId = '6a80e2d9-b347-4c1f-95d8-0e4c2b7f3a61';
   readonly name = 'Send sales report';
   readonly description = 'Puts the sections of a sales report together, and mails it to the store.';
+  readonly lookupFields = ['day'];
   readonly dataSchema = {
     type: 'object',
     required: ['day', 'sectionJobIds'],

@@ -9,6 +9,7 @@ export class SendOrderConfirmation implements IJob<{ orderId: string }> {
   readonly name = 'Send order confirmation';
   readonly description = 'Mails the customer when an order has been paid.';
   readonly subscriptions = [{ topic: 'demo.order.paid' }];
+  readonly lookupFields = ['orderId'];
   readonly dataSchema = {
     type: 'object',
     required: ['orderId'],

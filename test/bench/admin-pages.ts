@@ -4,7 +4,7 @@ import { Users } from '../../admin/access/users.js';
 import { createAdminApp, DEFAULT_PATH } from '../../admin/index.js';
 import { CORE } from '../../platform/host/platform.js';
 import { createPlatform } from '../../platform/index.js';
-import { FINISHED, STORES } from './admin-seed.js';
+import { FINISHED, STORES, WAITING } from './admin-seed.js';
 
 const PAGE_REQUESTS = 40;
 const SEARCH_REQUESTS = 5;
@@ -67,8 +67,8 @@ async function pathsOf(platform) {
       ),
       ...Object.fromEntries(inStore.map((path) => [`big store ${path || '/'}`, big(path)])),
       'big store, a schedule': big(`/schedules/${schedule.id}`),
-      'big store, a finished job': (n) => big(`/jobs/${10 + n * 100_000}`)(),
-      'big store, an enqueued job': (n) => big(`/jobs/${FINISHED + 490_000 - n * 10}`)(),
+      'big store, a finished job': (n) => big(`/jobs/${10 + (n * FINISHED) / 50}`)(),
+      'big store, an enqueued job': (n) => big(`/jobs/${FINISHED + WAITING / 2 - n * 10}`)(),
       'big store, a batch of 10,000': big(`/batches/${batch}`),
       'big store, an event': big(`/events/${event.id}`),
       'big store, jobs of a type': big(`/jobs?type=${typeNamed('Job 3')}`),
@@ -79,11 +79,18 @@ async function pathsOf(platform) {
       'other stores /': other(''),
       'other stores /jobs': other('/jobs'),
     },
-    searches: {
+    lookups: {
       'the oldest order': big('/jobs?q=SO-1000010'),
+      'another order each time': (n) => big(`/jobs?q=SO-${1_000_000 + (FINISHED / 40) * (n + 1)}`)(),
+      "a shopper's address": big('/jobs?q=shopper10@example.com'),
+    },
+    searches: {
+      'the oldest order, in everything': big('/jobs?q=SO-1000010&in=everything'),
       'a value that no job has': big('/jobs?q=nowhere'),
       "a job's id": big(`/jobs?q=${FINISHED / 2}`),
-      "a shopper's address": big('/jobs?q=shopper77@'),
+      'part of an address': big('/jobs?q=*pper77@*'),
+      'an address in a log line': big('/jobs?q=buyer50@example.org'),
+      'a word in many errors': big('/jobs?q=supplier'),
     },
   };
 }
@@ -115,8 +122,12 @@ export async function timeAdmin(url) {
   }
 
   try {
-    const { pages, searches } = await pathsOf(platform);
-    return { pages: await time(pages, PAGE_REQUESTS), searches: await time(searches, SEARCH_REQUESTS) };
+    const { pages, lookups, searches } = await pathsOf(platform);
+    return {
+      pages: await time(pages, PAGE_REQUESTS),
+      lookups: await time(lookups, PAGE_REQUESTS),
+      searches: await time(searches, SEARCH_REQUESTS),
+    };
   } finally {
     server.close();
     server.closeAllConnections();
@@ -125,10 +136,11 @@ export async function timeAdmin(url) {
 }
 
 /** Prints what `timeAdmin` found. */
-export function printTimes({ pages, searches }) {
+export function printTimes({ pages, lookups, searches }) {
   for (const [title, figures] of [
     [`Pages, ${PAGE_REQUESTS} requests each`, pages],
-    [`Searches in the big store, ${SEARCH_REQUESTS} each`, searches],
+    [`Lookups in the big store, ${PAGE_REQUESTS} each`, lookups],
+    [`Other searches in the big store, ${SEARCH_REQUESTS} each`, searches],
   ]) {
     console.log(`\n${title.padEnd(44)} median     p95   worst (ms)`);
     for (const [name, sorted] of Object.entries(figures)) {

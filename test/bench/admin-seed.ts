@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { CORE } from '../../platform/host/platform.js';
 import { createPlatform, JobContext, JobSchedule } from '../../platform/index.js';
+import { LookupIndexer } from '../../platform/maintenance/lookup-indexer.js';
 import { rollUpRuns } from '../../platform/maintenance/summaries.js';
 import { checkEveryStore } from '../../platform/monitoring/health-watch.js';
 import { surveyLoads } from '../../platform/monitoring/store-loads.js';
-import { sql, times } from './tools.js';
+import { secondsFor, sql, times } from './tools.js';
 
 export const STORES = 10_000;
-export const FINISHED = 5_000_000;
-export const WAITING = 1_000_000;
+/** `npm run bench:admin -- 100000` makes a quick trial with that many finished jobs. */
+export const FINISHED = Number(process.argv[2] ?? 5_000_000);
+export const WAITING = FINISHED / 5;
 
 /** Every tenth row is the first store's, so that its rows lie all over the tables. */
 const TENANT = `CASE WHEN n % 10 = 0 THEN 1 ELSE 2 + (n / 10 * 9 + n % 10) % ${STORES - 1} END`;
@@ -36,6 +38,8 @@ const STATEMENTS = [
    ) job`,
   `INSERT INTO attempt_errors (tenant, job, attempt, at, error)
    SELECT tenant, id, 1, finished_at, json_build_object('name', 'Error', 'message', error) FROM history_failed`,
+  `INSERT INTO job_logs (tenant, job, attempt, at, message)
+   SELECT tenant, id, 1, finished_at, 'Copied to buyer' || id || '@example.org' FROM history WHERE id / 10 % 5 = 0`,
   `INSERT INTO ready SELECT n, now(), now(), ${TENANT}, ${TYPE}, 0, 0, ${DATA}
    FROM generate_series(${FINISHED + 1}, ${FINISHED + WAITING / 2}) n`,
   `INSERT INTO scheduled SELECT n, now(), now() + interval '1 day', ${TENANT}, ${TYPE}, 0, 0, ${DATA}
@@ -64,7 +68,9 @@ export async function seedPlatform(url) {
   await (await createPlatform({ database: url, plugins: queued })).stop();
   await sql(url, `SET search_path = storejobs; SET timezone = 'UTC'; ${STATEMENTS.join(';\n')}`);
 
-  const platform = await createPlatform({ database: url, plugins: [...queued, ...recurring] });
+  // The lookup fields come after the jobs, as in an upgrade.
+  const withLookups = queued.map((each) => ({ ...each, lookupFields: ['orderId', 'email'] }));
+  const platform = await createPlatform({ database: url, plugins: [...withLookups, ...recurring] });
   const { jobs, events } = platform.forTenant('store-1');
   for (const size of [...times(60, () => 10), 10_000]) {
     await jobs.batch((batch) =>
@@ -76,12 +82,20 @@ export async function seedPlatform(url) {
   }
   await Promise.all(times(1000, (n) => events.publish('order.1', { orderId: `EV-${n}` })));
   await sql(url, 'VACUUM ANALYZE');
+  const indexer = new LookupIndexer(
+    platform[CORE].database.share({ kind: 'background', connections: 1, timeoutMs: 600_000 }),
+  );
+  const isWaiting = async () => (await sql(url, 'SELECT FROM storejobs.lookup_changes')).length > 0;
+  const seconds = await secondsFor(async () => {
+    while ((await indexer.step()) || (await isWaiting()));
+  });
+  console.log(`Indexed two lookup fields of every job in ${seconds.toFixed(0)} s, without rests.`);
   while (await platform[CORE].database.call(rollUpRuns, { every: 0 }));
   await surveyLoads(platform[CORE].database, 0);
   await checkEveryStore(platform[CORE].database);
   await platform.stop();
   await sql(
     url,
-    'VACUUM ANALYZE storejobs.concerns, storejobs.run_counts, storejobs.last_successes, storejobs.store_loads',
+    'VACUUM ANALYZE storejobs.job_lookups, storejobs.lookup_backlog, storejobs.concerns, storejobs.run_counts, storejobs.last_successes, storejobs.store_loads',
   );
 }

@@ -23,12 +23,17 @@ export const cancelJob = defineOperation({
   description:
     'A running job is told to stop, and stays `processing` until it does. It may finish its work all the same: see `workDone`. A cancelled job stays as it is.',
   problems: ['unknown_job', 'wrong_state'],
-  handle: (call) =>
-    call.change(async ({ jobs }) => {
+  async handle(call) {
+    // An idempotency key needs the transaction that stores it.
+    if (!call.keyed && (await call.store.cancelIfWaiting(call.id))) {
+      return { id: call.id, state: 'cancelled' as const, stopRequested: false };
+    }
+    return call.change(async ({ jobs }) => {
       const { id, state, stopRequested, isChanged } = found(call.id, await jobs.changeOne('cancel', call.id));
       if (isChanged || state === 'cancelled') return { id, state, stopRequested };
       throw new Problem('wrong_state', `Job ${id} has already ${state}, so it cannot be cancelled.`);
-    }),
+    });
+  },
 });
 
 /** `POST /jobs/{id}/retry`. */

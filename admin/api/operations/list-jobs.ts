@@ -1,14 +1,15 @@
 import { type Static, Type } from 'typebox';
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import { type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
+import { MATCH_PLACES, SEARCH_SCOPES } from '../../../platform/contract/job-list.js';
+import type { JobFilter } from '../../../platform/queue/job-finder.js';
+import { LONGEST_SEARCH } from '../../../platform/queue/search-text.js';
 import { checkInstant } from '../../../platform/support/checks.js';
-import { parseId, storableText } from '../../../platform/support/text.js';
+import { parseId } from '../../../platform/support/text.js';
 import { dictionary, givenTime, orNull, pick, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
 
-const LONGEST_SEARCH = 500;
 const AN_ID = { pattern: '^[1-9][0-9]{0,14}$', examples: ['42'] };
 
 const QUERY = Type.Partial(
@@ -18,8 +19,13 @@ const QUERY = Type.Partial(
     }),
     jobTypeId: JOB_TYPE_ID,
     search: Type.String({
-      description: "A job's id, or part of a value in its data that is not secret.",
+      description:
+        'A whole value or whole words, in any letter case. `*` stands for any text. Secrets never match.',
       maxLength: LONGEST_SEARCH,
+    }),
+    searchIn: Type.Enum(SEARCH_SCOPES, {
+      type: 'string',
+      description: "By default `lookupFields` if one of them has the value in any of the store's jobs.",
     }),
     from: givenTime('Only jobs whose `at` is this or later.'),
     until: givenTime('Only jobs whose `at` is earlier.'),
@@ -27,7 +33,21 @@ const QUERY = Type.Partial(
     after: Type.String({ description: 'Only the jobs that continue this job.', ...AN_ID }),
     limit: Type.Integer({ description: 'The most jobs on the page.', minimum: 1, maximum: 200, default: 50 }),
     cursor: Type.String({ description: 'The `next` of the page before.' }),
+    count: Type.Boolean({ description: 'Also count the jobs on all pages.' }),
   }),
+);
+
+const JOB_MATCH = Type.Object(
+  {
+    place: Type.Enum(MATCH_PLACES, { type: 'string' }),
+    field: orNull(Type.String({ description: "The field's name, if the place is `data`." })),
+    before: Type.String(),
+    text: Type.String({
+      description: 'What matched. `before` and `after` have a little of the text around it.',
+    }),
+    after: Type.String(),
+  },
+  { title: 'JobMatch' },
 );
 
 const JOB_SUMMARY = Type.Object(
@@ -37,10 +57,12 @@ const JOB_SUMMARY = Type.Object(
     name: Type.String(),
     state: STATE,
     data: orNull(dictionary('Masked. Null if it is too large for a list.')),
+    dataPreview: orNull(dictionary('In place of data that is too large: the start of its first fields.')),
     attempts: Type.Integer(),
     error: orNull(Type.String()),
     scheduledAt: time('When the next or latest attempt is, or was, due.'),
     at: time('When it ended or, until then, when it was made.'),
+    matches: Type.Array(JOB_MATCH, { description: 'Where the search found it.' }),
   },
   { title: 'JobSummary' },
 );
@@ -55,7 +77,8 @@ function readTime(name: string, value: string | undefined): Date | undefined {
 function filterOf({
   state,
   jobTypeId,
-  search = '',
+  search,
+  searchIn,
   from,
   until,
   batchId,
@@ -64,7 +87,8 @@ function filterOf({
   return {
     states: JOB_STATES.filter((each) => state?.includes(each) ?? true),
     jobTypeId: jobTypeId?.toLowerCase(),
-    search: spellingsOf(storableText(search, Infinity)),
+    search,
+    searchIn,
     from: readTime('from', from),
     until: readTime('until', until),
     batchId: parseId(batchId),
@@ -83,12 +107,27 @@ export const listJobs = defineOperation({
   answer: Type.Object({
     jobs: Type.Array(JOB_SUMMARY),
     next: orNull(Type.String({ description: 'The `cursor` of the next page, if there is one.' })),
+    searchedIn: orNull(
+      Type.Enum(SEARCH_SCOPES, { type: 'string', description: 'How far the search reached.' }),
+    ),
+    count: orNull(
+      Type.Object({
+        value: Type.Integer(),
+        isExact: Type.Boolean({ description: 'False if counting stopped, and there are more.' }),
+      }),
+    ),
   }),
   problems: ['invalid_option'],
   async handle({ store, searches, input }) {
     const filter = filterOf(input);
-    const paging = { cursor: input.cursor, limit: input.limit! };
-    const { jobs, next = null } = await searches.take(store.tenantId, () => store.jobs.find(filter, paging));
-    return { jobs: jobs.map((job) => pick(JOB_SUMMARY, { ...job, scheduledAt: job.dueAt })), next };
+    const paging = { cursor: input.cursor, limit: input.limit!, count: input.count };
+    const page = await searches.take(store.tenantId, () => store.jobs.find(filter, paging));
+    const { jobs, next = null, searchedIn = null, count = null } = page;
+    return {
+      jobs: jobs.map((job) => pick(JOB_SUMMARY, { ...job, scheduledAt: job.dueAt })),
+      next,
+      searchedIn,
+      count,
+    };
   },
 });

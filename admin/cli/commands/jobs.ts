@@ -2,7 +2,9 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { tidyWord } from '../../../platform/calendar/typed-text.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
-import { type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
+import type { JobPage, JobSummary } from '../../../platform/contract/job-list.js';
+import type { JobFilter } from '../../../platform/queue/job-finder.js';
+import { isBlankSearch } from '../../../platform/queue/search-text.js';
 import type { StoreActions } from '../../actions/index.js';
 import { emptyTally, JOB_ACTIONS, type Repeat, type Tally } from '../../actions/jobs.js';
 import { integerFrom, parseDuration } from '../arguments.js';
@@ -27,6 +29,7 @@ interface FilterFlags extends StoreFlag, Repeat {
   state?: JobState[];
   job?: string;
   search?: string;
+  everywhere?: boolean;
   since?: number;
 }
 
@@ -38,7 +41,7 @@ function parseStates(text: string, earlier: JobState[] = []): JobState[] {
 
 function parseSearch(text: string): string {
   // An empty shell variable must not widen `--all` to every job.
-  if (spellingsOf(text).length > 0) return text;
+  if (!isBlankSearch(text)) return text;
   throw new InvalidArgumentError('Give some text to look for.');
 }
 
@@ -47,7 +50,8 @@ function withFilter(command: Command): Command {
     .addOption(storeOption())
     .option('--state <states>', `with commas between: ${JOB_STATES.join(', ')}`, parseStates)
     .option('--job <job>', "a job's name or type ID")
-    .option('--search <text>', "a job's id, or part of a value in its data", parseSearch)
+    .option('--search <text>', 'a whole value or whole words; * stands for any text', parseSearch)
+    .option('--everywhere', 'search all of each job, even if lookup fields match')
     .option('--since <duration>', 'made or ended within this time, such as 2h', parseDuration);
 }
 
@@ -55,9 +59,27 @@ async function filterOf(client: Client, flags: FilterFlags, states: readonly Job
   return {
     states: flags.state ?? states,
     jobTypeId: flags.job === undefined ? undefined : (await client.jobType(flags.job)).jobTypeId,
-    search: spellingsOf(flags.search ?? ''),
+    search: flags.search,
+    searchIn: flags.everywhere ? 'everything' : undefined,
     from: flags.since === undefined ? undefined : new Date(Math.max(Date.now() - flags.since, 0)),
   };
+}
+
+function matchesInWords({ matches }: JobSummary): string {
+  return matches
+    .map(({ place, field = place, before, text, after }) => `${field}: ${before}${text}${after}`)
+    .join('; ');
+}
+
+function linesUnderList({ jobs, next, count, searchedIn }: JobPage): string[] {
+  const total = `${count!.isExact ? '' : 'more than '}${counted(count!.value, 'job')}`;
+  return [
+    ...(jobs.length > 0 ? [`Showing ${jobs.length.toLocaleString('en')} of ${total}.`] : []),
+    ...(searchedIn === 'lookupFields'
+      ? ['Only lookup fields were searched. For everything else too, add: --everywhere']
+      : []),
+    ...(next === undefined ? [] : [`For more, add: --cursor=${next}`]),
+  ];
 }
 
 async function list(
@@ -66,7 +88,7 @@ async function list(
 ): Promise<Outcome> {
   const { jobs } = await client.store(flags.store);
   const filter = await filterOf(client, flags, JOB_STATES);
-  const page = await jobs.find(filter, flags);
+  const page = await jobs.find(filter, { cursor: flags.cursor, limit: flags.limit, count: true });
   const lines = table(
     page.jobs,
     {
@@ -74,18 +96,18 @@ async function list(
       JOB: (job) => brief(job.name),
       STATE: (job) => job.state,
       TIME: (job) => job.at,
-      DATA: ({ data = {} }) =>
+      DATA: ({ dataPreview = {}, data = dataPreview }) =>
         brief(
           Object.entries(data)
             .map((pair) => pair.join('='))
             .join(' '),
         ),
       ERROR: (job) => brief(job.error),
+      ...(page.searchedIn && { 'FOUND IN': (job: JobSummary) => brief(matchesInWords(job)) }),
     },
     'No jobs match.',
   );
-  if (page.next !== undefined) lines.push(`For more, add: --cursor=${page.next}`);
-  return { json: page, lines };
+  return { json: page, lines: [...lines, ...linesUnderList(page)] };
 }
 
 async function showJob(client: Client, id: string, flags: StoreFlag): Promise<Outcome> {

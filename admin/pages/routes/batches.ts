@@ -24,10 +24,11 @@ async function batchOf(page: Page, { batches }: Scope) {
   return describe(page, found(await batches.get(page.param('batch'))));
 }
 
-async function showBatches(page: Page, { batches }: Scope): Promise<void> {
+async function showBatches(page: Page, { batches, counts }: Scope): Promise<void> {
   const { rows, pager } = await pageById(
-    page.query.id('before'),
+    page.query,
     (range) => batches.list(range),
+    counts.batches,
     (query) => page.storeUrl(['batches'], query),
   );
   page.render('batches', { section: 'batches', batches: rows.map((batch) => describe(page, batch)), pager });

@@ -16,8 +16,9 @@ function nameOf({ words }: Page, { routingKey, exchange, data, secretFields }: P
 
 async function listEvents(page: Page, scope: Scope): Promise<void> {
   const { rows, pager } = await pageById(
-    page.query.id('before'),
+    page.query,
     ({ before, limit }) => scope.reports.events().list({ before: before?.toString(), limit }),
+    scope.counts.events,
     (query) => page.storeUrl(['events'], query),
   );
   const shown = rows.flatMap((event) => event.jobs.slice(0, JOBS_IN_A_ROW).map((job) => job.id));

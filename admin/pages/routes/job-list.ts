@@ -1,8 +1,10 @@
-import { JOB_STATES } from '../../../platform/contract/job.js';
+import type { Count } from '../../../platform/contract/job-list.js';
+import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
 import { type JobPage, SearchTimeout } from '../../../platform/queue/job-finder.js';
 import { actionsFor } from '../../actions/jobs.js';
+import { MOST_COUNTED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
-import { PAGE_SIZE } from '../web/paging.js';
+import { PAGE_SIZE, pagerOf } from '../web/paging.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { jobRows } from './job-rows.js';
 import { type JobSearch, NARROWINGS, PERIODS, readJobSearch } from './job-search.js';
@@ -12,25 +14,35 @@ async function runSearch(
   page: Page,
   scope: Scope,
   search: JobSearch,
+  count: boolean,
 ): Promise<Partial<JobPage> & { error?: string }> {
   const { filter, cursor, error } = search;
   if (error) return { error };
   try {
-    return await scope.jobs.find(filter, { cursor, limit: PAGE_SIZE });
+    return await scope.jobs.find(filter, { cursor, limit: PAGE_SIZE, count });
   } catch (cause) {
     if (!(cause instanceof SearchTimeout)) throw cause;
     return { error: page.words.t('refusal.too_slow.text') };
   }
 }
 
+/** How many jobs are in these states, by the counts on the tabs. */
+function countOfTabs(tabs: { state: JobState; count: number }[], states: readonly JobState[]): Count {
+  const counts = tabs.filter(({ state }) => states.includes(state)).map(({ count }) => count);
+  const value = counts.reduce((sum, count) => sum + count, 0);
+  return counts.every((count) => count <= MOST_COUNTED)
+    ? { value, isExact: true }
+    : { value: MOST_COUNTED, isExact: false };
+}
+
 async function listJobs(page: Page, scope: Scope): Promise<void> {
   const search = readJobSearch(page.query, page.words);
   const { typed, filter, cursor } = search;
   const isFiltered = Object.entries(typed).some(([name, value]) => name !== 'state' && value);
-  const [{ jobs = [], next, error }, counts, types] = await Promise.all([
-    runSearch(page, scope, search),
+  const [{ jobs = [], next, count, searchedIn, error }, counts, types] = await Promise.all([
+    runSearch(page, scope, search, isFiltered),
     // The counts are of all the store's jobs, and would mislead beside a few of them.
-    isFiltered ? JOB_STATES.map((state) => ({ state })) : stateCounts(page, scope),
+    isFiltered ? undefined : stateCounts(page, scope),
     scope.plugins.types(),
   ]);
   const urlWith = (change: object) => page.storeUrl(['jobs'], { ...typed, ...change });
@@ -42,7 +54,7 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
     hasDates: Boolean(typed.from || typed.to),
     // Only a list that an index serves is cheap enough to fetch again every few seconds.
     isLive: !isFiltered && cursor === undefined,
-    tabs: [{ state: undefined }, ...counts].map((tab) => ({
+    tabs: [{ state: undefined }, ...(counts ?? JOB_STATES.map((state) => ({ state })))].map((tab) => ({
       ...tab,
       url: urlWith({ state: tab.state, cause: undefined }),
       isCurrent: tab.state === typed.state,
@@ -55,14 +67,20 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
       value: typed[name],
       url: urlWith({ [name]: undefined }),
     })),
-    jobs: jobRows(jobs, filter.search),
+    searchWider: searchedIn === 'lookupFields' && urlWith({ in: 'everything' }),
+    jobs: jobRows(jobs),
     actions: actionsFor(jobs.map((job) => job.state)),
     // Other pages may hold jobs in states that this one lacks.
     actionsOnAll: actionsFor(next || cursor ? filter.states : jobs.map((job) => job.state)).map((name) => ({
       name,
-      url: page.storeUrl(['matching-jobs', name], typed),
+      // The action reaches as far as this search did, even if the jobs that decided that have gone by then.
+      url: page.storeUrl(['matching-jobs', name], { ...typed, in: searchedIn }),
     })),
-    pager: { first: cursor && urlWith({}), next: next && urlWith({ cursor: next }) },
+    pager: pagerOf(
+      page.query,
+      { name: 'cursor', next, count: counts ? countOfTabs(counts, filter.states) : count },
+      urlWith,
+    ),
   };
   page.render('jobs', model, error ? 422 : 200);
 }

@@ -16,18 +16,21 @@ export function fieldsOf(data: Dictionary): { name: string; value: string }[] {
   return Object.entries(data).map(([name, value]) => ({ name, value }));
 }
 
-/** The first few fields of some data. Those that a search has found come first. */
-export function glimpse(data: Dictionary = {}, search: readonly string[] = []) {
-  const isFound = (value: string) => search.some((text) => value.toLowerCase().includes(text.toLowerCase()));
+/** The first few fields of some data. */
+export function glimpse(data: Dictionary) {
   return fieldsOf(data)
-    .sort((a, b) => Number(isFound(b.value)) - Number(isFound(a.value)))
     .slice(0, FIELDS_SHOWN)
     .map(({ name, value }) => ({ name, value: storableText(value, LONGEST_SHOWN) }));
 }
 
-/** Jobs as the `job-table` partial takes them. */
-export function jobRows(jobs: readonly JobSummary[], search?: readonly string[]) {
-  return jobs.map((job) => ({ ...job, fields: glimpse(job.data, search) }));
+/** Jobs as the `job-table` partial takes them. A field in which a search has matched is shown only as that match. */
+export function jobRows(jobs: readonly JobSummary[]) {
+  return jobs.map((job) => ({
+    ...job,
+    fields: glimpse(job.data ?? job.dataPreview ?? {}).filter(({ name }) =>
+      job.matches.every(({ field }) => field !== name),
+    ),
+  }));
 }
 
 /** Gives a function that gives the address of any of these jobs, unless it has been deleted or has expired. */

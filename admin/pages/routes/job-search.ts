@@ -1,6 +1,8 @@
 import { DAY_MS } from '../../../platform/calendar/calendar-day.js';
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import { isJobCursor, type JobFilter, spellingsOf } from '../../../platform/queue/job-finder.js';
+import { SEARCH_SCOPES } from '../../../platform/contract/job-list.js';
+import type { JobFilter } from '../../../platform/queue/job-finder.js';
+import { isJobCursor } from '../../../platform/queue/job-position.js';
 import { isUuid } from '../../../platform/support/text.js';
 import type { Fields } from '../web/fields.js';
 import { readDay } from '../wording/typed-date.js';
@@ -19,6 +21,7 @@ export function readJobSearch(fields: Fields, words: Words) {
   const typed = {
     state: fields.choice('state', JOB_STATES),
     q: fields.text('q').trim(),
+    in: fields.choice('in', SEARCH_SCOPES),
     type: fields.optional('type', (text) => (isUuid(text) ? text.toLowerCase() : undefined)),
     period: fields.choice('period', PERIODS),
     from: fields.text('from').trim(),
@@ -34,7 +37,8 @@ export function readJobSearch(fields: Fields, words: Words) {
   );
   const filter: JobFilter = {
     states: typed.state ? [typed.state] : JOB_STATES,
-    search: spellingsOf(typed.q),
+    search: typed.q,
+    searchIn: typed.in,
     jobTypeId: typed.type,
     from: starts.length > 0 ? new Date(Math.max(...starts)) : undefined,
     until: lastDay === undefined ? undefined : new Date(words.clock.firstInstantOf(lastDay + DAY_MS)),

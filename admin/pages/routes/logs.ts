@@ -8,8 +8,9 @@ import { jobUrls } from './job-rows.js';
 async function showEventLog(page: Page, scope: Scope): Promise<void> {
   const level = page.query.choice('level', EVENT_TYPES);
   const { rows, pager } = await pageById(
-    page.query.id('before'),
+    page.query,
     (range) => scope.reports.eventLog({ ...range, eventType: level }),
+    () => scope.counts.eventLog(level),
     (query) => page.storeUrl(['log'], { level, ...query }),
   );
   const urlOf = await jobUrls(
@@ -30,11 +31,12 @@ async function showEventLog(page: Page, scope: Scope): Promise<void> {
   });
 }
 
-async function showAuditTrail(page: Page, { reports }: Scope): Promise<void> {
+async function showAuditTrail(page: Page, { reports, counts }: Scope): Promise<void> {
   const showsNames = page.access!.role !== 'viewer';
   const { rows, pager } = await pageById(
-    page.query.id('before'),
+    page.query,
     (range) => reports.auditTrail(range),
+    counts.auditTrail,
     (query) => page.storeUrl(['audit'], query),
   );
   const entries = rows.map((entry) => ({ ...entry, ...changeInWords(page.words, entry) }));

@@ -34,6 +34,7 @@ async function showStores(page: Page): Promise<void> {
     rankings: RANKINGS,
     pager: {
       first: offset > 0 && page.url([], { sort, q }),
+      previous: offset > 0 && page.url([], { sort, q, offset: Math.max(offset - PAGE_SIZE, 0) }),
       next: stores.length > PAGE_SIZE && page.url([], { sort, q, offset: offset + PAGE_SIZE }),
     },
   });

@@ -165,6 +165,41 @@ describe('the HTTP API, for jobs,', () => {
     );
   });
 
+  it('says where a search matched, how far it reached and how many jobs it found', async () => {
+    const { store } = await serve();
+    const ids = await store.jobs.scheduleMany(
+      receipt,
+      ['1100', 'SO-1100', '11100'].map((orderId) => ({ orderId })),
+    );
+    const { jobs, searchedIn, count } = await answers(200, store.get('/jobs?search=1100&limit=1&count=true'));
+    assert.deepEqual(
+      [jobs[0].id, jobs[0].matches, searchedIn, count],
+      [
+        ids[1],
+        [{ place: 'data', field: 'orderId', before: 'SO-', text: '1100', after: '' }],
+        'everything',
+        { value: 2, isExact: true },
+      ],
+    );
+    assert.deepEqual((await answers(200, store.get('/jobs?search=1100&searchIn=lookupFields'))).jobs, []);
+  });
+
+  it('cancels many jobs at once, each with its audit entry or not at all', async () => {
+    const { store, sql } = await serve();
+    const [kept, ...ids] = await store.jobs.scheduleMany(
+      receipt,
+      times(11, () => ({ orderId: '1' })),
+    );
+    await Promise.all([...ids, ...ids].map((id) => answers(200, store.post(`/jobs/${id}/cancel`))));
+    const subjects = (await store.audit()).map(({ subject }) => subject);
+    assert.deepEqual(subjects.sort(), ids.map((id) => `Send receipt #${id}`).sort());
+
+    await sql('ALTER TABLE storejobs.audit_trail ADD CONSTRAINT refuse CHECK (false) NOT VALID');
+    const { status } = await store.post(`/jobs/${kept}/cancel`);
+    await sql('ALTER TABLE storejobs.audit_trail DROP CONSTRAINT refuse');
+    assert.deepEqual([status, (await store.jobs.get(kept)).state], [500, 'enqueued']);
+  });
+
   it('cancels a running job', async () => {
     const { store } = await serve({ start: true });
     const id = await store.jobs.schedule(sync, { act: 'hang' });

@@ -65,6 +65,19 @@ describe('client commands', function () {
     }
   });
 
+  it('search by lookup fields or everywhere, and say where each job matched', async () => {
+    const job = defineJob(undefined, { lookupFields: ['orderId'] });
+    const { database, jobs } = await open({ plugins: [job] });
+    await jobs.scheduleMany(job, [{ orderId: '1100' }, { orderId: '11100' }, { note: 'As order 1100' }]);
+    const cli = newProject(database);
+    const [exact, everywhere] = await Promise.all([
+      cli.text('jobs list -s acme --search 1100'),
+      cli.text('jobs list -s acme --search 1100 --everywhere --limit 1'),
+    ]);
+    assert.match(exact, /orderId: 1100\nShowing 1 of 1 job\.\nOnly lookup fields .* --everywhere/);
+    assert.match(everywhere, /note: As order 1100\nShowing 1 of 2 jobs\.\nFor more/);
+  });
+
   it("cancel and retry one store's jobs, and record it", async () => {
     const job = defineJob();
     const { database, platform, jobs, globex } = await open({ plugins: [job] });

@@ -2,6 +2,7 @@ import { api } from './api.js';
 import { cli } from './cli.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
+import { lookups } from './lookups.js';
 import { orders } from './orders.js';
 import { peers } from './peers.js';
 import { plugins } from './plugins.js';
@@ -18,6 +19,7 @@ export const groups = {
   schedules,
   workflows,
   events,
+  lookups,
   scale,
   api,
   cli,

@@ -1,0 +1,40 @@
+import { defineRoutine } from '../../platform/database/define-routine.js';
+import type { Hint } from '../../platform/database/hint.js';
+import type { Session } from '../../platform/database/session.js';
+import { Batcher } from '../../platform/support/batcher.js';
+import { parseId } from '../../platform/support/text.js';
+import type { ActionContext } from './context.js';
+
+const JOBS_PER_STATEMENT = 200;
+
+const cancelWaitingJobs = defineRoutine('cancel_waiting_jobs', {
+  tenants: 'text[]',
+  ids: 'bigint[]',
+  actors: 'text[]',
+}).returning<{ done: boolean[]; hints: Hint[] }>({ announce: ({ hints }) => hints });
+
+/** Cancels waiting jobs for many callers at once. Their jobs and audit entries share a statement and its commit. */
+export class SharedCancellations {
+  private readonly requests: Batcher<{ context: ActionContext; id: number }, boolean>;
+
+  constructor(pool: Session) {
+    this.requests = new Batcher(
+      async (requests) => {
+        const { done } = await pool.call(cancelWaitingJobs, {
+          tenants: requests.map(({ context }) => context.tenantId),
+          ids: requests.map(({ id }) => id),
+          actors: requests.map(({ context }) => context.actor.name),
+        });
+        return done;
+      },
+      { max: JOBS_PER_STATEMENT, sizeOf: () => 1 },
+    );
+  }
+
+  /** False, with nothing changed, if the job is running, ended, locked or unknown. `changeOne` deals with those. */
+  async cancel(context: ActionContext, text: string): Promise<boolean> {
+    context.require('admin');
+    const id = parseId(text);
+    return id !== undefined && this.requests.add({ context, id });
+  }
+}
