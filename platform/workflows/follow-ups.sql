@@ -68,7 +68,8 @@ BEGIN
   RETURN v_hints || to_jsonb(ARRAY(SELECT jsonb_build_array('ended', id) FROM unnest(p_ended) WHERE meta ? 'reply'));
 END $$;
 
--- Carries out the first p_most entries of each of these follow-ups, one kind at a time.
+-- Carries out the first p_most entries of each of these follow-ups, one kind at a time. What a call to keep or
+-- replace does depends on the calls before it, so those go one by one, in the order in which they were made.
 CREATE FUNCTION carry_out(p_taken follow_ups[], p_most int) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v record;
@@ -80,7 +81,8 @@ BEGIN
       SELECT DISTINCT kind, tenant, unnest(ids[:p_most]) AS id, unnest(keys[:p_most]) AS key
       FROM unnest(p_taken) WHERE kind <> 'join'
     ) entry
-    GROUP BY kind
+    GROUP BY kind, CASE WHEN kind IN ('keep', 'replace') THEN id END
+    ORDER BY CASE WHEN kind IN ('keep', 'replace') THEN id END, kind
   LOOP
     v_hints := v_hints || CASE v.kind
       WHEN 'parent' THEN release_children(v.tenants, v.ids)

@@ -121,6 +121,34 @@ for (const isolationLevel of ['repeatable read', 'serializable']) {
       });
     }
 
+    for (const [calls, kept] of [
+      [['keep', 'keep'], '0'],
+      [['replace', 'keep'], '0'],
+      [['keep', 'replace'], '1'],
+      [['replace', 'replace'], '1'],
+    ]) {
+      it(`acts in the order of the calls, to ${calls.join(' and then ')}, if the key has since changed`, async () => {
+        const job = defineJob();
+        const { jobs, platform, sql } = await open({ plugins: [job] });
+        const later = { key: 'one', delayMs: 1e9 };
+        const ids = [];
+        await afterSnapshot(
+          platform,
+          async () => jobs.cancel(await jobs.schedule(job, {}, later)),
+          async (transaction) => {
+            for (const [n, onDuplicate] of calls.entries())
+              ids.push(await jobs.schedule(job, { n: `${n}` }, { ...later, onDuplicate, transaction }));
+          },
+        );
+        await followedUp(sql);
+        const made = await Promise.all(ids.map((id) => jobs.get(id)));
+        assert.deepEqual(
+          made.filter(({ state }) => state !== 'cancelled').map(({ state, data }) => [state, data.n]),
+          [['scheduled', kept]],
+        );
+      });
+    }
+
     it('cancels by key at the commit if the job has since moved', async () => {
       const job = defineJob();
       const { jobs, platform } = await open({ plugins: [job] });
