@@ -16,7 +16,8 @@ export async function up(knex: Knex): Promise<void> {
     -- A job's place in line under its ordering key is the "turn" in its meta, or else its id. order_turns has the
     -- latest place that has had its turn, and the lane in which its job waits to start. With the turn in its key, the
     -- newest version of a row is found without walking the older ones.
-    ALTER TABLE storejobs.order_turns ADD turn bigint, ADD seen_to bigint, ADD type int, ADD priority int;
+    ALTER TABLE storejobs.order_turns ADD turn bigint, ADD seen_to bigint, ADD seen pg_snapshot,
+      ADD type int, ADD priority int;
     ALTER TABLE storejobs.order_turns ALTER turn TYPE bigint USING job,
       DROP CONSTRAINT order_turns_pkey, ADD PRIMARY KEY (tenant, key, turn), ${HOT_TABLE.replace('WITH', 'SET')};
     UPDATE storejobs.order_turns last SET type = holder.type, priority = holder.priority
@@ -52,7 +53,8 @@ export async function down(knex: Knex): Promise<void> {
     DROP FUNCTION storejobs.join_line CASCADE;
     DROP INDEX storejobs.awaiting_order;
     CREATE INDEX awaiting_order ON storejobs.awaiting (tenant, order_key, id) WHERE order_key IS NOT NULL;
-    ALTER TABLE storejobs.order_turns DROP turn, DROP seen_to, DROP type, DROP priority, ADD PRIMARY KEY (tenant, key);
+    ALTER TABLE storejobs.order_turns DROP turn, DROP seen_to, DROP seen, DROP type, DROP priority,
+      ADD PRIMARY KEY (tenant, key);
     ALTER TABLE storejobs.job_keys DROP ahead;
     ALTER TABLE storejobs.follow_ups DROP CONSTRAINT follow_ups_pkey, ADD PRIMARY KEY (tenant, kind, no);
   `);

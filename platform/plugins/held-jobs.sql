@@ -11,7 +11,7 @@ BEGIN
       FROM order_turns turn, live_jobs(p_tenant, ARRAY[turn.job]) holder
       WHERE turn.tenant = p_tenant AND turn.key = p_key AND holder.state <> 'awaiting'
     ),
-    (SELECT parent IS NULL AND run_at <= p_due_by FROM first_in_line(p_tenant, p_key))
+    (SELECT parent IS NULL AND run_at <= p_due_by FROM first_in_line(p_tenant, p_key, 0))
   );
 END $$;
 

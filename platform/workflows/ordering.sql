@@ -13,8 +13,9 @@ END $$;
 
 -- The first job under an ordering key from a place on. Asking for a range of keys keeps the planner to their index.
 CREATE FUNCTION first_in_line(p_tenant int, p_key text, p_from bigint)
-RETURNS TABLE (at tid, id bigint, turn bigint, parent bigint, key_unchecked boolean) LANGUAGE sql STABLE AS $$
-  SELECT ctid, id, storejobs.turn_of(id, meta), parent, key_unchecked FROM storejobs.awaiting
+RETURNS TABLE (at tid, writer xid, id bigint, turn bigint, run_at timestamptz, parent bigint, key_unchecked boolean)
+LANGUAGE sql STABLE AS $$
+  SELECT ctid, xmin, id, storejobs.turn_of(id, meta), run_at, parent, key_unchecked FROM storejobs.awaiting
   WHERE tenant = p_tenant AND order_key BETWEEN p_key AND p_key AND storejobs.turn_of(id, meta) >= p_from
   ORDER BY order_key, storejobs.turn_of(id, meta) LIMIT 1
 $$;
@@ -29,12 +30,20 @@ BEGIN
   RETURN FOUND AND v_last.job <> p_id AND v_last.turn >= turn_of(p_id, p_meta);
 END $$;
 
+-- Whether a transaction had ended when a snapshot was taken. pg_visible_in_snapshot does not take a row's xmin.
+CREATE FUNCTION ended_before(p_writer xid, p_snapshot pg_snapshot) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN age(p_writer) > age(pg_snapshot_xmax(p_snapshot)::xid)
+    AND NOT EXISTS (SELECT FROM pg_snapshot_xip(p_snapshot) AS open(id) WHERE open.id::xid = p_writer);
+END $$;
+
 -- For each key whose turn is free, lets the first job in line go. A job keeps the turn through its retries, and
 -- one that is still waiting for something else holds up those behind it.
 --
 -- Of two commits that overlap, the one with the earlier place can be seen second, so a line must be searched from its
 -- start. That walks the dead rows which an old snapshot keeps. But whatever such a search missed was committed after
--- the places up to "seen_to" were taken, so those jobs may go first, and they are found from the last turn on.
+-- the jobs that it could see, so those may go first, and they are found from the last turn on. "seen" is that search's
+-- snapshot. "seen_to" is the newest place at that time, since a snapshot means nothing in a restored dump.
 CREATE FUNCTION give_turns(p_tenants int[], p_keys text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_newest_place bigint := (SELECT last_value FROM job_ids);
@@ -44,7 +53,7 @@ DECLARE
 BEGIN
   WITH next AS MATERIALIZED (
     -- A key's row is locked or has just changed while a retry is bringing one of its jobs back to the front.
-    SELECT line.tenant, line.key, last.at AS last_at, first.at, first.turn, first.seen_to,
+    SELECT line.tenant, line.key, last.at AS last_at, first.at, first.turn, first.seen_to, first.seen,
            (last.at IS NULL OR EXISTS (
              SELECT FROM order_turns WHERE ctid = last.at AND xmin = last.writer FOR UPDATE SKIP LOCKED
            )) AND (SELECT ctid FROM awaiting WHERE ctid = first.at FOR UPDATE SKIP LOCKED) IS NOT DISTINCT FROM first.at
@@ -55,9 +64,10 @@ BEGIN
       WHERE tenant = line.tenant AND key = line.key ORDER BY turn DESC LIMIT 1
     ) last ON true
     CROSS JOIN LATERAL (
-      SELECT *, last.seen_to FROM first_in_line(line.tenant, line.key, last.turn) WHERE turn <= last.seen_to
+      SELECT *, last.seen_to, last.seen FROM first_in_line(line.tenant, line.key, last.turn)
+      WHERE turn <= last.seen_to AND ended_before(writer, last.seen)
       UNION ALL
-      SELECT *, v_newest_place FROM first_in_line(line.tenant, line.key, 0)
+      SELECT *, v_newest_place, pg_current_snapshot() FROM first_in_line(line.tenant, line.key, 0)
       LIMIT 1
     ) first
     WHERE first.parent IS NULL AND NOT first.key_unchecked AND NOT EXISTS (
@@ -70,15 +80,15 @@ BEGIN
     )
   ), taken AS (
     DELETE FROM awaiting a USING next WHERE is_held AND a.ctid = next.at
-    RETURNING id, created_at, run_at, a.tenant, type, attempts, priority, data, meta, key, last_at, turn, seen_to
+    RETURNING id, created_at, run_at, a.tenant, type, attempts, priority, data, meta, key, last_at, turn, seen_to, seen
   ), passed_on AS (
     UPDATE order_turns last
-    SET job = taken.id, type = taken.type, priority = taken.priority, used_at = now(),
+    SET job = taken.id, type = taken.type, priority = taken.priority, used_at = now(), seen = taken.seen,
         turn = greatest(taken.turn, last.turn), seen_to = CASE WHEN taken.turn >= last.turn THEN taken.seen_to END
     FROM taken WHERE last.ctid = taken.last_at
   ), begun AS (
-    INSERT INTO order_turns (tenant, key, job, type, priority, turn, seen_to)
-    SELECT tenant, key, id, type, priority, turn, seen_to FROM taken WHERE last_at IS NULL
+    INSERT INTO order_turns (tenant, key, job, type, priority, turn, seen_to, seen)
+    SELECT tenant, key, id, type, priority, turn, seen_to, seen FROM taken WHERE last_at IS NULL
   )
   SELECT ARRAY(SELECT (id, created_at, run_at, tenant, type, attempts, priority, data, meta)::job FROM taken),
          array_agg(tenant), array_agg(key)

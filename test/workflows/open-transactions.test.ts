@@ -182,4 +182,26 @@ describe('workflows beside open transactions', () => {
     await inState(jobs, last, 'succeeded');
     assert.deepEqual(ran, ['a', 'b', 'c', 'late 1', 'late 2', 'after']);
   });
+
+  it("keep one commit's jobs in order when another's takes a place between them and is seen first", async () => {
+    const ran = [];
+    const { opened, open: release } = gate();
+    const job = defineJob(({ data }) => opened.then(() => ran.push(data.name)));
+    const { jobs, platform } = await open({ plugins: [job], start: true });
+    const add = (name, options = {}) => jobs.schedule(job, { name }, { orderKey: 'stock', ...options });
+    const other = await platform.knex.transaction();
+    await platform.knex.transaction(async (transaction) => {
+      // Places are then taken at each call, which draws out what two commits do at the same moment.
+      for (const each of [transaction, other]) await each.raw('SET CONSTRAINTS ALL IMMEDIATE');
+      await add('first', { transaction });
+      const between = await add('between', { transaction: other });
+      await add('second', { transaction });
+      await other.commit();
+      await inState(jobs, between, 'processing');
+    });
+    const last = await add('after');
+    release();
+    await inState(jobs, last, 'succeeded');
+    assert.deepEqual(ran, ['between', 'first', 'second', 'after']);
+  });
 });
