@@ -3,7 +3,7 @@ import { routine } from '../../platform/database/routines.js';
 import { inState } from '../support/platform.js';
 import { until } from '../support/until.js';
 import { UNFINISHED } from './soak/checker.js';
-import { PLAIN, TRANSACTIONAL } from './soak/jobs.js';
+import { dataFor, PLAIN, TRANSACTIONAL } from './soak/jobs.js';
 import { shortSoak } from './soak/short-soak.js';
 
 describe('the soak’s checker, on an engine that is broken on purpose', function () {
@@ -33,7 +33,7 @@ describe('the soak’s checker, on an engine that is broken on purpose', functio
   /** Schedules a job, and returns its id once it is running. It waits to be released. */
   async function startHeld(type) {
     const token = `${(tokens += 1)}`;
-    const id = await jobs().schedule(type, { token, held: 'yes' });
+    const id = await jobs().schedule(type, { ...dataFor(token), held: 'yes' });
     soak.load.acknowledged.push({ id, token });
     await worker().node.reported({ event: 'held', jobId: id });
     return id;

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { routine } from '../../../platform/database/routines.js';
 import { LIMIT, LIMITED, MAX_ATTEMPTS, RECURRING, TRANSACTIONAL } from './jobs.js';
 
 const IDS_PER_INSERT = 100_000;
@@ -17,7 +18,8 @@ const READ_RECORD = `
          to_timestamp((result::json ->> 0)::float8 / 1000) AS began,
          to_timestamp((result::json ->> 1)::float8 / 1000) AS ended
   FROM storejobs.history h JOIN storejobs.job_types t ON t.no = h.type,
-       json_to_record(h.data::json) AS d(token text, "delayMs" int, failures int, cancelled boolean)`;
+       ${routine('data_of')}(tenant, h.id, created_at, h.data, meta) AS stored,
+       json_to_record(split_part(stored, chr(31), 1)::json) AS d(token text, "delayMs" int, failures int, cancelled boolean)`;
 
 /** What must not be. Each query gives the ids of what breaks its rule. */
 const RULES = {

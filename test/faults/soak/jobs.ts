@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { JobContext, JobSchedule } from '../../../platform/index.js';
+import { JobContext, JobSchedule, NonRetryableError } from '../../../platform/index.js';
 import { loosenClock } from '../../support/clock.js';
 
 export const PLAIN = '50a40000-0000-4000-8000-000000000001';
@@ -18,6 +18,11 @@ const MEMORY_EVERY_MS = 10_000;
 
 const realNow = Date.now;
 
+/** A job's data for a token. Every seventh is large enough to be stored apart. */
+export function dataFor(token) {
+  return token % 7 === 0 ? { token, order: `"${token}", `.repeat(300) } : { token };
+}
+
 /**
  * The soak's job types. A job's data says how long it takes and how often it fails, and its result is when the
  * run began and ended. They ignore their signals, so that a run which has lost its job goes on to the end.
@@ -30,6 +35,7 @@ export function jobTypes({
   async function work({ data, jobId, attempt }) {
     const began = realNow();
     onStart(jobId, began);
+    if (data.order !== dataFor(data.token).order) throw new NonRetryableError('The data is not as scheduled');
     if (data.ms) await sleep(Number(data.ms));
     if (data.held) await hold(jobId);
     if (attempt <= Number(data.failures ?? 0)) throw new Error('As planned');

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { times } from '../../support/platform.js';
-import { LIMITED, MAX_ATTEMPTS, PLAIN, TRANSACTIONAL } from './jobs.js';
+import { dataFor, LIMITED, MAX_ATTEMPTS, PLAIN, TRANSACTIONAL } from './jobs.js';
 import { byWeight } from './random.js';
 
 const CALLERS = 8;
@@ -96,7 +96,7 @@ export class Load {
   #calls(jobs, add, acknowledge) {
     const upTo = (most) => `${Math.round(this.#random.between(1, most))}`;
     const some = (count, more = (_index) => ({})) =>
-      times(count, (index) => ({ token: `${(this.#tokens += 1)}`, ...more(index) }));
+      times(count, (index) => ({ ...dataFor(`${(this.#tokens += 1)}`), ...more(index) }));
     const taking = (count, mostMs) => some(count, () => ({ ms: upTo(mostMs) }));
 
     return {
