@@ -8,12 +8,11 @@ import * as api from './0006-api.js';
 import * as operations from './0007-operations.js';
 import * as releases from './0008-releases.js';
 import * as zoneRules from './0009-zone-rules.js';
-import * as hungNodes from './0010-hung-nodes.js';
-import * as fasterWorkflows from './0011-workflows.js';
-import * as largeData from './0012-large-data.js';
-import * as lookups from './0013-lookups.js';
+import * as fasterWorkflows from './0010-workflows.js';
+import * as largeData from './0011-large-data.js';
+import * as lookups from './0012-lookups.js';
+import * as health from './0013-health.js';
 import * as forms from './0014-forms.js';
-import * as health from './0016-health.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -35,10 +34,9 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0007-operations': operations,
   '0008-releases': releases,
   '0009-zone-rules': zoneRules,
-  '0010-hung-nodes': hungNodes,
-  '0011-workflows': fasterWorkflows,
-  '0012-large-data': largeData,
-  '0013-lookups': lookups,
+  '0010-workflows': fasterWorkflows,
+  '0011-large-data': largeData,
+  '0012-lookups': lookups,
+  '0013-health': health,
   '0014-forms': forms,
-  '0016-health': health,
 };

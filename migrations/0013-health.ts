@@ -29,6 +29,10 @@ export async function up(knex: Knex): Promise<void> {
     -- Only a job that has put itself off is in this.
     CREATE INDEX scheduled_put_off ON storejobs.scheduled (tenant, id) WHERE meta -> 'putOff' IS NOT NULL;
 
+    -- Set by a node that has given itself up: the job that is blocking it past its timeout, or 0 for a run that has
+    -- no stored job. The node's other jobs are not to blame.
+    ALTER TABLE storejobs.nodes ADD hung_on bigint;
+
     -- Nodes that ended without leaving. "hung" says that a job blocked the node until it gave itself up.
     CREATE TABLE storejobs.dead_nodes (
       id          int PRIMARY KEY,
@@ -55,6 +59,7 @@ export async function up(knex: Knex): Promise<void> {
 export async function down(knex: Knex): Promise<void> {
   await knex.raw(`
     DROP INDEX storejobs.scheduled_put_off;
+    ALTER TABLE storejobs.nodes DROP hung_on;
     DROP TABLE storejobs.dead_node_jobs, storejobs.dead_nodes, storejobs.late_alerts, storejobs.health_check,
       storejobs.concerns CASCADE;
   `);
