@@ -30,13 +30,6 @@ BEGIN
   RETURN FOUND AND v_last.job <> p_id AND v_last.turn >= turn_of(p_id, p_meta);
 END $$;
 
--- Whether a transaction had ended when a snapshot was taken. pg_visible_in_snapshot does not take a row's xmin.
-CREATE FUNCTION ended_before(p_writer xid, p_snapshot pg_snapshot) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN age(p_writer) > age(pg_snapshot_xmax(p_snapshot)::xid)
-    AND NOT EXISTS (SELECT FROM pg_snapshot_xip(p_snapshot) AS open(id) WHERE open.id::xid = p_writer);
-END $$;
-
 -- For each key whose turn is free, lets the first job in line go. A job keeps the turn through its retries, and
 -- one that is still waiting for something else holds up those behind it.
 --
@@ -65,7 +58,9 @@ BEGIN
     ) last ON true
     CROSS JOIN LATERAL (
       SELECT *, last.seen_to, last.seen FROM first_in_line(line.tenant, line.key, last.turn)
-      WHERE turn <= last.seen_to AND ended_before(writer, last.seen)
+      -- Its writer had ended by that snapshot. pg_visible_in_snapshot does not take a row's xmin.
+      WHERE turn <= last.seen_to AND age(writer) > age(pg_snapshot_xmax(last.seen)::xid)
+        AND writer NOT IN (SELECT pg_snapshot_xip(last.seen)::xid)
       UNION ALL
       SELECT *, v_newest_place, pg_current_snapshot() FROM first_in_line(line.tenant, line.key, 0)
       LIMIT 1
