@@ -35,12 +35,22 @@ export function isByStateAlone(filter: RowFilter): boolean {
   return Object.entries(filter).every(([name, value]) => name === 'states' || value === undefined);
 }
 
+/** Gives the condition that some SQL text may match a search. */
+type Test = (text: string) => string;
+
+function testFor({ pattern, asciiPart }: SearchText, bind: Bind): Test {
+  const [part, whole] = [bind(asciiPart), bind(pattern)];
+  return (text) => `CASE
+    WHEN strpos(lower((${text}) COLLATE "C"), ${part}) > 0 OR octet_length(${text}) > length(${text})
+    THEN ${text} ~ ${whole} END`;
+}
+
 /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
-function dataMayMatch(pattern: string): string {
-  return `CASE WHEN j.data ~ ${pattern} OR ${routine('is_stored_apart')}(j.data) THEN (
-    SELECT CASE WHEN data.text ~ ${pattern} THEN EXISTS (
+function dataMayMatch(test: Test): string {
+  return `CASE WHEN ${test('j.data')} OR ${routine('is_stored_apart')}(j.data) THEN (
+    SELECT CASE WHEN ${test('data.text')} THEN EXISTS (
       SELECT FROM ${routine('fields_of')}(data.text) field
-      WHERE field.value ~ ${pattern}
+      WHERE ${test('field.value')}
         AND field.name <> ALL ((SELECT secret_fields FROM storejobs.job_types WHERE no = j.type)::text[])
         AND (j.meta -> 'secretFields' ? field.name) IS NOT TRUE
     ) END
@@ -49,10 +59,10 @@ function dataMayMatch(pattern: string): string {
 }
 
 /** Reading all a store's errors and log lines once is quicker than looking for each job's, unless few jobs are read. */
-function notesMayMatch(pattern: string, readsWholeHistory: boolean): string {
+function notesMayMatch(test: Test, readsWholeHistory: boolean): string {
   const noted = `(
-    SELECT job FROM storejobs.job_logs WHERE tenant = $1 AND message ~ ${pattern}
-    UNION ALL SELECT job FROM storejobs.attempt_errors WHERE tenant = $1 AND error::text ~ ${pattern}
+    SELECT job FROM storejobs.job_logs WHERE tenant = $1 AND ${test('message')}
+    UNION ALL SELECT job FROM storejobs.attempt_errors WHERE tenant = $1 AND ${test('error::text')}
   ) noted`;
   // The planner takes an array for short, and so always hashes it.
   return readsWholeHistory
@@ -67,19 +77,19 @@ function searchCondition(
   bind: Bind,
 ) {
   const { text, scope } = mayMatch!;
-  const pattern = `${bind(text.pattern)}::text`;
+  const test = testFor(text, bind);
   if (scope === 'lookupFields') {
-    return `j.type + 0 = ANY (ARRAY(SELECT * FROM ${routine('lookup_types')}())) AND ${dataMayMatch(pattern)}`;
+    return `j.type + 0 = ANY (ARRAY(SELECT * FROM ${routine('lookup_types')}())) AND ${dataMayMatch(test)}`;
   }
   const id = parseId(text.tidied);
   const places = [
     ...(id ? [`j.id = ${bind(id)}`] : []),
-    `j.type = ANY (ARRAY(SELECT no FROM storejobs.job_types WHERE name ~ ${pattern}))`,
-    dataMayMatch(pattern),
-    `j.meta ->> 'key' ~ ${pattern}`,
-    `j.meta ->> 'order' ~ ${pattern}`,
-    ...(isFinished ? [`j.result ~ ${pattern}`, `j.error ~ ${pattern}`] : []),
-    notesMayMatch(pattern, state === 'succeeded' && isByStateAlone(filter)),
+    `j.type = ANY (ARRAY(SELECT no FROM storejobs.job_types WHERE ${test('name')}))`,
+    dataMayMatch(test),
+    test("j.meta ->> 'key'"),
+    test("j.meta ->> 'order'"),
+    ...(isFinished ? [test('j.result'), test('j.error')] : []),
+    notesMayMatch(test, state === 'succeeded' && isByStateAlone(filter)),
   ];
   return `(${places.join(' OR ')})`;
 }

@@ -25,7 +25,9 @@ BEGIN
   GET DIAGNOSTICS v_count = ROW_COUNT;
   IF v_count < cardinality(p_ids) THEN
     RETURN QUERY SELECT (job).id, (job).created_at, (job).type, (job).data, (job).meta, NULL, NULL
-    FROM live_jobs(p_tenant, p_ids);
+    -- A few at a time, since live_jobs compares each job that it finds with all the ids.
+    FROM generate_series(1, cardinality(p_ids), 200) n,
+      LATERAL (SELECT p_ids[n:n + 199] AS ids OFFSET 0) part, live_jobs(p_tenant, part.ids);
   END IF;
 END $$;
 
@@ -79,7 +81,7 @@ BEGIN
     SELECT unnest(jobs) FROM lookup_backlog WHERE tenant = p_tenant
     LIMIT p_most + 1
   );
-  RETURN CASE WHEN cardinality(v_ids) <= p_most THEN to_json(ARRAY(SELECT DISTINCT unnest(v_ids))) END;
+  RETURN CASE WHEN cardinality(v_ids) <= p_most THEN to_json(ARRAY(SELECT DISTINCT unnest(v_ids) ORDER BY 1)) END;
 END $$;
 
 -- Takes about p_most jobs out of the backlog, of the stores after p_after, and gives each store's as [store,

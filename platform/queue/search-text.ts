@@ -130,6 +130,8 @@ export class SearchText {
   readonly tidied: string;
   /** A PostgreSQL regular expression that matches all that this does, and a little more. */
   readonly pattern: string;
+  /** Letters and digits, in lower case, that are in every ASCII text that matches. They are quicker to look for. */
+  readonly asciiPart: string;
   private readonly spellings: Piece[][];
   private readonly wholeValue: RegExp;
 
@@ -141,6 +143,8 @@ export class SearchText {
     // Stars with nothing else would match every job, so they stand for themselves.
     const isWildcard = /[^*\s]/.test(this.tidied);
     this.pattern = spellings.map((each) => inPostgres(each, isWildcard)).join('|');
+    const runs = this.tidied.match(/[0-9A-Za-z]+/g) ?? [];
+    this.asciiPart = (runs.toSorted((a, b) => b.length - a.length)[0] ?? '').toLowerCase();
     this.spellings = spellings.map((each) => piecesOf(each, isWildcard));
     this.wholeValue = new RegExp(`^(?:${spellings.map(inJavaScript).join('|')})$`, 'u');
   }

@@ -103,6 +103,9 @@ describe('what a search matches', () => {
       [JSON.stringify(rows)],
     );
     assert.deepEqual(missed, []);
+    const lacksPart = ([typed, each]) =>
+      /^\p{ASCII}*$/u.test(each) && !each.toLowerCase().includes(new SearchText(typed).asciiPart);
+    assert.deepEqual(pairs.filter(lacksPart), []);
   });
 
   it('as a whole value is indexed under the hash that the search asks for', () => {

@@ -45,6 +45,25 @@ async function upgrade() {
 }
 
 describe('a database that 0.1.0 made', () => {
+  it('finds its jobs by lookup fields that are declared later, before and after they are indexed', async () => {
+    const database = await newDatabase();
+    const old = await restoreDump(database);
+    const plugins = pluginsThat(async () => {}).map((plugin) => ({ ...plugin, lookupFields: ['label'] }));
+    const platform = await createPlatform({ database, plugins, logger: memoryLogger() });
+    try {
+      const lookUp = async () => {
+        const { jobs, searchedIn } = await platform.forTenant('acme').jobs.list({ search: 'over HTTP' });
+        assert.deepEqual([searchedIn, ...jobs.map(({ id }) => id)], ['lookupFields', old.ids['over HTTP']]);
+      };
+      await lookUp();
+      await platform.start();
+      await until(() => platform.knex('storejobs.job_lookups').where({ job: old.ids['over HTTP'] }).first());
+      await lookUp();
+    } finally {
+      await platform.stop();
+    }
+  });
+
   describe('once it is migrated', () => {
     let platform, old, acme;
     before(async () => ({ platform, old, acme } = await upgrade()));

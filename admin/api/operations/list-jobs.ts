@@ -1,7 +1,7 @@
 import { type Static, Type } from 'typebox';
 import { JOB_STATES } from '../../../platform/contract/job.js';
 import { MATCH_PLACES, SEARCH_SCOPES } from '../../../platform/contract/job-list.js';
-import type { JobFilter } from '../../../platform/queue/job-finder.js';
+import type { JobFilter, JobSummary } from '../../../platform/queue/job-finder.js';
 import { LONGEST_SEARCH } from '../../../platform/queue/search-text.js';
 import { checkInstant } from '../../../platform/support/checks.js';
 import { parseId } from '../../../platform/support/text.js';
@@ -96,6 +96,23 @@ function filterOf({
   };
 }
 
+/** Spelt out, since `pick` is slow for so many objects. */
+function answerOf(job: JobSummary): Static<typeof JOB_SUMMARY> {
+  return {
+    id: job.id,
+    jobTypeId: job.jobTypeId,
+    name: job.name,
+    state: job.state,
+    data: job.data ?? null,
+    dataPreview: job.dataPreview ?? null,
+    attempts: job.attempts,
+    error: job.error ?? null,
+    scheduledAt: job.dueAt,
+    at: job.at,
+    matches: job.matches.map((match) => pick(JOB_MATCH, match)),
+  };
+}
+
 /** `GET /jobs`. */
 export const listJobs = defineOperation({
   name: 'listJobs',
@@ -124,7 +141,7 @@ export const listJobs = defineOperation({
     const page = await searches.take(store.tenantId, () => store.jobs.find(filter, paging));
     const { jobs, next = null, searchedIn = null, count = null } = page;
     return {
-      jobs: jobs.map((job) => pick(JOB_SUMMARY, { ...job, scheduledAt: job.dueAt })),
+      jobs: jobs.map(answerOf),
       next,
       searchedIn,
       count,
