@@ -190,6 +190,7 @@ describe('the HTTP API', () => {
       assert.deepEqual(await answers(200, store.post(`/jobs/${body.id}/cancel`)), {
         ...body,
         state: 'cancelled',
+        stopRequested: false,
       });
       const large = gzipSync(JSON.stringify(aReceipt({ key: 'x'.repeat(200) })));
       await refuses(413, 'body_too_large', sendBytes(store, large, { 'Content-Encoding': 'gzip' }));

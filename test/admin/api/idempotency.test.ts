@@ -16,7 +16,7 @@ const MAKERS = [
   ['/events', EVENT],
   [`/schedules/${sweep.jobTypeId}/trigger`, {}],
 ];
-const idsIn = (bodies) => bodies.flatMap((body) => Object.values(body).flat()).sort();
+const idsIn = (bodies) => bodies.flatMap(({ started: _, ...ids }) => Object.values(ids).flat()).sort();
 
 describe('an idempotency key', () => {
   const serve = useApi();
@@ -72,6 +72,7 @@ describe('an idempotency key', () => {
       assert.deepEqual(await answers(200, store.post(`/jobs/${id}/retry`, {}, key('retry'))), {
         id,
         state: 'enqueued',
+        stopRequested: false,
       });
     }
     assert.deepEqual([(await store.jobs.get(id)).state, (await store.audit()).length], ['cancelled', 1]);
