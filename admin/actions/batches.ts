@@ -8,6 +8,7 @@ import {
   membersOf,
   relativesOfBatch,
 } from '../../platform/workflows/batches.js';
+import { dependantsOf } from '../../platform/workflows/dependants.js';
 import type { ActionContext } from './context.js';
 import { emptyTally, labelOf } from './jobs.js';
 
@@ -18,6 +19,14 @@ export function batchActions(context: ActionContext) {
     list: (range: Parameters<typeof listBatches>[2]) => listBatches(database, tenantId, range),
     get: (id: string) => createBatchService(core, tenantId).getBatch(id),
     relatives: (id: string, limit: number) => relativesOfBatch(database, tenantId, id, limit),
+
+    /** The jobs outside a batch that would be cancelled with it. */
+    async dependants({ id }: Batch) {
+      const ids = [Number(id)];
+      for await (const members of membersOf(database, tenantId, Number(id), 'all')) ids.push(...members);
+      const own = new Set(ids);
+      return (await database.call(dependantsOf, { tenantId, ids })).filter((job) => !own.has(job.id));
+    },
 
     /** Gives what became of the members, or `undefined` if the batch to cancel has already ended. */
     async change(action: 'retry' | 'cancel', batch: Batch & { name: string }) {

@@ -16,7 +16,9 @@ import {
   type RetryRefusal,
 } from '../../platform/queue/retry-refusals.js';
 import { parseId } from '../../platform/support/text.js';
+import { dependantsOf } from '../../platform/workflows/dependants.js';
 import type { ActionContext } from './context.js';
+import { type Confirmation, CountedJobs } from './counted-jobs.js';
 import { maskedJob } from './masked-job.js';
 
 const JOBS_PER_SEARCH = 2000;
@@ -66,9 +68,6 @@ export function emptyTally(): Tally {
 export interface Matching extends Repeat {
   /** The filter in words, for the audit trail. */
   subject: string;
-  cursor?: string | undefined;
-  /** After about this long, it stops and gives the cursor from which to go on. */
-  budgetMs: number;
   onProgress?: (changed: number) => void;
 }
 
@@ -79,6 +78,8 @@ function workDoneError({ id, workDone }: Job): StoreJobsError {
     `Job ${id} was cancelled, but ${fate}, so a retry could do its work twice.`,
   );
 }
+
+const idsOf = (jobs: readonly { id: string }[]) => jobs.map((job) => Number(job.id));
 
 /** A store's jobs. */
 export function jobActions(context: ActionContext, reader: JobReader) {
@@ -143,6 +144,48 @@ export function jobActions(context: ActionContext, reader: JobReader) {
     return { ...tally, refused };
   }
 
+  async function* pagesOf(filter: JobFilter) {
+    let cursor: string | undefined;
+    do {
+      const page = await find(filter, { cursor, limit: JOBS_PER_SEARCH, details: false });
+      yield page.jobs;
+      cursor = page.next;
+    } while (cursor !== undefined);
+  }
+
+  /** Changes jobs a page at a time, under one audit entry. */
+  async function changePages(
+    action: JobAction,
+    states: readonly JobState[],
+    pages: AsyncIterable<readonly { id: string }[]>,
+    { subject, ...options }: Matching,
+  ): Promise<Tally> {
+    const record = context.beginSteps('admin');
+    const before = states.length === 1 ? { state: states[0] } : undefined;
+    const tally = emptyTally();
+    const change = (ids: number[]) =>
+      changeInto(tally, action, ids, options, (transaction, { length }) =>
+        record(transaction, {
+          action: `job.${action}`,
+          subject,
+          before,
+          after: { jobs: tally.changed + length },
+        }),
+      );
+    const refused: RetryRefusal[] = [];
+    for await (const jobs of pages) {
+      refused.push(...(await change(idsOf(jobs))));
+      options.onProgress?.(tally.changed);
+    }
+    // A job's parent may have been on a later page.
+    const stillRefused = await change(behindCancelledParents(refused));
+    for (const { reason } of refused) if (reason !== 'parentCancelled') tally[reason] += 1;
+    for (const { reason } of stillRefused) tally[reason] += 1;
+    return tally;
+  }
+
+  const countedFor = (action: JobAction) => new CountedJobs(database, `job.${action} ${tenantId}`);
+
   return {
     find,
     targetOf,
@@ -186,34 +229,63 @@ export function jobActions(context: ActionContext, reader: JobReader) {
       return { id: job.id, state, stopRequested, isChanged: changed > 0 };
     },
 
+    /** The other jobs that would be cancelled if these were cancelled or deleted. */
+    async dependants(parents: readonly { id: string }[]) {
+      const ids = idsOf(parents);
+      return (await database.call(dependantsOf, { tenantId, ids })).filter(({ id }) => !ids.includes(id));
+    },
+
     /** Applies an action to every job that matches. */
-    async changeMatching(action: JobAction, filter: JobFilter, { subject, cursor, ...options }: Matching) {
-      const record = context.beginSteps('admin');
-      const endsAt = performance.now() + options.budgetMs;
-      const target = await targetOf(action, filter);
-      const before = filter.states.length === 1 ? { state: filter.states[0] } : undefined;
-      const tally = emptyTally();
-      const change = (ids: number[]) =>
-        changeInto(tally, action, ids, options, (transaction, { length }) =>
-          record(transaction, {
-            action: `job.${action}`,
-            subject,
-            before,
-            after: { jobs: tally.changed + length },
-          }),
-        );
-      const refused: RetryRefusal[] = [];
-      do {
-        const page = await find(target, { cursor, limit: JOBS_PER_SEARCH, details: false });
-        refused.push(...(await change(page.jobs.map((job) => Number(job.id)))));
-        options.onProgress?.(tally.changed);
-        cursor = page.next;
-      } while (cursor !== undefined && performance.now() < endsAt);
-      // A job's parent may have been on a later page.
-      const stillRefused = await change(behindCancelledParents(refused));
-      for (const { reason } of refused) if (reason !== 'parentCancelled') tally[reason] += 1;
-      for (const { reason } of stillRefused) tally[reason] += 1;
-      return { ...tally, next: cursor };
+    changeMatching: async (action: JobAction, filter: JobFilter, options: Matching) =>
+      changePages(action, filter.states, pagesOf(await targetOf(action, filter)), options),
+
+    /**
+     * Counts the jobs that match, for a question. Deleting by date is for clearing out the past, so it leaves the
+     * jobs that were made then but are not due yet, and gives their number as `notDue`.
+     */
+    async countMatching(action: JobAction, filter: JobFilter, budgetMs: number) {
+      context.require('admin');
+      const [target, now] = [await targetOf(action, filter), await databaseTime(core.database)];
+      const isByDate = action === 'delete' && (filter.from ?? filter.until) !== undefined;
+      const isSpared = ({ state, dueAt }: JobSummary) =>
+        isByDate && JOB_ACTIONS.cancel.includes(state) && dueAt > now;
+      let notDue = 0;
+      async function* parts() {
+        for await (const jobs of pagesOf(target)) {
+          notDue += jobs.filter(isSpared).length;
+          yield { tenantId, ids: idsOf(jobs.filter((job) => !isSpared(job))) };
+        }
+      }
+      const endsThem = action === 'delete' || action === 'cancel';
+      const counted = await countedFor(action).count(parts(), { budgetMs, endsThem });
+      return { ...counted, states: target.states, notDue };
+    },
+
+    /**
+     * Applies an action to the jobs that a question counted, but for those that have left its states since.
+     * After about `budgetMs` it stops, and gives as `next` the confirmation with which to go on.
+     */
+    async changeCounted(
+      action: JobAction,
+      confirmation: Confirmation,
+      { states, budgetMs, ...options }: Matching & { states: readonly JobState[]; budgetMs: number },
+    ) {
+      context.require('admin');
+      const endsAt = performance.now() + budgetMs;
+      const parts = await countedFor(action).open(confirmation);
+      const allowed = states.filter((state) => JOB_ACTIONS[action].includes(state));
+      let next: Confirmation | undefined;
+      async function* pages() {
+        for await (const { ids, question, part } of parts) {
+          if (part > confirmation.part && performance.now() >= endsAt) {
+            next = { question, part };
+            return;
+          }
+          yield (await find({ states: allowed, ids }, { limit: ids.length, details: false })).jobs;
+        }
+      }
+      const tally = await changePages(action, states, pages(), options);
+      return { tally, next };
     },
   };
 }

@@ -1,13 +1,20 @@
-import { countHeldJobs, discardHeldJobs, type DiscardStep } from '../../platform/plugins/held-jobs.js';
+import {
+  countHeldJobs,
+  discardHeldJobs,
+  type DiscardStep,
+  heldJobIds,
+} from '../../platform/plugins/held-jobs.js';
 import { enablePlugin, listTypes, type StoredType } from '../../platform/plugins/job-types.js';
 import { storeHasType } from '../../platform/plugins/plugin-service.js';
 import { runsInProcess } from '../../platform/plugins/registry.js';
 import type { AuditValue } from '../access/audit-trail.js';
 import type { ActionContext } from './context.js';
+import { type Confirmation, CountedJobs } from './counted-jobs.js';
 
 export { MOST_HELD_COUNTED } from '../../platform/plugins/held-jobs.js';
 
 type Plugin = Pick<StoredType, 'no' | 'name'>;
+type DiscardOptions = { budgetMs: number; thenEnable: boolean };
 
 /** A store's job types, and turning them on and off. */
 export function pluginActions(context: ActionContext) {
@@ -38,6 +45,8 @@ export function pluginActions(context: ActionContext) {
     });
   }
 
+  const countedFor = (plugin: Plugin) => new CountedJobs(database, `plugin.discard ${plugin.no} ${tenantId}`);
+
   return {
     types,
 
@@ -53,9 +62,29 @@ export function pluginActions(context: ActionContext) {
     enable: async (plugin: Plugin & { heldJobs: number }) =>
       setEnabled(plugin, true, plugin.heldJobs > 0 ? { heldJobsKept: true } : {}),
 
-    /** If the time runs out, the plugin stays disabled, and the audit entry is one of cancelled jobs. */
-    async discardAndEnable(plugin: Plugin, budgetMs: number) {
+    /** Counts the held jobs, for a question. */
+    countHeld(plugin: Plugin, budgetMs: number) {
+      context.require('admin');
+      async function* parts() {
+        for await (const ids of heldJobIds(database, tenantId, plugin.no)) yield { tenantId, ids };
+      }
+      return countedFor(plugin).count(parts(), { budgetMs, endsThem: true });
+    },
+
+    /**
+     * Discards the held jobs that a question counted. If the time runs out, or without `thenEnable`, the plugin stays
+     * disabled, and the audit entry is one of cancelled jobs.
+     */
+    async discard(plugin: Plugin, confirmation: Confirmation, { budgetMs, thenEnable }: DiscardOptions) {
       const record = context.beginSteps('admin');
+      const parts = await countedFor(plugin).open(confirmation);
+      let next = confirmation;
+      async function* counted() {
+        for await (const { ids, question, part } of parts) {
+          next = { question, part };
+          yield ids;
+        }
+      }
       const endsAt = performance.now() + budgetMs;
       let discarded = 0;
       // Gives each statement of the discard a transaction, in which the entry is brought up to date.
@@ -72,9 +101,10 @@ export function pluginActions(context: ActionContext) {
           return answer;
         });
       const hasTime = () => performance.now() < endsAt;
-      if (!(await discardHeldJobs(database, tenantId, plugin.no, hasTime, audited))) {
-        return { outcome: 'unfinished', discarded } as const;
+      if (!(await discardHeldJobs(database, tenantId, plugin.no, hasTime, audited, counted()))) {
+        return { outcome: 'unfinished', discarded, next } as const;
       }
+      if (!thenEnable) return { outcome: 'discarded', discarded } as const;
       const isChanged = await setEnabled(plugin, true, { discarded }, record);
       return { outcome: isChanged ? 'enabled' : 'enabledMeanwhile', discarded } as const;
     },

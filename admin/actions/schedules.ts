@@ -67,14 +67,14 @@ export function scheduleActions(context: ActionContext) {
       }),
 
     /** Makes a run, or hurries one that waits for a retry. `started` is false if a run is already on its way. */
-    runNow: (id: string, ifTriggers?: number) =>
+    runNow: (id: string) =>
       context.change('admin', async (transaction, record) => {
         const old = await read(transaction, id);
         if (old.stoppedBy) throw new ScheduleStopped(old.stoppedBy, old.name);
         const run = await transaction.call(triggerSchedule, {
           tenantId: context.tenantId,
           id: old.id,
-          triggers: ifTriggers,
+          triggers: undefined,
           inProcess: old.context === JobContext.InProcess,
         });
         if (run === null) throw unknownSchedule(id);

@@ -11,16 +11,27 @@ const NAME = 'operator';
 const ACTOR = { role: 'operator', name: 'storejobs start' } as const;
 
 /** The generated password, or `undefined` if a node that is starting beside this one has just added the user. */
-async function issuePassword({ users }: StoreActions, userExists: boolean): Promise<string | undefined> {
+async function issuePassword(
+  { users }: StoreActions,
+  name: string,
+  exists: boolean,
+): Promise<string | undefined> {
   const password = generatePassword();
   try {
-    await (userExists
-      ? users.setPassword(NAME, password)
-      : users.add({ name: NAME, role: 'operator', password }));
+    await (exists ? users.setPassword(name, password) : users.add({ name, role: 'operator', password }));
     return password;
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;
+  }
+}
+
+/** Names are unique over all stores, so if a store's user is called "operator", this is "operator-2", and so on. */
+async function findOperator({ users }: Actions): Promise<{ name: string; exists: boolean }> {
+  for (let number = 1; ; number += 1) {
+    const name = number === 1 ? NAME : `${NAME}-${number}`;
+    const user = await users.find(name);
+    if (user === undefined || user.role === 'operator') return { name, exists: user !== undefined };
   }
 }
 
@@ -37,16 +48,17 @@ export async function prepareLogin(
   const system = actions.inStore(ACTOR, PLATFORM_TENANT_ID);
   const file = join(folder, 'first-password');
   const hasOperator = (await system.users.list()).length > 0;
-  const userExists = hasOperator && (await actions.users.find(NAME))?.role === 'operator';
-  const issued = reset || !hasOperator ? await issuePassword(system, userExists) : undefined;
+  const { name, exists } = await findOperator(actions);
+  let issued = reset || !hasOperator ? await issuePassword(system, name, exists) : undefined;
+  if (reset) issued ??= await issuePassword(system, name, true);
   if (issued !== undefined) {
     await makeDataFolder(folder);
     await writeFile(file, issued, { mode: 0o600 });
   }
 
   const password = issued ?? (await readFile(file, 'utf8').catch(() => ''));
-  if (issued !== undefined || (await actions.users.hasPassword(NAME, password))) {
-    return [`  User name: ${NAME}`, `  Password:  ${password}`];
+  if (issued !== undefined || (await actions.users.hasPassword(name, password))) {
+    return [`  User name: ${name}`, `  Password:  ${password}`];
   }
   return ['  Log in with your own password. If it is lost, start once with --reset-password.'];
 }

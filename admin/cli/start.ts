@@ -70,7 +70,11 @@ async function serveIfWanted(platform: Platform, { project, flags }: Run): Promi
   });
 }
 
-function announce({ flags: { role }, asJson }: Run, urls: Partial<WebServer['urls']>, login: string[]): void {
+function announce(
+  { flags: { role, resetPassword }, asJson }: Run,
+  urls: Partial<WebServer['urls']>,
+  login: string[],
+): void {
   const lines = [
     '',
     `${ROLES[role].title} is running. Ctrl-C stops it.`,
@@ -81,6 +85,8 @@ function announce({ flags: { role }, asJson }: Run, urls: Partial<WebServer['url
     ...login,
     '',
   ];
+  // The lines are left out of JSON, but a new password that nobody is told would be lost.
+  if (asJson && resetPassword) console.error(login.join('\n'));
   report({ json: { role, ...urls }, lines: lines.filter((line) => line !== undefined) }, asJson);
 }
 
@@ -106,7 +112,7 @@ async function runNode(run: Run, options: PlatformOptions): Promise<void> {
     server = await serveIfWanted(platform, run);
     await project.prepare?.(platform, dataFolder);
     const reset = flags.resetPassword ?? false;
-    const login = flags.role === 'jobs' ? [] : await prepareLogin(platform, dataFolder, { reset });
+    const login = flags.role === 'jobs' && !reset ? [] : await prepareLogin(platform, dataFolder, { reset });
     const starting = platform.start({
       contexts: ROLES[flags.role].contexts,
       concurrency: flags.concurrency ?? project.concurrency,

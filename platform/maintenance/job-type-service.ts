@@ -7,13 +7,17 @@ import { listTypes, type StoredType } from '../plugins/job-types.js';
 import { describeType } from '../plugins/plugin-service.js';
 import type { Registry } from '../plugins/registry.js';
 import { changeJobs } from '../queue/bulk-changes.js';
-import { countLeftovers, removeSchedules, someWaitingJobs } from './unserved-types.js';
+import { countLeftovers, removeSchedules, waitingJobs } from './unserved-types.js';
 
-/** Deletes what is left of a type that no live node runs. `beforeCommit` is given the counts so far. */
+/**
+ * Deletes what is left of a type that no live node runs: its schedules, and `parts` of its jobs, which are all that wait
+ * by default. `beforeCommit` is given the counts so far.
+ */
 export async function purgeUnservedType(
   database: Database,
   type: StoredType,
   beforeCommit: (transaction: Queryable, purged: { jobs: number; schedules: number }) => Promise<void>,
+  parts: AsyncIterable<{ tenantId: string; ids: number[] }> = waitingJobs(database, type.no),
 ) {
   if ((await listTypes(database, null)).some((row) => row.type.no === type.no && row.served)) {
     throw new StoreJobsError(
@@ -28,14 +32,11 @@ export async function purgeUnservedType(
     return removed;
   });
   let jobs = 0;
-  for (let before = -1; jobs > before;) {
-    before = jobs;
-    for (const { tenantId, ids } of await someWaitingJobs(database, type.no)) {
-      const { changed } = await changeJobs(database, tenantId, 'delete', ids, (transaction, { length }) =>
-        beforeCommit(transaction, { jobs: jobs + length, schedules }),
-      );
-      jobs += changed.length;
-    }
+  for await (const { tenantId, ids } of parts) {
+    const { changed } = await changeJobs(database, tenantId, 'delete', ids, (transaction, { length }) =>
+      beforeCommit(transaction, { jobs: jobs + length, schedules }),
+    );
+    jobs += changed.length;
   }
   return { jobs, schedules };
 }

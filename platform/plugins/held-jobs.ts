@@ -90,11 +90,18 @@ async function* findHeldJobs(session: Session, type: number, beginning: Beginnin
   }
 }
 
+/** The ids of the jobs that a disabled plugin holds now, a statement's worth at a time. */
+export async function* heldJobIds(session: Session, tenantId: string, type: number) {
+  const beginning = await session.call(beginDiscard, { tenantId, type });
+  if (beginning !== null) yield* findHeldJobs(session, type, beginning);
+}
+
 /**
  * Cancels the jobs that a disabled plugin holds now, in short transactions. It leaves the plugin disabled, so none
  * of them can start meanwhile, and stops if someone else enables it.
  *
  * `goOn` is told how many jobs each transaction has cancelled. If it says no while jobs are left, the result is false.
+ * `only` narrows it to what {@link heldJobIds} gave earlier.
  */
 export async function discardHeldJobs(
   session: Session,
@@ -102,13 +109,14 @@ export async function discardHeldJobs(
   type: number,
   goOn: (discarded: number) => boolean,
   step: DiscardStep = (discard) => discard(session),
+  only?: AsyncIterable<number[]>,
 ): Promise<boolean> {
   const beginning = await session.call(beginDiscard, { tenantId, type });
   if (beginning === null) return true;
   const { tenant, dueBy } = beginning;
 
   let mayGoOn = true;
-  for await (let ids of findHeldJobs(session, type, beginning)) {
+  for await (let ids of only ?? findHeldJobs(session, type, beginning)) {
     const outcome = await untilUnlocked(async () => {
       if (!mayGoOn) return 'stopped';
       const answer = await step((chosen) => chosen.call(discardJobs, { tenant, type, dueBy, ids }));

@@ -23,8 +23,8 @@ BEGIN
     s.paused_until := p_change ->> 'pausedUntil';
   END IF;
 
-  -- Saving what is already there must not drop an occurrence that is due.
-  IF s IS DISTINCT FROM v_before THEN
+  -- Saving what is already there must not drop an occurrence that is due. A schedule with an error has none.
+  IF s IS DISTINCT FROM v_before OR (s.error IS NOT NULL AND p_change ? 'override') THEN
     UPDATE schedules
     SET override = s.override, paused_until = s.paused_until, revision = revision + 1, error = NULL,
         (due_at, planned) = (SELECT * FROM replan(s, false))

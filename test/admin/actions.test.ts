@@ -63,16 +63,18 @@ describe('an action', function () {
       );
     const before = await everything();
 
+    const [enable, purge] = [`/plugins/${job.jobTypeId}/enable`, `/unserved/${sweep.jobTypeId}/purge`];
+    const aboutHeld = (await operator.post(`/stores/acme${enable}`)).hidden;
     const inStore = [
       ...['run', 'cancel', 'delete'].map((action) => [`/selected-jobs/${action}`, { id: waiting }]),
       ['/selected-jobs/retry', { id: cancelled }],
-      ['/matching-jobs/delete', { notAfter: Date.now() + 60_000 }],
+      ['/matching-jobs/delete', (await operator.get('/stores/acme/matching-jobs/delete')).hidden],
       [`/batches/${batch}/cancel`],
       [SWEEP, { kind: 'interval', every: '5', unit: 'hours' }],
       [`${SWEEP}/pause`],
       [`${SWEEP}/run`],
       [`/plugins/${sweep.jobTypeId}/disable`],
-      ...['run', 'discard'].map((heldJobs) => [`/plugins/${job.jobTypeId}/enable`, { heldJobs }]),
+      ...['run', 'discard'].map((heldJobs) => [enable, { ...aboutHeld, heldJobs }]),
       ['/users', { name: 'new', role: 'admin' }],
       ...['role', 'password', 'remove'].map((action) => [`/users/${clerk.id}/${action}`, { role: 'admin' }]),
       ['/tokens', { name: 'new' }],
@@ -80,7 +82,7 @@ describe('an action', function () {
       ['/settings', { weight: '7' }],
       ['/suspend'],
     ].map(([path, fields]) => [`/stores/acme${path}`, fields]);
-    for (const [path, fields] of [...inStore, [`/unserved/${sweep.jobTypeId}/purge`]]) {
+    for (const [path, fields] of [...inStore, [purge, (await operator.post(purge)).hidden]]) {
       assert.equal((await operator.post(path, { ...fields, confirmed: 'yes' })).status, 500, path);
       assert.deepEqual(await everything(), before, path);
     }
@@ -109,8 +111,8 @@ describe('an action', function () {
     const { acme, owner, allowEntries, count } = await openFaces();
     await acme.jobs.scheduleMany(job, times(1200));
     await allowEntries(`(after ->> 'jobs')::int <= 1000`);
-    const notAfter = Date.now() + 60_000;
-    assert.equal((await owner.post('/stores/acme/matching-jobs/delete', { notAfter })).status, 500);
+    const { hidden } = await owner.get('/stores/acme/matching-jobs/delete');
+    assert.equal((await owner.post('/stores/acme/matching-jobs/delete', hidden)).status, 500);
     assert.deepEqual([await count('ready'), await count('history')], [200, 0]);
     assert.deepEqual(
       (await acme.audit()).map(({ action, after }) => [action, after]),
@@ -121,12 +123,14 @@ describe('an action', function () {
   it('that has run out of time goes on from where it stopped', async () => {
     const { acme, asAdmin } = await openFaces();
     await acme.jobs.scheduleMany(job, times(2100));
-    const cancel = (cursor?) =>
-      asAdmin.jobs.changeMatching('cancel', ALL, { subject: '', cursor, budgetMs: 0 });
-    const first = await cancel();
-    assert.equal(first.changed, 2000);
-    const { changed, next } = await cancel(first.next);
-    assert.deepEqual([changed, next], [100, undefined]);
+    const partly = await asAdmin.jobs.countMatching('cancel', ALL, 0);
+    assert.deepEqual([partly.count, partly.isAll], [2000, false]);
+    const { question } = await asAdmin.jobs.countMatching('cancel', ALL, Infinity);
+    const cancel = (from) => asAdmin.jobs.changeCounted('cancel', from, { ...ALL, subject: '', budgetMs: 0 });
+    const first = await cancel({ question, part: 0 });
+    assert.equal(first.tally.changed, 2000);
+    const { tally, next } = await cancel(first.next);
+    assert.deepEqual([tally.changed, next], [100, undefined]);
   });
 
   it('commits what it can while a job is locked, and holds up no other action meanwhile', async () => {
@@ -134,7 +138,7 @@ describe('an action', function () {
     const [locked] = await acme.jobs.scheduleMany(job, times(3));
     const { deleting } = await platform.knex.transaction(async (transaction) => {
       await transaction('storejobs.ready').where({ id: locked }).forUpdate();
-      const deleting = asAdmin.jobs.changeMatching('delete', ALL, { subject: '', budgetMs: Infinity });
+      const deleting = asAdmin.jobs.changeMatching('delete', ALL, { subject: '' });
       await until(async () => (await count('ready')) === 1);
       assert.deepEqual((await acme.audit())[0].after, { jobs: 2 });
       assert.equal((await asAdmin.schedules.edit('pause', sweep.jobTypeId)).paused, true);

@@ -248,11 +248,7 @@ describe('retrying a continuation', () => {
     await jobs.cancel(parent);
     await followedUp(sql);
     const store = new Actions(platform).inStore(ACME_ADMIN, 'acme');
-    const tally = await store.jobs.changeMatching(
-      'retry',
-      { states: ['cancelled'] },
-      { subject: '', budgetMs: Infinity },
-    );
+    const tally = await store.jobs.changeMatching('retry', { states: ['cancelled'] }, { subject: '' });
     assert.deepEqual([tally.changed, tally.parentCancelled], [2101, 0]);
   });
 });

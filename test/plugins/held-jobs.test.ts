@@ -225,12 +225,17 @@ describe("a disabled plugin's held jobs", () => {
         assert.match((await owner.get('/stores/acme/plugins')).says, /Disabled 2 jobs held/);
         const chinese = visitAs(platform, { ...ACME_VIEWER, language: 'zh-CN' });
         assert.match((await chinese.get('/stores/acme/plugins')).says, /已停用 2 个作业暂缓中/);
-        assert.match((await owner.post(enable)).says, /2 jobs held Enable and run Enable and discard/);
+        const { says, hidden } = await owner.post(enable);
+        const { question } = hidden;
+        assert.match(says, /2 jobs held Enable and run Enable and discard/);
         assert.equal((await owner.post(enable, { heldJobs: 'drop' })).status, 400);
         assert.deepEqual(await standing(plugins), [false, 2, false]);
 
-        assert.match((await owner.post(enable, { heldJobs })).says, notice);
-        assert.match((await owner.post(enable, DISCARD)).says, /enabled in the meantime.*discarded 0 held/);
+        assert.match((await owner.post(enable, { heldJobs, question })).says, notice);
+        assert.match(
+          (await owner.post(enable, { ...DISCARD, question })).says,
+          /enabled in the meantime.*discarded 0 held/,
+        );
         assert.deepEqual(await statesOf(jobs, ids), [state, state]);
         assert.match(await audit(owner), entry);
         assert.equal((await audit(owner)).match(/Send receipt/g).length, 1);
@@ -254,7 +259,7 @@ describe("a disabled plugin's held jobs", () => {
       const opened = await openDisabled();
       const { free, transaction } = await withLockedJob(opened);
       const owner = visitAs(opened.platform, ACME_ADMIN);
-      const answering = owner.post(enable, DISCARD);
+      const answering = owner.post(enable, { ...(await owner.post(enable)).hidden, ...DISCARD });
       await inState(opened.jobs, free, 'cancelled');
       skipAhead(15_000);
       const { says, hidden } = await answering;

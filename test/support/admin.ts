@@ -36,6 +36,11 @@ function read(response) {
   return Object.assign(response, { says, hidden });
 }
 
+/** The hidden fields of a page's forms, once each. */
+export function formOn({ hidden }) {
+  return Object.fromEntries(Object.entries<string[]>(hidden).map(([name, values]) => [name, values.at(-1)]));
+}
+
 /** Someone with a cookie jar and no script, who asks for paths under the admin's own. */
 export function visitorOf(app, base = DEFAULT_PATH) {
   const agent = supertest.agent(app.callback());

@@ -16,9 +16,9 @@ export function findChromium() {
   return places.find((place) => existsSync(place));
 }
 
-/** Serves the standalone admin on loopback. */
-export async function serveAdmin(platform) {
-  const server = createAdminApp(platform).listen(0, '127.0.0.1');
+/** Serves the standalone admin, or an app that has the admin in it, on loopback. */
+export async function serveAdmin(platform, app = createAdminApp(platform)) {
+  const server = app.listen(0, '127.0.0.1');
   await once(server, 'listening');
   return {
     url: `http://127.0.0.1:${server.address().port}${DEFAULT_PATH}`,

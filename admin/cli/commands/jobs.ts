@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { tidyWord } from '../../../platform/calendar/typed-text.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
-import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
 import type { JobPage, JobSummary } from '../../../platform/contract/job-list.js';
+import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
 import type { JobFilter } from '../../../platform/queue/job-finder.js';
 import { isBlankSearch } from '../../../platform/queue/search-text.js';
 import type { StoreActions } from '../../actions/index.js';
@@ -183,7 +183,6 @@ async function changeAll(
     status,
     store.jobs.changeMatching(change, filter, {
       subject,
-      budgetMs: Infinity,
       onProgress,
       repeat: flags.repeat,
     }),

@@ -4,7 +4,7 @@ import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { askFirst } from './confirm.js';
+import { ask } from './confirm.js';
 import { noticeOf } from './job-notices.js';
 import { RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 import { originsOf } from './origins.js';
@@ -52,7 +52,10 @@ async function showBatch(page: Page, scope: Scope): Promise<void> {
 async function cancelBatch(page: Page, scope: Scope): Promise<void> {
   const batch = await batchOf(page, scope);
   const back = page.storeUrl(['batches', batch.id]);
-  if (askFirst(page, 'cancelBatch', { name: batch.label }, back)) return;
+  if (!page.form.text('confirmed')) {
+    const dependants = await scope.batches.dependants(batch);
+    return ask(page, { name: 'cancelBatch', values: { name: batch.label }, back, dependants });
+  }
   const tally = await scope.batches.change('cancel', batch);
   if (tally === undefined) return page.redirect(back, { name: 'batchEnded', tone: 'warn' });
   page.redirect(back, tally.stopping > 0 ? noticeOf('cancel', tally) : { name: 'batchCancelled' });

@@ -1,16 +1,13 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
-import type { JobFilter } from '../../../platform/queue/job-finder.js';
 import { parseId } from '../../../platform/support/text.js';
-import { JOB_ACTIONS, type JobAction, labelOf } from '../../actions/jobs.js';
+import { emptyTally, JOB_ACTIONS, type JobAction, labelOf, type Tally } from '../../actions/jobs.js';
 import type { Fields } from '../web/fields.js';
 import type { Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { ask, BUDGET_MS } from './confirm.js';
+import { ask, BUDGET_MS, confirmationOf, notesOn } from './confirm.js';
 import { noticeOf } from './job-notices.js';
 import { type JobSearch, NARROWINGS, readJobSearch } from './job-search.js';
-
-const MOST_COUNTED = 1000;
 
 function actionOf(page: Page): JobAction {
   return found((Object.keys(JOB_ACTIONS) as JobAction[]).find((name) => name === page.param('action')));
@@ -29,7 +26,8 @@ async function changeSelected(page: Page, scope: Scope): Promise<void> {
   if (action === 'delete' && !page.form.text('confirmed')) {
     const values = { count: jobs.length, shown: page.words.number(jobs.length) };
     const fields = { id: jobs.map((job) => job.id) };
-    return ask(page, { name: 'delete', values, back, fields, details: jobs.map(labelOf) });
+    const dependants = await scope.jobs.dependants(jobs);
+    return ask(page, { name: 'delete', values, back, fields, details: jobs.map(labelOf), dependants });
   }
 
   const repeat = page.form.text('confirmed') !== '';
@@ -42,7 +40,10 @@ async function changeSelected(page: Page, scope: Scope): Promise<void> {
 
   const tally = await scope.jobs.changeListed(action, jobs, { repeat });
   const isBackGone = action === 'delete' && back === page.storeUrl(['jobs', first.id]);
-  page.redirect(isBackGone ? page.storeUrl(['jobs']) : back, noticeOf(action, tally));
+  page.redirect(
+    isBackGone ? page.storeUrl(['jobs']) : back,
+    noticeOf(action, tally, page.form.text('confirmed') ? ids.length : 0),
+  );
 }
 
 function checkedSearch(page: Page, fields: Fields): JobSearch {
@@ -63,57 +64,53 @@ async function searchInWords({ words }: Page, scope: Scope, { typed }: JobSearch
   return lines.flatMap((line) => line || []);
 }
 
-/** The times that the question was asked about, so that the answer applies to the same jobs. */
-function pinnedTimes({ from, until }: JobFilter) {
-  return { notBefore: from?.getTime(), notAfter: until?.getTime() };
-}
-
 async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
   const { words } = page;
   const action = actionOf(page);
   const search = checkedSearch(page, page.query);
   const back = page.backOr(page.storeUrl(['jobs'], search.typed));
-  const target = await scope.jobs.targetOf(action, search.filter);
-  const { jobs } = await scope.jobs.find(target, { limit: MOST_COUNTED + 1, details: false });
-  if (jobs.length === 0) return page.redirect(back, noticeOf(action));
+  const counted = await scope.jobs.countMatching(action, search.filter, BUDGET_MS);
+  const { question, count, notDue, states, dependants } = counted;
+  if (count === 0 && notDue > 0) return page.redirect(back, { name: 'jobs.noneDue', tone: 'warn' });
+  if (count === 0) return page.redirect(back, noticeOf(action));
   ask(page, {
     name: action,
-    values: { count: jobs.length, shown: words.capped(jobs.length, MOST_COUNTED) },
+    values: { count, shown: words.number(count) },
     back,
-    fields: { ...search.typed, ...pinnedTimes(target) },
+    fields: { ...search.typed, question, counted: count },
     details: [
-      target.states.map((state) => words.t(`state.${state}`)).join(' · '),
+      states.map((state) => words.t(`state.${state}`)).join(' · '),
       ...(await searchInWords(page, scope, search)),
     ],
+    notes: [...notesOn(page, counted), ...(notDue > 0 ? [words.t('confirm.notDue', { count: notDue })] : [])],
+    dependants,
   });
+}
+
+/** Adds what the earlier requests of the same answer did, which its form carries along. */
+function withEarlier(form: Fields, tally: Tally): Tally {
+  const total = emptyTally();
+  for (const name of Object.keys(total) as (keyof Tally)[])
+    total[name] = tally[name] + (form.count(name) ?? 0);
+  return total;
 }
 
 async function changeMatching(page: Page, scope: Scope): Promise<void> {
   const action = actionOf(page);
   const search = checkedSearch(page, page.form);
-  const { typed, cursor } = search;
-  const [from, until] = [page.form.id('notBefore'), page.form.id('notAfter')];
-  if (until === undefined || Math.max(until, from ?? 0) > Date.UTC(9999, 0)) throw new Refusal('bad_request');
-  const filter = {
-    ...search.filter,
-    from: from ? new Date(from) : search.filter.from,
-    until: new Date(until),
-  };
+  const confirmation = confirmationOf(page);
+  if (confirmation === undefined) throw new Refusal('stale_form');
 
-  const subject = (await searchInWords(page, scope, search)).join(' · ');
-  const { next, ...tally } = await scope.jobs.changeMatching(action, filter, {
-    subject,
-    cursor,
+  const { tally, next } = await scope.jobs.changeCounted(action, confirmation, {
+    subject: (await searchInWords(page, scope, search)).join(' · '),
+    states: search.filter.states,
     budgetMs: BUDGET_MS,
   });
-  const back = page.backOr(page.storeUrl(['jobs'], typed));
-  if (next === undefined) return page.redirect(back, noticeOf(action, tally));
-  ask(page, {
-    name: 'goOn',
-    values: { count: tally.changed },
-    back,
-    fields: { ...typed, ...pinnedTimes(filter), cursor: next },
-  });
+  const [total, counted] = [withEarlier(page.form, tally), page.form.count('counted')];
+  const back = page.backOr(page.storeUrl(['jobs'], search.typed));
+  if (next === undefined) return page.redirect(back, noticeOf(action, total, counted));
+  const fields = { ...search.typed, ...next, ...total, counted };
+  ask(page, { name: 'goOn', values: { count: total.changed }, back, fields });
 }
 
 /** Retry, run now, cancel and delete: for one job or a selection, and for all that match a search. */

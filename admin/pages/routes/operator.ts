@@ -6,7 +6,7 @@ import type { Page } from '../web/page.js';
 import { PAGE_SIZE } from '../web/paging.js';
 import { found } from '../web/refusal.js';
 import { route } from '../web/route.js';
-import { askFirst } from './confirm.js';
+import { ask, BUDGET_MS, confirmationOf, notesOn } from './confirm.js';
 
 const actionsOf = (page: Page) => page.site.actions.acrossStores(page.access!);
 
@@ -63,10 +63,23 @@ async function purge(page: Page): Promise<void> {
   const { jobTypeId, name } = found(
     (await page.site.platform.jobTypes.list()).find((type) => type.jobTypeId === page.param('type')),
   );
-  if (askFirst(page, 'purge', { name }, back)) return;
+  const confirmation = confirmationOf(page);
+  if (confirmation === undefined) {
+    const counted = await actionsOf(page).countLeftovers(jobTypeId, BUDGET_MS);
+    const { question, count: jobs, schedules, dependants } = counted;
+    const values = { name, jobs, schedules };
+    return ask(page, {
+      name: 'purge',
+      values,
+      back,
+      fields: { question },
+      notes: notesOn(page, counted),
+      dependants,
+    });
+  }
   try {
-    await actionsOf(page).purge(jobTypeId);
-    page.redirect(back, { name: 'purged', values: { name } });
+    const purged = await actionsOf(page).purge(jobTypeId, confirmation);
+    page.redirect(back, { name: 'purged', values: { name, ...purged } });
   } catch (error) {
     if (!isStoreJobsError(error, 'job_type_served')) throw error;
     page.redirect(back, { name: 'stillServed', values: { name }, tone: 'warn' });

@@ -1,12 +1,15 @@
 import { HELD_JOB_CHOICES } from '../../../platform/contract/plugin-service.js';
+import type { Confirmation } from '../../actions/counted-jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { ask, BUDGET_MS } from './confirm.js';
+import { ask, BUDGET_MS, confirmationOf, dependantsInWords, notesOn } from './confirm.js';
 
 async function pluginOf(page: Page, { plugins }: Scope) {
   return found((await plugins.list()).find((type) => type.id === page.param('type')));
 }
+
+type Plugin = Awaited<ReturnType<typeof pluginOf>>;
 
 function heldInWords({ words }: Page, held: { heldJobs: number; heldJobsCapped: boolean }) {
   if (held.heldJobs === 0) return undefined;
@@ -24,32 +27,53 @@ async function disable(page: Page, scope: Scope): Promise<void> {
   page.redirect(page.storeUrl(['plugins']), { name: 'plugin.disable', values: { name: plugin.name } });
 }
 
-async function discardAndEnable(page: Page, scope: Scope): Promise<void> {
-  const plugin = await pluginOf(page, scope);
-  const earlier = page.form.count('discarded') ?? 0;
-  const { outcome, discarded } = await scope.plugins.discardAndEnable(plugin, BUDGET_MS);
+/** Asks what to do with a plugin's held jobs and gives true, unless it has none. */
+async function askAboutHeld(page: Page, scope: Scope, plugin: Plugin): Promise<boolean> {
+  const counted = await scope.plugins.countHeld(plugin, BUDGET_MS);
+  const { question, count, isAll, dependants } = counted;
+  if (count === 0) return false;
+  page.render('enable-plugin', {
+    section: 'plugins',
+    title: page.words.t('plugins.enableTitle', { name: plugin.name }),
+    id: plugin.id,
+    question,
+    isAll,
+    held: page.words.t('plugins.held', { count }),
+    notes: notesOn(page, counted),
+    dependants: dependantsInWords(page, dependants),
+  });
+  return true;
+}
+
+async function discard(page: Page, scope: Scope, plugin: Plugin, confirmation: Confirmation): Promise<void> {
+  // Jobs that there was no time to count get a question of their own.
+  const more = page.form.text('more');
+  const result = await scope.plugins.discard(plugin, confirmation, {
+    budgetMs: BUDGET_MS,
+    thenEnable: !more,
+  });
   const back = page.storeUrl(['plugins']);
-  const values = { name: plugin.name, count: earlier + discarded };
-  if (outcome === 'enabled') return page.redirect(back, { name: 'plugin.discarded', values });
-  if (outcome === 'enabledMeanwhile')
-    return page.redirect(back, { name: 'plugin.enabledMeanwhile', values, tone: 'warn' });
-  ask(page, { name: 'discardMore', values, back, fields: { heldJobs: 'discard', discarded: values.count } });
+  const values = { name: plugin.name, count: (page.form.count('discarded') ?? 0) + result.discarded };
+  if (result.outcome === 'unfinished') {
+    const fields = { heldJobs: 'discard', discarded: values.count, more, ...result.next };
+    return ask(page, { name: 'discardMore', values, back, fields });
+  }
+  const name = { enabled: 'discarded', enabledMeanwhile: 'enabledMeanwhile', discarded: 'partlyDiscarded' };
+  const tone = result.outcome === 'enabled' ? 'good' : 'warn';
+  page.redirect(back, { name: `plugin.${name[result.outcome]}`, values, tone });
 }
 
 async function enable(page: Page, scope: Scope): Promise<void> {
   const choice = page.form.choice('heldJobs', HELD_JOB_CHOICES);
-  if (choice === 'discard') return discardAndEnable(page, scope);
-
   const plugin = await pluginOf(page, scope);
-  const { id, name } = plugin;
-  const hasHeld = plugin.heldJobs > 0;
-  if (choice === undefined && (hasHeld || plugin.heldJobsCapped)) {
-    const title = page.words.t('plugins.enableTitle', { name });
-    return page.render('enable-plugin', { section: 'plugins', title, id, held: heldInWords(page, plugin) });
-  }
+  const confirmation = confirmationOf(page);
+  if (choice === 'discard' && confirmation) return discard(page, scope, plugin, confirmation);
+  if (choice !== 'run' && (await askAboutHeld(page, scope, plugin))) return;
+
   await scope.plugins.enable(plugin);
   const withHeld = scope.store.suspended ? 'plugin.enableSuspended' : 'plugin.enableHeld';
-  page.redirect(page.storeUrl(['plugins']), { name: hasHeld ? withHeld : 'plugin.enable', values: { name } });
+  const name = plugin.heldJobs > 0 ? withHeld : 'plugin.enable';
+  page.redirect(page.storeUrl(['plugins']), { name, values: { name: plugin.name } });
 }
 
 /** Turning plugins on and off for one store. */

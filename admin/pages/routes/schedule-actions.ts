@@ -8,7 +8,8 @@ import { type Scope, storeRoute } from '../web/route.js';
 import { problemInWords } from '../wording/schedule-words.js';
 import { readDay } from '../wording/typed-date.js';
 import type { Words } from '../wording/words.js';
-import { scheduleOf, showSchedule, tryEdit } from './schedules.js';
+import { isEdited } from './schedule-form.js';
+import { saveSchedule, scheduleOf, tryEdit } from './schedules.js';
 
 function goBack(page: Page, info: ScheduleInfo, name: string, tone?: Notice['tone'], caveat?: string): void {
   const also = caveat === undefined ? [] : [{ name: `schedule.caveat.${caveat}` }];
@@ -35,13 +36,19 @@ async function apply(
 ) {
   const conflict = await tryEdit(page, scope, edit, info, details);
   if (conflict) return goBack(page, info, 'scheduleChanged', 'warn');
+  // The end of a pause that has been made is no longer text to keep.
+  if (details?.until) page.form = page.form.with({ date: '', time: '' });
   const edited = await scheduleOf(page, scope);
   const obstacle = edit === 'resume' ? obstacleOf(edited) : undefined;
   if (obstacle) return goBack(page, info, 'schedule.unpaused', 'warn', obstacle);
   goBack(page, info, `schedule.${edit}`, 'good', edit === 'pause' ? caveatOfPause(info, edited) : undefined);
 }
 
-function readPauseEnd(words: Words, date: string, time: string): { until?: Date; errors?: object } {
+function readPauseEnd(
+  words: Words,
+  date: string,
+  time: string,
+): { until?: Date; errors?: Record<string, string> } {
   const day = readDay(date);
   if (day === undefined) return { errors: { date: words.t('problem.date_unreadable') } };
   try {
@@ -60,9 +67,17 @@ async function pause(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
   if (!info.editable) throw new Refusal('forbidden');
   const [date, time] = [page.form.text('date'), page.form.text('time')];
-  const { until, errors } = page.form.list('date').length > 0 ? readPauseEnd(page.words, date, time) : {};
-  if (errors) return showSchedule(page, info, { pause: { date, time, errors } }, 422);
+  const hasEnd = page.form.list('date').length > 0 && page.form.text('pressed') !== 'pause';
+  const { until, errors } = hasEnd ? readPauseEnd(page.words, date, time) : {};
+  if (errors) return page.reopen(page.storeUrl(['schedules', info.id]), errors);
   await apply(page, scope, 'pause', info, { until });
+}
+
+/** All of a schedule's page is one form, so what Enter means is told by which of its parts has been typed into. */
+async function enter(page: Page, scope: Scope): Promise<void> {
+  if (page.form.text('date') + page.form.text('time') === '') return saveSchedule(page, scope);
+  if (!isEdited(page.form)) return pause(page, scope);
+  goBack(page, await scheduleOf(page, scope), 'schedule.chooseButton', 'warn');
 }
 
 function undoing(edit: 'resume' | 'reset') {
@@ -72,10 +87,7 @@ function undoing(edit: 'resume' | 'reset') {
 async function runNow(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
   try {
-    const { started, hurried } = await scope.schedules.runNow(
-      info.id,
-      page.form.count('triggers') ?? info.triggers,
-    );
+    const { started, hurried } = await scope.schedules.runNow(info.id);
     if (!started) goBack(page, info, 'schedule.alreadyStarted', 'warn');
     else if (!info.served) goBack(page, info, 'schedule.due', 'warn', 'unserved');
     else goBack(page, info, hurried ? 'schedule.hurried' : 'schedule.trigger');
@@ -88,6 +100,7 @@ async function runNow(page: Page, scope: Scope): Promise<void> {
 /** What can be done to a schedule besides editing it. */
 export const scheduleActionRoutes = [
   storeRoute('POST /schedules/:schedule/pause', 'admin', pause),
+  storeRoute('POST /schedules/:schedule/enter', 'admin', enter),
   storeRoute('POST /schedules/:schedule/resume', 'admin', undoing('resume')),
   storeRoute('POST /schedules/:schedule/reset', 'admin', undoing('reset')),
   storeRoute('POST /schedules/:schedule/run', 'admin', runNow),

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { checkSchedule } from '../../../platform/calendar/check-schedule.js';
 import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
@@ -64,6 +65,16 @@ export function postedForm(fields: Fields): ScheduleForm {
     expression: fields.text('expression'),
     timeZone: fields.text('timeZone'),
   };
+}
+
+/** Stands for the form as it was opened, to tell later whether the schedule or the text has changed since. */
+export function basisOf(form: ScheduleForm): string {
+  return hash('sha256', JSON.stringify(form), 'base64url');
+}
+
+/** Whether a form that was sent differs from how it was opened. */
+export function isEdited(fields: Fields): boolean {
+  return basisOf(postedForm(fields)) !== fields.text('basis');
 }
 
 function fieldsOf(form: ScheduleForm): object {

@@ -9,7 +9,7 @@ import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { scheduleInWords } from '../wording/schedule-words.js';
 import type { Words } from '../wording/words.js';
-import { formOf, KINDS, postedForm, type Reading, readSchedule, type ScheduleForm } from './schedule-form.js';
+import { basisOf, formOf, isEdited, KINDS, postedForm, type Reading, readSchedule } from './schedule-form.js';
 
 const PREVIEWED_RUNS = 5;
 
@@ -18,9 +18,10 @@ export function scheduleOf(page: Page, { schedules }: Scope): Promise<ScheduleIn
   return schedules.get(page.param('schedule'));
 }
 
-/** Whether a schedule already is as an edit asks, as it is after a double click. */
+/** Whether a schedule already is as an edit asks, so that there is nothing to save or to refuse. */
 const IS_DONE: Record<ScheduleEdit, (info: ScheduleInfo, details: EditDetails) => boolean> = {
-  set: (info, { schedule }) => isDeepStrictEqual(info.schedule, schedule),
+  set: (info, { schedule }) =>
+    isDeepStrictEqual(info.schedule, schedule) && !info.ignoredOverride && !info.error,
   reset: (info) => !info.isOverridden && !info.ignoredOverride && !info.error,
   pause: (info, { until }) => info.paused && isDeepStrictEqual(info.pausedUntil, until),
   resume: (info) => !info.paused,
@@ -34,7 +35,7 @@ export async function tryEdit(
   info: ScheduleInfo,
   details: EditDetails = {},
 ) {
-  const ifRevision = page.form.count('revision') ?? info.revision;
+  const ifRevision = details.ifRevision ?? page.form.count('revision') ?? info.revision;
   try {
     if (!IS_DONE[edit](info, details)) await scope.schedules.edit(edit, info.id, { ...details, ifRevision });
     return undefined;
@@ -86,21 +87,21 @@ function preview(words: Words, { schedule, error }: Reading, info: ScheduleInfo)
   };
 }
 
-/** What a schedule's page shows in place of the saved schedule, after a form has been sent. */
-interface Draft {
-  form?: ScheduleForm;
-  /** The revision that the editor was opened at. */
-  revision?: number | undefined;
-  conflict?: boolean;
-  pause?: { date: string; time: string; errors: object };
+/** What the editor shows: the text that came back with a form, if that had been edited, or else what is saved. */
+function editorOf({ typed }: Page, info: ScheduleInfo) {
+  const saved = formOf(info.schedule);
+  if (!typed?.text('kind') || !isEdited(typed)) return { form: saved, basis: basisOf(saved) };
+  // The visitor's own reset is no change by someone else.
+  const basis =
+    typed.text('pressed') === 'reset' ? basisOf(formOf(info.defaultSchedule)) : typed.text('basis');
+  return { form: postedForm(typed), basis };
 }
 
-/** Shows a schedule's page, with whatever was typed into it. */
-export function showSchedule(page: Page, info: ScheduleInfo, draft: Draft = {}, status?: number): void {
-  const { words } = page;
-  const form = draft.form ?? formOf(info.schedule);
+async function showSchedule(page: Page, scope: Scope): Promise<void> {
+  const info = await scheduleOf(page, scope);
+  const { words, typed, errors } = page;
+  const { form, basis } = editorOf(page, info);
   const reading = readSchedule(words, form, info);
-  const isRefused = draft.form !== undefined && reading.field !== undefined;
   const model = {
     section: 'schedules',
     title: info.name,
@@ -111,14 +112,12 @@ export function showSchedule(page: Page, info: ScheduleInfo, draft: Draft = {}, 
     kinds: KINDS,
     units: ['seconds', 'minutes', 'hours'].map((name) => ({ name, chosen: name === form.unit })),
     weekdays: WEEKDAYS.map((name) => ({ name, chosen: form.days.includes(name) })),
-    revision: draft.revision ?? info.revision,
-    isRefused,
-    errors: isRefused ? { [reading.field]: reading.error } : {},
+    basis,
+    isRefused: reading.field !== undefined && reading.field in errors,
     preview: preview(words, reading, info),
-    conflict: draft.conflict,
-    pause: draft.pause,
+    pause: { date: typed?.text('date'), time: typed?.text('time') },
   };
-  page.render('schedule', model, status);
+  page.render('schedule', model);
 }
 
 async function listSchedules(page: Page, scope: Scope): Promise<void> {
@@ -130,30 +129,38 @@ async function listSchedules(page: Page, scope: Scope): Promise<void> {
 async function previewSchedule(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
   const form = postedForm(page.form);
-  if (!page.isUpdate) return showSchedule(page, info, { form, revision: page.form.count('revision') });
+  if (!page.isUpdate) return page.reopen(page.storeUrl(['schedules', info.id]), {}, 200);
   const { words } = page;
   page.renderPart('schedule-preview', { preview: preview(words, readSchedule(words, form, info), info) });
 }
 
-async function saveSchedule(page: Page, scope: Scope): Promise<void> {
+/** Saves the editor's schedule, unless someone else has saved another since it was opened. */
+export async function saveSchedule(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
   if (!info.editable) throw new Refusal('forbidden');
-  const form = postedForm(page.form);
-  const revision = page.form.count('revision') ?? info.revision;
-  const { schedule } = readSchedule(page.words, form, info);
-  if (schedule === undefined) return showSchedule(page, info, { form, revision }, 422);
+  const url = page.storeUrl(['schedules', info.id]);
+  const { schedule, field, error } = readSchedule(page.words, postedForm(page.form), info);
+  if (schedule === undefined) return page.reopen(url, { [field]: error });
 
-  const conflict = await tryEdit(page, scope, 'set', info, { schedule });
-  if (conflict) return showSchedule(page, conflict, { form, conflict: true }, 409);
+  // A pause changes the revision too, but saving does not undo it, so the schedules themselves are compared.
+  const basis = page.form.text('basis');
+  const isStale =
+    basis !== '' && basis !== basisOf(formOf(info.schedule)) && !IS_DONE.set(info, { schedule });
+  const details = basis ? { schedule, ifRevision: info.revision } : { schedule };
+  const conflict = isStale ? info : await tryEdit(page, scope, 'set', info, details);
+  if (conflict) {
+    // The visitor is told, so saving again replaces this schedule, though no later one.
+    page.form = page.form.with({ basis: basisOf(formOf(conflict.schedule)) });
+    const theirs = scheduleInWords(page.words, conflict.schedule);
+    return page.reopen(url, { conflict: page.words.t('editor.conflict', { schedule: theirs }) }, 409);
+  }
   page.redirect(page.storeUrl(['schedules']), { name: 'scheduleSaved', values: { name: info.name } });
 }
 
 /** The Schedule tab, and its editor. */
 export const scheduleRoutes = [
   storeRoute('GET /schedules', 'viewer', listSchedules),
-  storeRoute('GET /schedules/:schedule', 'viewer', async (page, scope) =>
-    showSchedule(page, await scheduleOf(page, scope)),
-  ),
+  storeRoute('GET /schedules/:schedule', 'viewer', showSchedule),
   storeRoute('POST /schedules/:schedule', 'admin', saveSchedule),
   storeRoute('POST /schedules/:schedule/preview', 'admin', previewSchedule),
 ];

@@ -1,4 +1,6 @@
 import { isBlank, tidy, wholeNumber } from '../../../platform/calendar/typed-text.js';
+import { type Limits, LimitsChanged } from '../../actions/store-settings.js';
+import type { Fields } from '../web/fields.js';
 import type { Page } from '../web/page.js';
 import { type Scope, storeOnlyRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
@@ -6,9 +8,38 @@ import { askFirst } from './confirm.js';
 const HIGHEST_CAP = 1_000_000;
 const HIGHEST_WEIGHT = 100;
 
-function showSettings(page: Page, { store }: Scope, refused?: { typed: object; errors: object }): void {
-  const typed = { maxConcurrency: store.maxConcurrency, weight: store.weight };
-  page.render('settings', { section: 'settings', typed, ...refused }, refused && 422);
+const typedLimits = (fields: Fields) => ({
+  maxConcurrency: fields.text('maxConcurrency'),
+  weight: fields.text('weight'),
+});
+
+/** The limits that the form's page showed. */
+function seenLimits(fields: Fields): Limits | undefined {
+  const weight = fields.count('seenWeight');
+  return weight === undefined ? undefined : { weight, maxConcurrency: fields.count('seenCap') ?? null };
+}
+
+function showSettings(page: Page, { store }: Scope): void {
+  const { typed } = page;
+  const seen = (typed && seenLimits(typed)) ?? store;
+  page.render('settings', { section: 'settings', typed: typed ? typedLimits(typed) : store, seen });
+}
+
+/** Shows the other person's limits, with only the visitor's own edits on top, to be saved again. */
+function reopenOver(page: Page, current: Limits, wanted: Limits, seen: Limits): void {
+  const { words } = page;
+  const textOf = (name: keyof Limits) =>
+    wanted[name] === seen[name] ? String(current[name] ?? '') : page.form.text(name);
+  page.form = page.form.with({
+    maxConcurrency: textOf('maxConcurrency'),
+    weight: textOf('weight'),
+    seenCap: String(current.maxConcurrency ?? ''),
+    seenWeight: String(current.weight),
+  });
+  const cap =
+    current.maxConcurrency === null ? words.t('settings.noCap') : words.number(current.maxConcurrency);
+  const conflict = words.t('settings.conflict', { cap, weight: current.weight });
+  page.reopen(page.storeUrl(['settings']), { conflict }, 409);
 }
 
 /** A whole number from 1 to `most`, perhaps typed with separators between its thousands. */
@@ -19,7 +50,7 @@ function readCount(typed: string, most: number): number | undefined {
 
 async function saveLimits(page: Page, scope: Scope): Promise<void> {
   const { store } = scope;
-  const typed = { maxConcurrency: page.form.text('maxConcurrency'), weight: page.form.text('weight') };
+  const typed = typedLimits(page.form);
   const maxConcurrency = isBlank(typed.maxConcurrency) ? null : readCount(typed.maxConcurrency, HIGHEST_CAP);
   const weight = readCount(typed.weight, HIGHEST_WEIGHT);
   if (maxConcurrency === undefined || weight === undefined) {
@@ -28,9 +59,15 @@ async function saveLimits(page: Page, scope: Scope): Promise<void> {
         maxConcurrency === undefined && page.words.t('settings.capInvalid', { most: HIGHEST_CAP }),
       weight: weight === undefined && page.words.t('settings.weightInvalid', { most: HIGHEST_WEIGHT }),
     };
-    return showSettings(page, scope, { typed, errors });
+    return page.reopen(page.storeUrl(['settings']), errors);
   }
-  await scope.settings.setLimits({ maxConcurrency, weight });
+  const [wanted, seen] = [{ maxConcurrency, weight }, seenLimits(page.form)];
+  try {
+    await scope.settings.setLimits(wanted, seen);
+  } catch (error) {
+    if (!(error instanceof LimitsChanged)) throw error;
+    return reopenOver(page, error.current, wanted, seen!);
+  }
   page.redirect(page.storeUrl(['settings']), { name: 'store.limits', values: { name: store.name } });
 }
 

@@ -25,6 +25,11 @@ export class Fields {
     );
   }
 
+  /** A copy with these fields replaced. */
+  with(changes: Record<string, string>): Fields {
+    return new Fields({ ...this.all(), ...changes });
+  }
+
   /** The fields that may be shown again. */
   typed(): Record<string, string[]> {
     return Object.fromEntries(Object.entries(this.all()).filter(([name]) => !SECRET_FIELDS.includes(name)));

@@ -1,5 +1,6 @@
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { SearchTimeout } from '../../../platform/queue/job-finder.js';
+import { QuestionExpired } from '../../actions/counted-jobs.js';
 
 const STATUSES = {
   bad_request: 400,
@@ -35,6 +36,7 @@ export function found<Value>(value: Value | undefined): Value {
 export function refusalOf(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof SearchTimeout) return new Refusal('too_slow');
+  if (error instanceof QuestionExpired) return new Refusal('stale_form');
   if (!isStoreJobsError(error)) return new Refusal('fault');
   if (error.code === 'forbidden') return new Refusal('forbidden');
   if (error.code === 'database_unavailable' || error.code === 'platform_stopped')

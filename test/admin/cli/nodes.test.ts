@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { JobSchedule } from '../../../platform/index.js';
+import { ACME_ADMIN, addUser, logIn, OPERATOR } from '../../support/admin.js';
 import { newDatabase } from '../../support/cluster.js';
 import { defineRecurring, inState, usePlatforms } from '../../support/platform.js';
 import { useProjects } from './command.js';
@@ -49,6 +50,17 @@ describe('start, migrate and doctor', function () {
     assert.equal(await statusOf(at('/metrics'), { authorization: `Bearer ${TOKEN}` }), 200);
     assert.equal(await statusOf(at('/manage/monitor/jobs')), 404);
     assert.equal(await problemsOf(cli), '');
+  });
+
+  it('give a new password whenever --reset-password is given, even on a job server with the name taken', async () => {
+    const { database, platform } = await open();
+    await addUser(platform, { ...ACME_ADMIN, name: 'Operator' });
+    await addUser(platform, OPERATOR);
+    const start = newProject(database).begin('start --role jobs --reset-password');
+    const [, name, password] = await start.printed(/running[^]*User name: (\S+)\n +Password: +(\S+)\n/);
+    assert.equal(name, 'operator-2');
+    assert.equal((await (await logIn(platform, name, password)).get('/nodes')).status, 200);
+    await logIn(platform, 'Operator');
   });
 
   it('migrate a configured database only when told to, and find what is wrong with it', async () => {

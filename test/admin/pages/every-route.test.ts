@@ -18,7 +18,7 @@ import { followedUp, usePlatforms } from '../../support/platform.js';
 const ACTIONS = ['retry', 'run', 'cancel', 'delete'];
 /** These are about the visitor's own login and forms, and have tests of their own. */
 const OWN_ACCOUNT = ['/logout', '/account', '/answers/:answer'];
-const VISIT_TABLES = ['user_sessions', 'login_attempts', 'sent_forms'];
+const VISIT_TABLES = ['user_sessions', 'login_attempts', 'sent_forms', 'counted_jobs'];
 
 describe('every route of the admin', function () {
   this.timeout(90_000);
@@ -66,7 +66,6 @@ describe('every route of the admin', function () {
     const form = {
       id: [ids.failed, ids.later, ids.awaiting],
       confirmed: 'yes',
-      notAfter: String(Date.now() + 60_000),
       kind: 'interval',
       every: '7',
       unit: 'hours',
@@ -86,7 +85,12 @@ describe('every route of the admin', function () {
           /:(\w+)/g,
           (_, name) => values[name] ?? assert.fail(`No id for ${route.path}`),
         );
-        const page = route.method === 'GET' ? await visitor.get(path) : await visitor.post(path, form);
+        const asked = route.method === 'POST' && path.includes('matching-jobs') && (await visitor.get(path));
+        const question = (asked && asked.hidden.question) || [];
+        // With no job to ask about, there is no question to answer.
+        if (asked && asked.says.includes('does not apply to these jobs')) continue;
+        const page =
+          route.method === 'GET' ? await visitor.get(path) : await visitor.post(path, { ...form, question });
         if (page.status === 200) assert.equal(page.req.method, 'GET', `${path} does not redirect`);
         yield { route, page, what: `${route.method} ${path}` };
       }

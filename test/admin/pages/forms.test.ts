@@ -4,17 +4,22 @@ import { createAdmin, createAdminApp, DEFAULT_PATH } from '../../../admin/index.
 import { DEFAULT_RETENTION } from '../../../platform/contract/retention.js';
 import { CORE } from '../../../platform/host/platform.js';
 import { expireRows, expiries } from '../../../platform/maintenance/expiries.js';
-import { ACME_ADMIN, addUser, logIn, OPERATOR, PASSWORD, visitAs, visitorOf } from '../../support/admin.js';
+import {
+  ACME_ADMIN,
+  addUser,
+  formOn,
+  logIn,
+  OPERATOR,
+  PASSWORD,
+  visitAs,
+  visitorOf,
+} from '../../support/admin.js';
 import { defineJob, times, usePlatforms } from '../../support/platform.js';
 import { until } from '../../support/until.js';
 
 const TOKENS = '/stores/acme/tokens';
 const USERS = '/stores/acme/users';
 const secretOn = (page) => /class="secret">([^<]+)/.exec(page.text)?.[1];
-
-/** The hidden fields of a page's forms, once each. */
-const formOn = ({ hidden }) =>
-  Object.fromEntries(Object.entries<string[]>(hidden).map(([name, values]) => [name, values.at(-1)]));
 
 describe('a form of the admin', () => {
   const open = usePlatforms();

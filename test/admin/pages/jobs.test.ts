@@ -172,7 +172,7 @@ describe('the pages of jobs', () => {
     );
     const other = await jobs.schedule(shop.receipt, { channel: 'web' });
     const question = await owner.get('/stores/acme/matching-jobs/cancel?q=import');
-    assert.match(question.says, /Cancel 1,000\+ jobs\?.*“import”/);
+    assert.match(question.says, /Cancel 2,500 jobs\?.*“import”/);
     assert.match((await owner.get(JOBS)).says, /Selected: Cancel Delete All that match Retry all that match/);
     const newcomer = await jobs.schedule(shop.receipt, { channel: 'import' });
 

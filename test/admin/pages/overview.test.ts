@@ -107,18 +107,14 @@ describe("an operator's pages", () => {
     await open({ database, plugins: [served], start: true });
     const [id] = await jobs.scheduleMany(retired, times(3));
     const operator = visitAs(platform, OPERATOR);
+    const purge = async ({ jobTypeId }, path = `/unserved/${jobTypeId}/purge`) =>
+      operator.post(path, (await operator.post(path)).hidden);
     await shows(operator, '/unserved', /Retired \S+ 3 0 Purge/);
 
-    assert.match(
-      (await operator.post(`/unserved/${served.jobTypeId}/purge`, { confirmed: 'yes' })).says,
-      /nothing was purged/,
-    );
+    assert.match((await purge(served)).says, /nothing was purged/);
     assert.match((await operator.post(`/unserved/${retired.jobTypeId}/purge`)).says, /Purge “Retired”\?/);
     assert.ok(await jobs.get(id));
-    assert.match(
-      (await operator.post(`/unserved/${retired.jobTypeId}/purge`, { confirmed: 'yes' })).says,
-      /No work is stranded/,
-    );
+    assert.match((await purge(retired)).says, /No work is stranded/);
     assert.equal(await jobs.get(id), undefined);
     assert.match(
       (await operator.get('/stores/*/audit')).says,

@@ -140,11 +140,8 @@ describe('the Schedule tab', () => {
     assert.match((await owner.post(`${report}/reset`, { revision })).says, /Someone else has just changed/);
     assert.equal((await current()).schedule.every, 2);
 
-    const again = () => owner.send(report, { ...mine, revision: told.hidden.revision[0] });
-    assert.deepEqual(
-      (await Promise.all([again(), again()])).map(({ status }) => status),
-      [303, 303],
-    );
+    const again = () => owner.post(report, { ...mine, ...told.hidden });
+    for (const page of await Promise.all([again(), again()])) assert.equal(page.status, 200);
     const { says } = await owner.get('/stores/acme/audit');
     assert.match(says, /Every 2 hours Every 3 hours owner .* Every day at 07:00 Every 2 hours ops/);
     assert.equal(says.match(/Changed a schedule/g).length, 2);
@@ -176,11 +173,12 @@ describe('the Schedule tab', () => {
   it('makes one run of a double click, even if the first has already ended', async () => {
     const { platform, owner, current, jobs, sql } = await openShop();
     await platform.start();
-    const click = () => owner.post(`${report}/run`, { triggers: '0' });
     await owner.post('/preferences');
+    const { hidden } = await owner.get(report);
+    const click = () => owner.post(`${report}/run`, hidden);
     await Promise.all([click(), click()]);
     await inState(jobs, (await current()).lastJobId, 'succeeded');
-    assert.match((await click()).says, /already been started/);
+    assert.match((await click()).says, /Daily sales report has been started/);
     const runs = await sql(`SELECT FROM storejobs.history WHERE tenant = 1 AND meta ->> 'schedule' = ?`, [
       shop.report.jobTypeId,
     ]);
