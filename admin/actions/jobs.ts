@@ -241,7 +241,8 @@ export function jobActions(context: ActionContext, reader: JobReader) {
 
     /**
      * Counts the jobs that match, for a question. Deleting by date is for clearing out the past, so it leaves the
-     * jobs that were made then but are not due yet, and gives their number as `notDue`.
+     * jobs that were made then but are not due yet, and gives their number as `notDue`. A retry leaves the jobs
+     * that may have done their work, and gives their number as `workDone`.
      */
     async countMatching(action: JobAction, filter: JobFilter, budgetMs: number) {
       context.require('admin');
@@ -249,16 +250,19 @@ export function jobActions(context: ActionContext, reader: JobReader) {
       const isByDate = action === 'delete' && (filter.from ?? filter.until) !== undefined;
       const isSpared = ({ state, dueAt }: JobSummary) =>
         isByDate && JOB_ACTIONS.cancel.includes(state) && dueAt > now;
-      let notDue = 0;
+      const leftOut = { notDue: 0, workDone: 0 };
       async function* parts() {
         for await (const jobs of pagesOf(target)) {
-          notDue += jobs.filter(isSpared).length;
-          yield { tenantId, ids: idsOf(jobs.filter((job) => !isSpared(job))) };
+          const ids = idsOf(jobs.filter((job) => !isSpared(job)));
+          const done = new Set(action === 'retry' ? await withWorkDone(ids) : []);
+          leftOut.notDue += jobs.length - ids.length;
+          leftOut.workDone += done.size;
+          yield { tenantId, ids: ids.filter((id) => !done.has(id)) };
         }
       }
       const endsThem = action === 'delete' || action === 'cancel';
       const counted = await countedFor(action).count(parts(), { budgetMs, endsThem });
-      return { ...counted, states: target.states, notDue };
+      return { ...counted, ...leftOut, states: target.states };
     },
 
     /**

@@ -121,9 +121,11 @@ describe('cancelling a running job', () => {
     assert.match((await owner.get(`/jobs/${id}`)).says, /cancelled too late, and ran to its end/);
     assert.match((await ownerOf(platform, 'zh-CN').get(`/jobs/${id}`)).says, /已运行完毕/);
     const all = await owner.get('/matching-jobs/retry?state=cancelled');
+    assert.match(all.says, /Retry this job\?.*One more job matches, but is left out, because it may already/);
+    assert.match((await owner.post('/matching-jobs/retry', all.hidden)).says, /^ The job will be tried again\. Jobs /);
     assert.match(
-      (await owner.post('/matching-jobs/retry', all.hidden)).says,
-      /The job will be tried again\. One job was not retried, because it may already have done its work/,
+      (await owner.get('/matching-jobs/retry?state=cancelled')).says,
+      /^ One job was not retried, because it may already have done its work/,
     );
     const asked = await owner.act('retry', id);
     assert.match(asked.says, new RegExp(`Do the work again\\?.*twice.*Mail #${id}`));

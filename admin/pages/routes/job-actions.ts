@@ -2,7 +2,7 @@ import { JOB_STATES } from '../../../platform/contract/job.js';
 import { parseId } from '../../../platform/support/text.js';
 import { emptyTally, JOB_ACTIONS, type JobAction, labelOf, type Tally } from '../../actions/jobs.js';
 import type { Fields } from '../web/fields.js';
-import type { Page } from '../web/page.js';
+import type { Notice, Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { ask, BUDGET_MS, confirmationOf, notesOn } from './confirm.js';
@@ -64,15 +64,21 @@ async function searchInWords({ words }: Page, scope: Scope, { typed }: JobSearch
   return lines.flatMap((line) => line || []);
 }
 
+/** Going back from an answer asks the question again, so finding no jobs must not read as if that answer had failed. */
+function whyNoneApply({ notDue, workDone }: { notDue: number; workDone: number }): Notice {
+  if (workDone > 0) return { name: 'jobs.workDone', values: { count: workDone } };
+  return { name: notDue > 0 ? 'jobs.noneDue' : 'jobs.noneLeft' };
+}
+
 async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
   const { words } = page;
   const action = actionOf(page);
   const search = checkedSearch(page, page.query);
   const back = page.backOr(page.storeUrl(['jobs'], search.typed));
   const counted = await scope.jobs.countMatching(action, search.filter, BUDGET_MS);
-  const { question, count, notDue, states, dependants } = counted;
-  if (count === 0 && notDue > 0) return page.redirect(back, { name: 'jobs.noneDue', tone: 'warn' });
-  if (count === 0) return page.redirect(back, noticeOf(action));
+  const { question, count, states, dependants } = counted;
+  if (count === 0) return page.redirect(back, { ...whyNoneApply(counted), tone: 'warn' });
+  const leftOut = (['notDue', 'workDone'] as const).filter((cause) => counted[cause] > 0);
   ask(page, {
     name: action,
     values: { count, shown: words.number(count) },
@@ -82,7 +88,7 @@ async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
       states.map((state) => words.t(`state.${state}`)).join(' · '),
       ...(await searchInWords(page, scope, search)),
     ],
-    notes: [...notesOn(page, counted), ...(notDue > 0 ? [words.t('confirm.notDue', { count: notDue })] : [])],
+    notes: [...notesOn(page, counted), ...leftOut.map((cause) => words.t(`confirm.${cause}`, { count: counted[cause] }))],
     dependants,
   });
 }

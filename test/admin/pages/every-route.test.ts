@@ -88,7 +88,7 @@ describe('every route of the admin', function () {
         const asked = route.method === 'POST' && path.includes('matching-jobs') && (await visitor.get(path));
         const question = (asked && asked.hidden.question) || [];
         // With no job to ask about, there is no question to answer.
-        if (asked && asked.says.includes('does not apply to these jobs')) continue;
+        if (asked && asked.says.includes('No jobs are left')) continue;
         const page =
           route.method === 'GET' ? await visitor.get(path) : await visitor.post(path, { ...form, question });
         if (page.status === 200) assert.equal(page.req.method, 'GET', `${path} does not redirect`);

@@ -39,7 +39,7 @@ describe('finding things in the pages', () => {
     const deleteAll = linkCalled(page, 'Delete all that match');
     await owner.post(deleteAll.split('?')[0], (await owner.get(deleteAll)).hidden);
     assert.deepEqual(listedJobs(await owner.get(JOBS)), [noted, ids[2]]);
-    assert.doesNotMatch((await owner.get(deleteAll)).says, /Delete this job/);
+    assert.match((await owner.get(deleteAll)).says, /^ No jobs are left that this applies to/);
   });
 
   it('shows the start of large data', async () => {
