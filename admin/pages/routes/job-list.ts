@@ -46,6 +46,8 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
     scope.plugins.types(),
   ]);
   const urlWith = (change: object) => page.storeUrl(['jobs'], { ...typed, ...change });
+  // An action may have emptied a later page, which would then say that there are no jobs at all.
+  if (cursor && jobs.length === 0 && !error) return page.redirect(urlWith({}));
   const model = {
     section: 'jobs',
     typed,

@@ -1,5 +1,5 @@
 import type { Count } from '../../../platform/contract/job-list.js';
-import type { Fields } from './fields.js';
+import { Fields } from './fields.js';
 import type { Query } from './urls.js';
 
 /** How many rows a list shows at a time. */
@@ -58,6 +58,8 @@ export async function pageById<Row extends { id: string }>(
 ): Promise<{ rows: Row[]; pager: Pager }> {
   const before = query.id('before');
   const rows = await read({ before, limit: PAGE_SIZE + 1 });
+  // The rows of a later page may have expired, and an empty page would say that there are none at all.
+  if (rows.length === 0 && before !== undefined) return pageById(new Fields(), read, countAll, urlOf);
   const next = rows.length > PAGE_SIZE ? rows[PAGE_SIZE - 1]!.id : undefined;
   const count = (before ?? next) === undefined ? { value: rows.length, isExact: true } : await countAll();
   return { rows: rows.slice(0, PAGE_SIZE), pager: pagerOf(query, { name: 'before', next, count }, urlOf) };

@@ -48,6 +48,19 @@ describe('finding things in the pages', () => {
     assert.match((await owner.get(JOBS)).says, /orderId 1100 html Dear Ann/);
   });
 
+  it('shows the first page in place of a later one that has been emptied', async () => {
+    const { jobs, eventLog, owner, sql } = await openShop();
+    const [oldest] = await jobs.scheduleMany(other, times(51));
+    const back = DEFAULT_PATH + nextPage(await owner.get(JOBS));
+    const fields = { id: oldest, confirmed: 'yes', back };
+    assert.match((await owner.post('/stores/acme/selected-jobs/delete', fields)).says, /^ The job has been deleted.* 50 in all/);
+
+    await Promise.all(times(51, (n) => eventLog.write(`Line ${n}`)));
+    const second = nextPage(await owner.get('/stores/acme/log'));
+    await sql('DELETE FROM storejobs.event_log WHERE id = (SELECT min(id) FROM storejobs.event_log)');
+    assert.match((await owner.get(second)).says, /50 in all/);
+  });
+
   it('counts each list, and goes back through it page by page', async () => {
     const { jobs, events, eventLog, owner } = await openShop();
     await jobs.scheduleMany(
