@@ -9,10 +9,10 @@ describe('an open page', function () {
   let server;
   afterEach(() => server?.close());
 
-  it('follows what runs after a job or a batch that has ended, and shows that a job has been deleted', async () => {
+  it('follows what runs after an event, or a job or a batch that has ended, and shows that a job has been deleted', async () => {
     const { opened, open: release } = gate();
-    const [quick, slow] = [defineJob(), defineJob(() => opened, { name: 'Afterwards' })];
-    const { platform, jobs } = await open({ plugins: [quick, slow], start: true });
+    const [quick, slow] = [defineJob(), defineJob(() => opened, { name: 'Afterwards', subscriptions: [{ topic: 'paid' }] })];
+    const { platform, jobs, events } = await open({ plugins: [quick, slow], start: true });
     const [after, doomed] = await jobs.scheduleMany(quick, [{}, {}]);
     const afterBatch = await jobs.batch((members) => members.schedule(quick));
     const children = [
@@ -46,6 +46,11 @@ describe('an open page', function () {
     await visit(`batches/${afterBatch}`);
     await inState(jobs, await jobs.schedule(quick, { step: 'last' }, { afterBatch }), 'succeeded');
     await comesToShow(page.getByRole('row', { name: /Succeeded.*last/ }));
+
+    const [caused] = await events.publish('paid');
+    await visit(`events/${(await inState(jobs, caused, 'succeeded')).eventId}`);
+    await jobs.delete(caused);
+    await comesToShow(page.getByText('One job has been deleted'));
 
     await visit(`jobs/${doomed}`);
     await jobs.delete(doomed);
