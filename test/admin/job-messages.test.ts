@@ -122,7 +122,10 @@ describe('cancelling a running job', () => {
     assert.match((await ownerOf(platform, 'zh-CN').get(`/jobs/${id}`)).says, /已运行完毕/);
     const all = await owner.get('/matching-jobs/retry?state=cancelled');
     assert.match(all.says, /Retry this job\?.*One more job matches, but is left out, because it may already/);
-    assert.match((await owner.post('/matching-jobs/retry', all.hidden)).says, /^ The job will be tried again\. Jobs /);
+    assert.match(
+      (await owner.post('/matching-jobs/retry', all.hidden)).says,
+      /^ The job will be tried again\. Jobs /,
+    );
     assert.match(
       (await owner.get('/matching-jobs/retry?state=cancelled')).says,
       /^ One job was not retried, because it may already have done its work/,

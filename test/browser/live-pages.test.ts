@@ -11,7 +11,10 @@ describe('an open page', function () {
 
   it('follows what runs after an event, or a job or a batch that has ended, and shows that a job has been deleted', async () => {
     const { opened, open: release } = gate();
-    const [quick, slow] = [defineJob(), defineJob(() => opened, { name: 'Afterwards', subscriptions: [{ topic: 'paid' }] })];
+    const [quick, slow] = [
+      defineJob(),
+      defineJob(() => opened, { name: 'Afterwards', subscriptions: [{ topic: 'paid' }] }),
+    ];
     const { platform, jobs, events } = await open({ plugins: [quick, slow], start: true });
     const [after, doomed] = await jobs.scheduleMany(quick, [{}, {}]);
     const afterBatch = await jobs.batch((members) => members.schedule(quick));

@@ -88,7 +88,10 @@ async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
       states.map((state) => words.t(`state.${state}`)).join(' · '),
       ...(await searchInWords(page, scope, search)),
     ],
-    notes: [...notesOn(page, counted), ...leftOut.map((cause) => words.t(`confirm.${cause}`, { count: counted[cause] }))],
+    notes: [
+      ...notesOn(page, counted),
+      ...leftOut.map((cause) => words.t(`confirm.${cause}`, { count: counted[cause] })),
+    ],
     dependants,
   });
 }

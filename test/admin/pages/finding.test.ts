@@ -53,7 +53,10 @@ describe('finding things in the pages', () => {
     const [oldest] = await jobs.scheduleMany(other, times(51));
     const back = DEFAULT_PATH + nextPage(await owner.get(JOBS));
     const fields = { id: oldest, confirmed: 'yes', back };
-    assert.match((await owner.post('/stores/acme/selected-jobs/delete', fields)).says, /^ The job has been deleted.* 50 in all/);
+    assert.match(
+      (await owner.post('/stores/acme/selected-jobs/delete', fields)).says,
+      /^ The job has been deleted.* 50 in all/,
+    );
 
     await Promise.all(times(51, (n) => eventLog.write(`Line ${n}`)));
     const second = nextPage(await owner.get('/stores/acme/log'));

@@ -266,6 +266,9 @@ describe('the pages of jobs', () => {
     assert.equal(first.says.match(/Line \d+/g).length, 50);
     assert.match((await owner.get(nextPage(first))).says, /Line 4 .*Line 0 .*The first warning/);
     assert.doesNotMatch((await owner.get('/stores/acme/log?level=Warning')).says, /Line \d/);
-    assert.match((await owner.get('/stores/acme/log?level=Error')).says, /Nothing has been logged at this level/);
+    assert.match(
+      (await owner.get('/stores/acme/log?level=Error')).says,
+      /Nothing has been logged at this level/,
+    );
   });
 });
