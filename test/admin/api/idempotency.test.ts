@@ -16,7 +16,7 @@ const MAKERS = [
   ['/events', EVENT],
   [`/schedules/${sweep.jobTypeId}/trigger`, {}],
 ];
-const idsIn = (bodies) => bodies.flatMap(({ started: _, ...ids }) => Object.values(ids).flat()).sort();
+const idsIn = (bodies) => bodies.flatMap(({ started: _started, ...ids }) => Object.values(ids).flat()).sort();
 
 describe('an idempotency key', () => {
   const serve = useApi();
