@@ -108,17 +108,24 @@ describe("the admin's forms in a browser", function () {
   }
 
   it('ignore the second click of a double click if it lands on the next page', async () => {
-    const { host, url, page, jobs } = await embedded({});
+    const { host, url, page, jobs, schedules } = await embedded({});
     const id = await jobs.schedule(job);
     await jobs.cancel(id);
-    await page.goto(`${url}/stores/acme/jobs/${id}`);
-    await press(page, 'Retry');
-    await page.mouse.move(...(await centreOf(button(page, 'Cancel'))));
-    await page.evaluate(() => addEventListener('submit', () => (document.title = 'sent')));
-    await page.mouse.down({ clickCount: 2 });
-    await page.mouse.up({ clickCount: 2 });
-    assert.notEqual(await page.title(), 'sent');
-    assert.deepEqual([host.posts, (await jobs.get(id)).state], [1, 'enqueued']);
+    // The editor's Pause and Resume stand outside their form.
+    for (const [path, first, second] of [
+      [`/stores/acme/jobs/${id}`, 'Retry', 'Cancel'],
+      [EDITOR, 'Pause', 'Resume'],
+    ]) {
+      await page.goto(url + path);
+      await press(page, first);
+      await page.mouse.move(...(await centreOf(button(page, second))));
+      await page.evaluate(() => addEventListener('submit', () => (document.title = 'sent')));
+      await page.mouse.down({ clickCount: 2 });
+      await page.mouse.up({ clickCount: 2 });
+      assert.notEqual(await page.title(), 'sent');
+    }
+    const [{ state }, { paused }] = [await jobs.get(id), await schedules.get(sweep)];
+    assert.deepEqual([host.posts, state, paused], [2, 'enqueued', true]);
   });
 
   it('drop an error when its field is changed, and say that a login has ended without losing the text', async () => {

@@ -9,7 +9,7 @@ window.addEventListener('pageshow', ({ persisted }) => persisted && isSending &&
 
 // The second click of a double click may land on the next page, where another button can be under the pointer.
 document.addEventListener('click', (event) => {
-  if (event.detail > 1 && event.target.closest('form[method=post] button')) event.preventDefault();
+  if (event.detail > 1 && event.target.closest('button')?.form?.method === 'post') event.preventDefault();
 });
 
 // An error is about what was sent, so it goes when its field is changed.
