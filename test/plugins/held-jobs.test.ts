@@ -208,7 +208,7 @@ describe("a disabled plugin's held jobs", () => {
       [
         'run',
         'enqueued',
-        /is enabled, and its held jobs will run/,
+        /is enabled\. Its held jobs will run when a server that has its plugin is up/,
         /Disabled Enabled · Held jobs left to run/,
       ],
       [
@@ -253,6 +253,14 @@ describe("a disabled plugin's held jobs", () => {
         (await owner.post(enable, { heldJobs: 'run' })).says,
         /will run when the store is resumed/,
       );
+    });
+
+    it('are said to run if a server is there to run them', async () => {
+      const { platform, jobs } = await openDisabled({ start: true });
+      const id = await jobs.schedule(job);
+      const { says } = await visitAs(platform, ACME_ADMIN).post(enable, { heldJobs: 'run' });
+      assert.match(says, /is enabled, and its held jobs will run\./);
+      await inState(jobs, id, 'succeeded');
     });
 
     it('are discarded over several requests if one runs out of time', async () => {

@@ -22,6 +22,7 @@ describe('the order confirmation, with a mail server', () => {
     const [{ id }] = await kit.findJobs();
     const act = (action) => ownerOf(kit).post(`/stores/tea/selected-jobs/${action}`, { id });
     assert.match((await act('cancel')).says, /^ One running job has been asked to stop/);
+    assert.match((await ownerOf(kit).get('/stores/tea/audit')).says, /Processing 1 job asked to stop/);
     await until(async () => (await kit.store.jobs.get(id)).stopRequested);
     reply.open();
 

@@ -66,6 +66,7 @@ async function changePassword(page: Page): Promise<void> {
     if (!(error instanceof UserError)) throw error;
     return page.reopen(url, { password: words.t(`users.${error.problem}`, USER_LIMITS) });
   }
+  page.cookies.set('session', null);
   page.redirect(page.url(['login']), { name: 'passwordChanged' });
 }
 

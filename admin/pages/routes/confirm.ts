@@ -30,7 +30,11 @@ export interface Question {
 }
 
 /** Says which other jobs would be cancelled, if any would. */
-export function dependantsInWords({ words }: Page, dependants: readonly Dependant[]) {
+export function dependantsInWords(
+  { words }: Page,
+  dependants: readonly Dependant[],
+  message = 'confirm.dependants',
+) {
   if (dependants.length === 0) return undefined;
   const byType = new Map<string, number>();
   for (const { name } of dependants) byType.set(name, (byType.get(name) ?? 0) + 1);
@@ -38,7 +42,7 @@ export function dependantsInWords({ words }: Page, dependants: readonly Dependan
     dependants.length <= MOST_NAMED
       ? dependants.map(({ name, id }) => labelOf({ name, id: String(id) }))
       : [...byType].map(([name, count]) => `${name} × ${words.number(count)}`);
-  return { text: words.t('confirm.dependants', { count: dependants.length }), names };
+  return { text: words.t(message, { count: dependants.length }), names };
 }
 
 /** What to add to a question if there were too many jobs to count. */

@@ -40,7 +40,7 @@ async function askAboutHeld(page: Page, scope: Scope, plugin: Plugin): Promise<b
     isAll,
     held: page.words.t('plugins.held', { count }),
     notes: notesOn(page, counted),
-    dependants: dependantsInWords(page, dependants),
+    dependants: dependantsInWords(page, dependants, 'plugins.dependants'),
   });
   return true;
 }
@@ -63,6 +63,13 @@ async function discard(page: Page, scope: Scope, plugin: Plugin, confirmation: C
   page.redirect(back, { name: `plugin.${name[result.outcome]}`, values, tone });
 }
 
+/** Held jobs are said to run only if nothing else holds them. */
+function noticeOfEnabling({ heldJobs, served }: Plugin, { store }: Scope): string {
+  if (heldJobs === 0) return 'enable';
+  if (store.suspended) return 'enableSuspended';
+  return served ? 'enableHeld' : 'enableUnserved';
+}
+
 async function enable(page: Page, scope: Scope): Promise<void> {
   const choice = page.form.choice('heldJobs', HELD_JOB_CHOICES);
   const plugin = await pluginOf(page, scope);
@@ -71,8 +78,7 @@ async function enable(page: Page, scope: Scope): Promise<void> {
   if (choice !== 'run' && (await askAboutHeld(page, scope, plugin))) return;
 
   await scope.plugins.enable(plugin);
-  const withHeld = scope.store.suspended ? 'plugin.enableSuspended' : 'plugin.enableHeld';
-  const name = plugin.heldJobs > 0 ? withHeld : 'plugin.enable';
+  const name = `plugin.${noticeOfEnabling(plugin, scope)}`;
   page.redirect(page.storeUrl(['plugins']), { name, values: { name: plugin.name } });
 }
 

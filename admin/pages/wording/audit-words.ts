@@ -25,7 +25,7 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
 
 /** What something was and what it became, in the reader's language. */
 export function changeInWords(words: Words, { action, before, after }: AuditChange) {
-  const [, verb] = action.split('.');
+  const verb = action === 'job.cancel' && before?.state === 'processing' ? 'stop' : action.split('.')[1];
   // A change to jobs is recorded as their number, and the action says what became of them.
   const outcome = after?.jobs !== undefined && words.t(`audit.outcome.${verb}`, { count: after.jobs });
   return { before: valueInWords(words, before), after: outcome || valueInWords(words, after) };

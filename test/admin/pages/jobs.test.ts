@@ -236,6 +236,7 @@ describe('the pages of jobs', () => {
     );
     await owner.post(`/stores/acme/batches/${nextBatch}/cancel`, { confirmed: 'yes' });
     await batchInState(jobs, nextBatch, 'cancelled');
+    assert.match((await owner.get('/stores/acme/batches')).says, /Cancelled 1 of 1 done · 1 cancelled/);
   });
 
   it("link an event and its jobs, and keep one subscriber's secret out of the others' pages and searches", async () => {

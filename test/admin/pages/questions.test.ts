@@ -99,7 +99,7 @@ describe('a question about jobs', () => {
     await jobs.scheduleMany(next, times(11), { after: first });
     const enable = `/stores/acme/plugins/${job.jobTypeId}/enable`;
     const { says, hidden } = await owner.post(enable);
-    assert.match(says, /1,200 jobs held 11 other jobs .* Mail × 11/);
+    assert.match(says, /1,200 jobs held Discarding would also cancel 11 other jobs: Mail × 11/);
     const newcomer = await jobs.schedule(job);
     assert.match(
       (await owner.post(enable, { ...hidden, heldJobs: 'discard' })).says,

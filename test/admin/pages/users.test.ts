@@ -167,6 +167,7 @@ describe("the standalone admin's users", () => {
     assert.match((await change({ current: 'wrong' })).says, /not your current password/);
     assert.match((await change({ repeated: 'another' })).says, /are not the same/);
     assert.match((await change({})).says, /Your password has been changed/);
+    assert.doesNotMatch((await here.get('/account')).says, /expired/);
     assert.equal(await isLoggedIn(there), false);
     await logIn(platform, 'clerk', 'a longer new one');
   });
