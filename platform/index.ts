@@ -15,6 +15,7 @@ export type {
   PublishOptions,
   Subscription,
 } from './contract/events.js';
+export type * from './contract/isolation.js';
 export type {
   AttemptError,
   ErrorCause,

@@ -4,12 +4,10 @@ import { show, tidy } from '../../platform/calendar/typed-text.js';
 import { MigrationNeeded, StoreJobsError } from '../../platform/contract/errors.js';
 import type { JobTypeInfo } from '../../platform/contract/plugin-service.js';
 import type { IPlugin } from '../../platform/contract/plugin.js';
-import { createPlatform } from '../../platform/host/create-platform.js';
+import { createPlatform, loadHostPlugins } from '../../platform/host/create-platform.js';
 import type { Platform } from '../../platform/host/platform.js';
-import type { PlatformOptions } from '../../platform/host/settings.js';
-import * as pluginApi from '../../platform/plugin-api.js';
+import { checkSettings, type PlatformOptions } from '../../platform/host/settings.js';
 import { isJob } from '../../platform/plugins/check-plugin.js';
-import { loadPlugins } from '../../platform/plugins/loader.js';
 import type { Access } from '../access/access.js';
 import { Actions, type StoreActions } from '../actions/index.js';
 import { mistake } from './outcome.js';
@@ -55,9 +53,8 @@ export function nearest(typed: string, items: readonly { name: string }[]): stri
 }
 
 /** Loads and checks the project's plugins, and registers none. */
-export async function loadProjectPlugins({ plugins = [], baseFolder }: Project): Promise<IPlugin[]> {
-  const loaded = await loadPlugins(plugins, { baseFolder, hostModule: { ...pluginApi, createPlatform } });
-  return loaded.map(({ plugin }) => plugin);
+export async function loadProjectPlugins({ plugins = [], baseFolder, logger }: Project): Promise<IPlugin[]> {
+  return (await loadHostPlugins(checkSettings({ database: '', plugins, baseFolder, logger }))).plugins;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { isBlank } from '../../platform/calendar/typed-text.js';
 import { messageOf, StoreJobsError } from '../../platform/contract/errors.js';
@@ -7,6 +7,7 @@ import type { Platform } from '../../platform/host/platform.js';
 import { startPrivateCluster } from '../../platform/host/private-database/private-cluster.js';
 import { checkSettings, type PlatformOptions } from '../../platform/host/settings.js';
 import * as pluginApi from '../../platform/plugin-api.js';
+import { isIsolatedSource } from '../../platform/plugins/find-plugins.js';
 import { badOption, checkInteger, checkOptionNames } from '../../platform/support/checks.js';
 import { isLabel } from '../../platform/support/text.js';
 import { type Config, defineConfig } from './config.js';
@@ -71,14 +72,18 @@ async function readConfig(file: string): Promise<Config> {
   if (!existsSync(file)) throw new StoreJobsError(CODE, `There is no config file at ${file}.`);
   const { createJiti } = await import('jiti');
   const modules = join(dirname(file), 'node_modules');
+  const cache = join(modules, '.cache', 'storejobs');
   const jiti = createJiti(file, {
     // Compiling takes longer than most commands do. jiti's own choice may be the shared temporary folder.
-    fsCache: existsSync(modules) && join(modules, '.cache', 'storejobs'),
+    fsCache: existsSync(modules) && cache,
     interopDefault: false,
     virtualModules: { storejobs: pluginApi, 'storejobs/config': { defineConfig } },
   });
   try {
-    return checkConfig((await jiti.import<{ default: Config }>(file)).default);
+    const config = checkConfig((await jiti.import<{ default: Config }>(file)).default);
+    // Isolated plugins can read node_modules, and the config may hold keys.
+    if (config.plugins?.some(isIsolatedSource)) await rm(cache, { recursive: true, force: true });
+    return config;
   } catch (cause) {
     throw new StoreJobsError(CODE, `${file}: ${messageOf(cause)}`, { cause });
   }

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
+import { show } from '../../platform/calendar/typed-text.js';
 import { JobContext } from '../../platform/contract/job-context.js';
 import type { HostServices } from '../../platform/contract/plugin.js';
 import { storableError } from '../../platform/execution/storable.js';
@@ -7,8 +8,9 @@ import { createPlatform } from '../../platform/host/create-platform.js';
 import { CORE, type Platform } from '../../platform/host/platform.js';
 import type { PlatformOptions } from '../../platform/host/settings.js';
 import { integerFrom } from './arguments.js';
+import { named, nearest } from './client.js';
 import { prepareLogin } from './first-login.js';
-import { EXIT, report } from './outcome.js';
+import { EXIT, mistake, report } from './outcome.js';
 import { type Project, withOptions } from './project.js';
 import type { CommandRunner } from './runner.js';
 import type { WebServer } from './web-server.js';
@@ -25,6 +27,8 @@ interface StartFlags {
   host?: string;
   concurrency?: number;
   name?: string;
+  only?: string[];
+  except?: string[];
   data?: string;
   behindProxy?: boolean;
   resetPassword?: boolean;
@@ -90,6 +94,17 @@ function announce(
   report({ json: { role, ...urls }, lines: lines.filter((line) => line !== undefined) }, asJson);
 }
 
+/** The job types that one value of `--only` or `--except` names. A comma separates them, unless it is part of a name. */
+function typeIds(platform: Platform, typed: string): string[] {
+  const { loaded } = platform[CORE].registry;
+  const find = (name: string) => named(loaded, name.trim(), (type) => type.id);
+  return (find(typed) ? [typed] : typed.split(',')).map((name) => {
+    const type = find(name);
+    if (type) return type.id;
+    throw mistake(`No plugin of this project has the job "${show(name)}".${nearest(name, loaded)}`);
+  });
+}
+
 async function stop(platform: Platform): Promise<void> {
   const { overran, failed } = await platform.stop();
   for (const name of overran) console.error(`The hosted service "${name}" did not stop in time.`);
@@ -117,6 +132,8 @@ async function runNode(run: Run, options: PlatformOptions): Promise<void> {
       contexts: ROLES[flags.role].contexts,
       concurrency: flags.concurrency ?? project.concurrency,
       name: flags.name,
+      only: flags.only?.flatMap((typed) => typeIds(platform, typed)),
+      except: flags.except?.flatMap((typed) => typeIds(platform, typed)),
       exitWhenHung: true,
     });
     if (await Promise.race([starting.then(() => true), stopping])) announce(run, server?.urls ?? {}, login);
@@ -156,6 +173,8 @@ export function addStartCommand(program: Command, runner: CommandRunner): void {
     .addOption(new Option('--host <address>', 'the address to listen on; 127.0.0.1 by default').env('HOST'))
     .option('--concurrency <number>', 'how many jobs run at once; 24 by default', integerFrom(1, 10_000))
     .option('--name <name>', 'how the admin shows this node')
+    .option('--only <jobs...>', 'run only these job types, by name or type ID')
+    .option('--except <jobs...>', 'leave these job types to other nodes')
     .option('--data <folder>', 'short for --data-folder')
     .option('--behind-proxy', 'trust the X-Forwarded headers of one reverse proxy')
     .option('--reset-password', 'give the user "operator" a new password')

@@ -46,6 +46,8 @@ export type ErrorCode =
   | 'job_timed_out'
   | 'job_interrupted'
   | 'needs_database'
+  | 'needs_host'
+  | 'out_of_memory'
   | 'not_settled'
   | 'job_crashed';
 

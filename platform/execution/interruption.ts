@@ -9,6 +9,11 @@ export const abortReasons = {
   timedOut: (timeoutMs: number) =>
     new StoreJobsError('job_timed_out', `The job timed out after ${timeoutMs} ms.`),
   stopping: () => new StoreJobsError('job_interrupted', 'The process is stopping.'),
+  guestEnded: () =>
+    new StoreJobsError(
+      'job_interrupted',
+      "The job's process was ended, for something that another job may have done.",
+    ),
   presumedDead: () =>
     new StoreJobsError('job_interrupted', 'The process was presumed dead, and another has taken the job.'),
 };
@@ -19,8 +24,14 @@ export interface Limits {
   readonly abortGraceMs: number;
 }
 
+/** Marks a job that times its own runs, and can always end one, so that none is ever abandoned. */
+export const ENFORCES_LIMITS = Symbol('storejobs.enforcesLimits');
+const NO_LIMITS: Limits = { timeoutMs: Infinity, abortGraceMs: Infinity };
+
 /** A plugin's own timeout comes before the host's. */
-export function limitsOf({ timeoutMs }: IJob, host: Limits): Limits {
+export function limitsOf(job: IJob, host: Limits): Limits {
+  if (ENFORCES_LIMITS in job) return NO_LIMITS;
+  const { timeoutMs } = job;
   return timeoutMs === undefined ? host : { timeoutMs, abortGraceMs: host.abortGraceMs };
 }
 
@@ -35,6 +46,10 @@ export class Interruption {
   private onAbort: (() => void) | undefined = undefined;
 
   get signal(): AbortSignal {
+    return this.takeSignal();
+  }
+
+  takeSignal(): AbortSignal {
     if (this.controller === undefined) {
       this.controller = new AbortController();
       if (this.abortReason) this.controller.abort(this.abortReason);

@@ -144,6 +144,10 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
     return jobData.#secrets;
   }
 
+  static runOf<Job extends Run>(jobData: LazyJobData<Job>): Job {
+    return jobData.#run;
+  }
+
   static clockOf<Job extends Run>(jobData: LazyJobData<Job>): Run['clock'] {
     return jobData.#run.clock;
   }

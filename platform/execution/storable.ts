@@ -14,6 +14,9 @@ const MAX_NAME_LENGTH = 100;
 const MOST_CAUSES = 16;
 const PREVIEW_LENGTH = 1000;
 
+/** How many lines of one attempt's log are kept. */
+export const MOST_LINES_PER_ATTEMPT = 10_000;
+
 const stringify = configure({ deterministic: false, circularValue: '[Circular]' });
 
 /** Stands in for a result that could not be kept. */
@@ -46,7 +49,7 @@ interface Reading extends ErrorCause {
 const textOrNone = (value: unknown) => (typeof value === 'string' ? value : undefined);
 
 /** `depth` is how far to look into a value that is no error. Anything can be thrown, and its getters can throw. */
-function read(thrown: unknown, depth: number): Reading {
+export function readThrown(thrown: unknown, depth: number): Reading {
   try {
     const { name, message, code, stack } = Object(thrown) as Record<string, unknown>;
     const shown = () => textOrNone(thrown) ?? inspect(thrown, { depth, breakLength: Infinity });
@@ -63,7 +66,7 @@ function read(thrown: unknown, depth: number): Reading {
 }
 
 /** An error's `cause`, and then its `errors`, as an AggregateError has. */
-function directCauses(error: unknown): unknown[] {
+export function directCauses(error: unknown): unknown[] {
   try {
     const { cause, errors } = Object(error) as Record<string, unknown>;
     const members: unknown[] = Array.isArray(errors) ? errors.slice(0, MOST_CAUSES) : [];
@@ -96,9 +99,9 @@ export function storableError(thrown: unknown, secrets = Secrets.NONE): StoredEr
     message: clean(message, maxLength),
     code: code && clean(code, MAX_NAME_LENGTH),
   });
-  const error = read(thrown, 2);
+  const error = readThrown(thrown, 2);
   // A cause may be a whole response or request, whose inner objects hold the host's own credentials.
-  const causes = causesOf(thrown).map((cause) => read(cause, 0));
+  const causes = causesOf(thrown).map((cause) => readThrown(cause, 0));
   const stacks = [error, ...causes].flatMap(({ stack }) => stack ?? []);
 
   const stored: StoredError = summary(error, MAX_MESSAGE_LENGTH);

@@ -16,7 +16,7 @@ import { endsWithin } from '../support/time.js';
 import { JobServer } from '../worker/job-server.js';
 import { Membership } from '../worker/membership.js';
 import type { Core } from './core.js';
-import type { StartOptions } from './settings.js';
+import type { NodeSettings } from './settings.js';
 
 /** Enough for the claim, the outcomes and a suspect's trial never to wait for each other. */
 const ENGINE_CONNECTIONS = 3;
@@ -47,9 +47,9 @@ export class Node {
   constructor(
     private readonly core: Core,
     surroundings: JobSurroundings,
-    { contexts, concurrency, name, exitWhenHung }: Required<StartOptions>,
+    { contexts, concurrency, name, exitWhenHung, types: chosen }: NodeSettings,
   ) {
-    const { database, registry } = core;
+    const { database } = core;
     const settings = {
       ...core.settings,
       concurrency,
@@ -58,8 +58,8 @@ export class Node {
       logger: core.failureLog,
     };
     const isServer = contexts.includes(JobContext.Service);
-    const queued = isServer ? registry.loaded.filter((type) => !runsInProcess(type)) : [];
-    const inProcess = contexts.includes(JobContext.InProcess) ? registry.loaded.filter(runsInProcess) : [];
+    const queued = isServer ? chosen.filter((type) => !runsInProcess(type)) : [];
+    const inProcess = contexts.includes(JobContext.InProcess) ? chosen.filter(runsInProcess) : [];
     const types = [...queued, ...inProcess].map((type) => type.no);
 
     const engine = database.share({ kind: 'prompt', connections: ENGINE_CONNECTIONS });

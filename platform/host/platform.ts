@@ -6,6 +6,7 @@ import type { IHostedService } from '../contract/plugin.js';
 import { PLATFORM_TENANT_ID, type TenantService } from '../contract/tenant.js';
 import { openKnex } from '../database/knex.js';
 import { createExchangeService } from '../events/exchange-service.js';
+import type { Guests } from '../execution/isolation/guests.js';
 import { createJobTypeService } from '../maintenance/job-type-service.js';
 import { createDatabaseCheck, type Readiness } from '../monitoring/readiness.js';
 import { checkDuration, checkOptionNames, unknownTenant } from '../support/checks.js';
@@ -14,7 +15,7 @@ import { createTenantService, isTenantId } from '../tenants/tenant-service.js';
 import { closeCore, type Core } from './core.js';
 import { HostedServices, type StopReport } from './hosted-services.js';
 import { Node } from './node.js';
-import { checkStartOptions, type StartOptions } from './settings.js';
+import { checkStartOptions, type NodeSettings, type StartOptions } from './settings.js';
 import { createSurroundings, createTenantServices, type TenantServices } from './tenant-services.js';
 
 /** However short the timeout, a database that answers gets this long to take jobs back and close. */
@@ -33,6 +34,7 @@ export class Platform {
 
   readonly #core: Core;
   readonly #hostedServices: HostedServices;
+  readonly #guests: Guests;
   readonly #stopSignal = new AbortController();
   readonly #checkDatabase: () => Promise<Readiness>;
   #ownKnex: Knex | undefined;
@@ -42,9 +44,10 @@ export class Platform {
   #stopping: Promise<StopReport> | undefined;
 
   /** Use `createPlatform`. */
-  constructor(core: Core, hostedServices: readonly IHostedService[]) {
+  constructor(core: Core, hostedServices: readonly IHostedService[], guests: Guests) {
     const { database, registry, settings } = core;
     this.#core = core;
+    this.#guests = guests;
     this.#hostedServices = new HostedServices(hostedServices, {
       logger: settings.logger,
       services: settings.services,
@@ -75,7 +78,7 @@ export class Platform {
 
   /** Starts the hosted services, and then the work of the given contexts. If that fails, the platform stops. */
   async start(options: StartOptions = {}): Promise<void> {
-    const checked = checkStartOptions(options);
+    const checked = checkStartOptions(options, this.#core.registry.loaded);
     if (this.#stopping)
       throw new StoreJobsError('platform_stopped', 'A stopped platform cannot start again.');
     if (this.#starting) throw new StoreJobsError('already_started', 'The platform has already been started.');
@@ -114,7 +117,7 @@ export class Platform {
     return this.#core.metrics.read();
   }
 
-  async #start(options: Required<StartOptions>): Promise<void> {
+  async #start(options: NodeSettings): Promise<void> {
     const { signal } = this.#stopSignal;
     await this.#hostedServices.start(signal);
     if (signal.aborted) return;
@@ -130,6 +133,7 @@ export class Platform {
       await endsWithin(this.#starting!, timeoutMs / 2);
       await this.#node.stop(left());
     }
+    await endsWithin(this.#guests.close(), left());
     const report = await this.#hostedServices.stop(timeoutMs);
     await Promise.all([
       closeCore(this.#core, left()),

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { destination, pino } from 'pino';
 import { StoreJobsError } from '../contract/errors.js';
 import { JobContext } from '../contract/job-context.js';
+import type { AnyJobRef } from '../contract/job-ref.js';
 import type { Logger } from '../contract/logger.js';
 import type { Middleware } from '../contract/middleware.js';
 import type { HostServices, RetryPolicy } from '../contract/plugin.js';
@@ -11,8 +12,10 @@ import { checkRabbitMqOptions, type RabbitMqOptions } from '../events/rabbitmq/o
 import { tracingMiddleware } from '../monitoring/tracing.js';
 import { retryProblem } from '../plugins/check-plugin.js';
 import type { PluginSource } from '../plugins/loader.js';
+import type { LoadedType } from '../plugins/registry.js';
 import { badOption, checkDuration, checkInteger, checkOptionNames } from '../support/checks.js';
 import { isLabel } from '../support/text.js';
+import { chooseTypes } from './choose-types.js';
 
 const DAY_MS = 24 * 3_600_000;
 
@@ -75,6 +78,10 @@ export interface StartOptions {
    * replace it. False by default. The node's other jobs go elsewhere either way.
    */
   exitWhenHung?: boolean;
+  /** The only job types that this node runs, each by its class, object, type ID or name. By default, all it has loaded. */
+  only?: readonly AnyJobRef[] | undefined;
+  /** Job types that this node leaves to others. It can still schedule them. */
+  except?: readonly AnyJobRef[] | undefined;
 }
 
 function checkMiddleware(list: readonly Middleware[]): readonly Middleware[] {
@@ -159,10 +166,13 @@ export function checkSettings(options: PlatformOptions) {
   return settings;
 }
 
+/** The options of `start`, checked and with their defaults. `types` are those that `only` and `except` leave. */
+export type NodeSettings = ReturnType<typeof checkStartOptions>;
+
 /** Throws `invalid_config` for anything that is not as documented. */
-export function checkStartOptions(options: StartOptions): Required<StartOptions> {
+export function checkStartOptions(options: StartOptions, loaded: readonly LoadedType[]) {
   const code = 'invalid_config';
-  checkOptionNames(options, ['contexts', 'concurrency', 'name', 'exitWhenHung'], code);
+  checkOptionNames(options, ['contexts', 'concurrency', 'name', 'exitWhenHung', 'only', 'except'], code);
   const all = Object.values(JobContext);
   const {
     contexts = all,
@@ -176,7 +186,8 @@ export function checkStartOptions(options: StartOptions): Required<StartOptions>
   if (!isLabel(name, 200)) throw badOption('name', 'one line of at most 200 characters', name, code);
   if (typeof exitWhenHung !== 'boolean') throw badOption('exitWhenHung', 'true or false', exitWhenHung, code);
   return {
-    contexts,
+    contexts: contexts as readonly JobContext[],
+    types: chooseTypes(loaded, options),
     name,
     exitWhenHung,
     concurrency: checkInteger('concurrency', concurrency, 1, 10_000, code),

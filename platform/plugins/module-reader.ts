@@ -37,19 +37,31 @@ export class ModuleReader {
   /** The plugins at a path or file URL, or else in the package of that name. */
   read(source: string | URL): Promise<Exported[]> {
     return this.reporting(String(source), async () => {
-      const name = typeof source === 'string' && !source.startsWith('file:') ? source : fileURLToPath(source);
-      const path = resolve(this.baseFolder, name);
-      if (existsSync(path)) {
-        return (await stat(path)).isDirectory() ? this.readFolder(path) : this.readNamedFile(path);
-      }
-
-      const isPath = name.startsWith('.') || isAbsolute(name);
-      const file = this.resolve(isPath ? path : name);
-      if (file) return this.readNamedFile(file);
-      const noPackage = `no such package can be imported from ${this.baseFolder}. Install it, or correct the name`;
-      this.problems.add(name, isPath ? `there is no file or folder at ${path}` : noPackage);
-      return [];
+      const path = this.locate(source)?.path;
+      if (path === undefined) return [];
+      return (await stat(path)).isDirectory() ? this.readFolder(path) : this.readNamedFile(path);
     });
+  }
+
+  /** The file or folder that a source names, or a package's entry. Nothing is imported. */
+  locate(source: string | URL): { path: string; isPackage: boolean } | undefined {
+    const name = typeof source === 'string' && !source.startsWith('file:') ? source : fileURLToPath(source);
+    const path = resolve(this.baseFolder, name);
+    if (existsSync(path)) return { path, isPackage: false };
+
+    const isPath = name.startsWith('.') || isAbsolute(name);
+    const file = this.resolve(isPath ? path : name);
+    if (file) return { path: file, isPackage: !isPath };
+    const noPackage = `no such package can be imported from ${this.baseFolder}. Install it, or correct the name`;
+    this.problems.add(name, isPath ? `there is no file or folder at ${path}` : noPackage);
+    return undefined;
+  }
+
+  /** The file that an import of this absolute path or package would load. */
+  resolve(specifier: string): string | undefined {
+    if (isBuiltin(specifier)) return undefined;
+    const url = this.jiti.esmResolve(specifier, { try: true });
+    return url && fileURLToPath(url);
   }
 
   private async readFolder(folder: string): Promise<Exported[]> {
@@ -98,12 +110,6 @@ export class ModuleReader {
     const file = this.resolve(entry);
     if (!file) throw new Error(`its package.json names ${entry}, which does not exist. Build it first`);
     return file;
-  }
-
-  private resolve(specifier: string): string | undefined {
-    if (isBuiltin(specifier)) return undefined;
-    const url = this.jiti.esmResolve(specifier, { try: true });
-    return url && fileURLToPath(url);
   }
 
   private async reporting(subject: string, read: () => Promise<Exported[]>): Promise<Exported[]> {

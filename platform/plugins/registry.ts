@@ -6,8 +6,8 @@ import type { Session } from '../database/session.js';
 import { isUuid, show } from '../support/text.js';
 import { isRecurring } from './check-plugin.js';
 import { compileDataSchema } from './data-schema.js';
+import { jobTypeIdOf } from './find-plugins.js';
 import { findType, type Recurrence, registerTypes, type StoredType } from './job-types.js';
-import { jobTypeIdOf } from './loader.js';
 
 /** How long a description read from the database is trusted: another process may deploy a new one. */
 const STORED_TYPE_TTL_MS = 10_000;

@@ -1,5 +1,6 @@
 import { checkTimeZone } from '../calendar/time-zone.js';
 import type { Dictionary, StringValues } from '../contract/dictionary.js';
+import type { IsolatedSource } from '../contract/isolation.js';
 import type { DataAndOptions } from '../contract/job-ref.js';
 import type { AttemptError, WorkDone } from '../contract/job.js';
 import type { HostServices, IJob, ParentOutcome } from '../contract/plugin.js';
@@ -33,7 +34,7 @@ const SITUATION = [
   'context',
   'checkpoint',
 ];
-const OPTIONS = [...SITUATION, 'signal', 'stubs', ...SETTINGS];
+const OPTIONS = [...SITUATION, 'signal', 'stubs', 'job', ...SETTINGS];
 
 /** The situation that the job runs in, and the host's settings that bear on one run. */
 export interface RunJobOptions extends Pick<PlatformOptions, (typeof SETTINGS)[number]> {
@@ -56,6 +57,8 @@ export interface RunJobOptions extends Pick<PlatformOptions, (typeof SETTINGS)[n
   /** Aborting it cancels the job. */
   signal?: AbortSignal;
   stubs?: Stubs;
+  /** The name or type ID of the job to run, if the plugin is an isolated source that has several. */
+  job?: string;
 }
 
 /** How one attempt ended, and what it did. */
@@ -122,7 +125,7 @@ async function endingOf(job: QueuedRun, start: () => Promise<unknown>, settings:
  * A job that throws is a result, not a rejection.
  */
 export async function runJob<Data extends StringValues<Data> = Dictionary, Result = unknown>(
-  plugin: IJob<Data, Result> | (new () => IJob<Data, Result>),
+  plugin: IJob<Data, Result> | (new () => IJob<Data, Result>) | IsolatedSource,
   ...rest: DataAndOptions<Data, RunJobOptions>
 ): Promise<RunJobResult<Result>> {
   const [data = {}, options = {}] = rest as [unknown?, RunJobOptions?];
@@ -132,7 +135,7 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   const given = Object.fromEntries(SETTINGS.map((name) => [name, options[name]]));
   const settings = checkSettings({ ...given, database: '', logger: memoryLogger(), services });
   const checker = new DataChecker(settings.maxDataBytes);
-  const type = await loadJob(plugin);
+  const { type, guests } = await loadJob(plugin, options.job, settings);
 
   const { id, name, timeZone } = { ...TEST_TENANT, ...options.tenant };
   const job = queuedRun(type, id, data, options, checker);
@@ -163,7 +166,7 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   if (options.signal?.aborted) cancel();
   options.signal?.addEventListener('abort', cancel);
   const start = () => job.start(surroundings, runsInProcess(type) ? undefined : controls);
-  const ending = await endingOf(job, start, settings);
+  const ending = await endingOf(job, start, settings).finally(() => guests.close());
   options.signal?.removeEventListener('abort', cancel);
   if (recording.unanswered) throw recording.unanswered;
 

@@ -1,6 +1,6 @@
 import type { Logger } from '../contract/logger.js';
 import type { Session } from '../database/session.js';
-import { checkProgress } from '../execution/storable.js';
+import { checkProgress, MOST_LINES_PER_ATTEMPT } from '../execution/storable.js';
 import { Batcher } from '../support/batcher.js';
 import { badOption } from '../support/checks.js';
 import { storableText } from '../support/text.js';
@@ -8,7 +8,6 @@ import type { HeldJob } from './held-job.js';
 import { type JobNote, writeJobNotes } from './long-jobs.js';
 
 const MAX_TEXT_LENGTH = 2000;
-const MOST_LINES_PER_ATTEMPT = 10_000;
 
 /** Sizes are in characters. This is what a note takes beside its text. */
 const NOTE_SIZE = 200;

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { jobTypeIdOf } from '../../platform/plugins/loader.js';
+import { jobTypeIdOf } from '../../platform/plugins/find-plugins.js';
 import { assertLines, classSource, jobSource, useProject } from './plugin-project.js';
 
 const THROWS = `throw new Error('must not be loaded');`;

@@ -1,0 +1,63 @@
+import type { Readable } from 'node:stream';
+import type { Logger } from '../../contract/logger.js';
+import { storableText } from '../../support/text.js';
+import { LineSplitter } from './line-splitter.js';
+import { SPEAKER_MARK } from './protocol.js';
+
+const LONGEST_LINE = 2000;
+/** For all the processes of a source together. */
+const LINES_PER_PERIOD = 1000;
+const PERIOD_MS = 10_000;
+/** A flood is read with rests, which slows the guest down instead of the node. */
+const REST_MS = 1;
+
+/** Puts what a source's processes print in the node's log, a line at a time, and drops what comes too fast. */
+export class GuestOutput {
+  /** The names of the source's plugins, once they are known. Output that no job made goes under these. */
+  names: readonly string[] = [];
+  private lines = 0;
+  private periodEndsAt = 0;
+
+  constructor(
+    private readonly logger: Logger,
+    private readonly source: string,
+  ) {}
+
+  follow(stream: Readable, level: 'info' | 'warn', pid: number | undefined): void {
+    const splitter = new LineSplitter(LONGEST_LINE);
+    let speaker = '';
+    const take = (line: string) => {
+      if (line.startsWith(SPEAKER_MARK)) speaker = line.slice(1);
+      else if (line !== '' && this.hasRoom()) {
+        this.logger[level]({ ...this.fields(speaker), guest: pid }, storableText(line, LONGEST_LINE));
+      }
+    };
+    stream.setEncoding('utf8');
+    stream.on('data', (chunk: string) => {
+      splitter.add(chunk).forEach(take);
+      if (this.lines <= LINES_PER_PERIOD) return;
+      stream.pause();
+      setTimeout(() => stream.resume(), REST_MS);
+    });
+    stream.on('end', () => take(splitter.takeRest()));
+  }
+
+  /** What each line of the log says about the source. */
+  fields(speaker = ''): { plugin: string; source: string } {
+    const plugin = this.names.includes(speaker) ? speaker : this.names.join(', ') || this.source;
+    return { plugin, source: this.source };
+  }
+
+  private hasRoom(): boolean {
+    const now = performance.now();
+    if (now >= this.periodEndsAt) [this.lines, this.periodEndsAt] = [0, now + PERIOD_MS];
+    if (++this.lines === LINES_PER_PERIOD + 1) {
+      const rate = `more than ${LINES_PER_PERIOD} lines in ${PERIOD_MS / 1000} s`;
+      this.logger.warn(
+        this.fields(),
+        `An isolated plugin has printed ${rate}. The rest of those are dropped`,
+      );
+    }
+    return this.lines <= LINES_PER_PERIOD;
+  }
+}

@@ -1,0 +1,188 @@
+import { type Death, GuestProcess, type GuestSource } from './guest-process.js';
+import { machineTime, NO_JOB, type ToHost } from './protocol.js';
+import type { Task } from './task.js';
+
+const PING_EVERY_MS = 20;
+/** A guest that owes an answer for this long is blocked. */
+const BLOCKED_AFTER_MS = 20;
+/** A process that has this much of its memory left over from earlier jobs would soon be killed with later ones. */
+const TOO_FULL = 0.75;
+/** However short the grace time, code that a job has left behind may block an idle process for this long. */
+const LEAST_STRAY_MS = 1000;
+/** How much one run counts in its type's average. */
+const LATEST_WEIGHT = 0.1;
+
+/** What a guest tells its pool. */
+export interface GuestEvents {
+  /** It may now take tasks that it could not before. */
+  changed(): void;
+  /** It will never start this task. */
+  handedBack(task: Task): void;
+  /** These tasks had started, and have yet to be ended. */
+  ended(guest: Guest, death: Death, started: Map<number, Task>): void;
+}
+
+/** A process with the tasks that it has been sent. It knows whether the process is blocked, and by whom. */
+export class Guest {
+  readonly process: GuestProcess;
+  /** By ticket. */
+  readonly tasks = new Map<number, Task>();
+  /** While it has tasks, it takes only those that are kept apart under this name. */
+  reservedFor: string | undefined;
+  /** It takes no more tasks, and ends when those that it has do. */
+  isRetiring = false;
+  hasStartedAny = false;
+  idleMs = 0;
+  /** How long it has owed an answer, if it does. */
+  silentMs: number | undefined;
+  private hasMissedStart = false;
+  /** Whose code ran last. */
+  private turn = NO_JOB;
+  /** How long it has been blocked by code of no running job. */
+  private strayMs = 0;
+  private pingedAt = 0;
+  private lastTicket = NO_JOB;
+
+  constructor(
+    source: GuestSource,
+    private readonly abortGraceMs: number,
+    private readonly events: GuestEvents,
+  ) {
+    this.process = new GuestProcess(source, {
+      loaded: (_plugins, problems) => {
+        if (problems.length === 0) return events.changed();
+        this.process.kill({ how: `met a problem: ${problems.map((each) => each.join(': ')).join('; ')}` });
+      },
+      heard: (message) => this.hear(message),
+      ended: (death) => {
+        this.takeBack(Infinity);
+        events.ended(this, death, this.tasks);
+      },
+    });
+  }
+
+  get isBlocked(): boolean {
+    return this.hasMissedStart || (this.silentMs ?? 0) > BLOCKED_AFTER_MS;
+  }
+
+  /** Whether it would start a task now. */
+  get isOpen(): boolean {
+    return this.process.isLoaded && !this.process.isEnding && !this.isRetiring && !this.isBlocked;
+  }
+
+  /** The running task whose code is blocking it. */
+  get blocker(): Task | undefined {
+    return this.isBlocked ? this.tasks.get(this.turn) : undefined;
+  }
+
+  send(task: Task, now: number): void {
+    const ticket = ++this.lastTicket;
+    this.tasks.set(ticket, task);
+    this.idleMs = 0;
+    task.startBy = now + task.patienceMs;
+    task.post = (message) => this.tasks.has(ticket) && this.process.send(['link', ticket, message]);
+    this.process.send(['run', ticket, task.startBy, task.order]);
+  }
+
+  /** Call this every few milliseconds, once all that the process wrote before `now` has been heard. */
+  lookOver(now: number, elapsedMs: number): void {
+    if (!this.process.isLoaded || this.process.isEnding) return;
+    if (this.tasks.size === 0) this.idleMs += elapsedMs;
+    if (this.silentMs !== undefined) this.silentMs += elapsedMs;
+    if (this.process.fullness > TOO_FULL) this.isRetiring = true;
+    if (this.takeBack(now)) this.hasMissedStart = true;
+    if (this.silentMs === undefined && (this.hasMissedStart || now - this.pingedAt >= PING_EVERY_MS)) {
+      [this.pingedAt, this.silentMs] = [now, 0];
+      this.process.send(['ping']);
+    }
+    this.enforceLimits(elapsedMs);
+  }
+
+  /** Takes back the tasks that it had not started in time. True if there were any. */
+  private takeBack(now: number): boolean {
+    const before = this.tasks.size;
+    for (const [ticket, task] of this.tasks)
+      if (!task.hasStarted && task.startBy < now) this.handBack(ticket, task);
+    return this.tasks.size < before;
+  }
+
+  private handBack(ticket: number, task: Task): void {
+    this.remove(ticket);
+    task.hasStarted = false;
+    task.patienceMs *= 2;
+    this.events.handedBack(task);
+  }
+
+  /** A task's clock stands still while other code blocks the process, since the task could not have gone on. */
+  private enforceLimits(elapsedMs: number): void {
+    const { isBlocked, blocker } = this;
+    const isStray = isBlocked && blocker === undefined;
+    // What the plugin started while loading, such as a queue of its own, can only be working for a job that is alone.
+    const isAlone = this.tasks.size === 1 && this.turn === NO_JOB;
+    this.strayMs = isStray && !isAlone ? this.strayMs + elapsedMs : 0;
+    let strayLimitMs = this.tasks.size === 0 ? Math.max(this.abortGraceMs, LEAST_STRAY_MS) : Infinity;
+
+    for (const [ticket, task] of this.tasks) {
+      if (!task.hasStarted) continue;
+      const isBlocking = task === blocker || (isStray && isAlone);
+      if (!isBlocked || isBlocking) task.usedMs += elapsedMs;
+      const reason = task.newAbortReason();
+      if (reason) this.process.send(['abort', ticket, task.link.describe(reason)]);
+      if (task.hasIgnoredAbort(isBlocking)) {
+        this.process.kill({ how: 'was killed, because the job ignored its signal', ticket });
+      }
+      const leftMs = task.run.abortReason ? 0 : task.type.limits.timeoutMs - task.usedMs;
+      strayLimitMs = Math.min(strayLimitMs, Math.max(leftMs, LEAST_STRAY_MS));
+    }
+    if (this.strayMs > strayLimitMs) {
+      this.process.kill({
+        how: 'was killed, because code of no running job was blocking it',
+        ticket: this.turn,
+      });
+    }
+  }
+
+  private hear(message: ToHost): void {
+    if (message[0] === 'pong') {
+      const { isBlocked } = this;
+      [this.silentMs, this.hasMissedStart] = [undefined, false];
+      return isBlocked ? this.events.changed() : undefined;
+    }
+    const ticket = message[1] as number;
+    if (message[0] === 'starting' || message[0] === 'resuming') this.turn = ticket;
+    const task = this.tasks.get(ticket);
+    if (task === undefined) return;
+
+    switch (message[0]) {
+      case 'starting':
+        this.hasStartedAny = task.hasStarted = true;
+        return;
+      case 'declined':
+        return this.handBack(ticket, task);
+      case 'returned':
+        task.returned(message[2], message[3]);
+        return this.finish(ticket, task);
+      case 'threw':
+        task.threw(message[2]);
+        return this.finish(ticket, task);
+      case 'progress':
+        return task.jobData.progress(message[2], message[3], message[4] ?? undefined);
+      case 'log':
+        return task.jobData.log(message[2]);
+      case 'link':
+        return task.receive(message[2]);
+    }
+  }
+
+  private finish(ticket: number, { type, startBy, patienceMs }: Task): void {
+    type.averageMs += (machineTime() - (startBy - patienceMs) - type.averageMs) * LATEST_WEIGHT;
+    this.remove(ticket);
+  }
+
+  private remove(ticket: number): void {
+    this.tasks.delete(ticket);
+    if (this.tasks.size > 0) return;
+    this.reservedFor = undefined;
+    this.events.changed();
+  }
+}
