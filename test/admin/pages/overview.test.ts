@@ -53,7 +53,7 @@ describe("a store's overview", () => {
       new RegExp(`Import is waiting, because no server runs it.*Enqueued 10,000\\+.*Job #${later}`),
     );
     await platform.tenants.suspend('acme');
-    assert.match((await owner.get('')).says, /This store is suspended/);
+    assert.match((await owner.get('')).says, /This store is suspended.*Nothing starts for now/);
   });
 });
 
