@@ -13,6 +13,7 @@ import * as largeData from './0011-large-data.js';
 import * as lookups from './0012-lookups.js';
 import * as health from './0013-health.js';
 import * as forms from './0014-forms.js';
+import * as rights from './0016-rights.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -39,4 +40,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0012-lookups': lookups,
   '0013-health': health,
   '0014-forms': forms,
+  '0016-rights': rights,
 };

@@ -1,7 +1,7 @@
 export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
-export type { JobFailedAlert, JobLateAlert, ScheduleOverdueAlert } from './contract/alerts.js';
+export type { JobFailedAlert, JobLateAlert, PlatformAlert, ScheduleOverdueAlert } from './contract/alerts.js';
 export type * from './contract/batch.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
@@ -39,6 +39,7 @@ export type * from './contract/job-options.js';
 export type { AnyJobRef, DataAndOptions, JobRef } from './contract/job-ref.js';
 export type { JobService } from './contract/job-service.js';
 export type { Logger } from './contract/logger.js';
+export type { MerchantRight } from './contract/merchant-rights.js';
 export type * from './contract/middleware.js';
 export type {
   Checkpoint,

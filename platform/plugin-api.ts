@@ -6,9 +6,10 @@ export {
   RetryLaterError,
   StoreJobsError,
 } from './contract/errors.js';
-export { ALERT_EXCHANGE } from './contract/alerts.js';
+export { ALERT_EXCHANGE, PLATFORM_ALERT_EXCHANGE } from './contract/alerts.js';
 export { DEFAULT_EXCHANGE } from './contract/events.js';
 export { JOB_STATES } from './contract/job.js';
+export { MERCHANT_RIGHTS } from './contract/merchant-rights.js';
 export { JobSchedule } from './calendar/job-schedule.js';
 export { JobContext } from './contract/job-context.js';
 export { isScheduleError, ScheduleError } from './contract/schedule-error.js';

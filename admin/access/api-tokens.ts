@@ -4,11 +4,12 @@ import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
 import { defineRoutine } from '../../platform/database/define-routine.js';
 import type { Queryable, Session } from '../../platform/database/session.js';
 import { Batcher } from '../../platform/support/batcher.js';
-import { badOption, unknownTenant } from '../../platform/support/checks.js';
+import { unknownTenant } from '../../platform/support/checks.js';
 import { isLabel, parseId } from '../../platform/support/text.js';
+import { TokenError, type TokenScopes } from './token-scopes.js';
 
 /** A token of the HTTP API. Its secret is not stored. */
-export interface ApiToken {
+export interface ApiToken extends TokenScopes {
   id: number;
   tenantId: string;
   name: string;
@@ -18,14 +19,25 @@ export interface ApiToken {
   createdAt: Date;
   /** To the minute. */
   lastUsedAt: Date | null;
+  expiresAt: Date | null;
+  isExpired: boolean;
 }
 
+/** What a token is made with. By default it has a merchant's reach, no scopes and no expiry. */
+export type NewToken = Pick<ApiToken, 'name'> & {
+  [Name in 'readOnly' | 'expiresAt' | keyof TokenScopes]?: ApiToken[Name] | undefined;
+};
+
 /** Whom a secret stands for, and what it allows. */
-export type TokenHolder = Pick<ApiToken, 'id' | 'tenantId' | 'name' | 'readOnly'>;
+export type TokenHolder = Omit<ApiToken, 'ending' | 'createdAt' | 'lastUsedAt' | 'expiresAt'> & {
+  /** In milliseconds since the epoch. */
+  expiresAt: number | null;
+};
 
 const COLUMNS = `
   t.id, store.id AS "tenantId", t.name, t.read_only AS "readOnly", t.ending, t.created_at AS "createdAt",
-  t.last_used_at AS "lastUsedAt"`;
+  t.last_used_at AS "lastUsedAt", t.reach, to_json(t.job_types) AS "jobTypeIds",
+  to_json(t.routing_keys) AS "routingKeys", t.expires_at AS "expiresAt", (t.expires_at <= now()) IS TRUE AS "isExpired"`;
 
 /** The token of each hash, or null. Notes that they have been used. */
 const useTokens = defineRoutine('use_api_tokens', { hashes: 'text[]' }).returning<(TokenHolder | null)[]>();
@@ -46,26 +58,37 @@ export class ApiTokens {
   }
 
   /** Show the secret now: it cannot be read again. A bad name rejects with `invalid_option`. */
-  async create(details: {
-    tenantId: string;
-    name: string;
-    readOnly?: boolean;
-  }): Promise<{ token: ApiToken; secret: string }> {
-    const { tenantId, readOnly = false } = details;
+  async create(details: NewToken & { tenantId: string }): Promise<{ token: ApiToken; secret: string }> {
+    const { tenantId, readOnly = false, reach = 'merchant', jobTypeIds, routingKeys, expiresAt } = details;
     const name = tidy(details.name);
     if (!isLabel(name, LONGEST_TOKEN_NAME)) {
-      throw badOption('name', `one line of text, of at most ${LONGEST_TOKEN_NAME} characters`, details.name);
+      throw new TokenError(
+        'nameInvalid',
+        `A token needs a name of one line, of at most ${LONGEST_TOKEN_NAME} characters.`,
+      );
     }
     if (tenantId === PLATFORM_TENANT_ID) throw unknownTenant(tenantId);
     const secret = `sj_${randomBytes(24).toString('hex')}`;
     const [token] = await this.database.query<ApiToken>(
       `WITH t AS (
-         INSERT INTO storejobs.api_tokens (tenant, name, read_only, secret_hash, ending)
-         SELECT no, $2, $3, $4, $5 FROM storejobs.tenants WHERE id = $1
+         INSERT INTO storejobs.api_tokens (
+           tenant, name, read_only, secret_hash, ending, reach, job_types, routing_keys, expires_at
+         )
+         SELECT no, $2, $3, $4, $5, $6, $7, $8, $9 FROM storejobs.tenants WHERE id = $1
          RETURNING *
        )
        SELECT ${COLUMNS} FROM t JOIN storejobs.tenants store ON store.no = t.tenant`,
-      [tenantId, name, readOnly, digest(secret), secret.slice(-4)],
+      [
+        tenantId,
+        name,
+        readOnly,
+        digest(secret),
+        secret.slice(-4),
+        reach,
+        jobTypeIds,
+        routingKeys,
+        expiresAt?.toISOString(),
+      ],
     );
     if (token === undefined) throw unknownTenant(tenantId);
     return { token, secret };
@@ -94,7 +117,7 @@ export class ApiTokens {
 
   /**
    * Nothing is cached, and a call never shares a statement that began before it. So a revocation takes effect on
-   * every node at once.
+   * every node at once. It also gives a token that has expired, so that its holder can be told why it is refused.
    */
   async authenticate(secret: string): Promise<TokenHolder | undefined> {
     if (!SECRET_FORM.test(secret)) return undefined;

@@ -3,6 +3,7 @@ import type { JobState } from '../../platform/contract/job.js';
 import { routine } from '../../platform/database/routines.js';
 import type { Queryable } from '../../platform/database/session.js';
 import { storableText } from '../../platform/support/text.js';
+import type { Reach } from './token-scopes.js';
 import type { Role } from './user-queries.js';
 
 const LONGEST_NAME = 300;
@@ -53,7 +54,9 @@ export interface AuditValue {
   /** A plugin was enabled with held jobs, which were left to run. */
   heldJobsKept?: true;
   schedules?: number;
-  role?: Role;
+  role?: Role | undefined;
+  /** Of a token. */
+  reach?: Reach;
   /** Null for no cap. */
   maxConcurrency?: number | null;
   weight?: number;
@@ -68,10 +71,12 @@ export interface AuditChange {
   subject: string;
   before?: AuditValue | undefined;
   after?: AuditValue | undefined;
+  /** The job types that it is about. Only someone who may see them all sees the entry. */
+  jobTypeIds?: readonly string[];
 }
 
 /** A change, with who made it and when. */
-export interface AuditEntry extends AuditChange {
+export interface AuditEntry extends Omit<AuditChange, 'jobTypeIds'> {
   id: string;
   at: Date;
   actor: string;
@@ -81,14 +86,17 @@ export interface AuditEntry extends AuditChange {
 export interface AuditRange {
   before?: number | undefined;
   limit: number;
+  /** The numbers of the job types whose entries to leave out. */
+  hidden?: readonly number[];
 }
 
+const TYPES = 'ARRAY(SELECT no FROM storejobs.job_types WHERE id = ANY ($7::uuid[]))';
 const ADD_ENTRY = `
-  INSERT INTO storejobs.audit_trail (tenant, actor, action, subject, before, after)
-  SELECT no, $2, $3, $4, $5, $6 FROM storejobs.tenants WHERE id = $1
+  INSERT INTO storejobs.audit_trail (tenant, actor, action, subject, before, after, types)
+  SELECT no, $2, $3, $4, $5, $6, ${TYPES} FROM storejobs.tenants WHERE id = $1
   RETURNING id`;
 const REWRITE_ENTRY = `
-  UPDATE storejobs.audit_trail SET action = $3, subject = $4, before = $5, after = $6
+  UPDATE storejobs.audit_trail SET action = $3, subject = $4, before = $5, after = $6, types = ${TYPES}
   WHERE tenant = (SELECT no FROM storejobs.tenants WHERE id = $1) AND id = $2
   RETURNING id`;
 
@@ -100,7 +108,7 @@ export class AuditTrail {
   ) {}
 
   /** Call it in the transaction of the change. It adds an entry, or rewrites the one with this id, and gives the id. */
-  async record(actor: string, { action, subject, before, after }: AuditChange, id?: string) {
+  async record(actor: string, { action, subject, before, after, jobTypeIds = [] }: AuditChange, id?: string) {
     const [entry] = await this.database.query<{ id: string }>(id === undefined ? ADD_ENTRY : REWRITE_ENTRY, [
       this.tenantId,
       id ?? storableText(actor, LONGEST_NAME),
@@ -108,15 +116,19 @@ export class AuditTrail {
       storableText(subject, LONGEST_NAME),
       JSON.stringify(before),
       JSON.stringify(after),
+      jobTypeIds,
     ]);
     return entry?.id;
   }
 
   /** Newest first. For the next page, pass the last entry's id as `before`. */
-  async list({ before, limit }: AuditRange, onlyActions?: readonly AuditAction[]): Promise<AuditEntry[]> {
+  async list(
+    { before, limit, hidden = [] }: AuditRange,
+    onlyActions?: readonly AuditAction[],
+  ): Promise<AuditEntry[]> {
     const rows = await this.database.query<AuditEntry>(
-      `SELECT id, at, actor, action, subject, before, after FROM ${routine('latest_audit_rows')}($1, $2, $3, $4)`,
-      [this.tenantId, before, limit, onlyActions],
+      `SELECT id, at, actor, action, subject, before, after FROM ${routine('latest_audit_rows')}($1, $2, $3, $4, $5)`,
+      [this.tenantId, before, limit, onlyActions, hidden],
     );
     return rows.map((row) => ({ ...row, before: row.before ?? undefined, after: row.after ?? undefined }));
   }

@@ -1,12 +1,10 @@
 import { StoreJobsError } from '../../platform/contract/errors.js';
 import { show } from '../../platform/support/text.js';
-import { type ApiToken, ApiTokens } from '../access/api-tokens.js';
 import type { AuditChange } from '../access/audit-trail.js';
 import type { Role, User } from '../access/user-queries.js';
 import { Users } from '../access/users.js';
 import type { ActionContext } from './context.js';
 
-export { LONGEST_TOKEN_NAME } from '../access/api-tokens.js';
 export { type Role, ROLES, type User } from '../access/user-queries.js';
 export { USER_LIMITS, UserError } from '../access/users.js';
 
@@ -59,35 +57,6 @@ export function userActions(context: ActionContext) {
       changeUser('admin', name, async (users, user) => {
         await users.remove(user);
         return { action: 'user.remove', before: { role: user.role } };
-      }),
-  };
-}
-
-const accessOf = ({ readOnly }: ApiToken) => (readOnly ? ({ role: 'viewer' } as const) : undefined);
-
-/** A store's tokens for the HTTP API. */
-export function tokenActions(context: ActionContext) {
-  const { tenantId } = context;
-  return {
-    async list() {
-      context.require('admin');
-      return new ApiTokens(context.database).list(tenantId);
-    },
-
-    create: (details: { name: string; readOnly?: boolean }) =>
-      context.change('admin', async (transaction, record) => {
-        const { token, secret } = await new ApiTokens(transaction).create({ ...details, tenantId });
-        await record(transaction, { action: 'token.create', subject: token.name, after: accessOf(token) });
-        return { token, secret };
-      }),
-
-    /** Gives the token that is now gone, or `undefined` if the store has none with this id. */
-    revoke: (id: number | string) =>
-      context.change('admin', async (transaction, record) => {
-        const token = await new ApiTokens(transaction).revoke(tenantId, id);
-        if (token)
-          await record(transaction, { action: 'token.revoke', subject: token.name, before: accessOf(token) });
-        return token;
       }),
   };
 }

@@ -1,10 +1,13 @@
 import { StoreJobsError } from '../../platform/contract/errors.js';
+import type { MerchantRight } from '../../platform/contract/merchant-rights.js';
 import type { Queryable, Session } from '../../platform/database/session.js';
 import type { Core } from '../../platform/host/core.js';
+import { listTypeRights } from '../../platform/plugins/merchant-rights.js';
 import type { Transactional } from '../../platform/queue/bulk-changes.js';
 import { unknownTenant } from '../../platform/support/checks.js';
-import { type Access, hasRole } from '../access/access.js';
+import { hasRole } from '../access/access.js';
 import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
+import { type Actor, dependsOnType, Rights } from '../access/rights.js';
 import type { Role } from '../access/user-queries.js';
 
 /** Writes an action's audit entry. Pass the transaction that makes the change. */
@@ -14,11 +17,14 @@ type Work<Result> = (transaction: Session & Queryable, record: Recorder) => Prom
 
 /** Who acts in which store. Every action checks its right and writes its audit entry through this. */
 export class ActionContext {
+  private ownRights: Promise<Rights> | undefined;
+
   constructor(
     readonly core: Core,
-    readonly actor: Access,
+    readonly actor: Actor,
     readonly tenantId: string,
     readonly database: Transactional = core.database,
+    private readonly readTypes = () => database.call(listTypeRights, {}),
   ) {
     if (actor.role !== 'operator' && actor.tenantId !== tenantId) throw unknownTenant(tenantId);
   }
@@ -30,6 +36,26 @@ export class ActionContext {
       'forbidden',
       `Only an ${role} may do that, and "${this.actor.name}" is not one.`,
     );
+  }
+
+  /**
+   * What the actor may do with each job type. It is read once for each request, and from the database, so every node
+   * goes by the same rights whichever plugins it has loaded.
+   */
+  rights(): Promise<Rights> {
+    const read = async () => new Rights(this.actor, dependsOnType(this.actor) ? await this.readTypes() : []);
+    return (this.ownRights ??= read());
+  }
+
+  /** Throws `forbidden` unless the actor has this right over a type, or `unknown_job_type` if they may not see it. */
+  async requireRight(right: MerchantRight, jobTypeId: string): Promise<void> {
+    if (right !== 'see') this.require('admin');
+    (await this.rights()).require(right, jobTypeId);
+  }
+
+  /** The numbers of the types that the actor may not see. Whatever is read for them must leave these out. */
+  async hiddenTypes(): Promise<readonly number[]> {
+    return (await this.rights()).hidden;
   }
 
   /**
@@ -50,6 +76,8 @@ export class ActionContext {
    */
   async change<Result>(role: Role, work: Work<Result>): Promise<Result> {
     const record = this.beginSteps(role);
+    // Inside the transaction, reading them would need a second connection.
+    await this.rights();
     return this.database.atomically(async (transaction) => {
       const lock = `storejobs.actions ${this.tenantId}`;
       await transaction.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [lock]);

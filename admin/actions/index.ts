@@ -2,15 +2,18 @@ import type { Logger } from '../../platform/contract/logger.js';
 import { PLATFORM_TENANT_ID, type Tenant } from '../../platform/contract/tenant.js';
 import type { Core } from '../../platform/host/core.js';
 import { CORE, type Platform } from '../../platform/host/platform.js';
+import { listTypeRights, type TypeRights } from '../../platform/plugins/merchant-rights.js';
 import type { Transactional } from '../../platform/queue/bulk-changes.js';
 import { JobReader } from '../../platform/queue/job-reader.js';
+import { Batcher } from '../../platform/support/batcher.js';
 import { isTenantId } from '../../platform/tenants/tenant-service.js';
 import { findTenant } from '../../platform/tenants/tenants.js';
 import type { Access } from '../access/access.js';
 import { ApiTokens } from '../access/api-tokens.js';
+import type { Actor } from '../access/rights.js';
 import { Sessions } from '../access/sessions.js';
 import { Users } from '../access/users.js';
-import { tokenActions, userActions } from './accounts.js';
+import { userActions } from './accounts.js';
 import { batchActions } from './batches.js';
 import { ActionContext } from './context.js';
 import { Idempotency } from './idempotency.js';
@@ -24,6 +27,7 @@ import { sendActions } from './send.js';
 import { SentForms } from './sent-forms.js';
 import { SharedCancellations } from './shared-cancellations.js';
 import { settingsActions } from './store-settings.js';
+import { tokenActions } from './tokens.js';
 
 /** What one person or token can read and do in one store. */
 export type StoreActions = ReturnType<Actions['inStore']>;
@@ -39,6 +43,8 @@ export class Actions {
   private readonly core: Core;
   private readonly reader: JobReader;
   private readonly cancellations: SharedCancellations;
+  /** Requests that come together share one reading of the rights. */
+  private readonly typeRights: Batcher<void, TypeRights[]>;
 
   constructor(platform: Platform) {
     const { database, settings, writer } = (this.core = platform[CORE]);
@@ -49,7 +55,14 @@ export class Actions {
     this.idempotency = new Idempotency(database, writer);
     this.sentForms = new SentForms(database);
     this.reader = new JobReader(database);
-    this.cancellations = new SharedCancellations(database);
+    this.cancellations = new SharedCancellations(database, this.reader);
+    this.typeRights = new Batcher(
+      async (requests) => {
+        const types = await database.call(listTypeRights, {});
+        return requests.map(() => types);
+      },
+      { max: Infinity, sizeOf: () => 1 },
+    );
   }
 
   /** A store, or the platform for `*`. */
@@ -58,10 +71,12 @@ export class Actions {
   }
 
   /** Throws `unknown_tenant` for a store that is not the actor's. Given a transaction, changes become part of it. */
-  inStore(actor: Access, tenantId: string, transaction?: Transactional) {
-    const context = new ActionContext(this.core, actor, tenantId, transaction);
+  inStore(actor: Actor, tenantId: string, transaction?: Transactional) {
+    const readTypes = transaction ? undefined : () => this.typeRights.add();
+    const context = new ActionContext(this.core, actor, tenantId, transaction, readTypes);
     return {
       tenantId,
+      rights: () => context.rights(),
       jobs: jobActions(context, this.reader),
       cancelIfWaiting: (id: string) => this.cancellations.cancel(context, id),
       batches: batchActions(context),

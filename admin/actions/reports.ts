@@ -15,19 +15,31 @@ export { type Concern, type ConcernKind, isError } from '../../platform/monitori
 export type { AuditChange, AuditValue } from '../access/audit-trail.js';
 export { MOST_COUNTED, MOST_GROUPED };
 
-/** What can only be read about a store. */
-export function storeReports({ core, actor, database, tenantId }: ActionContext) {
+/** What can only be read about a store. Each report leaves out the job types that the actor may not see. */
+export function storeReports(context: ActionContext) {
+  const { core, actor, database, tenantId } = context;
   const trail = new AuditTrail(database, tenantId);
+  const hidden = () => context.hiddenTypes();
+  const events = async () => createEventService(core.database, core.publisher, tenantId, await hidden());
   return {
-    counts: () => database.call(countJobs, { tenantId, most: MOST_COUNTED + 1 }),
-    concerns: (store: Tenant, schedules: ScheduleInfo[]) => concernsOf(database, store, schedules),
-    runs: (range: ChartRange, timeZone: string) => chartRuns(database, { id: tenantId, timeZone }, range),
-    soonestJobs: (limit: number) => database.call(soonestJobs, { tenantId, limit, most: MOST_COUNTED }),
-    failures: () => groupFailures(database, tenantId),
-    events: (): Pick<EventService, 'get' | 'list'> =>
-      createEventService(core.database, core.publisher, tenantId),
-    eventLog: (query: Parameters<typeof readEventLog>[2]) => readEventLog(database, tenantId, query),
-    auditTrail: (range: AuditRange) =>
-      actor.role === 'viewer' ? trail.listWithoutNames(range) : trail.list(range),
+    counts: async () =>
+      database.call(countJobs, { tenantId, most: MOST_COUNTED + 1, hidden: await hidden() }),
+    concerns: async (store: Tenant, schedules: ScheduleInfo[]) =>
+      concernsOf(database, store, schedules, await hidden()),
+    runs: async (range: ChartRange, timeZone: string) =>
+      chartRuns(database, { id: tenantId, timeZone }, range, await hidden()),
+    soonestJobs: async (limit: number) =>
+      database.call(soonestJobs, { tenantId, limit, most: MOST_COUNTED, hidden: await hidden() }),
+    failures: async () => groupFailures(database, tenantId, await hidden()),
+    events: (): Pick<EventService, 'get' | 'list'> => ({
+      get: async (id) => (await events()).get(id),
+      list: async (options) => (await events()).list(options),
+    }),
+    eventLog: async (query: Parameters<typeof readEventLog>[2]) =>
+      readEventLog(database, tenantId, { ...query, hidden: await hidden() }),
+    async auditTrail(asked: AuditRange) {
+      const range = { ...asked, hidden: await hidden() };
+      return actor.role === 'viewer' ? trail.listWithoutNames(range) : trail.list(range);
+    },
   };
 }

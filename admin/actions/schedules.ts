@@ -2,6 +2,7 @@ import { show } from '../../platform/calendar/typed-text.js';
 import { StoreJobsError } from '../../platform/contract/errors.js';
 import { JobContext } from '../../platform/contract/job-context.js';
 import type { JobSchedule } from '../../platform/contract/job-schedule.js';
+import type { MerchantRight } from '../../platform/contract/merchant-rights.js';
 import type { IfUnchanged, ScheduleInfo } from '../../platform/contract/schedule-service.js';
 import type { Session } from '../../platform/database/session.js';
 import { createScheduleService } from '../../platform/schedules/schedule-service.js';
@@ -12,6 +13,18 @@ import type { ActionContext } from './context.js';
 
 /** The ways in which a store can edit a schedule. */
 export type ScheduleEdit = 'set' | 'reset' | 'pause' | 'resume';
+
+/** What each action on a schedule needs. Whoever chooses its times can have it run at once, or as good as never. */
+const RIGHTS_NEEDED: Record<ScheduleEdit | 'run', readonly MerchantRight[]> = {
+  set: ['run', 'disable'],
+  reset: ['run', 'disable'],
+  pause: ['disable'],
+  resume: ['disable'],
+  run: ['run'],
+};
+
+/** A schedule with its secrets masked, and which actions the actor has the rights for. */
+export type ShownSchedule = ScheduleInfo & { may: Record<'edit' | 'pause' | 'run', boolean> };
 
 /** `schedule` is for `set`, and `until` for `pause`. */
 export type EditDetails = IfUnchanged & { schedule?: JobSchedule; until?: Date | string };
@@ -40,14 +53,30 @@ export function scheduleActions(context: ActionContext) {
   const serviceOn = (database: Session) =>
     createScheduleService({ ...context.core, database }, context.tenantId);
 
-  async function read(session: Session, id: string): Promise<ScheduleInfo> {
-    const info = await serviceOn(session).get(id);
-    if (info) return maskedSchedule(info);
-    throw unknownSchedule(id);
+  /** Those of these schedules that the actor may see. */
+  async function shown(all: readonly ScheduleInfo[]): Promise<ShownSchedule[]> {
+    const rights = await context.rights();
+    return all
+      .filter((info) => rights.may('see', info.jobTypeId))
+      .map((info) => {
+        const may = (action: ScheduleEdit | 'run') =>
+          RIGHTS_NEEDED[action].every((right) => rights.may(right, info.jobTypeId));
+        return { ...maskedSchedule(info), may: { edit: may('set'), pause: may('pause'), run: may('run') } };
+      });
+  }
+
+  /** Given an action, it throws unless the actor may take it. */
+  async function read(session: Session, id: string, action?: ScheduleEdit | 'run'): Promise<ShownSchedule> {
+    const stored = await serviceOn(session).get(id);
+    const [info] = await shown(stored ? [stored] : []);
+    if (info === undefined) throw unknownSchedule(id);
+    for (const right of action ? RIGHTS_NEEDED[action] : [])
+      await context.requireRight(right, info.jobTypeId);
+    return info;
   }
 
   return {
-    list: async () => (await serviceOn(context.database).list()).map(maskedSchedule),
+    list: async () => shown(await serviceOn(context.database).list()),
 
     get: (id: string) => read(context.database, id),
 
@@ -55,13 +84,19 @@ export function scheduleActions(context: ActionContext) {
     edit: (edit: ScheduleEdit, id: string, { schedule, ...options }: EditDetails = {}) =>
       context.change('admin', async (transaction, record) => {
         const service = serviceOn(transaction);
-        const old = await read(transaction, id);
+        const old = await read(transaction, id, edit);
         const edited = await (edit === 'set'
           ? service.set(id, schedule!, options)
           : service[edit](id, options));
         if (edited.revision !== old.revision) {
           const [before, after] = [valueOf(edit, old), valueOf(edit, edited)];
-          await record(transaction, { action: `schedule.${edit}`, subject: old.name, before, after });
+          await record(transaction, {
+            action: `schedule.${edit}`,
+            subject: old.name,
+            before,
+            after,
+            jobTypeIds: [old.jobTypeId],
+          });
         }
         return maskedSchedule(edited);
       }),
@@ -69,7 +104,7 @@ export function scheduleActions(context: ActionContext) {
     /** Makes a run, or hurries one that waits for a retry. `started` is false if a run is already on its way. */
     runNow: (id: string) =>
       context.change('admin', async (transaction, record) => {
-        const old = await read(transaction, id);
+        const old = await read(transaction, id, 'run');
         if (old.stoppedBy) throw new ScheduleStopped(old.stoppedBy, old.name);
         const run = await transaction.call(triggerSchedule, {
           tenantId: context.tenantId,
@@ -79,7 +114,12 @@ export function scheduleActions(context: ActionContext) {
         });
         if (run === null) throw unknownSchedule(id);
         const started = run.did !== 'nothing';
-        if (started) await record(transaction, { action: 'schedule.trigger', subject: old.name });
+        if (started)
+          await record(transaction, {
+            action: 'schedule.trigger',
+            subject: old.name,
+            jobTypeIds: [old.jobTypeId],
+          });
         return { jobId: run.jobId ?? undefined, started, hurried: run.did === 'hurried' };
       }),
   };

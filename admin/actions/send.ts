@@ -1,45 +1,74 @@
 import type { Dictionary } from '../../platform/contract/dictionary.js';
 import { isStoreJobsError, StoreJobsError } from '../../platform/contract/errors.js';
-import type { PublishOptions } from '../../platform/contract/events.js';
+import { DEFAULT_EXCHANGE, type PublishOptions } from '../../platform/contract/events.js';
 import type { ScheduleOptions } from '../../platform/contract/job-options.js';
+import { matchesAny } from '../../platform/events/key-patterns.js';
 import { storeHasType } from '../../platform/plugins/plugin-service.js';
 import { runsInProcess } from '../../platform/plugins/registry.js';
 import type { Destination } from '../../platform/queue/job-maker.js';
+import { unknownParent } from '../../platform/queue/schedule-options.js';
+import { show } from '../../platform/support/text.js';
+import { isMerchant, noSuchJobType } from '../access/rights.js';
 import type { ActionContext } from './context.js';
+import { onlyVisible, visibilityOf } from './hidden-jobs.js';
 
 export { MOST_JOBS_PER_CALL } from '../../platform/queue/job-maker.js';
 
 /** New jobs and events. They are the store's ordinary work, so the audit trail leaves them out. */
 export function sendActions(context: ActionContext) {
-  const { core, tenantId } = context;
+  const { actor, core, tenantId } = context;
   const queue: Destination = { store: (jobs) => core.writer.write(jobs, undefined) };
 
-  async function checkRight(jobTypeId: string): Promise<void> {
-    context.require('admin');
-    if (context.actor.role === 'operator') return;
+  async function isQueuedInStores(jobTypeId: string): Promise<boolean> {
     try {
       const type = await core.registry.resolve(jobTypeId, core.database);
-      if (storeHasType(tenantId, type) && !runsInProcess(type)) return;
+      return storeHasType(tenantId, type) && !runsInProcess(type);
     } catch (error) {
       if (!isStoreJobsError(error, 'unknown_job_type')) throw error;
+      return false;
     }
-    throw new StoreJobsError('unknown_job_type', `A store has no job type ${jobTypeId}.`);
+  }
+
+  async function checkRight(jobTypeId: string, options: ScheduleOptions): Promise<void> {
+    context.require('admin');
+    if (actor.role === 'operator') return;
+    if (!(await isQueuedInStores(jobTypeId))) throw noSuchJobType(jobTypeId);
+    await context.requireRight('run', jobTypeId);
+    // A continuation is given its parent's result.
+    const isVisible = await visibilityOf(context, [options.after, options.afterBatch]);
+    for (const option of ['after', 'afterBatch'] as const)
+      if (!isVisible(options[option])) throw unknownParent(option, options[option]);
+  }
+
+  /** The host's list is read at each call, so shortening it also narrows the tokens that were made before. */
+  function checkRoutingKey(routingKey: string, exchange = DEFAULT_EXCHANGE): void {
+    context.require('admin');
+    const refuse = (why: string) =>
+      new StoreJobsError(
+        'forbidden',
+        `${show(routingKey)} on the exchange ${show(exchange)} is not among ${why}.`,
+      );
+    if (isMerchant(actor) && !matchesAny(core.settings.merchantsMayPublish, exchange, routingKey))
+      throw refuse('the routing keys that the platform lets merchants publish');
+    const scope = actor.tokenScopes?.routingKeys;
+    if (scope && !matchesAny(scope, exchange, routingKey)) throw refuse("this token's routing keys");
   }
 
   return {
     async job(jobTypeId: string, data: unknown, options: ScheduleOptions, destination = queue) {
-      await checkRight(jobTypeId);
+      await checkRight(jobTypeId, options);
       return core.maker.one(tenantId, jobTypeId, data, options, destination);
     },
 
     async jobs(jobTypeId: string, items: unknown, options: ScheduleOptions, destination = queue) {
-      await checkRight(jobTypeId);
+      await checkRight(jobTypeId, options);
       return core.maker.many(tenantId, jobTypeId, items, options, destination);
     },
 
+    /** Every subscriber gets its job, and the actor is told of those that they may see. */
     async event(routingKey: string, data: Dictionary = {}, options: PublishOptions) {
-      context.require('admin');
-      return core.publisher.publish(tenantId, routingKey, data, options);
+      checkRoutingKey(routingKey, options.exchange);
+      return onlyVisible(context, await core.publisher.publish(tenantId, routingKey, data, options), String);
     },
   };
 }

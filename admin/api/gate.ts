@@ -1,11 +1,12 @@
 import type { Context } from 'koa';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
-import type { Access } from '../access/access.js';
+import type { Actor } from '../access/rights.js';
 import type { Actions } from '../actions/index.js';
+import type { TokenHolder } from '../actions/tokens.js';
 import type { RateLimit } from './options.js';
-import { invalidToken, Problem, tryLater } from './problem.js';
+import { expiredToken, invalidToken, Problem, tryLater } from './problem.js';
 
-type TokenAccess = Access & { tenantId: string };
+type TokenAccess = Actor & { tenantId: string; tokenScopes: TokenHolder };
 
 /** Decides who gets in, before any body is read. */
 export class Gate {
@@ -34,10 +35,12 @@ export class Gate {
     }
     const token = await this.tokens.authenticate(secret);
     if (token === undefined) throw invalidToken();
+    if (token.isExpired) throw expiredToken(new Date(token.expiresAt!));
     return {
       name: `${token.name} (API)`,
       role: token.readOnly ? 'viewer' : 'admin',
       tenantId: token.tenantId,
+      tokenScopes: token,
     };
   }
 

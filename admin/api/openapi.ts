@@ -17,6 +17,7 @@ const OF_ANY_REQUEST: ProblemCode[] = [
 const OF_ANY_CHANGE: ProblemCode[] = [
   'malformed_body',
   'read_only_token',
+  'forbidden',
   'busy',
   'body_too_large',
   'unsupported_media_type',
@@ -140,7 +141,12 @@ export function openApiDocument(operations: readonly Operation[], settings: ApiS
     paths: withReferences(paths, schemas),
     components: {
       securitySchemes: {
-        token: { type: 'http', scheme: 'bearer', description: "One of the store's API tokens." },
+        token: {
+          type: 'http',
+          scheme: 'bearer',
+          description:
+            "One of the store's API tokens. `GET /token` gives its scopes. A job type that it may not see is as if it were not there.",
+        },
       },
       schemas,
     },

@@ -2,10 +2,12 @@ import type { Static, TObject, TSchema } from 'typebox';
 import type { Turns } from '../../platform/support/turns.js';
 import type { Idempotency, KeyedRequest } from '../actions/idempotency.js';
 import type { StoreActions } from '../actions/index.js';
+import type { TokenHolder } from '../actions/tokens.js';
 import type { ProblemCode } from './problem.js';
 
 /** One request, authenticated and checked. */
 export interface Call<Input = unknown> {
+  token: TokenHolder;
   store: StoreActions;
   /** Runs actions in the transaction that stores the request's idempotency key and answer. */
   change: <Answer extends object>(work: (store: StoreActions) => Promise<Answer>) => Promise<Answer>;

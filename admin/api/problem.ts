@@ -5,6 +5,7 @@ export const STATUSES = {
   malformed_body: 400,
   unauthorized: 401,
   read_only_token: 403,
+  forbidden: 403,
   unknown_route: 404,
   unknown_job: 404,
   unknown_schedule: 404,
@@ -60,11 +61,17 @@ export function tryLater(code: ProblemCode, detail: string, seconds = 1): Proble
   return new Problem(code, detail, { headers: { 'Retry-After': String(seconds) } });
 }
 
+const refusedToken = (detail: string) =>
+  new Problem('unauthorized', detail, { headers: { 'WWW-Authenticate': 'Bearer error="invalid_token"' } });
+
 /** The same answer whether a token never existed, is revoked or has lost its store. */
 export function invalidToken(): Problem {
-  return new Problem('unauthorized', 'The token is not valid. It may have been revoked: create another.', {
-    headers: { 'WWW-Authenticate': 'Bearer error="invalid_token"' },
-  });
+  return refusedToken('The token is not valid. It may have been revoked: create another.');
+}
+
+/** Only someone who has the secret gets this answer. */
+export function expiredToken(at: Date): Problem {
+  return refusedToken(`The token expired at ${at.toISOString()}. Create another.`);
 }
 
 const KEY_REUSED =

@@ -29,7 +29,7 @@ export function createServing(actions: Actions, settings: ApiSettings) {
 
     return async function serve(ctx: Context, id: string): Promise<object> {
       const access = await gate.admit(ctx, isChange);
-      const { tenantId } = access;
+      const { tenantId, tokenScopes: token } = access;
       const key = isChange && 'idempotency-key' in ctx.headers && checker.keyOf(ctx.get('Idempotency-Key'));
       const input = check(ctx.query, isChange ? await receive(ctx) : undefined);
       const keyed = key
@@ -41,7 +41,8 @@ export function createServing(actions: Actions, settings: ApiSettings) {
         idempotency.inTransaction(tenantId, keyed, (transaction) =>
           work(actions.inStore(access, tenantId, transaction)),
         );
-      const handle = () => operation.handle({ store, change, idempotency, searches, id, input, keyed });
+      const handle = () =>
+        operation.handle({ token, store, change, idempotency, searches, id, input, keyed });
       if (keyed === undefined) return handle();
       const { answer, isReplay } = await idempotency.once(keyed, handle);
       if (isReplay) ctx.set('Idempotent-Replayed', 'true');

@@ -27,6 +27,9 @@ export function integerFrom(min: number, max: number, subject = 'It'): (text: st
   };
 }
 
+/** Collects the values of an option that may be repeated, for commander. */
+export const repeated = (value: string, earlier: string[] | undefined) => [...(earlier ?? []), value];
+
 function millisecondsIn(typed: string): number {
   const text = tidyWord(typed);
   if (text === '' || text.replace(DURATION_PART, '') !== '') return NaN;

@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
-import { addAccessCommands } from './commands/access.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addScaffoldCommands } from './commands/scaffold.js';
 import { addScheduleCommands } from './commands/schedules.js';
 import { addSendCommands } from './commands/send.js';
 import { addStoreCommands } from './commands/stores.js';
+import { addTokenCommands } from './commands/tokens.js';
 import { addUpkeepCommands } from './commands/upkeep.js';
+import { addUserCommands } from './commands/users.js';
 import { mistake, reportError } from './outcome.js';
 import type { Setup } from './project.js';
 import { CommandRunner } from './runner.js';
@@ -60,7 +61,8 @@ export async function runProgram(setup?: Setup): Promise<never> {
   addJobCommands(program, runner);
   addScheduleCommands(program, runner);
   addStoreCommands(program, runner);
-  addAccessCommands(program, runner);
+  addUserCommands(program, runner);
+  addTokenCommands(program, runner);
   addScaffoldCommands(program, runner);
   addUpkeepCommands(program, runner);
 

@@ -1,6 +1,12 @@
 /** The topic exchange on which the platform reports trouble, in the store that it concerns. */
 export const ALERT_EXCHANGE = 'storejobs';
 
+/** The topic exchange on which it reports every store's trouble again, as platform-wide work. */
+export const PLATFORM_ALERT_EXCHANGE = 'storejobs.platform';
+
+/** The data of an alert on {@link PLATFORM_ALERT_EXCHANGE}. `tenantId` is the store that it concerns. */
+export type PlatformAlert<Alert> = Alert & { tenantId: string };
+
 /** The data of the event `job.failed`: a job has used up its attempts. */
 export interface JobFailedAlert {
   jobId: string;

@@ -1,5 +1,6 @@
 import type { JobContext } from './job-context.js';
 import type { AnyJobRef } from './job-ref.js';
+import type { MerchantRight } from './merchant-rights.js';
 
 /** A job type that some process has registered. */
 export interface JobTypeInfo {
@@ -11,6 +12,8 @@ export interface JobTypeInfo {
   /** `platform` if it recurs once for the whole platform, rather than in each store. */
   readonly scope: 'tenant' | 'platform';
   readonly secretFields: readonly string[];
+  /** As the plugin says, or else the default. */
+  readonly merchantsMay: readonly MerchantRight[];
   /** Whether any live node runs it. */
   readonly served: boolean;
 }

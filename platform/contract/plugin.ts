@@ -7,6 +7,7 @@ import type { InTransaction } from './job-options.js';
 import type { JobSchedule } from './job-schedule.js';
 import type { JobService } from './job-service.js';
 import type { Logger } from './logger.js';
+import type { MerchantRight } from './merchant-rights.js';
 import type { ScheduleService } from './schedule-service.js';
 import type { Tenant } from './tenant.js';
 
@@ -112,6 +113,12 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   readonly secretFields?: readonly string[];
   /** Fields of the data by which people look for its jobs, such as an order's number. They are indexed. */
   readonly lookupFields?: readonly string[];
+  /**
+   * What a store's own users and tokens may do with it. Without `see` they may do nothing. By default they may see
+   * and retry it, and do everything with a recurring plugin that is editable. The type takes any text, so that a
+   * class needs no `as const`; the words are checked when the plugin is loaded.
+   */
+  readonly merchantsMay?: readonly (MerchantRight | (string & {}))[];
   readonly retry?: RetryPolicy;
   /** After this long the job's signal aborts and the attempt counts as failed. */
   readonly timeoutMs?: number;

@@ -1,4 +1,3 @@
-import { ALERT_EXCHANGE } from '../contract/alerts.js';
 import { isStoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { Middleware } from '../contract/middleware.js';
@@ -6,7 +5,7 @@ import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { ALERT_MARK } from '../queue/job-meta.js';
 import { Loop } from '../support/loop.js';
-import { type Alert, deleteAlerts, readWaitingAlerts } from './alert-queries.js';
+import { addressAlerts, type Alert, deleteAlerts, readWaitingAlerts } from './alert-queries.js';
 import type { Publisher } from './publisher.js';
 import { isRefusal } from './refusal.js';
 
@@ -59,11 +58,12 @@ export class AlertPublisher {
   }
 
   private async step(): Promise<number> {
+    const addressed = await this.database.call(addressAlerts, { most: ALERTS_PER_STEP });
     const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.skippedTenants]);
     const isDone = await Promise.all(alerts.map((alert) => this.publish(alert)));
     const done = alerts.filter((_, index) => isDone[index]);
     if (done.length > 0) await deleteAlerts(this.database, done);
-    if (alerts.length === ALERTS_PER_STEP) return 0;
+    if (Math.max(addressed, alerts.length) === ALERTS_PER_STEP) return 0;
 
     // Held stores get their next try only here, when every other store has been served.
     if (this.skippedTenants.size === 0) this.pauseMs = FIRST_PAUSE_MS;
@@ -77,12 +77,16 @@ export class AlertPublisher {
   }
 
   /** Publishes one alert, or drops it if it is refused. False if it has to be tried again. */
-  private async publish({ no, tenantId, routingKey, data }: Alert): Promise<boolean> {
+  private async publish({ no, tenantId, exchange, routingKey, data, onlyTypes }: Alert): Promise<boolean> {
     if (tenantId === null) return true;
-    const options = { exchange: ALERT_EXCHANGE, idempotencyKey: `${ALERT_MARK} ${no}` };
+    const options = { exchange, idempotencyKey: `${ALERT_MARK} ${no}`, mandatory: onlyTypes !== null };
     try {
-      await this.publisher.publish(tenantId, routingKey, data, options);
+      await this.publisher.publish(tenantId, routingKey, data, options, {
+        onlyTypes: onlyTypes ?? undefined,
+      });
     } catch (err) {
+      // An event that has made no job would be shown to merchants, so none is stored.
+      if (isStoreJobsError(err, 'unroutable')) return true;
       if (isStoreJobsError(err, 'platform_stopped')) throw err;
       if (!isRefusal(err)) {
         this.hold(tenantId, err);

@@ -2,7 +2,36 @@
 -- written while nothing subscribes.
 CREATE FUNCTION alerts_wanted() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN EXISTS (SELECT FROM subscriptions WHERE type > 0 AND active AND bindings @> '[{"exchange": "storejobs"}]');
+  RETURN has_subscribers('storejobs') OR has_subscribers('storejobs.platform');
+END $$;
+
+CREATE FUNCTION has_subscribers(p_exchange text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM subscriptions
+    WHERE type > 0 AND active AND bindings @> jsonb_build_array(jsonb_build_object('exchange', p_exchange))
+  );
+END $$;
+
+-- Replaces up to p_most new alerts with a row for each exchange that has subscribers, and counts them. The platform's
+-- copy is a row of its own, so it does not wait for a store whose alerts are held.
+CREATE FUNCTION address_alerts(p_most int) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_new bigint[] := ARRAY(SELECT no FROM alerts WHERE exchange IS NULL ORDER BY no LIMIT p_most FOR UPDATE SKIP LOCKED);
+BEGIN
+  IF has_subscribers('storejobs.platform') THEN
+    INSERT INTO alerts (tenant, exchange, routing_key, data)
+    SELECT 0, 'storejobs.platform', routing_key, (data::jsonb || jsonb_build_object('tenantId', store.id))::json
+    FROM alerts a, LATERAL (SELECT id FROM tenants WHERE no = a.tenant LIMIT 1) store
+    WHERE a.no = ANY (v_new) AND store.id IS NOT NULL
+    ORDER BY a.no;
+  END IF;
+  IF has_subscribers('storejobs') THEN
+    UPDATE alerts SET exchange = 'storejobs' WHERE no = ANY (v_new);
+  ELSE
+    DELETE FROM alerts WHERE no = ANY (v_new);
+  END IF;
+  RETURN to_json(cardinality(v_new));
 END $$;
 
 -- Whether an alert led to a job. Such a job raises none: a broken mail server would otherwise turn each alert into another.

@@ -8,8 +8,13 @@ import type { Publisher } from './publisher.js';
 /** The longest page of `events.list`. It is short because events come with their data, which may be large. */
 const MOST_LISTED = 200;
 
-/** One store's `events`. */
-export function createEventService(database: Session, publisher: Publisher, tenantId: string): EventService {
+/** One store's `events`. `get` and `list` leave out the `hidden` types. */
+export function createEventService(
+  database: Session,
+  publisher: Publisher,
+  tenantId: string,
+  hidden: readonly number[] = [],
+): EventService {
   return {
     publish: (routingKey, data: unknown = {}, options = {}) =>
       publisher.publish(tenantId, routingKey, data, options),
@@ -17,7 +22,7 @@ export function createEventService(database: Session, publisher: Publisher, tena
     async get(text) {
       const id = parseId(text);
       if (id === undefined) return undefined;
-      const [row] = await database.call(listEvents, { tenantId, from: id, before: id + 1, limit: 1 });
+      const [row] = await database.call(listEvents, { tenantId, from: id, before: id + 1, limit: 1, hidden });
       return row && toEvent(row);
     },
 
@@ -26,7 +31,7 @@ export function createEventService(database: Session, publisher: Publisher, tena
       const limit = checkInteger('limit', options.limit ?? 50, 1, MOST_LISTED);
       const before = options.before === undefined ? Number.MAX_SAFE_INTEGER : parseId(options.before);
       if (before === undefined) throw badOption('before', "an event's id", options.before);
-      return (await database.call(listEvents, { tenantId, from: 0, before, limit })).map(toEvent);
+      return (await database.call(listEvents, { tenantId, from: 0, before, limit, hidden })).map(toEvent);
     },
   };
 }

@@ -21,6 +21,8 @@ export interface Publication extends Address {
   readonly json: { data: string; headers: string | undefined; context: string | undefined };
   readonly mandatory: boolean;
   readonly idempotencyKey: string | undefined;
+  /** Leaves out the subscribers that are not among these. */
+  onlyTypes?: readonly number[] | undefined;
 }
 
 /** What became of a publication. */
@@ -36,8 +38,9 @@ interface Routed {
 }
 
 function toNewEvent({ publication, route }: Routed): NewEvent {
-  const { tenantId, exchange, routingKey, json, mandatory, idempotencyKey } = publication;
-  const { types, secretFields } = route!;
+  const { tenantId, exchange, routingKey, json, mandatory, idempotencyKey, onlyTypes } = publication;
+  const { types: subscribers, secretFields } = route!;
+  const types = onlyTypes ? subscribers.filter((type) => onlyTypes.includes(type)) : subscribers;
   const meta: NewEvent['meta'] = { routingKey };
   if (exchange !== DEFAULT_EXCHANGE) meta.exchange = exchange;
   if (json.headers !== undefined) meta.headers = json.headers;

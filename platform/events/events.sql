@@ -1,24 +1,32 @@
-CREATE FUNCTION describe_event(e events) RETURNS json LANGUAGE plpgsql STABLE AS $$
+-- An event, without its jobs of the types in p_hidden. Their secret fields are secret all the same.
+CREATE FUNCTION describe_event(e events, p_hidden int[] DEFAULT '{}') RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object(
     'publishedAt', epoch_ms(e.created_at), 'meta', e.meta,
     'data', (SELECT * FROM data_of(e.tenant, e.id, e.created_at, e.data, e.meta)),
+    'secretFields', ARRAY(SELECT unnest(secret_fields) FROM job_types WHERE no = ANY (e.types)),
     'jobs', ARRAY(
-      SELECT json_build_object('id', job.id::text, 'jobTypeId', t.id, 'name', t.name, 'secretFields', t.secret_fields)
+      SELECT json_build_object('id', job.id::text, 'jobTypeId', t.id, 'name', t.name)
       FROM unnest(e.jobs, e.types) AS job(id, type), LATERAL (SELECT * FROM job_types WHERE no = job.type LIMIT 1) t
+      WHERE job.type <> ALL (p_hidden)
     )
   );
 END $$;
 
+-- An event that has made only hidden jobs is hidden too, since its data is theirs.
+CREATE FUNCTION is_event_hidden(p_types int[], p_hidden int[]) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p_types <> '{}' AND p_types <@ p_hidden
+$$;
+
 -- A store's events with ids in a range, newest first.
-CREATE FUNCTION list_events(p_tenant_id text, p_from bigint, p_before bigint, p_limit int)
+CREATE FUNCTION list_events(p_tenant_id text, p_from bigint, p_before bigint, p_limit int, p_hidden int[])
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   RETURN to_json(ARRAY(
-    SELECT describe_event(e) FROM events e
-    WHERE tenant = v_tenant AND id >= p_from AND id < p_before
+    SELECT describe_event(e, p_hidden) FROM events e
+    WHERE tenant = v_tenant AND id >= p_from AND id < p_before AND NOT is_event_hidden(types, p_hidden)
     ORDER BY id DESC
     LIMIT p_limit
   ));

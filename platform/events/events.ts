@@ -32,7 +32,8 @@ interface EventRow {
   publishedAt: number;
   data: string;
   meta: JobMeta;
-  jobs: { id: string; jobTypeId: string; name: string; secretFields: string[] }[];
+  secretFields: string[];
+  jobs: PublishedEvent['jobs'];
 }
 
 interface Added {
@@ -42,13 +43,13 @@ interface Added {
 }
 
 /** A stored event as callers see it. Its secret fields are those at publishing, and its subscribers' today. */
-export function toEvent({ publishedAt, data, meta, jobs }: EventRow): PublishedEvent {
+export function toEvent({ publishedAt, data, meta, secretFields, jobs }: EventRow): PublishedEvent {
   return {
     ...envelopeOf(meta)!,
     publishedAt: new Date(publishedAt),
     data: decodeData(data),
-    secretFields: [...new Set([...(meta.secretFields ?? []), ...jobs.flatMap((job) => job.secretFields)])],
-    jobs: jobs.map(({ id, jobTypeId, name }) => ({ id, jobTypeId, name })),
+    secretFields: [...new Set([...(meta.secretFields ?? []), ...secretFields])],
+    jobs,
   };
 }
 
@@ -104,10 +105,11 @@ export async function addEvents(
   return outcomes;
 }
 
-/** A store's events with ids from `from` and below `before`, newest first. */
+/** A store's events with ids from `from` and below `before`, newest first, as if the `hidden` types were not there. */
 export const listEvents = defineRoutine('list_events', {
   tenantId: 'text',
   from: 'bigint',
   before: 'bigint',
   limit: 'int',
+  hidden: 'int[]',
 }).returning<EventRow[]>();

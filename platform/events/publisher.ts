@@ -68,6 +68,12 @@ function jobIdsOrThrow(
   }
 }
 
+/** What only the platform's own publishers can ask for. */
+interface OwnOptions extends Pick<Publication, 'onlyTypes'> {
+  /** The headers in which a repeat under the idempotency key may differ from the event. */
+  varyingHeaders?: readonly string[];
+}
+
 /** Checks the arguments of `publish`. */
 export class EventChecker {
   private readonly headersChecker = new DataChecker(MAX_HEADERS_BYTES, 'set of headers');
@@ -114,15 +120,16 @@ export class Publisher {
     this.checker = new EventChecker(dataChecker);
   }
 
-  /** Publishes an event. A repeat under its idempotency key may differ from it in the `varyingHeaders`. */
+  /** Publishes an event, and gives the ids of its jobs. */
   async publish(
     tenantId: string,
     key: unknown,
     data: unknown,
     options: PublishOptions,
-    varyingHeaders: readonly string[] = [],
+    { varyingHeaders = [], onlyTypes }: OwnOptions = {},
   ): Promise<string[]> {
     const checked = this.checker.check(tenantId, key, data, options);
+    if (onlyTypes) checked.onlyTypes = onlyTypes;
     const counting = this.maker.backlogLimit?.admit(
       sessionFor(this.database, options.transaction),
       tenantId,

@@ -6,7 +6,7 @@ interface Branch<Value> {
 }
 
 /** Splits a routing key or pattern. As in RabbitMQ, the empty key has no words, but a word may be empty. */
-function wordsOf(key: string): string[] {
+export function wordsOf(key: string): string[] {
   return key === '' ? [] : key.split('.');
 }
 

@@ -20,7 +20,7 @@ export interface JobSurroundings {
   /** Those that have an `execute` hook. */
   readonly middleware: readonly Middleware[];
   forTenant(tenantId: string, requester: Requester | undefined): StoreServices;
-  eventLogFor(tenantId: string, jobId: string | undefined): IEventLog;
+  eventLogFor(tenantId: string, jobId: string | undefined, type?: number): IEventLog;
   getTenant(tenantId: string): Promise<Tenant>;
 }
 

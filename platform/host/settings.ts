@@ -8,6 +8,7 @@ import type { Middleware } from '../contract/middleware.js';
 import type { HostServices, RetryPolicy } from '../contract/plugin.js';
 import { DEFAULT_RETENTION, type Retention } from '../contract/retention.js';
 import { type DatabaseSource, isDatabaseUrl } from '../database/connection-settings.js';
+import { isKeyPattern, KEY_PATTERNS_RULE } from '../events/key-patterns.js';
 import { checkRabbitMqOptions, type RabbitMqOptions } from '../events/rabbitmq/options.js';
 import { tracingMiddleware } from '../monitoring/tracing.js';
 import { retryProblem } from '../plugins/check-plugin.js';
@@ -55,6 +56,8 @@ interface Options {
   maxConnections?: number;
   /** The most jobs that one store may have waiting. 10 million by default. */
   maxBacklog?: number;
+  /** The routing keys that merchants' tokens may publish, as patterns such as `cart.*`. None by default. */
+  merchantsMayPublish?: readonly string[];
   /** For how many days records are kept. Give every job server the same. */
   retention?: Partial<Retention>;
   /** Makes events of a broker's messages, and forwards events to it. */
@@ -97,6 +100,11 @@ function checkMiddleware(list: readonly Middleware[]): readonly Middleware[] {
     list,
     'invalid_config',
   );
+}
+
+function checkKeyPatterns(list: readonly string[]): readonly string[] {
+  if (Array.isArray(list) && Array.from(list).every(isKeyPattern)) return [...new Set(list)];
+  throw badOption('merchantsMayPublish', KEY_PATTERNS_RULE, list, 'invalid_config');
 }
 
 function checkRetention(given: Partial<Retention>): Retention {
@@ -143,6 +151,7 @@ export function checkSettings(options: PlatformOptions) {
       Number.MAX_SAFE_INTEGER,
       code,
     ),
+    merchantsMayPublish: checkKeyPatterns(options.merchantsMayPublish ?? []),
     retention: checkRetention(options.retention ?? {}),
     rabbitmq: checkRabbitMqOptions(options.rabbitmq),
   };

@@ -42,7 +42,7 @@ export function createSurroundings(core: Core): JobSurroundings {
     services: core.settings.services,
     middleware: core.settings.middleware.filter((each) => each.execute !== undefined),
     forTenant: (tenantId, requester) => createTenantServices(core, tenantId, requester),
-    eventLogFor: (tenantId, jobId) => core.eventLogs.of(tenantId, jobId),
+    eventLogFor: (tenantId, jobId, type) => core.eventLogs.of(tenantId, jobId, type),
     async getTenant(tenantId) {
       const tenant = await findTenant(core.database, tenantId);
       if (tenant === undefined) throw unknownTenant(tenantId);

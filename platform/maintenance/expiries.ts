@@ -51,6 +51,7 @@ export function expiries(keep: Retention): Expiry[] {
     { table: 'job_lookups', days: shortest, where: `t.created_at < old AND ${NO_JOB}` },
     { table: 'job_progress', days: shortest, where: NO_JOB },
     { table: 'job_checkpoints', days: shortest, where: NO_JOB },
+    { table: 'merchant_cancellations', days: shortest, where: NO_JOB },
     { table: 'continuations', days: shortest, where: NO_JOB },
     {
       table: 'job_keys',

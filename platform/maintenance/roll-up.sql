@@ -3,6 +3,7 @@
 CREATE FUNCTION roll_up_runs(p_every interval) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   c_longest_span CONSTANT interval := '6 hours';
+  v_hidden int[] := hidden_types();
   v_from timestamptz;
   v_settled timestamptz;
   v_until timestamptz;
@@ -30,11 +31,12 @@ BEGIN
   ), kept(minutes, since) AS (
     VALUES (1, now() - interval '2 hours'), (15, now() - interval '192 hours')
   ), counted AS (
-    INSERT INTO run_counts AS c
-    SELECT tenant, minutes, date_bin(minutes * interval '1 minute', minute, 'epoch'), sum(succeeded), sum(failed)
+    INSERT INTO run_counts AS c (tenant, minutes, starts_at, hidden_type, succeeded, failed)
+    SELECT tenant, minutes, date_bin(minutes * interval '1 minute', minute, 'epoch'),
+           CASE WHEN type = ANY (v_hidden) THEN type ELSE 0 END, sum(succeeded), sum(failed)
     FROM run JOIN kept ON minute >= since + interval '15 minutes'
-    GROUP BY 1, 2, 3
-    ON CONFLICT (tenant, minutes, starts_at) DO UPDATE
+    GROUP BY 1, 2, 3, 4
+    ON CONFLICT (tenant, minutes, starts_at, hidden_type) DO UPDATE
     SET succeeded = c.succeeded + excluded.succeeded, failed = c.failed + excluded.failed
   ), expired AS (
     -- A store's counts grow only when it runs something, so that is when they are trimmed.
@@ -49,7 +51,7 @@ BEGIN
     ))
   )
   INSERT INTO last_successes
-  SELECT tenant, type, max(last_at) FROM run WHERE type IS NOT NULL GROUP BY 1, 2
+  SELECT tenant, type, max(last_at) FROM run WHERE last_at IS NOT NULL GROUP BY 1, 2
   ON CONFLICT (tenant, type) DO UPDATE SET at = excluded.at;
 
   UPDATE roll_up SET until = v_until;

@@ -7,6 +7,8 @@ import type { Queryable, Session } from '../database/session.js';
 export interface NewLine {
   tenantId: string;
   jobId: string | undefined;
+  /** The number of the type, if a run without a job writes it. */
+  type: number | undefined;
   eventType: EventType;
   category: string;
   message: string;
@@ -15,6 +17,7 @@ export interface NewLine {
 const writeLines = defineRoutine('write_event_log', {
   tenants: 'text[]',
   jobs: 'bigint[] of texts',
+  types: 'int[]',
   eventTypes: 'text[]',
   categories: 'text[]',
   messages: 'text[]',
@@ -25,6 +28,7 @@ export function writeEventLog(session: Session, lines: readonly NewLine[]): Prom
   return session.call(writeLines, {
     tenants: lines.map((line) => line.tenantId),
     jobs: lines.map((line) => line.jobId),
+    types: lines.map((line) => line.type),
     eventTypes: lines.map((line) => line.eventType),
     categories: lines.map((line) => line.category),
     messages: lines.map((line) => line.message),
@@ -36,18 +40,20 @@ interface LogQuery {
   eventType?: EventType | undefined;
   before: number | undefined;
   limit: number;
+  /** The numbers of the types whose lines to leave out. */
+  hidden?: readonly number[];
 }
 
 /** A page of a store's event log, newest first. */
 export async function readEventLog(
   database: Queryable,
   tenantId: string,
-  { eventType, before, limit }: LogQuery,
+  { eventType, before, limit, hidden = [] }: LogQuery,
 ): Promise<EventLogEntry[]> {
   const rows = await database.query<EventLogEntry>(
     `SELECT id, at, message, category, event_type AS "eventType", job AS "jobId"
-     FROM ${routine('latest_log_lines')}($1, $2, $3, $4)`,
-    [tenantId, eventType, before, limit],
+     FROM ${routine('latest_log_lines')}($1, $2, $3, $4, $5)`,
+    [tenantId, eventType, before, limit, hidden],
   );
   return rows.map((row) => ({ ...row, jobId: row.jobId ?? undefined }));
 }

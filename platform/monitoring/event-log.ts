@@ -34,11 +34,11 @@ export class EventLogs {
     });
   }
 
-  /** One store's log. Lines written through it name the job, if one is given. */
-  of(tenantId: string, jobId?: string): IEventLog {
+  /** One store's log. Lines written through it name the job or, for an in-process run, its type. */
+  of(tenantId: string, jobId?: string, type?: number): IEventLog {
     return {
       write: async (text, options) => {
-        const known = await this.batcher.add({ tenantId, jobId, ...checkLine(text, options) });
+        const known = await this.batcher.add({ tenantId, jobId, type, ...checkLine(text, options) });
         if (!known) throw unknownTenant(tenantId);
       },
 

@@ -68,8 +68,9 @@ BEGIN
 END $$;
 
 -- A store's latest p_most failed jobs, and the retrying ones among the p_most that have had the latest errors, by type
--- and cause. It gives the p_groups largest groups.
-CREATE FUNCTION failure_groups(p_tenant_id text, p_most int, p_groups int) RETURNS json LANGUAGE plpgsql STABLE AS $$
+-- and cause. It gives the p_groups largest groups, and leaves out the types in p_hidden.
+CREATE FUNCTION failure_groups(p_tenant_id text, p_most int, p_groups int, p_hidden int[])
+RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
   c_most_errors CONSTANT int := p_most * 5;
@@ -77,9 +78,10 @@ BEGIN
   RETURN (
     WITH failed AS MATERIALIZED (
       SELECT type, id, coalesce(error, '') AS error, finished_at AS at FROM history_failed
-      WHERE tenant = v_tenant ORDER BY finished_at DESC LIMIT p_most
+      WHERE tenant = v_tenant AND type <> ALL (p_hidden) ORDER BY finished_at DESC LIMIT p_most
     ), latest_error AS MATERIALIZED (
-      SELECT job, at FROM attempt_errors WHERE tenant = v_tenant ORDER BY at DESC LIMIT c_most_errors
+      SELECT job, at FROM attempt_errors WHERE tenant = v_tenant AND coalesce(type, 0) <> ALL (p_hidden)
+      ORDER BY at DESC LIMIT c_most_errors
     ), erred AS MATERIALIZED (
       SELECT job FROM latest_error GROUP BY job ORDER BY max(at) DESC LIMIT p_most
     ), unfinished AS MATERIALIZED (
@@ -90,7 +92,7 @@ BEGIN
         SELECT min(at) AS first_at, max(at) AS last_at FROM attempt_errors
         WHERE tenant = v_tenant AND job = (live.job).id AND attempt > coalesce(((live.job).meta ->> 'spent')::int, 0)
       ) tried
-      WHERE (live.job).attempts > 0
+      WHERE (live.job).attempts > 0 AND (live.job).type <> ALL (p_hidden)
     ), cause AS MATERIALIZED (
       SELECT type, cause_of(error) AS cause, count(*), count(*) FILTER (WHERE is_retrying) AS retrying,
              min(first_at) AS first_at, max(last_at) AS last_at,

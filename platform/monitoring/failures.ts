@@ -33,11 +33,21 @@ const failureGroups = defineRoutine('failure_groups', {
   tenantId: 'text',
   most: 'int',
   groups: 'int',
+  hidden: 'int[]',
 }).returning<Failures<ErrorToMask>>();
 
 /** Groups a store's failed and retrying jobs by type and cause, with their secrets masked. */
-export async function groupFailures(session: Session, tenantId: string): Promise<Failures> {
-  const failures = await session.call(failureGroups, { tenantId, most: MOST_GROUPED, groups: MOST_GROUPS });
+export async function groupFailures(
+  session: Session,
+  tenantId: string,
+  hidden: readonly number[] = [],
+): Promise<Failures> {
+  const failures = await session.call(failureGroups, {
+    tenantId,
+    most: MOST_GROUPED,
+    groups: MOST_GROUPS,
+    hidden,
+  });
   return {
     ...failures,
     groups: failures.groups.map((group) => ({ ...group, error: maskError(group.error) })),

@@ -148,8 +148,8 @@ LANGUAGE sql STABLE AS $$
   ORDER BY type, kind, since
 $$;
 
--- A store's concerns for its overview, the oldest first.
-CREATE FUNCTION list_concerns(p_tenant_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+-- A store's concerns for its overview, the oldest first, but for those about the types in p_hidden.
+CREATE FUNCTION list_concerns(p_tenant_id text, p_hidden int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
@@ -161,6 +161,7 @@ BEGIN
         THEN error_to_mask(v_tenant, c.job, retried_error(v_tenant, c.job, NULL)) END
     )
     FROM concerns_of(v_tenant) c
+    WHERE c.type <> ALL (p_hidden)
     ORDER BY c.since, c.type
   ));
 END $$;

@@ -26,6 +26,7 @@ const countRuns = defineRoutine('count_runs', {
   tenantId: 'text',
   minutes: 'int',
   since: 'timestamptz',
+  hidden: 'int[]',
 }).returning<[startsAt: number, succeeded: number, failed: number][]>();
 
 /** When the minute, hour or day that holds an instant began. A day is not always 24 hours long. */
@@ -43,6 +44,7 @@ export async function chartRuns(
   session: Session,
   { id, timeZone }: { id: string; timeZone: string },
   range: ChartRange,
+  hidden: readonly number[] = [],
 ): Promise<RunBar[]> {
   const { bars: count, barMs, minutes } = SHAPES[range];
   const clock = new ZoneClock(timeZone);
@@ -56,7 +58,12 @@ export async function chartRuns(
     instant = start - 1;
   }
   const since = bars[0]!.startsAt.toISOString();
-  for (const [at, succeeded, failed] of await session.call(countRuns, { tenantId: id, minutes, since })) {
+  for (const [at, succeeded, failed] of await session.call(countRuns, {
+    tenantId: id,
+    minutes,
+    since,
+    hidden,
+  })) {
     const bar = bars.findLast(({ startsAt }) => startsAt.getTime() <= at)!;
     bar.succeeded += succeeded;
     bar.failed += failed;

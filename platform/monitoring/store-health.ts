@@ -30,7 +30,7 @@ export interface Concern {
 /** Whether something has gone wrong, and is not only held up. */
 export const isError = (kind: Concern['kind']) => kind === 'failing' || kind === 'broken';
 
-const listConcerns = defineRoutine('list_concerns', { tenantId: 'text' }).returning<
+const listConcerns = defineRoutine('list_concerns', { tenantId: 'text', hidden: 'int[]' }).returning<
   {
     kind: ConcernKind;
     name: string;
@@ -47,9 +47,10 @@ export async function concernsOf(
   session: Session,
   tenant: Tenant,
   schedules: readonly ScheduleInfo[],
+  hidden: readonly number[] = [],
 ): Promise<Concern[]> {
   if (tenant.suspended) return [{ kind: 'suspended' }];
-  const rows = await session.call(listConcerns, { tenantId: tenant.id });
+  const rows = await session.call(listConcerns, { tenantId: tenant.id, hidden });
   const stored = rows.map(({ kind, name, since, jobId, jobError, scheduleId, scheduleError }) => ({
     kind,
     name,

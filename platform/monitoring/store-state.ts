@@ -5,13 +5,16 @@ import { defineRoutine } from '../database/define-routine.js';
 export const MOST_COUNTED = 10_000;
 
 /** Counts a store's jobs in each state, stopping at `most`. */
-export const countJobs = defineRoutine('count_jobs', { tenantId: 'text', most: 'int' }).returning<
-  Record<JobState, number>
->();
+export const countJobs = defineRoutine('count_jobs', {
+  tenantId: 'text',
+  most: 'int',
+  hidden: 'int[]',
+}).returning<Record<JobState, number>>();
 
 /** The scheduled jobs that are due first. None in a store with more than `most`. */
 export const soonestJobs = defineRoutine('soonest_jobs', {
   tenantId: 'text',
   limit: 'int',
   most: 'int',
+  hidden: 'int[]',
 }).returning<{ id: string; name: string; at: number }[]>();

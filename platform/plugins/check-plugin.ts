@@ -17,6 +17,7 @@ import {
   type Unchecked,
   unknownSettings,
 } from './member-checks.js';
+import { merchantRightsProblem } from './merchant-rights.js';
 
 const PLUGIN_CHECKS: readonly Check[] = [
   ({ name }) => expect('name', name, 'some text', typeof name === 'string' && name.trim() !== ''),
@@ -33,6 +34,7 @@ const JOB_CHECKS: readonly Check[] = [
   ({ dataSchema }) => dataSchemaProblem(dataSchema),
   ({ secretFields = [] }) => fieldsProblem('secretFields', secretFields, 'apiKey'),
   lookupFieldsProblem,
+  ({ merchantsMay }) => merchantRightsProblem(merchantsMay),
   ({ limits }) => limitsProblem(limits),
   ({ subscriptions, supportedContext }) =>
     subscriptionsProblem(subscriptions, supportedContext === JobContext.InProcess),

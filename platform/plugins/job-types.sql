@@ -1,7 +1,7 @@
 CREATE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'no', t.no, 'id', t.id, 'name', t.name, 'description', t.description, 'dataSchema', t.data_schema,
-    'secretFields', t.secret_fields, 'recurring', t.recurring
+    'secretFields', t.secret_fields, 'merchantsMay', t.merchants_may, 'recurring', t.recurring
   )
 $$;
 
@@ -62,7 +62,7 @@ BEGIN
   FOR t IN
     SELECT *, schema_digest("dataSchema") AS digest FROM json_to_recordset(p_types) AS t(
       id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb,
-      "lookupFields" text[]
+      "lookupFields" text[], "merchantsMay" text[]
     )
   LOOP
     IF NOT EXISTS (SELECT FROM job_types WHERE id = t.id) THEN
@@ -83,7 +83,7 @@ BEGIN
     CONTINUE WHEN v_is_outranked;
     UPDATE job_types
     SET name = t.name, description = t.description, data_schema = t."dataSchema", recurring = t.recurring,
-        limits = t.limits
+        limits = t.limits, merchants_may = t."merchantsMay"
     WHERE no = v_stored.no;
     INSERT INTO registrations VALUES (v_stored.no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
     IF v_stored.recurring IS DISTINCT FROM t.recurring THEN
@@ -93,8 +93,8 @@ BEGIN
   RETURN to_json(v_numbers);
 END $$;
 
--- Renews the registrations whose schema, recurrence, limits and lookup fields are the caller's. Returns the numbers of
--- the types that are stored in another version, which no node has renewed in p_lapse_ms.
+-- Renews the registrations whose schema, recurrence, limits, lookup fields and rights are the caller's. Returns the
+-- numbers of the types that are stored in another version, which no node has renewed in p_lapse_ms.
 CREATE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_same int[];
@@ -103,11 +103,11 @@ BEGIN
   SELECT array_agg(no) FILTER (WHERE is_same), array_agg(no) FILTER (WHERE NOT is_same)
   INTO v_same, v_different
   FROM (
-    SELECT no, (t.data_schema::text, t.recurring, t.limits)
-               IS NOT DISTINCT FROM (mine."dataSchema"::text, mine.recurring, mine.limits)
+    SELECT no, (t.data_schema::text, t.recurring, t.limits, t.merchants_may)
+               IS NOT DISTINCT FROM (mine."dataSchema"::text, mine.recurring, mine.limits, mine."merchantsMay")
                AND t.lookup_fields = without_secrets(mine."lookupFields", t.secret_fields) AS is_same
     FROM json_to_recordset(p_types)
-      AS mine(no int, "dataSchema" json, recurring jsonb, limits jsonb, "lookupFields" text[])
+      AS mine(no int, "dataSchema" json, recurring jsonb, limits jsonb, "lookupFields" text[], "merchantsMay" text[])
     JOIN job_types t USING (no)
   ) compared;
 

@@ -1,5 +1,6 @@
 import type { JobContext } from '../contract/job-context.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
+import type { MerchantRight } from '../contract/merchant-rights.js';
 import type { JobLimits, MissedRuns } from '../contract/plugin.js';
 import { defineRoutine } from '../database/define-routine.js';
 import { routine } from '../database/routines.js';
@@ -29,6 +30,8 @@ interface TypeDescription {
   dataSchema: object | null;
   secretFields: readonly string[];
   lookupFields?: readonly string[];
+  /** Null if the plugin does not say. */
+  merchantsMay: readonly MerchantRight[] | null;
   recurring: Recurrence | null;
   limits?: JobLimits | null;
 }
@@ -74,16 +77,17 @@ export const enablePlugin = defineRoutine('enable_plugin', {
 }).returning<boolean | null>({ announce: () => [['schedules'], ['sweep']] });
 
 /**
- * Renews the registrations that have the same schema, recurrence, limits and lookup fields as these types. Returns the numbers of the
- * types that are stored in another version, which no node has lately renewed.
+ * Renews the registrations that have the same schema, recurrence, limits, lookup fields and rights as these types.
+ * Returns the numbers of the types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
-  const versions = types.map(({ no, dataSchema, recurring, limits, lookupFields }) => ({
+  const versions = types.map(({ no, dataSchema, recurring, limits, lookupFields, merchantsMay }) => ({
     no,
     dataSchema,
     recurring,
     limits,
     lookupFields,
+    merchantsMay,
   }));
   return session.call(renew, { types: versions, lapseMs: LAPSE_MS });
 }

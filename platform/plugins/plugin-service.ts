@@ -6,6 +6,7 @@ import type { Database } from '../database/database.js';
 import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { countHeldJobs, discardHeldJobs } from './held-jobs.js';
 import { enablePlugin, listTypes, type StoredType } from './job-types.js';
+import { merchantRightsOf } from './merchant-rights.js';
 import { type Registry, runsInProcess } from './registry.js';
 
 /** A stored type as callers see it. */
@@ -20,6 +21,7 @@ export function describeType({ type, served }: { type: StoredType; served: boole
     context,
     scope,
     secretFields,
+    merchantsMay: merchantRightsOf(type),
     served,
   };
 }

@@ -8,6 +8,7 @@ import { isRecurring } from './check-plugin.js';
 import { compileDataSchema } from './data-schema.js';
 import { jobTypeIdOf } from './find-plugins.js';
 import { findType, type Recurrence, registerTypes, type StoredType } from './job-types.js';
+import { storedRights } from './merchant-rights.js';
 
 /** How long a description read from the database is trusted: another process may deploy a new one. */
 const STORED_TYPE_TTL_MS = 10_000;
@@ -52,6 +53,7 @@ function descriptionOf(plugin: IJob): Omit<StoredType, 'no'> {
     dataSchema: plugin.dataSchema ?? null,
     secretFields: plugin.secretFields ?? [],
     lookupFields: [...new Set(plugin.lookupFields)],
+    merchantsMay: storedRights(plugin.merchantsMay),
     recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
     limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
   };

@@ -1,5 +1,5 @@
 import type { Database } from '../database/database.js';
-import type { Queryable } from '../database/session.js';
+import type { Queryable, Session } from '../database/session.js';
 import { cancelOnCommit, inChunks, removeUnlessRunning, retry } from './change-jobs.js';
 
 /** None of these waits for a locked job, or locks a running one, whose outcome would then queue behind the commit. */
@@ -19,7 +19,7 @@ export function changeJobs(
   tenantId: string,
   action: JobAction,
   ids: readonly number[],
-  beforeCommit: (transaction: Queryable, changed: number[]) => Promise<void>,
+  beforeCommit: (transaction: Session & Queryable, changed: number[]) => Promise<void>,
 ) {
   return inChunks(ids, (some, earlier) =>
     database.atomically(async (transaction) => {

@@ -18,6 +18,8 @@ export interface JobFilter {
   batchId?: number | undefined;
   parentId?: number | undefined;
   ids?: readonly number[] | undefined;
+  /** The numbers of types to leave out. */
+  hidden?: readonly number[] | undefined;
 }
 
 /** A filter as the database applies it. Its search lets through some jobs that turn out not to match. */
@@ -30,9 +32,11 @@ const RETRIED_ERROR = `CASE WHEN j.attempts > 0 THEN ${routine('retried_error')}
 /** Adds a value to a statement's parameters, and returns its placeholder. */
 export type Bind = (value: unknown) => string;
 
-/** Whether a filter has nothing but states. */
+/** Whether a filter has nothing but states, and perhaps hidden types. */
 export function isByStateAlone(filter: RowFilter): boolean {
-  return Object.entries(filter).every(([name, value]) => name === 'states' || value === undefined);
+  return Object.entries(filter).every(
+    ([name, value]) => name === 'states' || name === 'hidden' || value === undefined,
+  );
 }
 
 /** Gives the condition that some SQL text may match a search. */
@@ -96,10 +100,11 @@ function searchCondition(
 
 /** The SQL conditions of a filter, on a job `j` in this state, of the store `$1`. States and ids are left out. */
 export function jobConditions(filter: RowFilter, state: JobState, isFinished: boolean, bind: Bind): string[] {
-  const { jobTypeId, from, until, mayMatch, cause, batchId, parentId } = filter;
+  const { jobTypeId, from, until, mayMatch, cause, batchId, parentId, hidden = [] } = filter;
   const time = isFinished ? 'j.finished_at' : 'j.created_at';
   return [
     jobTypeId && `j.type = (SELECT no FROM storejobs.job_types WHERE id = ${bind(jobTypeId)})`,
+    hidden.length > 0 && `j.type <> ALL (${bind(hidden)}::int[])`,
     from && `${time} >= ${bind(from.toISOString())}`,
     until && `${time} < ${bind(until.toISOString())}`,
     mayMatch && searchCondition(filter, state, isFinished, bind),

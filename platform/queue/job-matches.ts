@@ -6,6 +6,7 @@ import type { Span } from '../support/decodings.js';
 import { maskResult } from '../support/mask-data.js';
 import { MASK, Secrets } from '../support/secrets.js';
 import { storableText } from '../support/text.js';
+import type { JobFilter } from './job-conditions.js';
 import { decodeData } from './large-data.js';
 import { readLookups } from './lookups.js';
 import type { SearchText } from './search-text.js';
@@ -97,16 +98,19 @@ export async function matchEverything(session: Session, tenant: number, search: 
   return matches;
 }
 
-/** Finds the jobs, of one type or any, that have the search as the whole value of a lookup field. */
+/** Finds the jobs, of the types that a filter allows, that have the search as the whole value of a lookup field. */
 export async function matchLookups(
   session: Session,
   tenant: number,
   search: SearchText,
   ids: number[],
-  onlyType?: string,
+  { jobTypeId: onlyType, hidden = [] }: JobFilter,
 ) {
   const matches: Matches = new Map();
-  for (const { id, jobTypeId, values } of ids.length > 0 ? await readLookups(session, tenant, ids) : []) {
+  for (const { id, type, jobTypeId, values } of ids.length > 0
+    ? await readLookups(session, tenant, ids)
+    : []) {
+    if (hidden.includes(type)) continue;
     const found = values
       .filter(({ value }) => search.equals(value))
       .map(({ field, value }) => matchAt('data', value, [0, value.length], field));

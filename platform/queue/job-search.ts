@@ -60,12 +60,12 @@ export class JobSearch {
   }
 
   /**
-   * Of the filter, only the type has a say. Otherwise an action on the failed ones among a list's jobs could find none
+   * Of the filter, only the types have a say. Otherwise an action on the failed ones among a list's jobs could find none
    * by their lookup fields, and go on to jobs that the list did not show.
    */
   private async usualScope(): Promise<SearchScope> {
     const method = await this.byLookups();
-    const anyJob = { states: JOB_STATES, jobTypeId: this.filter.jobTypeId };
+    const anyJob = { states: JOB_STATES, jobTypeId: this.filter.jobTypeId, hidden: this.filter.hidden };
     const found =
       method.filter.ids ?? (await this.read(method, anyJob, { after: {}, limit: 1, details: false })).jobs;
     return found.length > 0 ? 'lookupFields' : 'everything';
@@ -82,7 +82,7 @@ export class JobSearch {
   /** Gives the same jobs whether or not the index can be used. */
   private byLookups(): Promise<Method> {
     const { database, tenant, text } = this;
-    const check = (ids: number[]) => matchLookups(database, tenant, text, ids, this.filter.jobTypeId);
+    const check = (ids: number[]) => matchLookups(database, tenant, text, ids, this.filter);
     const choose = async (): Promise<Method> => {
       const hash = lookupHash(tenant, text.tidied);
       const candidates = await database.call(lookupCandidates, { tenant, hash, most: MOST_CANDIDATES });

@@ -46,7 +46,7 @@ $$;
 -- time would take longer than running it.
 CREATE FUNCTION latest_jobs(
   p_tenant_id text, p_states text[], p_live_before bigint, p_finished_micros text, p_finished_before bigint,
-  p_limit int, p_details boolean
+  p_limit int, p_details boolean, p_hidden int[]
 ) RETURNS json LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -57,15 +57,18 @@ BEGIN
     SELECT listed
     FROM (
       (SELECT id, created_at, run_at, type, attempts, data, meta, 'scheduled' AS state FROM scheduled
-       WHERE 'scheduled' = ANY (p_states) AND tenant = v_tenant AND id < v_id ORDER BY id DESC LIMIT p_limit)
+       WHERE 'scheduled' = ANY (p_states) AND tenant = v_tenant AND id < v_id AND type <> ALL (p_hidden)
+       ORDER BY id DESC LIMIT p_limit)
       UNION ALL
       (SELECT id, created_at, run_at, type, attempts, data, meta, 'awaiting' FROM awaiting
-       WHERE 'awaiting' = ANY (p_states) AND tenant = v_tenant AND id < v_id ORDER BY id DESC LIMIT p_limit)
+       WHERE 'awaiting' = ANY (p_states) AND tenant = v_tenant AND id < v_id AND type <> ALL (p_hidden)
+       ORDER BY id DESC LIMIT p_limit)
       UNION ALL
       (SELECT id, created_at, run_at, type, attempts, data, meta, 'processing' FROM running
-       WHERE 'processing' = ANY (p_states) AND tenant = v_tenant AND id < v_id ORDER BY id DESC LIMIT p_limit)
+       WHERE 'processing' = ANY (p_states) AND tenant = v_tenant AND id < v_id AND type <> ALL (p_hidden)
+       ORDER BY id DESC LIMIT p_limit)
       UNION ALL
-      SELECT newest.*, 'enqueued' FROM (SELECT * FROM lanes_of(v_tenant) OFFSET 0) lane, LATERAL (
+      SELECT newest.*, 'enqueued' FROM (SELECT * FROM lanes_of(v_tenant) WHERE type <> ALL (p_hidden) OFFSET 0) lane, LATERAL (
         SELECT id, created_at, run_at, type, attempts, data, meta FROM ready
         WHERE tenant = v_tenant AND type = lane.type AND priority = lane.priority AND id < v_id
         ORDER BY id DESC LIMIT p_limit
@@ -80,7 +83,7 @@ BEGIN
     FROM (
       SELECT newest.* FROM unnest(p_states) AS wanted(state), LATERAL (
         SELECT * FROM history
-        WHERE state = wanted.state AND tenant = v_tenant
+        WHERE state = wanted.state AND tenant = v_tenant AND type <> ALL (p_hidden)
           AND finished_at <= v_time AND (finished_at < v_time OR id < p_finished_before)
         ORDER BY finished_at DESC, id DESC LIMIT p_limit
       ) newest

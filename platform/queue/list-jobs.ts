@@ -57,6 +57,7 @@ const latestJobs = defineRoutine('latest_jobs', {
   finishedBefore: 'bigint?',
   limit: 'int',
   details: 'boolean',
+  hidden: 'int[]',
 }).returning<ListedRow[]>();
 
 /** Whether jobs in this state are in history. */
@@ -83,9 +84,11 @@ function liveJobs(state: JobState, { filter, after, limit }: JobQuery, bind: Bin
     SELECT ${columns(state, 'j.created_at', 'NULL')} FROM storejobs.${LIVE_TABLES[state]} j
     WHERE ${conditions.join(' AND ')}
     ORDER BY j.id DESC LIMIT ${limit}`;
+  const lanes = () =>
+    `SELECT * FROM ${routine('lanes_of')}($1) WHERE type <> ALL (${bind(filter.hidden ?? [])}::int[])`;
   // Ids are looked up one by one. Given them all at once, the planner may take the store for small and read it through.
   const sources = [
-    ...(state === 'enqueued' ? [`(SELECT * FROM ${routine('lanes_of')}($1) OFFSET 0) lane`] : []),
+    ...(state === 'enqueued' ? [`(${lanes()} OFFSET 0) lane`] : []),
     ...(filter.ids ? [`unnest(${bind([...new Set(filter.ids)])}::bigint[]) wanted(id)`] : []),
     `LATERAL (${newest}) job`,
   ];
@@ -194,6 +197,7 @@ export async function listJobs(database: Database, tenantId: string, query: JobQ
     finishedBefore: after.finished && Number(after.finished.id),
     limit,
     details,
+    hidden: filter.hidden ?? [],
   });
 }
 

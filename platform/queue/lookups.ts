@@ -38,5 +38,10 @@ export function lookupValues(types: LookupTypes, [, , type, secretFields, text]:
 /** The lookup fields of those of these jobs that exist. */
 export async function readLookups(session: Session, tenant: number, ids: readonly number[]) {
   const { types, jobs } = await session.call(read, { tenant, ids });
-  return jobs.map((row) => ({ id: row[0], jobTypeId: types[row[2]]?.id, values: lookupValues(types, row) }));
+  return jobs.map((row) => ({
+    id: row[0],
+    type: row[2],
+    jobTypeId: types[row[2]]?.id,
+    values: lookupValues(types, row),
+  }));
 }

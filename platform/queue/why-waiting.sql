@@ -1,5 +1,5 @@
 -- What stands between a job and a slot, as a WaitReason without its message. Null unless the job is waiting.
-CREATE FUNCTION why_waiting(p_tenant_id text, p_id bigint, p_most_ahead int)
+CREATE FUNCTION why_waiting(p_tenant_id text, p_id bigint, p_most_ahead int, p_hidden int[] DEFAULT '{}')
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   t tenants := (SELECT t FROM tenants t WHERE id = p_tenant_id);
@@ -67,7 +67,8 @@ BEGIN
           AND id < CASE WHEN lane.priority = j.priority THEN p_id ELSE 9223372036854775807 END
         OFFSET 0
       ) r
-      WHERE lane.priority > j.priority OR (lane.priority = j.priority AND lane.type = j.type)
+      WHERE lane.type <> ALL (p_hidden)
+        AND (lane.priority > j.priority OR (lane.priority = j.priority AND lane.type = j.type))
       LIMIT p_most_ahead
     ) ahead
   ));

@@ -51,15 +51,17 @@ const whyWaiting = defineRoutine('why_waiting', {
   tenantId: 'text',
   id: 'bigint',
   mostAhead: 'int',
+  hidden: 'int[]',
 }).returning<WaitCause | null>();
 
-/** `undefined` unless the store has this job and it is waiting. */
+/** `undefined` unless the store has this job and it is waiting. Jobs of the `hidden` types do not count as ahead of it. */
 export async function findWaitCause(
   session: Session,
   tenantId: string,
   id: number,
+  hidden: readonly number[] = [],
 ): Promise<WaitCause | undefined> {
-  const cause = await session.call(whyWaiting, { tenantId, id, mostAhead: MOST_AHEAD });
+  const cause = await session.call(whyWaiting, { tenantId, id, mostAhead: MOST_AHEAD, hidden });
   if (cause === null) return undefined;
   return 'until' in cause ? { ...cause, until: new Date(cause.until) } : cause;
 }

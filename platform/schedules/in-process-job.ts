@@ -113,7 +113,12 @@ export class InProcessJob {
 
   private async execute(run: Run): Promise<void> {
     try {
-      const { surroundings } = this.host;
+      const surroundings = {
+        ...this.host.surroundings,
+        // There is no job by which to tell whose its lines are.
+        eventLogFor: (tenantId: string) =>
+          this.host.surroundings.eventLogFor(tenantId, undefined, this.type.no),
+      };
       await execute(this.type, new LazyJobData({}, this.store.tenantId, run, surroundings), surroundings);
       if (run.abortReason) throw run.abortReason;
       this.record({ error: null });

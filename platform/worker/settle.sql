@@ -39,8 +39,8 @@ BEGIN
     -- One pass sets aside all but plain successes, which need nothing more.
     SELECT * FROM ended WHERE outcome <> 'succeeded' OR meta ?| '{batch,key,order,reply}'
   ), noted AS (
-    INSERT INTO attempt_errors (tenant, job, attempt, error)
-    SELECT tenant, id, attempts, error FROM unusual WHERE error IS NOT NULL
+    INSERT INTO attempt_errors (tenant, job, type, attempt, error)
+    SELECT tenant, id, type, attempts, error FROM unusual WHERE error IS NOT NULL
   ), unfinished AS (
     SELECT id, created_at,
            coalesce(statement_timestamp() + delay * interval '1 ms', run_at) AS run_at,

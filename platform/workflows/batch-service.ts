@@ -55,6 +55,7 @@ export function createBatchService(
           name: options.name,
           total: members.total,
           meta: parent ?? {},
+          types: [...new Set(members.calls.map((call) => call.type))],
         });
         if (!known) throw unknownTenant(tenantId);
         await writeAll(inside, members.calls);

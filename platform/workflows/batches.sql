@@ -23,6 +23,14 @@ BEGIN
   RETURN (SELECT describe_batch(b) FROM batches b WHERE tenant = tenant_no(p_tenant_id) AND id = p_id);
 END $$;
 
+-- The type IDs of a batch's members.
+CREATE FUNCTION types_of_batch(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_types int[] := (SELECT types FROM batches WHERE tenant = tenant_no(p_tenant_id) AND id = p_id);
+BEGIN
+  RETURN to_json(ARRAY(SELECT id FROM job_types WHERE no = ANY (v_types)));
+END $$;
+
 -- These ids outlive the transaction, and after a crash a sequence repeats values that had not reached the disk.
 -- Locking a row is a write, so the commit waits for the disk.
 CREATE FUNCTION reserve_ids(p_count int) RETURNS json LANGUAGE plpgsql AS $$
@@ -32,7 +40,7 @@ BEGIN
 END $$;
 
 -- Returns the hints, or null for an unknown store.
-CREATE FUNCTION add_batch(p_tenant_id text, p_id bigint, p_name text, p_total int, p_meta jsonb)
+CREATE FUNCTION add_batch(p_tenant_id text, p_id bigint, p_name text, p_total int, p_meta jsonb, p_types int[])
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -41,8 +49,10 @@ BEGIN
   IF v_tenant IS NULL THEN
     RETURN NULL;
   END IF;
-  INSERT INTO batches (tenant, id, name, total, meta, parent, finished_at)
-  VALUES (v_tenant, p_id, p_name, p_total, p_meta, v_parent, CASE WHEN p_total = 0 AND v_parent IS NULL THEN now() END);
+  INSERT INTO batches (tenant, id, name, total, meta, types, parent, finished_at)
+  VALUES (
+    v_tenant, p_id, p_name, p_total, p_meta, p_types, v_parent, CASE WHEN p_total = 0 AND v_parent IS NULL THEN now() END
+  );
   RETURN ask_follow_up(v_tenant, 'parent', array_remove(ARRAY[v_parent], NULL), NULL, 0);
 END $$;
 

@@ -42,6 +42,7 @@ export const addBatch = defineRoutine('add_batch', {
   name: 'text?',
   total: 'int',
   meta: 'jsonb',
+  types: 'int[]',
 }).returningHints();
 
 /** Marks a batch to end as cancelled. Null if it has already ended, or is unknown. */
@@ -49,6 +50,9 @@ export const markBatchCancelled = defineRoutine('cancel_batch', ONE_BATCH).retur
 
 /** Null if the store has no such batch. */
 export const findBatch = defineRoutine('find_batch', ONE_BATCH).returning<BatchRow | null>();
+
+/** The type IDs of a batch's members. */
+export const typesOfBatch = defineRoutine('types_of_batch', ONE_BATCH).returning<string[]>();
 
 interface MemberPage {
   ids: number[];
@@ -81,15 +85,17 @@ const latestBatches = defineRoutine('latest_batches', {
   tenantId: 'text',
   before: 'bigint?',
   limit: 'int',
+  hidden: 'int[]',
 }).returning<BatchRow[]>();
 
-/** A store's batches, newest first. */
+/** A store's batches, newest first, but for those with a member of a `hidden` type. */
 export async function listBatches(
   session: Session,
   tenantId: string,
   { before, limit }: { before: number | undefined; limit: number },
+  hidden: readonly number[],
 ): Promise<Batch[]> {
-  return (await session.call(latestBatches, { tenantId, before, limit })).map(batchFrom);
+  return (await session.call(latestBatches, { tenantId, before, limit, hidden })).map(batchFrom);
 }
 
 const readRelatives = defineRoutine('relatives_of_batch', { ...ONE_BATCH, limit: 'int' }).returning<{

@@ -1,13 +1,14 @@
 -- Pages of a store's rows, newest first. As plain queries these would be planned for the average store, which is
 -- small enough to read through and sort; as routines they walk the index and stop when the page is full.
 
-CREATE FUNCTION latest_batches(p_tenant_id text, p_before bigint, p_limit int)
+CREATE FUNCTION latest_batches(p_tenant_id text, p_before bigint, p_limit int, p_hidden int[])
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   RETURN to_json(ARRAY(
-    SELECT describe_batch(b) FROM batches b WHERE tenant = v_tenant AND id < coalesce(p_before, 9223372036854775807)
+    SELECT describe_batch(b) FROM batches b
+    WHERE tenant = v_tenant AND id < coalesce(p_before, 9223372036854775807) AND NOT types && p_hidden
     ORDER BY id DESC LIMIT p_limit
   ));
 END $$;

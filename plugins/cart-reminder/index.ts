@@ -18,6 +18,8 @@ export class SendCartReminder implements IJob<ReminderData, string> {
   readonly description = 'Reminds a customer of a cart that has been left for an hour.';
   readonly dataSchema = { type: 'object', required: ['cartId', 'changedAt'] };
   readonly lookupFields = ['cartId'];
+  /** A store may choose not to remind, but not to remind a customer early or again. */
+  readonly merchantsMay = ['see', 'retry', 'cancel', 'disable'];
 
   async execute(job: JobData<ReminderData>): Promise<string> {
     const { tenantId, data, services } = job;
@@ -51,6 +53,8 @@ export class WatchCart implements IJob<{ cartId: string }> {
   readonly lookupFields = ['cartId', 'orderId'];
   /** With two at once, the one that read the older cart could write last. */
   readonly limits = { concurrency: 1 };
+  /** It runs for every change to a cart, and would bury the jobs that a store cares about. */
+  readonly merchantsMay = [];
 
   async execute({ tenantId, data: { cartId }, services, jobs }: JobData<{ cartId: string }>): Promise<void> {
     const cart = await demoOf(services).shop.findCart(tenantId, cartId);

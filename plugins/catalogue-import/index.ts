@@ -43,6 +43,8 @@ export class ImportCatalogue implements IJob<ImportData, ImportResult> {
   /** Two files at once could each get half their way. */
   readonly limits = { concurrency: 1 };
   readonly lookupFields = ['uploadId'];
+  /** It reads the store's own uploads into the store's own products. */
+  readonly merchantsMay = ['see', 'retry', 'cancel', 'run'];
   readonly dataSchema = {
     type: 'object',
     required: ['uploadId'],

@@ -30,6 +30,7 @@ export class LiveTrade implements IJob {
   readonly description =
     'Fills a cart, and three times in four pays for it. Pause its schedule to close the shop.';
   readonly retry = { maxAttempts: 1 };
+  readonly merchantsMay = ['see', 'retry', 'cancel', 'run', 'disable'];
 
   async execute(job: JobData): Promise<string> {
     const { shop } = demoOf(job.services);

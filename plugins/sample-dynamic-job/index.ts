@@ -6,6 +6,7 @@ export class SampleDynamicJob implements IJob<{ Id: string }> {
   readonly name = 'Sample dynamic job';
   readonly description = 'Writes the Id from its data to the event log.';
   readonly dataSchema = { type: 'object', required: ['Id'], properties: { Id: { type: 'string' } } };
+  readonly merchantsMay = ['see', 'retry', 'cancel', 'run', 'disable'];
 
   async execute({ data, eventLog }: JobData<{ Id: string }>): Promise<void> {
     await eventLog.write(`The sample dynamic job ran with Id ${data.Id}.`, { category: 'Jobs' });

@@ -1,5 +1,10 @@
 import assert from 'node:assert/strict';
-import { ALERT_EXCHANGE, JobSchedule, NonRetryableError } from '../../platform/index.js';
+import {
+  ALERT_EXCHANGE,
+  JobSchedule,
+  NonRetryableError,
+  PLATFORM_ALERT_EXCHANGE,
+} from '../../platform/index.js';
 import { defineJob, defineRecurring, inState, times, usePlatforms } from '../support/platform.js';
 import { refuseEvents } from '../support/refuse-events.js';
 import { until } from '../support/until.js';
@@ -46,6 +51,45 @@ describe('alerts', () => {
       [['job.failed', 1]],
     );
     assert.deepEqual(await globex.events.list(), []);
+  });
+
+  it("reach a platform-wide subscriber, also while the store's own cannot be published", async () => {
+    const [inStore, everywhere] = [alerter('#'), alerter('#')];
+    const subscriptions = [{ exchange: PLATFORM_ALERT_EXCHANGE, topic: 'job.failed' }];
+    const runsIn = [];
+    const execute = (jobData) => (runsIn.push(jobData.tenantId), everywhere.plugin.execute(jobData));
+    const schedule = (call, next) =>
+      call.event && call.tenantId === 'acme' ? Promise.reject(new Error('Not now')) : next();
+    const { jobs, globex } = await open({
+      plugins: [broken, inStore.plugin, { ...everywhere.plugin, subscriptions, execute }],
+      middleware: [{ schedule }],
+      retry,
+      start: true,
+    });
+    const ids = [await jobs.schedule(broken), await globex.jobs.schedule(broken)];
+
+    await until(() => everywhere.alerts.length === 2 && inStore.alerts.length === 1);
+    assert.deepEqual(runsIn, ['*', '*']);
+    assert.deepEqual(everywhere.alerts.map(({ tenantId, jobId, error }) => [tenantId, jobId, error]).sort(), [
+      ['acme', ids[0], 'Refused it'],
+      ['globex', ids[1], 'Refused it'],
+    ]);
+  });
+
+  it('about a hidden type reach the platform, and leave nothing in a store whose subscribers merchants can see', async () => {
+    const [inStore, everywhere] = [alerter('#'), alerter('#')];
+    const subscriptions = [{ exchange: PLATFORM_ALERT_EXCHANGE, topic: '#' }];
+    const { jobs, events, sql } = await open({
+      plugins: [{ ...broken, merchantsMay: [] }, inStore.plugin, { ...everywhere.plugin, subscriptions }],
+      retry,
+      start: true,
+    });
+    await jobs.schedule(broken);
+
+    await until(
+      async () => everywhere.alerts.length === 1 && (await sql('SELECT FROM storejobs.alerts')).length === 0,
+    );
+    assert.deepEqual(await events.list(), []);
   });
 
   it('do not feed on the failures of the jobs that they lead to', async () => {

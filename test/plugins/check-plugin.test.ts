@@ -14,7 +14,7 @@ describe('checking a plugin', () => {
   it('accepts a job with every optional member', () => {
     const retry = { maxAttempts: 1, delayMs: () => 0 };
     const limits = { concurrency: 1, rate: { max: 1e6, perMs: 31 * DAY_MS }, globalConcurrency: 1e6 };
-    const data = { dataSchema: { required: ['id'] }, secretFields: ['id'] };
+    const data = { dataSchema: { required: ['id'] }, secretFields: ['id'], merchantsMay: ['see', 'run'] };
     assert.deepEqual(pluginProblems({ ...job, ...data, retry, limits, timeoutMs: 2 ** 40 }), []);
   });
 
@@ -46,6 +46,11 @@ describe('checking a plugin', () => {
     [{ retry: { delayMs: NaN } }, /^retry.delayMs is NaN/],
     [{ retry: { attempts: 3 } }, /^retry.attempts is unknown/],
     [{ timeoutMs: '5000' }, /^timeoutMs is '5000'/],
+    [
+      { merchantsMay: 'see' },
+      /^merchantsMay is 'see': it must be a list with any of 'see', 'retry', 'cancel'/,
+    ],
+    [{ merchantsMay: ['see', 'delete'] }, /^merchantsMay is \[ 'see', 'delete' \]/],
     [{ timeoutMs: 0 }, /^timeoutMs is 0/],
     [{ dataSchema: { type: 'text' } }, /^dataSchema is not valid/],
     [{ dataSchema: { requried: ['id'] } }, /^dataSchema is not valid: .*requried/],

@@ -1,16 +1,23 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { withInstalledNames } from '../../platform/database/routines.js';
-import { createPlatform, JobContext } from '../../platform/index.js';
+import { createPlatform, JobContext, MERCHANT_RIGHTS } from '../../platform/index.js';
 import { memoryLogger } from '../../platform/testing/memory-logger.js';
 import { newDatabase } from './cluster.js';
 import { until } from './until.js';
 
 export { memoryLogger };
 
-/** A job plugin with a fresh type ID. */
+/** A job plugin with a fresh type ID, with which merchants may do everything. */
 export function defineJob(execute = (_jobData): unknown => undefined, more = {}) {
-  return { jobTypeId: randomUUID(), name: 'Test job', description: 'For a test.', execute, ...more };
+  return {
+    jobTypeId: randomUUID(),
+    name: 'Test job',
+    description: 'For a test.',
+    merchantsMay: MERCHANT_RIGHTS,
+    execute,
+    ...more,
+  };
 }
 
 /** A recurring service job with a fresh type ID. */

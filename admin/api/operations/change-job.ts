@@ -21,7 +21,7 @@ export const cancelJob = defineOperation({
   path: '/jobs/{id}/cancel',
   summary: 'Cancel a job',
   description:
-    'A running job is told to stop, and stays `processing` until it does. It may finish its work all the same: see `workDone`. A cancelled job stays as it is.',
+    'Needs the right `cancel`. A running job is told to stop, and stays `processing` until it does. It may finish its work all the same: see `workDone`. A cancelled job stays as it is.',
   problems: ['unknown_job', 'wrong_state'],
   async handle(call) {
     // An idempotency key needs the transaction that stores it.
@@ -43,7 +43,8 @@ export const retryJob = defineOperation({
   path: '/jobs/{id}/retry',
   summary: 'Retry a job',
   description:
-    'Enqueues a failed or cancelled job with a fresh allowance of attempts, or a scheduled job now.',
+    'Enqueues a failed or cancelled job with a fresh allowance of attempts, or a scheduled job now. ' +
+    'Needs the right `retry`, or `run` if the job is scheduled, was cancelled by the platform, or may have done all its work.',
   body: input(
     {},
     { repeat: Type.Boolean({ description: 'Retry it even if its `workDone` is `all` or `unknown`.' }) },

@@ -7,6 +7,7 @@ import { listJobs } from './list-jobs.js';
 import { publishEvent } from './publish.js';
 import { scheduleJob, scheduleJobs } from './schedule-jobs.js';
 import { scheduleOperations } from './schedules.js';
+import { getToken } from './token.js';
 
 /** Everything that the API does. */
 export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
@@ -20,5 +21,6 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     retryJob,
     publishEvent,
     ...scheduleOperations,
+    getToken,
   ];
 }

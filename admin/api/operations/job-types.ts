@@ -1,4 +1,5 @@
 import { Type } from 'typebox';
+import { MERCHANT_RIGHTS } from '../../../platform/contract/merchant-rights.js';
 import { MOST_HELD_COUNTED } from '../../actions/plugins.js';
 import { orNull, pick } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
@@ -19,6 +20,9 @@ const JOB_TYPE = Type.Object(
       Type.Unsafe<object>({ type: 'object', description: "The JSON Schema that a job's data must meet." }),
     ),
     secretFields: Type.Array(Type.String(), { description: 'The fields of the data that answers mask.' }),
+    rights: Type.Array(Type.Enum(MERCHANT_RIGHTS, { type: 'string' }), {
+      description: 'What this token may do with it. Scheduling a job needs `run`.',
+    }),
     enabled: Type.Boolean({
       description: 'False if the store has disabled the plugin. Its jobs are then held.',
     }),
@@ -38,7 +42,7 @@ export const listJobTypes = defineOperation({
   name: 'listJobTypes',
   method: 'GET',
   path: '/job-types',
-  summary: 'List the job types that can be scheduled',
+  summary: 'List the job types that the token can see',
   status: 200,
   answer: Type.Object({ jobTypes: Type.Array(JOB_TYPE) }),
   problems: [],

@@ -10,7 +10,7 @@ export const publishEvent = defineOperation({
   summary: 'Publish an event',
   description:
     'Makes one job for each job type that subscribes to it, all or none, and answers once they are committed. ' +
-    'The job of a plugin that the store has disabled is held.',
+    'The job of a plugin that the store has disabled is held. The token must be allowed the routing key: see `GET /token`.',
   body: input(
     { routingKey: Type.String({ description: 'At most 255 bytes.', examples: ['order.web.paid'] }) },
     {
@@ -24,7 +24,11 @@ export const publishEvent = defineOperation({
     'NewEvent',
   ),
   status: 201,
-  answer: Type.Object({ jobIds: Type.Array(Type.String(), { description: 'The jobs that it made.' }) }),
+  answer: Type.Object({
+    jobIds: Type.Array(Type.String(), {
+      description: 'The jobs that it made, of the types that the token can see.',
+    }),
+  }),
   problems: [
     'backlog_full',
     'data_too_large',

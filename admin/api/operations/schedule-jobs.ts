@@ -49,7 +49,7 @@ export const scheduleJob = defineOperation({
   method: 'POST',
   path: '/jobs',
   summary: 'Schedule a job',
-  description: 'Answers once the job is committed.',
+  description: 'Needs the right `run`. Answers once the job is committed.',
   body: input({ jobTypeId: JOB_TYPE_ID }, { data: DATA, ...OPTIONS, ...KEY_OPTIONS }, 'NewJob'),
   status: 201,
   answer: Type.Object({ id: Type.String({ description: "The job's id." }) }),
@@ -71,7 +71,7 @@ export function scheduleJobs(maxItems: number): Operation {
     method: 'POST',
     path: '/jobs/bulk',
     summary: 'Schedule many jobs of one type',
-    description: 'Stores all of them or none.',
+    description: 'Needs the right `run`. Stores all of them or none.',
     body: input({ jobTypeId: JOB_TYPE_ID, items }, OPTIONS, 'NewJobs'),
     status: 201,
     answer: Type.Object({

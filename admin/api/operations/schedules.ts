@@ -55,23 +55,25 @@ export const scheduleOperations: Operation[] = [
     method: 'PUT',
     path: '/schedules/{id}',
     summary: "Override the plugin's default for this store",
+    description: 'Needs the rights `run` and `disable`.',
     body: input({ schedule: JOB_SCHEDULE }, { ifRevision }),
     problems: ['invalid_schedule', 'invalid_time_zone', 'schedule_not_allowed'],
   }),
-  edit('reset', { summary: 'Go back to the default' }),
+  edit('reset', { summary: 'Go back to the default', description: 'Needs the rights `run` and `disable`.' }),
   edit('pause', {
     summary: 'Pause a schedule',
+    description: 'Needs the right `disable`.',
     body: input({}, { until: givenTime('When it resumes by itself.'), ifRevision }),
     problems: ['schedule_not_allowed'],
   }),
-  edit('resume', { summary: 'End a pause' }),
+  edit('resume', { summary: 'End a pause', description: 'Needs the right `disable`.' }),
   defineOperation({
     name: 'triggerSchedule',
     method: 'POST',
     path: '/schedules/{id}/trigger',
     summary: 'Run it now',
     description:
-      'If the last run is still going, that run stands for this one, and a retry that it waits for starts now. It is refused while the store is suspended or the plugin disabled.',
+      'Needs the right `run`. If the last run is still going, that run stands for this one, and a retry that it waits for starts now. It is refused while the store is suspended or the plugin disabled.',
     body: input({}),
     status: 200,
     answer: Type.Object({

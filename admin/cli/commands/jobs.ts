@@ -241,6 +241,7 @@ export function addJobCommands(program: Command, runner: CommandRunner): void {
             NAME: (type) => type.name,
             RECURRING: (type) => (type.recurring ? type.context : 'no'),
             SERVED: (type) => (type.served ? 'yes' : 'no'),
+            'MERCHANTS MAY': (type) => type.merchantsMay.join(', ') || 'nothing',
           },
           'There are no plugins yet. Make one with: storejobs new plugin <name>',
         );

@@ -4,7 +4,7 @@ import { DataError, StoreJobsError } from '../../../platform/contract/errors.js'
 import type { PublishOptions } from '../../../platform/contract/events.js';
 import type { StoreActions } from '../../actions/index.js';
 import { MOST_JOBS_PER_CALL } from '../../actions/send.js';
-import { integerFrom, parseDuration, parseInstant, parsePairs } from '../arguments.js';
+import { integerFrom, parseDuration, parseInstant, parsePairs, repeated } from '../arguments.js';
 import type { Client } from '../client.js';
 import { type Items, readItems } from '../data-file.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
@@ -31,8 +31,6 @@ interface PublishFlags extends StoreFlag, Pick<PublishOptions, 'exchange' | 'man
   file?: string;
   header?: string[];
 }
-
-const repeated = (value: string, earlier: string[] | undefined) => [...(earlier ?? []), value];
 
 /** Says which line of the file an error in the data is on. `index` is for an item that was not sent in a list. */
 function withLineNumber(error: unknown, items: Items, index = 0): unknown {

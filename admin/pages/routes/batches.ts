@@ -2,7 +2,7 @@ import type { Batch } from '../../../platform/contract/batch.js';
 import { labelOf } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { pageById } from '../web/paging.js';
-import { found } from '../web/refusal.js';
+import { found, Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { ask } from './confirm.js';
 import { noticeOf } from './job-notices.js';
@@ -37,10 +37,13 @@ async function showBatches(page: Page, { batches, counts }: Scope): Promise<void
 async function showBatch(page: Page, scope: Scope): Promise<void> {
   const batch = await batchOf(page, scope);
   const relatives = await scope.batches.relatives(batch.id, RELATIVES_SHOWN);
+  const may = await scope.batches.rightsOver(batch);
   page.render('batch', {
     section: 'batches',
     title: batch.name,
     batch,
+    canRetry: may.retry && batch.failed > 0,
+    canCancel: may.cancel && batch.finishedAt === undefined,
     origins: await originsOf(page, scope, batch),
     counts: (['succeeded', 'failed', 'cancelled'] as const).map((state) => ({ state, count: batch[state] })),
     members: await rowsOfJobs(scope, relatives.members),
@@ -53,6 +56,7 @@ async function cancelBatch(page: Page, scope: Scope): Promise<void> {
   const batch = await batchOf(page, scope);
   const back = page.storeUrl(['batches', batch.id]);
   if (!page.form.text('confirmed')) {
+    if (!(await scope.batches.rightsOver(batch)).cancel) throw new Refusal('forbidden');
     const dependants = await scope.batches.dependants(batch);
     return ask(page, { name: 'cancelBatch', values: { name: batch.label }, back, dependants });
   }

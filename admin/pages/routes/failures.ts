@@ -2,9 +2,22 @@ import { MOST_GROUPED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { type Scope, storeRoute } from '../web/route.js';
 
-async function listFailures(page: Page, { reports }: Scope): Promise<void> {
+async function listFailures(page: Page, { reports, jobs }: Scope): Promise<void> {
   const { groups, unshown, isSample } = await reports.failures();
-  page.render('failures', { section: 'failures', groups, unshown, sampled: isSample && MOST_GROUPED });
+  const rows = await Promise.all(
+    groups.map(async (group) => ({
+      ...group,
+      actions: group.failed > 0 ? await jobs.actionsOnTypes([group.jobTypeId], ['failed']) : [],
+    })),
+  );
+  const hasActions = rows.some(({ actions }) => actions.length > 0);
+  page.render('failures', {
+    section: 'failures',
+    groups: rows,
+    hasActions,
+    unshown,
+    sampled: isSample && MOST_GROUPED,
+  });
 }
 
 /** A store's failed and retrying jobs, by cause. */

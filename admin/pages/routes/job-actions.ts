@@ -20,25 +20,29 @@ async function changeSelected(page: Page, scope: Scope): Promise<void> {
   if (ids.length === 0) return page.redirect(back, { name: 'jobs.noneSelected', tone: 'warn' });
 
   const target = await scope.jobs.targetOf(action, { states: JOB_STATES, ids });
-  const { jobs } = await scope.jobs.find(target, { limit: ids.length, details: false });
+  const { jobs: selected } = await scope.jobs.find(target, { limit: ids.length, details: false });
+  const jobs = await scope.jobs.changeable(action, selected);
   const [first] = jobs;
-  if (first === undefined) return page.redirect(back, noticeOf(action));
+  if (first === undefined)
+    return page.redirect(back, noticeOf(action, { ...emptyTally(), forbidden: selected.length }));
+  // A question carries the whole selection along, so that its answer says how many were left alone.
+  const fields = { id: selected.map((job) => job.id) };
+  const notes = jobs.length < selected.length ? [page.words.t('confirm.leavesSome')] : [];
   if (action === 'delete' && !page.form.text('confirmed')) {
     const values = { count: jobs.length, shown: page.words.number(jobs.length) };
-    const fields = { id: jobs.map((job) => job.id) };
     const dependants = await scope.jobs.dependants(jobs);
-    return ask(page, { name: 'delete', values, back, fields, details: jobs.map(labelOf), dependants });
+    return ask(page, { name: 'delete', values, back, fields, details: jobs.map(labelOf), notes, dependants });
   }
 
   const repeat = page.form.text('confirmed') !== '';
-  const done = action === 'retry' && !repeat ? await scope.jobs.withWorkDone(ids) : [];
+  const done =
+    action === 'retry' && !repeat ? await scope.jobs.withWorkDone(jobs.map((job) => Number(job.id))) : [];
   if (done.length > 0) {
     const details = jobs.filter((job) => done.includes(Number(job.id))).map(labelOf);
-    const fields = { id: jobs.map((job) => job.id) };
-    return ask(page, { name: 'repeat', values: { count: done.length }, back, fields, details });
+    return ask(page, { name: 'repeat', values: { count: done.length }, back, fields, details, notes });
   }
 
-  const tally = await scope.jobs.changeListed(action, jobs, { repeat });
+  const tally = await scope.jobs.changeListed(action, selected, { repeat });
   const isBackGone = action === 'delete' && back === page.storeUrl(['jobs', first.id]);
   page.redirect(
     isBackGone ? page.storeUrl(['jobs']) : back,
@@ -65,9 +69,18 @@ async function searchInWords({ words }: Page, scope: Scope, { typed }: JobSearch
 }
 
 /** Going back from an answer asks the question again, so finding no jobs must not read as if that answer had failed. */
-function whyNoneApply({ notDue, workDone }: { notDue: number; workDone: number }): Notice {
+function whyNoneApply({
+  notDue,
+  workDone,
+  leavesSome,
+}: {
+  notDue: number;
+  workDone: number;
+  leavesSome: boolean;
+}): Notice {
   if (workDone > 0) return { name: 'jobs.workDone', values: { count: workDone } };
-  return { name: notDue > 0 ? 'jobs.noneDue' : 'jobs.noneLeft' };
+  if (notDue > 0) return { name: 'jobs.noneDue' };
+  return { name: leavesSome ? 'jobs.nonePermitted' : 'jobs.noneLeft' };
 }
 
 async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
@@ -91,6 +104,7 @@ async function askAboutMatching(page: Page, scope: Scope): Promise<void> {
     notes: [
       ...notesOn(page, counted),
       ...leftOut.map((cause) => words.t(`confirm.${cause}`, { count: counted[cause] })),
+      ...(counted.leavesSome ? [words.t('confirm.leavesSome')] : []),
     ],
     dependants,
   });

@@ -1,7 +1,6 @@
 import type { Count } from '../../../platform/contract/job-list.js';
 import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
 import { type JobPage, SearchTimeout } from '../../../platform/queue/job-finder.js';
-import { actionsFor } from '../../actions/jobs.js';
 import { MOST_COUNTED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { PAGE_SIZE, pagerOf } from '../web/paging.js';
@@ -48,6 +47,11 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
   const urlWith = (change: object) => page.storeUrl(['jobs'], { ...typed, ...change });
   // An action may have emptied a later page, which would then say that there are no jobs at all.
   if (cursor && jobs.length === 0 && !error) return page.redirect(urlWith({}));
+  const { actions, ids: changeable } = await scope.jobs.actionsOn(jobs);
+  // Other pages may hold jobs in states, and of types, that this one lacks.
+  const typeIds = typed.type ? [typed.type] : types.map(({ id }) => id);
+  const elsewhere = next || cursor ? await scope.jobs.actionsOnTypes(typeIds, filter.states) : [];
+  const actionsOnAll = [...new Set([...elsewhere, ...actions])];
   const model = {
     section: 'jobs',
     typed,
@@ -70,10 +74,9 @@ async function listJobs(page: Page, scope: Scope): Promise<void> {
       url: urlWith({ [name]: undefined }),
     })),
     searchWider: searchedIn === 'lookupFields' && urlWith({ in: 'everything' }),
-    jobs: jobRows(jobs),
-    actions: actionsFor(jobs.map((job) => job.state)),
-    // Other pages may hold jobs in states that this one lacks.
-    actionsOnAll: actionsFor(next || cursor ? filter.states : jobs.map((job) => job.state)).map((name) => ({
+    jobs: jobRows(jobs).map((row) => ({ ...row, isChangeable: changeable.has(row.id) })),
+    actions,
+    actionsOnAll: actionsOnAll.map((name) => ({
       name,
       // The action reaches as far as this search did, even if the jobs that decided that have gone by then.
       url: page.storeUrl(['matching-jobs', name], { ...typed, in: searchedIn }),

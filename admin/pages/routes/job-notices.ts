@@ -1,7 +1,14 @@
 import { emptyTally, type JobAction, type Tally } from '../../actions/jobs.js';
 import type { Notice } from '../web/page.js';
 
-const CAVEATS = ['stopping', 'workDone', 'overtaken', 'parentCancelled', 'parentDeleted'] as const;
+const CAVEATS = [
+  'stopping',
+  'workDone',
+  'forbidden',
+  'overtaken',
+  'parentCancelled',
+  'parentDeleted',
+] as const;
 
 /**
  * What to say once an action has been taken: a sentence for each thing that became of some of the jobs. `counted` is

@@ -1,6 +1,5 @@
-import type { WaitCause } from '../../../platform/contract/wait-reason.js';
 import { describeCause } from '../../../platform/execution/storable.js';
-import { actionsFor, type JobAction } from '../../actions/jobs.js';
+import type { JobAction, ShownWait } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
@@ -11,7 +10,7 @@ const ERRORS_SHOWN = 25;
 const LOG_LINES_SHOWN = 200;
 
 /** Why a job waits, and where to see or change that. */
-function waitInWords(page: Page, cause: WaitCause): { text: string; url?: string } {
+function waitInWords(page: Page, cause: ShownWait): { text: string; url?: string } {
   const { words } = page;
   const say = (name: string, values = {}) => words.t(`wait.${name}`, values);
   switch (cause.reason) {
@@ -50,11 +49,13 @@ function cancellationInWords({ words }: Page, job: ExplainedJob) {
   if (stopRequested) return { tone: 'warn', text: words.t('job.stopRequested') };
   if (workDone)
     return { tone: workDone === 'part' ? 'info' : 'warn', text: words.t(`job.workDone.${workDone}`) };
+  if (parentRefusal && !(after ?? afterBatch))
+    return { tone: 'info', text: words.t('job.parentCancelled.other') };
   if (parentRefusal) {
     const key = `job.${parentRefusal}.${afterBatch ? 'batch' : 'job'}`;
     return { tone: 'info', text: words.t(key, { id: after ?? afterBatch }) };
   }
-  const hasOwnReason = state === 'cancelled' && error !== errors.at(-1)?.message;
+  const hasOwnReason = state === 'cancelled' && error !== undefined && error !== errors.at(-1)?.message;
   return hasOwnReason ? { tone: 'info', text: error } : undefined;
 }
 
@@ -64,7 +65,7 @@ function isOfUse(action: JobAction, { stopRequested, parentRefusal }: ExplainedJ
 
 async function showJob(page: Page, scope: Scope): Promise<void> {
   const job = found(await scope.jobs.explain(page.param('job')));
-  const { state, startedAt, finishedAt, childIds, result, logs, errors, waiting } = job;
+  const { startedAt, finishedAt, childIds, result, logs, errors, waiting } = job;
   page.render('job', {
     section: 'jobs',
     title: job.name,
@@ -85,7 +86,7 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     hasMoreChildren: childIds.length > RELATIVES_SHOWN,
     cancellation: cancellationInWords(page, job),
     origins: await originsOf(page, scope, job),
-    actions: actionsFor([state]).filter((action) => isOfUse(action, job)),
+    actions: (await scope.jobs.actionsOn([job])).actions.filter((action) => isOfUse(action, job)),
   });
 }
 

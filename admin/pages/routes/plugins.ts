@@ -1,4 +1,5 @@
 import { HELD_JOB_CHOICES } from '../../../platform/contract/plugin-service.js';
+import { PLATFORM_TENANT_ID } from '../../../platform/contract/tenant.js';
 import type { Confirmation } from '../../actions/counted-jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
@@ -16,9 +17,26 @@ function heldInWords({ words }: Page, held: { heldJobs: number; heldJobsCapped: 
   return words.t(held.heldJobsCapped ? 'plugins.heldAtLeast' : 'plugins.held', { count: held.heldJobs });
 }
 
+/** Tells an operator what the store's own people can do with a plugin. */
+function rightsInWords({ words }: Page, { merchantsMay }: Plugin): string {
+  if (merchantsMay.length === 0) return words.t('plugins.hidden');
+  const rights = words.list(merchantsMay.map((right) => words.t(`plugins.right.${right}`)));
+  return words.t('plugins.merchantsMay', { rights });
+}
+
 async function listPlugins(page: Page, scope: Scope): Promise<void> {
-  const plugins = (await scope.plugins.list()).map((type) => ({ ...type, held: heldInWords(page, type) }));
-  page.render('plugins', { section: 'plugins', plugins });
+  const plugins = (await scope.plugins.list()).map((type) => ({
+    ...type,
+    held: heldInWords(page, type),
+    canSwitch: type.rights.includes('disable'),
+    rightsInWords:
+      page.access!.role === 'operator' && scope.tenantId !== PLATFORM_TENANT_ID && rightsInWords(page, type),
+  }));
+  page.render('plugins', {
+    section: 'plugins',
+    plugins,
+    hasActions: plugins.some(({ canSwitch }) => canSwitch),
+  });
 }
 
 async function disable(page: Page, scope: Scope): Promise<void> {
@@ -38,6 +56,7 @@ async function askAboutHeld(page: Page, scope: Scope, plugin: Plugin): Promise<b
     id: plugin.id,
     question,
     isAll,
+    canDiscard: plugin.rights.includes('cancel'),
     held: page.words.t('plugins.held', { count }),
     notes: notesOn(page, counted),
     dependants: dependantsInWords(page, dependants, 'plugins.dependants'),

@@ -65,7 +65,7 @@ function readPauseEnd(
 
 async function pause(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
-  if (!info.editable) throw new Refusal('forbidden');
+  if (!info.editable || !info.may.pause) throw new Refusal('forbidden');
   const [date, time] = [page.form.text('date'), page.form.text('time')];
   const hasEnd = page.form.list('date').length > 0 && page.form.text('pressed') !== 'pause';
   const { until, errors } = hasEnd ? readPauseEnd(page.words, date, time) : {};
@@ -81,7 +81,12 @@ async function enter(page: Page, scope: Scope): Promise<void> {
 }
 
 function undoing(edit: 'resume' | 'reset') {
-  return async (page: Page, scope: Scope) => apply(page, scope, edit, await scheduleOf(page, scope));
+  return async (page: Page, scope: Scope) => {
+    const info = await scheduleOf(page, scope);
+    // An edit that is already made never reaches the action, and would be reported as done.
+    if (!info.may[edit === 'reset' ? 'edit' : 'pause']) throw new Refusal('forbidden');
+    await apply(page, scope, edit, info);
+  };
 }
 
 async function runNow(page: Page, scope: Scope): Promise<void> {

@@ -3,7 +3,7 @@ import { nextRuns } from '../../../platform/calendar/next-runs.js';
 import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
-import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
+import type { EditDetails, ScheduleEdit, ShownSchedule } from '../../actions/schedules.js';
 import type { Page } from '../web/page.js';
 import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
@@ -14,7 +14,7 @@ import { basisOf, formOf, isEdited, KINDS, postedForm, type Reading, readSchedul
 const PREVIEWED_RUNS = 5;
 
 /** The schedule that the address names. */
-export function scheduleOf(page: Page, { schedules }: Scope): Promise<ScheduleInfo> {
+export function scheduleOf(page: Page, { schedules }: Scope): Promise<ShownSchedule> {
   return schedules.get(page.param('schedule'));
 }
 
@@ -46,7 +46,7 @@ export async function tryEdit(
   }
 }
 
-function describe(words: Words, info: ScheduleInfo) {
+function describe(words: Words, info: ShownSchedule) {
   return {
     ...info,
     label: info.id === info.jobTypeId ? undefined : info.id,
@@ -107,7 +107,8 @@ async function showSchedule(page: Page, scope: Scope): Promise<void> {
     title: info.name,
     schedule: describe(words, info),
     url: page.storeUrl(['schedules', info.id]),
-    canEdit: info.editable && page.access!.role !== 'viewer',
+    canEdit: info.editable && info.may.edit,
+    canPause: info.editable && info.may.pause,
     form,
     kinds: KINDS,
     units: ['seconds', 'minutes', 'hours'].map((name) => ({ name, chosen: name === form.unit })),
@@ -123,7 +124,11 @@ async function showSchedule(page: Page, scope: Scope): Promise<void> {
 async function listSchedules(page: Page, scope: Scope): Promise<void> {
   const { words } = page;
   const schedules = (await scope.schedules.list()).map((info) => describe(words, info));
-  page.render('schedules', { section: 'schedules', schedules });
+  page.render('schedules', {
+    section: 'schedules',
+    schedules,
+    hasActions: schedules.some(({ may }) => may.pause || may.run),
+  });
 }
 
 async function previewSchedule(page: Page, scope: Scope): Promise<void> {
@@ -137,7 +142,7 @@ async function previewSchedule(page: Page, scope: Scope): Promise<void> {
 /** Saves the editor's schedule, unless someone else has saved another since it was opened. */
 export async function saveSchedule(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
-  if (!info.editable) throw new Refusal('forbidden');
+  if (!info.editable || !info.may.edit) throw new Refusal('forbidden');
   const url = page.storeUrl(['schedules', info.id]);
   const { schedule, field, error } = readSchedule(page.words, postedForm(page.form), info);
   if (schedule === undefined) return page.reopen(url, { [field]: error });

@@ -16,6 +16,7 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
     value.discarded && words.t('audit.discarded', { count: value.discarded }),
     schedules !== undefined && words.t('count.schedules', { count: schedules }),
     role && words.t(`role.${role}`),
+    value.reach === 'operator' && words.t('tokens.ofPlatform'),
     maxConcurrency === null && words.t('settings.noCap'),
     typeof maxConcurrency === 'number' && words.t('audit.cap', { count: maxConcurrency }),
     weight !== undefined && words.t('audit.weight', { count: weight }),

@@ -89,7 +89,7 @@ export class Consumer {
   private async take(message: Message, channel: Channel, signal: AbortSignal): Promise<void> {
     const { publisher, deadLetters, logger } = this.parts;
     const publish = ({ tenantId, routingKey, data, options, timestamps }: Incoming) =>
-      publisher.publish(tenantId, routingKey, data, options, timestamps);
+      publisher.publish(tenantId, routingKey, data, options, { varyingHeaders: timestamps });
     try {
       const event = readMessage(this.source, message);
       await this.retryUntilDone(() => publish(event), signal, isRefusal);

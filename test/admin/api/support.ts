@@ -110,7 +110,12 @@ export function useApi() {
 
   return async function serve({ api = {}, base = '/api/v1', compose = (each) => [each], ...options } = {}) {
     const database = options.database ?? (await (sharedDatabase ??= newDatabase()));
-    const { platform, logger, sql } = await open({ plugins, ...options, database });
+    const { platform, logger, sql } = await open({
+      plugins,
+      merchantsMayPublish: ['#', '#@files', '#@flies'],
+      ...options,
+      database,
+    });
     const app = new Koa();
     for (const middleware of compose(createApi(platform, api))) app.use(middleware);
     const server = app.listen(0, '127.0.0.1');

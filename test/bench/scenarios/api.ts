@@ -49,7 +49,11 @@ async function measure(url, contender, { callers = 64, count, jobs, status = 201
   const tokens = new ApiTokens(platform[CORE].database);
   const clients = [];
   for (const store of stores) {
-    const { secret } = await tokens.create({ tenantId: store.tenantId, name: 'Benchmark' });
+    const { secret } = await tokens.create({
+      tenantId: store.tenantId,
+      name: 'Benchmark',
+      reach: 'operator',
+    });
     clients.push({ secret, ids: await store.jobs.scheduleMany(job, times(100, order)) });
   }
   const app = new Koa().use(contender === 'bare Koa' ? bareKoa : createApi(platform, options));

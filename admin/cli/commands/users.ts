@@ -65,43 +65,8 @@ async function removeUser(client: Client, name: string): Promise<Outcome> {
   return { json: shownUser(user), lines: [`Removed "${user.name}".`] };
 }
 
-async function addToken(client: Client, name: string, flags: StoreFlag & { readOnly?: boolean }) {
-  const { tenantId, tokens } = await client.store(flags.store);
-  if (tenantId === PLATFORM_TENANT_ID) throw mistake('A token belongs to one store. Name it with --store.');
-  const { token, secret } = await tokens.create({ name, readOnly: flags.readOnly });
-  const lines = [
-    `Added the token "${token.name}" to the store "${tenantId}".`,
-    `Secret (shown only now): ${secret}`,
-  ];
-  return { json: { ...token, secret }, lines };
-}
-
-async function listTokens(client: Client, flags: StoreFlag): Promise<Outcome> {
-  const tokens = await (await client.store(flags.store)).tokens.list();
-  const lines = table(
-    tokens,
-    {
-      ID: (token) => token.id,
-      NAME: (token) => token.name,
-      SECRET: (token) => `…${token.ending}`,
-      ACCESS: (token) => (token.readOnly ? 'read' : 'read and write'),
-      'LAST USED': (token) => token.lastUsedAt,
-    },
-    'This store has no tokens.',
-  );
-  return { json: tokens, lines };
-}
-
-async function revokeToken(client: Client, id: string, flags: StoreFlag): Promise<Outcome> {
-  const { tokens } = await client.store(flags.store);
-  const token = await tokens.revoke(id.trim());
-  if (token === undefined)
-    throw mistake('This store has no token with that id. See "storejobs tokens list".');
-  return { json: token, lines: [`The token "${token.name}" no longer works.`] };
-}
-
-/** `users` and `tokens`. */
-export function addAccessCommands(program: Command, runner: CommandRunner): void {
+/** `users`. */
+export function addUserCommands(program: Command, runner: CommandRunner): void {
   const users = program.command('users').description("Manage the admin's users.");
   users
     .command('add <name>')
@@ -121,13 +86,4 @@ export function addAccessCommands(program: Command, runner: CommandRunner): void
     .option(...PASSWORD_OPTION)
     .action(runner.withClient(setPassword));
   users.command('remove <name>').description('Remove a user.').action(runner.withClient(removeUser));
-
-  const tokens = program.command('tokens').description("Manage a store's tokens for the HTTP API.");
-  const add = (usage: string, help: string) =>
-    tokens.command(usage).description(help).addOption(storeOption());
-  add('add <name>', 'Add a token, and show its secret once.')
-    .option('--read-only', 'it can change nothing')
-    .action(runner.withClient(addToken));
-  add('list', 'List the tokens.').action(runner.withClient(listTokens));
-  add('revoke <id>', 'End a token, on every node at once.').action(runner.withClient(revokeToken));
 }

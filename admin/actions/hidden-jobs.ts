@@ -1,0 +1,73 @@
+// Keeps the jobs and batches that someone may not see out of what they are told about the others.
+import type { JobSummary } from '../../platform/contract/job-list.js';
+import type { Job } from '../../platform/contract/job.js';
+import type { WaitReason } from '../../platform/contract/wait-reason.js';
+import { defineRoutine } from '../../platform/database/define-routine.js';
+import { parseId } from '../../platform/support/text.js';
+import type { ActionContext } from './context.js';
+
+/** Why a job waits. `other` stands for a job or batch that the actor may not see. */
+export type ShownWait = WaitReason | { reason: 'other'; message: string };
+
+type Id = string | number | undefined;
+
+const hiddenAmong = defineRoutine('hidden_among', {
+  tenantId: 'text',
+  ids: 'bigint[]',
+  hidden: 'int[]',
+}).returning<string[]>();
+
+/** Gives a function that says, of each of these ids of jobs and batches, whether the actor may know of it. */
+export async function visibilityOf(context: ActionContext, all: readonly Id[]): Promise<(id: Id) => boolean> {
+  const { database, tenantId } = context;
+  const hidden = await context.hiddenTypes();
+  if (hidden.length === 0) return () => true;
+  const ids = [...new Set(all.flatMap((id) => parseId(String(id)) ?? []))];
+  const found = new Set(ids.length > 0 ? await database.call(hiddenAmong, { tenantId, ids, hidden }) : []);
+  return (id) => !found.has(String(id));
+}
+
+/** Those of these jobs or batches that the actor may know of. */
+export async function onlyVisible<Item>(
+  context: ActionContext,
+  items: readonly Item[],
+  idOf: (item: Item) => Id,
+) {
+  const isVisible = await visibilityOf(context, items.map(idOf));
+  return items.filter((item) => isVisible(idOf(item)));
+}
+
+/** The parent that `release_children` names as it cancels a job. */
+const parentIn = ({ state, error }: Pick<Job, 'state' | 'error'>) =>
+  state === 'cancelled' ? /^It was waiting for (\d+),/.exec(error ?? '')?.[1] : undefined;
+
+/** A job that names no hidden parent, child or batch. */
+export async function withoutHiddenRelatives(context: ActionContext, job: Job): Promise<Job> {
+  const { after, afterBatch, batchId, childIds, error } = job;
+  const isVisible = await visibilityOf(context, [after, afterBatch, batchId, ...childIds]);
+  const shown = (id: string | undefined) => (isVisible(id) ? id : undefined);
+  return {
+    ...job,
+    after: shown(after),
+    afterBatch: shown(afterBatch),
+    batchId: shown(batchId),
+    childIds: childIds.filter(isVisible),
+    error: isVisible(parentIn(job)) ? error : undefined,
+  };
+}
+
+/** Rows of a list whose errors name no hidden parent. */
+export async function withoutHiddenParents(context: ActionContext, jobs: readonly JobSummary[]) {
+  const isVisible = await visibilityOf(context, jobs.map(parentIn));
+  return jobs.map((job): JobSummary => {
+    if (isVisible(parentIn(job))) return job;
+    return { ...job, error: undefined, matches: job.matches.filter(({ place }) => place !== 'error') };
+  });
+}
+
+/** Why a job waits, without naming a hidden job or batch. */
+export async function shownWait(context: ActionContext, wait: WaitReason): Promise<ShownWait> {
+  const id = 'parentId' in wait ? wait.parentId : 'behindJobId' in wait ? wait.behindJobId : undefined;
+  const isVisible = await visibilityOf(context, [id]);
+  return isVisible(id) ? wait : { reason: 'other', message: 'It waits for other work to end.' };
+}
