@@ -13,6 +13,7 @@ import * as largeData from './0011-large-data.js';
 import * as lookups from './0012-lookups.js';
 import * as health from './0013-health.js';
 import * as forms from './0014-forms.js';
+import * as steps from './0015-steps.js';
 import * as rights from './0016-rights.js';
 
 /** A change to the tables. */
@@ -40,5 +41,6 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0012-lookups': lookups,
   '0013-health': health,
   '0014-forms': forms,
+  '0015-steps': steps,
   '0016-rights': rights,
 };

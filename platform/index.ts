@@ -1,7 +1,13 @@
 export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
-export type { JobFailedAlert, JobLateAlert, PlatformAlert, ScheduleOverdueAlert } from './contract/alerts.js';
+export type {
+  JobFailedAlert,
+  JobLateAlert,
+  PlatformAlert,
+  ScheduleOverdueAlert,
+  UndoFailedAlert,
+} from './contract/alerts.js';
 export type * from './contract/batch.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
@@ -64,6 +70,19 @@ export type {
 } from './contract/plugin-service.js';
 export type { ScheduleProblem, ScheduleProblemDetails } from './contract/schedule-error.js';
 export type * from './contract/schedule-service.js';
+export type {
+  AwaitedEvent,
+  Decision,
+  InvokeOptions,
+  JobStep,
+  StepContext,
+  StepKind,
+  StepOptions,
+  Steps,
+  StepState,
+  WaitOptions,
+  WantedEvent,
+} from './contract/steps.js';
 export type { NewTenant, Tenant, TenantService, TenantUpdate } from './contract/tenant.js';
 export type * from './contract/wait-reason.js';
 export type { RabbitMqForward, RabbitMqOptions, RabbitMqSource } from './events/rabbitmq/options.js';

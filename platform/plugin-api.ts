@@ -4,6 +4,7 @@ export {
   NonRetryableError,
   RequestError,
   RetryLaterError,
+  StepError,
   StoreJobsError,
 } from './contract/errors.js';
 export { ALERT_EXCHANGE, PLATFORM_ALERT_EXCHANGE } from './contract/alerts.js';

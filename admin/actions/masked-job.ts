@@ -29,6 +29,13 @@ export function maskedJob(job: Job, type: { secretFields: readonly string[] }): 
     })),
     progress: job.progress && { ...job.progress, message: mask(job.progress.message) },
     logs: job.logs.map((line) => ({ ...line, message: mask(line.message) })),
+    steps: job.steps.map((step) => ({
+      ...step,
+      result: maskResult(step.result, secretFields, mask),
+      error: mask(step.error),
+      question: mask(step.question),
+      wanted: maskResult(step.wanted, secretFields, mask) as typeof step.wanted,
+    })),
     key: mask(job.key),
     orderKey: mask(job.orderKey),
   };

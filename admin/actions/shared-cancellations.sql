@@ -1,4 +1,4 @@
--- Cancels those of these jobs that are waiting and not locked, each with an audit entry in the name of its actor, and
+-- Cancels those of these jobs that are waiting, not locked and have no steps, each with an audit entry in the name of its actor, and
 -- says of each whether it did. It waits for nobody, since the requests of many stores share the statement.
 CREATE FUNCTION cancel_waiting_jobs(p_tenants text[], p_ids bigint[], p_actors text[], p_by_merchant boolean[])
 RETURNS json LANGUAGE plpgsql AS $$
@@ -13,7 +13,7 @@ BEGIN
     FROM unnest(p_tenants, p_ids, p_actors) WITH ORDINALITY AS wanted(tenant_id, id, actor, place),
       LATERAL (SELECT no, ARRAY[wanted.id] AS ids FROM tenants WHERE id = wanted.tenant_id LIMIT 1) store,
       LATERAL (SELECT * FROM live_jobs(store.no, store.ids) LIMIT 1) live
-    WHERE live.state <> 'processing'
+    WHERE live.state <> 'processing' AND (live.job).meta -> 'steps' IS NULL
   LOOP
     v_tried := try_cancel(v.tenant, ARRAY[v.id], false);
     CONTINUE WHEN v_tried.changed = '{}';

@@ -16,6 +16,15 @@ export interface JobFailedAlert {
   error: string;
 }
 
+/** The data of the event `job.undo_failed`: the undo of a step has used up its attempts. */
+export interface UndoFailedAlert {
+  jobId: string;
+  jobTypeId: string;
+  name: string;
+  step: string;
+  error: string;
+}
+
 /** The data of the event `job.late`: a store's jobs of one type have begun to be over five minutes late. */
 export interface JobLateAlert {
   /** The one that has waited longest. */

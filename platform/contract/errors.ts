@@ -15,6 +15,9 @@ export type ErrorCode =
   | 'unknown_schedule'
   | 'unknown_parent'
   | 'unknown_exchange'
+  | 'unknown_step'
+  | 'invalid_step'
+  | 'step_timed_out'
   | 'unknown_user'
   | 'forbidden'
   | 'rate_limited'
@@ -118,6 +121,31 @@ export class RequestError extends StoreJobsError {
     message: string,
   ) {
     super(code, message);
+  }
+}
+
+/**
+ * What a step that has failed for good rejects with. It has the name, message and code of the step's last error, and
+ * is the same on every replay. Unless the job catches it, the job fails at once.
+ */
+export class StepError extends Error {
+  static {
+    shareAcrossCopies(this, 'StepError');
+  }
+
+  readonly retryable = false;
+  readonly code: string | undefined;
+
+  constructor(
+    /** The step's name. */
+    readonly step: string,
+    error: { name: string; message: string; code?: string | undefined; stack?: string | undefined },
+    options?: ErrorOptions,
+  ) {
+    super(error.message, options);
+    this.name = error.name;
+    this.code = error.code;
+    this.stack = error.stack ?? `${error.name}: ${error.message}`;
   }
 }
 

@@ -4,6 +4,7 @@ import type { JobPage, ListJobsOptions } from './job-list.js';
 import type { InTransaction, RequestOptions, ScheduleOptions } from './job-options.js';
 import type { AnyJobRef, DataAndOptions, JobRef } from './job-ref.js';
 import type { Job } from './job.js';
+import type { Decision } from './steps.js';
 import type { WaitReason } from './wait-reason.js';
 
 /** Schedules and controls one store's jobs. */
@@ -49,7 +50,8 @@ export interface JobService {
 
   /**
    * Cancels a waiting job at once. A running job's signal aborts, and it is `cancelled` when it returns:
-   * its `workDone` then says how far it came. False if the job has already ended, or this store has no such job.
+   * its `workDone` then says how far it came. A job with steps to undo ends once they have been undone.
+   * False if the job has already ended or is being undone, or this store has no such job.
    */
   cancel(id: string, options?: InTransaction): Promise<boolean>;
 
@@ -59,9 +61,16 @@ export interface JobService {
   /**
    * Enqueues a failed or cancelled job again with a fresh allowance of attempts, or a scheduled job now.
    * False in any other state. Rejects with `order_passed` if a later job under its ordering key has started,
-   * and with `parent_gone` if what it waits for is cancelled or deleted.
+   * and with `parent_gone` if what it waits for is cancelled or deleted. With `fromStep`, a failed or cancelled job
+   * also does that step again, and all that began after it.
    */
-  retry(id: string): Promise<boolean>;
+  retry(id: string, options?: { fromStep?: string | undefined }): Promise<boolean>;
+
+  /**
+   * Answers an approval that a job is waiting for. False if that is no longer open, or this store has no such job.
+   * Rejects with `unknown_step` if the job has not asked for it.
+   */
+  decide(id: string, name: string, decision: Decision): Promise<boolean>;
 
   /** Deletes a job. False if this store has no such job, or the job is still running. */
   delete(id: string): Promise<boolean>;

@@ -1,4 +1,5 @@
 import type { Dictionary } from './dictionary.js';
+import type { JobStep } from './steps.js';
 
 /** Every state that a job can be in. The last three are final. */
 export const JOB_STATES = [
@@ -53,7 +54,7 @@ export interface JobLogLine {
   readonly message: string;
 }
 
-/** A job as it is stored. Each list holds at most 1,000 entries. */
+/** A job as it is stored. Each list but `steps` holds at most 1,000 entries. */
 export interface Job {
   readonly id: string;
   readonly tenantId: string;
@@ -84,7 +85,7 @@ export interface Job {
   readonly scheduleId: string | undefined;
   /** The event that made this job, if one did. */
   readonly eventId: string | undefined;
-  /** The fields that any subscriber of that event calls secret. Mask them along with the job type's own. */
+  /** The fields that any subscriber of that event, or of one that it waited for, calls secret. Mask them along with the job type's own. */
   readonly eventSecretFields: readonly string[];
   /** The job that it continues. */
   readonly after: string | undefined;
@@ -99,4 +100,8 @@ export interface Job {
   readonly progress: JobProgress | undefined;
   /** The latest lines, oldest first. */
   readonly logs: readonly JobLogLine[];
+  /** In the order in which they began, waits included. */
+  readonly steps: readonly JobStep[];
+  /** Set while its steps are being undone, to the state in which it will then end. */
+  readonly undoing: 'failed' | 'cancelled' | undefined;
 }

@@ -26,6 +26,13 @@ export interface JobRun {
   readonly mask: (text: string) => string;
 }
 
+/** An attempt at a step's work, or at its undo, that is about to run. */
+export interface StepRun extends JobRun {
+  readonly step: string;
+  readonly attempt: number;
+  readonly isUndo: boolean;
+}
+
 /** The host's own code around scheduling and running. Each hook calls `next` once and returns what it gives. */
 export interface Middleware {
   /**
@@ -33,6 +40,11 @@ export interface Middleware {
    * tried again, unless the error is a `NonRetryableError`.
    */
   schedule?(call: ScheduleCall, next: () => Promise<string[]>): Promise<string[]>;
-  /** `next` resolves to the job's result, or rejects with its error. */
+  /**
+   * `next` resolves to the job's result, or rejects with its error. If the job leaves memory to wait, or has been undone,
+   * it resolves to `undefined`.
+   */
   execute?(run: JobRun, next: () => Promise<unknown>): unknown;
+  /** `next` resolves to the step's result, or rejects with its error. A step that is answered from storage is not seen. */
+  step?(run: StepRun, next: () => Promise<unknown>): unknown;
 }

@@ -7,8 +7,10 @@ import type { InTransaction } from './job-options.js';
 import type { JobSchedule } from './job-schedule.js';
 import type { JobService } from './job-service.js';
 import type { Logger } from './logger.js';
+import type { RetryPolicy } from './retry-policy.js';
 import type { MerchantRight } from './merchant-rights.js';
 import type { ScheduleService } from './schedule-service.js';
+import type { Steps } from './steps.js';
 import type { Tenant } from './tenant.js';
 
 /**
@@ -30,13 +32,7 @@ export interface IPlugin {
   initialize?(): void | Promise<void>;
 }
 
-/** How often a failing job is tried, and how long it waits in between. */
-export interface RetryPolicy {
-  /** Attempts in all, the first included. */
-  readonly maxAttempts?: number;
-  /** The wait after a failed attempt. A function gets that attempt's number, from 1, and its error. */
-  readonly delayMs?: number | ((attempt: number, error: unknown) => number);
-}
+export type { RetryPolicy };
 
 /** Limits that hold exactly, over all workers. */
 export interface JobLimits {
@@ -76,7 +72,7 @@ export interface JobData<Data = Dictionary> {
   readonly getTenant: () => Promise<Tenant>;
   /** 1 on the first run. A run that a deploy or a crash cut short does not count. */
   readonly attempt: number;
-  /** When this attempt became due. For a recurring job's first attempt, that is the occurrence. */
+  /** When this attempt became due. For a recurring job's first attempt, that is the occurrence. It stays as it is once the job has a step. */
   readonly scheduledAt: Date;
   /** Aborts when the job is cancelled, times out or is taken from this process. Its reason says which. */
   readonly signal: AbortSignal;
@@ -92,6 +88,8 @@ export interface JobData<Data = Dictionary> {
   /** What the host's middleware attached when the job was scheduled. */
   readonly context: Readonly<Dictionary>;
   readonly checkpoint: Checkpoint;
+  /** Work that is done once, and waits that hold no slot. */
+  readonly step: Steps;
   /** Shows how far the job has come, out of 100 unless a total is given. Call it as often as you like. */
   readonly progress: (done: number, total?: number, message?: string) => void;
   /** Keeps a line on the job. */

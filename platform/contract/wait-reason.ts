@@ -1,10 +1,20 @@
 import type { JobState } from './job.js';
+import type { WantedEvent } from './steps.js';
 
 /** One of a job type's `limits`, or the store's `maxConcurrency`. */
 export type LimitName = 'concurrency' | 'rate' | 'globalConcurrency' | 'storeCap';
 
+/** The step that a parked job waits in. `otherSteps` is how many more wait beside it. */
+export type StepWaitCause = { readonly step: string; readonly otherSteps: number } & (
+  | { readonly reason: 'sleep' | 'stepRetry' | 'undoRetry'; readonly until: Date }
+  | { readonly reason: 'event'; readonly until: Date; readonly wanted: readonly WantedEvent[] }
+  | { readonly reason: 'approval'; readonly until: Date; readonly question: string }
+  | { readonly reason: 'invoke'; readonly jobId: string }
+);
+
 /** What a job is waiting for. */
 export type WaitCause =
+  | StepWaitCause
   | { readonly reason: 'time' | 'backoff'; readonly until: Date }
   | {
       readonly reason: 'parent' | 'batch';

@@ -10,4 +10,5 @@ export type Hint =
   | [kind: 'schedules']
   | [kind: 'follow-up', inMs: number]
   | [kind: 'alerts']
-  | [kind: 'ended', id: number];
+  | [kind: 'ended', id: number]
+  | [kind: 'answered', id: number];

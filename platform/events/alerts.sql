@@ -58,3 +58,15 @@ BEGIN
   WHERE h.id = ANY (v_ids) AND h.tenant + 0 = ANY (ARRAY(SELECT DISTINCT tenant FROM unnest(p_ended)));
   RETURN '[["alerts"]]';
 END $$;
+
+-- Raises an alert for each step of a job whose undo has failed for good.
+CREATE FUNCTION alert_failed_undos(j job) RETURNS jsonb LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO alerts (tenant, routing_key, data)
+  SELECT j.tenant, 'job.undo_failed', json_build_object(
+    'jobId', j.id::text, 'jobTypeId', t.id, 'name', t.name, 'step', s.name, 'error', s.error ->> 'message'
+  )
+  FROM job_steps s, LATERAL (SELECT id, name FROM job_types WHERE no = j.type LIMIT 1) t
+  WHERE s.tenant = j.tenant AND s.job = j.id AND s.undo = 'failed' AND NOT comes_from_alert(j.meta) AND alerts_wanted();
+  RETURN CASE WHEN FOUND THEN '[["alerts"]]' ELSE '[]' END;
+END $$;

@@ -101,17 +101,17 @@ export class EventWriter {
   }
 
   /** Routes and stores events. It calls the database even if none has a route: the router may lack a new exchange. */
-  private async store(session: Session, events: Routed[], waitsForKeys: boolean): Promise<OutcomeOrRetry[]> {
+  private async store(session: Session, events: Routed[], inTransaction: boolean): Promise<OutcomeOrRetry[]> {
     const { router } = this;
     for (const event of events.filter((each) => each.router !== router)) {
       event.router = router;
       event.route = router.route(event.publication);
     }
     const routed = events.filter(({ route }) => route !== undefined).map(toNewEvent);
-    const answer = await addEvents(session, routed, { version: router.version, waitsForKeys });
+    const answer = await addEvents(session, routed, { version: router.version, inTransaction });
     if (!Array.isArray(answer)) {
       if (answer.version > this.router.version) this.router = new Router(answer);
-      return this.store(session, events, waitsForKeys);
+      return this.store(session, events, inTransaction);
     }
     let taken = 0;
     return events.map(({ route }) => {

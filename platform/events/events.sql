@@ -41,7 +41,7 @@ END $$;
 -- Unless it is in a caller's transaction, it gives up quickly on a key that such a transaction holds.
 CREATE FUNCTION add_events(
   p_version bigint, p_tenants text[], p_types text, p_data text, p_large text[], p_metas text,
-  p_mandatory boolean[], p_keys text[], p_waits_for_keys boolean
+  p_mandatory boolean[], p_keys text[], p_in_transaction boolean
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_calls json[];
@@ -51,8 +51,11 @@ BEGIN
   IF (SELECT version FROM routing WHERE one) > p_version THEN
     RETURN json_build_object('routing', read_routing());
   END IF;
-  IF p_keys IS NOT NULL AND NOT p_waits_for_keys THEN
-    SET LOCAL lock_timeout = '5ms';
+  IF NOT p_in_transaction THEN
+    PERFORM pg_advisory_xact_lock_shared(shapes_lock(), 0);
+    IF p_keys IS NOT NULL THEN
+      SET LOCAL lock_timeout = '5ms';
+    END IF;
   END IF;
 
   WITH call AS MATERIALIZED (
@@ -70,7 +73,8 @@ BEGIN
   ), event AS (
     -- Every process takes keys in the same order.
     INSERT INTO events
-    SELECT id, statement_timestamp(), tenant, jobs, types, data, meta::jsonb || jsonb_build_object('event', id), key
+    SELECT id, statement_timestamp(), tenant, jobs, types, data, meta::jsonb || jsonb_build_object('event', id), key,
+           (SELECT greatest(last_value - (NOT is_called)::int, (SELECT max(jobs[cardinality(jobs)]) FROM call)) FROM job_ids)
     FROM call
     WHERE tenant IS NOT NULL AND (mandatory IS NOT TRUE OR jobs <> '{}')
     ORDER BY key COLLATE "C", tenant, id
@@ -110,5 +114,7 @@ BEGIN
       FROM unnest(p_keys, v_calls) AS c(key, call)
     ));
   END IF;
-  RETURN json_build_object('calls', v_calls, 'stored', v_stored, 'earlier', v_earlier);
+  RETURN json_build_object(
+    'calls', v_calls, 'stored', v_stored, 'earlier', v_earlier, 'hints', ask_for_marks(v_calls, p_in_transaction)
+  );
 END $$;

@@ -1,6 +1,6 @@
 import type { PublishedEvent } from '../contract/events.js';
 import { defineRoutine, numberArray } from '../database/define-routine.js';
-import type { ReadyHint } from '../database/hint.js';
+import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
 import { dataApart, dataInRow, decodeData } from '../queue/large-data.js';
@@ -40,6 +40,7 @@ interface Added {
   calls: [tenant: number | null, id: number, jobs: number[], types: number[]][];
   stored: number[];
   earlier: (EventRow | null)[] | null;
+  hints: Hint[];
 }
 
 /** A stored event as callers see it. Its secret fields are those at publishing, and its subscribers' today. */
@@ -62,18 +63,18 @@ const storeEvents = defineRoutine('add_events', {
   metas: 'text of JSON lines',
   mandatory: 'boolean[]?',
   keys: 'text[]?',
-  waitsForKeys: 'boolean',
+  inTransaction: 'boolean',
 }).returning<Added | { routing: Routing }>();
 
 /**
  * Stores events and their jobs in one statement. If the routing is newer than `version`, it stores nothing and returns
- * that routing. Unless `waitsForKeys`, it fails with a lock timeout when a caller's open transaction holds one of the
+ * that routing. Unless `inTransaction`, it fails with a lock timeout when a caller's open transaction holds one of the
  * idempotency keys.
  */
 export async function addEvents(
   session: Session,
   events: readonly NewEvent[],
-  { version, waitsForKeys }: { version: number; waitsForKeys: boolean },
+  { version, inTransaction }: { version: number; inTransaction: boolean },
 ): Promise<EventOutcome[] | Routing> {
   const hasKeys = events.some((event) => event.idempotencyKey !== undefined);
   const answer = await session.call(storeEvents, {
@@ -85,12 +86,12 @@ export async function addEvents(
     metas: events.map((event) => event.meta),
     mandatory: events.some((event) => event.mandatory) ? events.map((event) => event.mandatory) : null,
     keys: hasKeys ? events.map((event) => event.idempotencyKey) : null,
-    waitsForKeys,
+    inTransaction,
   });
   if ('routing' in answer) return answer.routing;
 
   const stored = new Set(answer.stored);
-  const hints: ReadyHint[] = [];
+  const { hints } = answer;
   const outcomes = answer.calls.map(([tenant, id, jobs, types], index): EventOutcome => {
     if (tenant === null) return { kind: 'unknown-tenant' };
     if (stored.has(id)) {

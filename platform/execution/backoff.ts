@@ -30,3 +30,31 @@ export function retryDelayMs(delayMs: RetryPolicy['delayMs'], attempt: number, e
   }
   return clampDelay(wanted) ?? backoffMs(attempt, Math.random());
 }
+
+/** What an error asks for. It may come from a plugin's own copy of the package, or be anything at all. */
+export function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown } {
+  try {
+    const { retryable, retryLaterMs } = Object(error) as Record<string, unknown>;
+    return { retryable, retryLaterMs };
+  } catch {
+    return {};
+  }
+}
+
+/** The wait after a failed attempt, or `undefined` if that was the last. The first policy that has a setting decides it. */
+export function nextDelayMs(
+  policies: readonly (RetryPolicy | undefined)[],
+  attempt: number,
+  error: unknown,
+): number | undefined {
+  const setting = <Name extends keyof RetryPolicy>(name: Name) =>
+    policies.find((policy) => policy?.[name] !== undefined)?.[name];
+  const isLast =
+    attempt >= (setting('maxAttempts') ?? DEFAULT_MAX_ATTEMPTS) || wishesOf(error).retryable === false;
+  return isLast ? undefined : retryDelayMs(setting('delayMs'), attempt, error);
+}
+
+/** The wait of work that found the database away. It varies, so that not all comes back together. */
+export function afterOutageMs(): number {
+  return 1000 * (1 + Math.random());
+}

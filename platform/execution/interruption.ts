@@ -78,8 +78,7 @@ export class Interruption {
   enforce(now: number, { timeoutMs, abortGraceMs }: Limits): number {
     if (this.clock === undefined && this.abortReason === undefined) return Infinity;
     const elapsedMs = (this.clock ??= new RunClock(Infinity)).elapsedMs(now);
-    if (elapsedMs >= timeoutMs && this.abortReason === undefined)
-      this.abort(abortReasons.timedOut(timeoutMs));
+    if (elapsedMs >= timeoutMs && this.abortReason === undefined) this.abort(this.timedOut(timeoutMs));
     const deadline = this.abortReason ? (this.abortedAtMs ??= elapsedMs) + abortGraceMs : timeoutMs;
     return Math.max(deadline - elapsedMs, 0);
   }
@@ -118,5 +117,9 @@ export class Interruption {
     this.abortReason = reason;
     this.controller?.abort(reason);
     this.onAbort?.();
+  }
+
+  protected timedOut(timeoutMs: number): StoreJobsError {
+    return abortReasons.timedOut(timeoutMs);
   }
 }

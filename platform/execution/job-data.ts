@@ -2,8 +2,9 @@ import type { Knex } from 'knex';
 import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { IEventLog } from '../contract/event-log.js';
-import type { Middleware } from '../contract/middleware.js';
+import type { JobRun, Middleware } from '../contract/middleware.js';
 import type { Checkpoint, HostServices, JobData } from '../contract/plugin.js';
+import type { Steps } from '../contract/steps.js';
 import type { Tenant } from '../contract/tenant.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
@@ -11,13 +12,14 @@ import { Secrets } from '../support/secrets.js';
 import type { Requester } from '../workflows/requests.js';
 import { inCleanContext } from './clean-context.js';
 import type { Interruption } from './interruption.js';
+import type { StepHost } from './steps/step-host.js';
 
 type StoreServices = Pick<JobData, 'jobs' | 'schedules' | 'events'>;
 
 /** Where a run gets the services that it asks for. */
 export interface JobSurroundings {
   readonly services: HostServices;
-  /** Those that have an `execute` hook. */
+  /** Those that have an `execute` or a `step` hook. */
   readonly middleware: readonly Middleware[];
   forTenant(tenantId: string, requester: Requester | undefined): StoreServices;
   eventLogFor(tenantId: string, jobId: string | undefined, type?: number): IEventLog;
@@ -33,6 +35,14 @@ export interface Run extends Interruption {
   readonly meta?: JobMeta | undefined;
   /** An in-process run has no data, and so none. */
   readonly secrets?: Secrets;
+  /** An in-process run has none. */
+  readonly steps?: Steps | undefined;
+  /** Calls the plugin, and settles when the run ends, which its steps may bring about first. */
+  follow?(execute: () => unknown): Promise<unknown>;
+  /** Called when the run is over. An in-process run always lasts until its code ends. */
+  whenOver?(callback: () => void): void;
+  /** See {@link LazyJobData.setCatchUp}. */
+  catchUp?: (() => Promise<void>) | undefined;
 }
 
 /** What a run can do to its own job. Messages come with their secrets masked. */
@@ -42,6 +52,7 @@ export interface RunControls<Job extends Run = Run> {
   checkpoint(run: Job): Checkpoint;
   complete(run: Job, transaction: Knex.Transaction, result: unknown): Promise<void>;
   requester(run: Job): Requester | undefined;
+  steps?(run: Job): Pick<StepHost, 'store' | 'settings'>;
 }
 
 function notQueued(): Promise<never> {
@@ -59,6 +70,14 @@ const IN_PROCESS: RunControls = {
   requester: () => undefined,
 };
 
+const NO_STEPS: Steps = {
+  run: notQueued,
+  sleep: notQueued,
+  waitForEvent: notQueued,
+  waitForApproval: notQueued,
+  invoke: notQueued,
+};
+
 /** Runs one attempt, in an AsyncLocalStorage context of its own that starts empty. */
 export function execute<Job extends Run>(
   type: LoadedType,
@@ -72,29 +91,46 @@ export function execute<Job extends Run>(
   });
 }
 
-/** Calls a plugin through the host's middleware. */
+/** What middleware is told of a run. */
+export function describeRun<Job extends Run>(type: LoadedType, jobData: LazyJobData<Job>): JobRun {
+  const mask = (text: string) => LazyJobData.secretsOf(jobData).mask(text);
+  return { jobTypeId: type.id, name: type.name, jobData, mask };
+}
+
+/** Calls the work through those of the host's middleware that have a hook. */
+export async function throughMiddleware(
+  middleware: readonly Middleware[],
+  hook: (each: Middleware, next: () => Promise<unknown>) => unknown,
+  work: () => unknown,
+): Promise<unknown> {
+  let called = false;
+  const next = async (index: number): Promise<unknown> => {
+    const each = middleware[index];
+    if (each) return hook(each, () => next(index + 1));
+    called = true;
+    return work();
+  };
+  const result = await next(0);
+  if (called) return result;
+  throw new StoreJobsError(
+    'invalid_config',
+    'A middleware returned without calling next, so the job did not run.',
+  );
+}
+
 function callPlugin<Job extends Run>(
   type: LoadedType,
   jobData: LazyJobData<Job>,
   { middleware }: JobSurroundings,
 ): unknown {
-  if (middleware.length === 0) return type.plugin.execute(jobData);
-  const mask = (text: string) => LazyJobData.secretsOf(jobData).mask(text);
-  const run = { jobTypeId: type.id, name: type.name, jobData, mask };
-  let called = false;
-  const next = async (index: number): Promise<unknown> => {
-    const each = middleware[index];
-    if (each) return each.execute!(run, () => next(index + 1));
-    called = true;
-    return type.plugin.execute(jobData);
-  };
-  return next(0).then((result) => {
-    if (called) return result;
-    throw new StoreJobsError(
-      'invalid_config',
-      'A middleware returned without calling next, so the job did not run.',
-    );
-  });
+  const work = () => LazyJobData.follow(jobData, () => type.plugin.execute(jobData));
+  if (middleware.length === 0) return work();
+  const run = describeRun(type, jobData);
+  return throughMiddleware(
+    middleware,
+    (each, next) => (each.execute ? each.execute(run, next) : next()),
+    work,
+  );
 }
 
 /** Leaves anything but text as it is, for the receiver to refuse in its own words. */
@@ -152,6 +188,23 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
     return jobData.#run.clock;
   }
 
+  static follow<Job extends Run>(jobData: LazyJobData<Job>, execute: () => unknown): unknown {
+    return jobData.#run.follow ? jobData.#run.follow(execute) : execute();
+  }
+
+  /** Calls back when the run is over. Its code may then never end, as when the job has been parked. */
+  static whenOver<Job extends Run>(jobData: LazyJobData<Job>, callback: () => void): void {
+    jobData.#run.whenOver?.(callback);
+  }
+
+  /**
+   * For a job whose code runs in another process. Before the job is parked, `catchUp` is awaited: it must resolve when every
+   * call of `step` that the code can make with the answers given so far has arrived.
+   */
+  static setCatchUp<Job extends Run>(jobData: LazyJobData<Job>, catchUp: () => Promise<void>): void {
+    jobData.#run.catchUp = catchUp;
+  }
+
   /** Reading `signal` instead would count as the job having taken it. */
   static isAborted<Job extends Run>(jobData: LazyJobData<Job>): boolean {
     return jobData.#run.abortReason !== undefined;
@@ -174,7 +227,7 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
   }
 
   get scheduledAt() {
-    return new Date(this.#run.runAt);
+    return new Date(this.#run.meta?.steps ?? this.#run.runAt);
   }
 
   get signal() {
@@ -219,6 +272,10 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
 
   get checkpoint() {
     return this.#controls.checkpoint(this.#run);
+  }
+
+  get step() {
+    return this.#run.steps ?? NO_STEPS;
   }
 
   get progress(): JobData['progress'] {

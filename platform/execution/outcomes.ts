@@ -1,49 +1,10 @@
 import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
 import type { WorkDone } from '../contract/job.js';
-import type { Logger } from '../contract/logger.js';
-import type { RetryPolicy } from '../contract/plugin.js';
 import { isOutage } from '../database/database-errors.js';
-import { clampDelay, DEFAULT_MAX_ATTEMPTS, retryDelayMs } from './backoff.js';
+import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from './backoff.js';
+import { CANCELLED, type Outcome, type OutcomeSettings, RELEASED, SUCCEEDED } from './outcome.js';
 import type { QueuedRun } from './queued-run.js';
 import { storableError, storableResult } from './storable.js';
-
-/** How an attempt ended. `worker/settle.sql` says what each kind does. */
-export interface Outcome {
-  readonly kind: 'succeeded' | 'failed' | 'cancelled' | 'retry' | 'released';
-  /** The result's JSON, the error's JSON, or nothing. */
-  readonly detail: string;
-  /** How long until the job is due again. If null, it keeps its time. */
-  readonly delayMs: number | null;
-  /** How far a run came whose signal had aborted. It is kept if the job ends as cancelled. */
-  readonly workDone?: WorkDone;
-}
-
-/** The job goes back as it was, with the attempt unused. */
-export const RELEASED: Outcome = { kind: 'released', detail: '', delayMs: null };
-/** The job ends as cancelled. */
-export const CANCELLED: Outcome = { kind: 'cancelled', detail: '', delayMs: null };
-/** The job ends as succeeded, with no result. */
-export const SUCCEEDED: Outcome = { kind: 'succeeded', detail: '', delayMs: null };
-
-/** A job that met an outage waits for between this long and twice as long, so that not all come back together. */
-const AFTER_OUTAGE_MS = 1000;
-
-/** The settings that outcomes depend on. */
-export interface OutcomeSettings {
-  readonly retry: RetryPolicy;
-  readonly maxDataBytes: number;
-  readonly logger: Logger;
-}
-
-/** What an error asks for. It may come from a plugin's own copy of the package, or be anything at all. */
-export function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown } {
-  try {
-    const { retryable, retryLaterMs } = Object(error) as Record<string, unknown>;
-    return { retryable, retryLaterMs };
-  } catch {
-    return {};
-  }
-}
 
 function notCommitted(): StoreJobsError {
   return new StoreJobsError(
@@ -62,6 +23,7 @@ export class Outcomes {
    * Nor is it if the job has called `complete`: had that been committed, nobody would ask.
    */
   returned(job: QueuedRun, result: unknown): Outcome {
+    if (job.leftWith) return job.leftWith;
     if (job.abortReason) return this.returnedAfterAbort(job, result);
     if (job.completions) return this.failure(job, notCommitted());
     if (result === undefined) return SUCCEEDED;
@@ -69,6 +31,7 @@ export class Outcomes {
   }
 
   threw(job: QueuedRun, error: unknown): Outcome {
+    if (job.leftWith) return job.leftWith;
     if (job.abortReason) return this.aborted(job, 'part');
     const { retryable, retryLaterMs } = wishesOf(error);
     const delayMs = clampDelay(retryLaterMs);
@@ -95,7 +58,7 @@ export class Outcomes {
     return {
       kind: 'released',
       detail: JSON.stringify(error),
-      delayMs: AFTER_OUTAGE_MS * (1 + Math.random()),
+      delayMs: afterOutageMs(),
     };
   }
 
@@ -117,7 +80,6 @@ export class Outcomes {
     const { plugin, name } = job.served.loaded;
     const { retry, logger } = this.settings;
     const attempt = job.attempt - (job.meta?.spent ?? 0);
-    const maxAttempts = plugin.retry?.maxAttempts ?? retry.maxAttempts ?? DEFAULT_MAX_ATTEMPTS;
     const error = storableError(thrown, job.secrets);
     const detail = JSON.stringify(error);
     const fields = {
@@ -128,11 +90,11 @@ export class Outcomes {
       error,
     };
 
-    if (attempt >= maxAttempts || wishesOf(thrown).retryable === false) {
+    const delayMs = nextDelayMs([plugin.retry, retry], attempt, thrown);
+    if (delayMs === undefined) {
       logger.error(fields, 'A job failed');
       return { kind: 'failed', detail, delayMs: null };
     }
-    const delayMs = retryDelayMs(plugin.retry?.delayMs ?? retry.delayMs, attempt, thrown);
     logger.warn({ ...fields, delayMs }, 'A job failed, and will be tried again');
     return { kind: 'retry', detail, delayMs };
   }

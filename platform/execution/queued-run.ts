@@ -1,11 +1,26 @@
 import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
+import type { Steps } from '../contract/steps.js';
 import type { LoadedType } from '../plugins/registry.js';
 import type { JobMeta } from '../queue/job-meta.js';
 import { decodeData } from '../queue/large-data.js';
 import { Secrets } from '../support/secrets.js';
 import { Interruption } from './interruption.js';
-import { execute, type JobSurroundings, LazyJobData, type Run, type RunControls } from './job-data.js';
+import {
+  describeRun,
+  execute,
+  type JobSurroundings,
+  LazyJobData,
+  type Run,
+  type RunControls,
+  throughMiddleware,
+} from './job-data.js';
+import type { Outcome } from './outcome.js';
+import type { WorkEnding } from './steps/step-attempt.js';
+import { stepCalls } from './steps/step-calls.js';
+import type { StepHost, SteppedJob } from './steps/step-host.js';
+import { StepRun } from './steps/step-run.js';
+import { UndoRun } from './steps/undo-run.js';
 
 /** A loaded job type, with what other versions of its plugin have left in the database. */
 export class RunnableType {
@@ -19,11 +34,28 @@ export class RunnableType {
   }
 }
 
+interface Started<Job extends Run> {
+  readonly jobData: LazyJobData<Job>;
+  readonly surroundings: JobSurroundings;
+  readonly controls: RunControls<Job> | undefined;
+}
+
 /** One attempt at a stored job. */
-export class QueuedRun extends Interruption implements Run {
+export class QueuedRun extends Interruption implements Run, SteppedJob {
   /** Its calls of `complete`. Once it has made one, only a commit makes it succeed. */
   completions: Promise<void>[] | undefined = undefined;
+  /** Set if its steps have ended it, as by parking it. That stands whatever its code or the middleware do. */
+  leftWith: Outcome | undefined = undefined;
+  isOver = false;
+  catchUp: (() => Promise<void>) | undefined = undefined;
+  /** Made when the job first asks for `step`. */
+  stepRun: StepRun | undefined = undefined;
+  private ownSteps: Steps | undefined = undefined;
   private ownSecrets: Secrets | undefined = undefined;
+  private started: Started<this> | undefined = undefined;
+  private resolve: ((value: unknown) => void) | undefined = undefined;
+  private reject: ((error: unknown) => void) | undefined = undefined;
+  private onOver: (() => void)[] | undefined = undefined;
 
   /** Large data comes as the text that was stored, and is decoded when it is first needed. */
   constructor(
@@ -58,14 +90,87 @@ export class QueuedRun extends Interruption implements Run {
   start(surroundings: JobSurroundings, controls: RunControls<this> | undefined): Promise<unknown> {
     try {
       this.checkData();
-      return execute(
-        this.served.loaded,
-        new LazyJobData(this.data, this.tenantId, this, surroundings, controls),
-        surroundings,
-      );
+      const jobData = new LazyJobData(this.data, this.tenantId, this, surroundings, controls);
+      this.started = { jobData, surroundings, controls };
+      return execute(this.served.loaded, jobData, surroundings);
     } catch (error) {
       return Promise.reject(error);
     }
+  }
+
+  get steps(): Steps | undefined {
+    const run = this.openSteps();
+    return run && (this.ownSteps ??= stepCalls(run));
+  }
+
+  follow(work: () => unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+      // Reading a job's steps begins at once, and one that is being undone may never ask for them.
+      if (this.meta?.steps !== undefined) this.openSteps();
+      try {
+        Promise.resolve(work()).then(
+          (value) => this.executed({ value }),
+          (error: unknown) => this.executed({ error }),
+        );
+      } catch (error) {
+        this.executed({ error });
+      }
+    });
+  }
+
+  whenOver(callback: () => void): void {
+    if (this.isOver) callback();
+    else (this.onOver ??= []).push(callback);
+  }
+
+  /** The run is over, although its code may go on, or wait for ever. */
+  finish(): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    this.stepRun?.close();
+    if (this.onOver) for (const callback of this.onOver) callback();
+  }
+
+  override abort(reason: StoreJobsError): void {
+    super.abort(reason);
+    this.stepRun?.aborted(this.abortReason!);
+  }
+
+  private executed(ending: WorkEnding): void {
+    if (this.stepRun) this.stepRun.executed(ending);
+    else this.end(ending);
+  }
+
+  private end(how: Parameters<StepHost['end']>[0]): void {
+    if (this.isOver) return;
+    if ('outcome' in how) this.leftWith = how.outcome;
+    this.finish();
+    if ('error' in how) this.reject?.(how.error);
+    else this.resolve?.('value' in how ? how.value : undefined);
+  }
+
+  private openSteps(): StepRun | undefined {
+    const { jobData, surroundings, controls } = this.started!;
+    if (this.stepRun || !controls?.steps) return this.stepRun;
+    const middleware = surroundings.middleware.filter((each) => each.step !== undefined);
+    const host: StepHost = {
+      ...controls.steps(this),
+      job: this,
+      end: (how) => this.end(how),
+      through: ({ id, attempt }, work) => {
+        if (middleware.length === 0) return work();
+        const run = {
+          ...describeRun(this.served.loaded, jobData),
+          step: id.name,
+          attempt,
+          isUndo: id.isUndo,
+        };
+        return throughMiddleware(middleware, (each, next) => each.step!(run, next), work);
+      },
+    };
+    return (this.stepRun = this.meta?.undoing ? new UndoRun(host) : new StepRun(host));
   }
 
   /**

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { configure } from 'safe-stable-stringify';
-import { StoreJobsError } from '../contract/errors.js';
+import { StepError, StoreJobsError } from '../contract/errors.js';
 import type { ErrorCause } from '../contract/job.js';
 import type { StoredError } from '../queue/stored-error.js';
 import { badOption } from '../support/checks.js';
@@ -90,6 +90,16 @@ function causesOf(thrown: unknown): unknown[] {
   return [...seen].slice(1);
 }
 
+/** The step that the first of these errors to come from one names. */
+function stepOf(errors: readonly unknown[]): string | undefined {
+  try {
+    const step = errors.find((error) => error instanceof StepError)?.step;
+    return step && storableText(step, MAX_MESSAGE_LENGTH);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Anything that was thrown, as an error that can be stored and shown, with its causes and without the secrets. */
 export function storableError(thrown: unknown, secrets = Secrets.NONE): StoredError {
   // Masking comes first, since a cut could leave a piece of a secret that is too short to be recognised.
@@ -101,12 +111,15 @@ export function storableError(thrown: unknown, secrets = Secrets.NONE): StoredEr
   });
   const error = readThrown(thrown, 2);
   // A cause may be a whole response or request, whose inner objects hold the host's own credentials.
-  const causes = causesOf(thrown).map((cause) => readThrown(cause, 0));
+  const behind = causesOf(thrown);
+  const causes = behind.map((cause) => readThrown(cause, 0));
   const stacks = [error, ...causes].flatMap(({ stack }) => stack ?? []);
 
   const stored: StoredError = summary(error, MAX_MESSAGE_LENGTH);
   if (stacks.length > 0) stored.stack = clean(stacks.join('\nCaused by: '), MAX_STACK_LENGTH);
   if (causes.length > 0) stored.causes = causes.map((cause) => summary(cause, MAX_CAUSE_LENGTH));
+  const step = stepOf([thrown, ...behind]);
+  if (step !== undefined) stored.step = step;
   return stored;
 }
 

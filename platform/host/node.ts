@@ -77,8 +77,9 @@ export class Node {
     membership.on('beat', ({ hasFollowUps }) => hasFollowUps && core.followUps.wake());
 
     if (isServer) {
+      const makerFor = (followsAlert: boolean) => (followsAlert ? core.forAlerts : core).maker;
       this.server = new JobServer(
-        { engine, polls, database, membership, types: queued, surroundings },
+        { engine, polls, database, makerFor, membership, types: queued, surroundings },
         settings,
       );
       this.processes.push(

@@ -89,14 +89,14 @@ export interface StartOptions {
 
 function checkMiddleware(list: readonly Middleware[]): readonly Middleware[] {
   const isMiddleware = (each: unknown) => {
-    const { schedule, execute } = Object(each) as Record<string, unknown>;
-    const hooks = [schedule, execute].filter((hook) => hook !== undefined);
+    const { schedule, execute, step } = Object(each) as Record<string, unknown>;
+    const hooks = [schedule, execute, step].filter((hook) => hook !== undefined);
     return hooks.length > 0 && hooks.every((hook) => typeof hook === 'function');
   };
   if (Array.isArray(list) && list.every(isMiddleware)) return list;
   throw badOption(
     'middleware',
-    'an array of objects with a schedule or execute function',
+    'an array of objects with a schedule, execute or step function',
     list,
     'invalid_config',
   );

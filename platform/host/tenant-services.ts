@@ -40,7 +40,10 @@ export function createTenantServices(core: Core, tenantId: string, requester?: R
 export function createSurroundings(core: Core): JobSurroundings {
   return {
     services: core.settings.services,
-    middleware: core.settings.middleware.filter((each) => each.execute !== undefined),
+    middleware: core.settings.middleware.filter(
+      (each) => each.execute !== undefined || each.step !== undefined,
+    ),
+
     forTenant: (tenantId, requester) => createTenantServices(core, tenantId, requester),
     eventLogFor: (tenantId, jobId, type) => core.eventLogs.of(tenantId, jobId, type),
     async getTenant(tenantId) {

@@ -13,6 +13,8 @@ interface Expiry {
   readonly where: string;
   /** Whether its rows are jobs or events, whose large data goes with them. */
   readonly ownsData?: true;
+  /** A query that is run once. Its one `value` is `$4` in `where`. */
+  readonly given?: string;
 }
 
 const UNNEEDED_JOB = `t.finished_at < old AND NOT ${routine('is_needed')}(t.tenant, t.id, t.meta)`;
@@ -21,6 +23,15 @@ const NO_JOB = `NOT ${routine('job_exists')}(t.tenant, t.job)`;
 const FORGET_DATA = `
   RETURNING CASE WHEN ${routine('is_stored_apart')}(data)
     THEN ${routine('forget_data')}(tenant, ${routine('data_id')}(id, meta), created_at) END`;
+
+/** For each store, the oldest unfinished job that may yet wait for an event. Every event since then could be the one. */
+const OLDEST_JOBS_THAT_MAY_WAIT = `
+  SELECT coalesce(jsonb_object_agg(tenant, id), '{}')::text AS value FROM (
+    SELECT tenant, min(id) AS id
+    FROM (${['scheduled', 'awaiting', 'ready', 'running'].map((table) => `SELECT tenant, type, id, meta FROM storejobs.${table}`).join(' UNION ALL ')}) job
+    WHERE meta ? 'steps' OR type = ANY (ARRAY(SELECT DISTINCT unnest(types) FROM storejobs.wait_shapes))
+    GROUP BY tenant
+  ) oldest`;
 
 function batchesThat(state: string): string {
   return `t.finished_at < old AND ${routine('batch_state')}(t) = '${state}' AND NOT ${routine('is_awaited')}(t.tenant, t.id)`;
@@ -51,6 +62,7 @@ export function expiries(keep: Retention): Expiry[] {
     { table: 'job_lookups', days: shortest, where: `t.created_at < old AND ${NO_JOB}` },
     { table: 'job_progress', days: shortest, where: NO_JOB },
     { table: 'job_checkpoints', days: shortest, where: NO_JOB },
+    { table: 'job_steps', days: shortest, where: `t.started_at < old AND ${NO_JOB}` },
     { table: 'merchant_cancellations', days: shortest, where: NO_JOB },
     { table: 'continuations', days: shortest, where: NO_JOB },
     {
@@ -70,7 +82,20 @@ export function expiries(keep: Retention): Expiry[] {
     { table: 'sent_forms', days: Math.min(keep.keysDays, 1), where: 't.created_at < old' },
     { table: 'counted_jobs', days: 1, where: 't.created_at < old' },
     { table: 'login_attempts', days: 0, where: 't.expires_at < old' },
-    { table: 'events', days: keep.eventsDays, where: 't.created_at < old', ownsData: true },
+    {
+      table: 'events',
+      days: keep.eventsDays,
+      where: 't.created_at < old AND (t.last_job >= ($4::jsonb ->> t.tenant::text)::bigint) IS NOT TRUE',
+      given: OLDEST_JOBS_THAT_MAY_WAIT,
+      ownsData: true,
+    },
+    {
+      table: 'event_marks',
+      days: keep.eventsDays,
+      where: 'NOT EXISTS (SELECT FROM storejobs.events WHERE tenant = t.tenant AND id = t.event OFFSET 0)',
+    },
+    // No wait lasts as long as this.
+    { table: 'wait_shapes', days: 400, where: 't.used_at < old' },
     { table: 'job_data_kept', days: 0, where: `NOT ${routine('is_data_needed')}(t.tenant, t.id, t.jobs)` },
     { table: 'event_log', days: keep.eventLogDays, where: 't.at < old' },
     { table: 'run_counts', days: keep.statisticsDays, where: 't.starts_at < old' },
@@ -85,12 +110,13 @@ export function expiries(keep: Retention): Expiry[] {
  */
 export async function* expireRows(
   database: Queryable,
-  { table, days, where, ownsData }: Expiry,
+  { table, days, where, ownsData, given }: Expiry,
 ): AsyncGenerator<void> {
   const [size] = await database.query<{ blocks: number }>(
     `SELECT (pg_relation_size($1) / current_setting('block_size')::int)::int AS blocks`,
     [`storejobs.${table}`],
   );
+  const values = given === undefined ? [] : await database.query<{ value: string }>(given);
   for (let block = 0; block < size!.blocks; block += BLOCKS_PER_STATEMENT) {
     await database.query(
       `DELETE FROM storejobs.${table}
@@ -101,7 +127,7 @@ export async function* expireRows(
          FOR UPDATE OF t SKIP LOCKED
        ))
        ${ownsData ? FORGET_DATA : ''}`,
-      [`(${block},0)`, `(${block + BLOCKS_PER_STATEMENT},0)`, days],
+      [`(${block},0)`, `(${block + BLOCKS_PER_STATEMENT},0)`, days, ...values.map(({ value }) => value)],
     );
     yield;
   }

@@ -7,6 +7,7 @@ import { listTypes, type StoredType } from '../plugins/job-types.js';
 import { describeType } from '../plugins/plugin-service.js';
 import type { Registry } from '../plugins/registry.js';
 import { changeJobs } from '../queue/bulk-changes.js';
+import { forgoUndos } from '../queue/change-jobs.js';
 import { countLeftovers, removeSchedules, waitingJobs } from './unserved-types.js';
 
 /**
@@ -33,6 +34,7 @@ export async function purgeUnservedType(
   });
   let jobs = 0;
   for await (const { tenantId, ids } of parts) {
+    await database.call(forgoUndos, { tenantId, ids });
     const { changed } = await changeJobs(database, tenantId, 'delete', ids, (transaction, { length }) =>
       beforeCommit(transaction, { jobs: jobs + length, schedules }),
     );

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Logger } from '../contract/logger.js';
 import type { Database } from '../database/database.js';
-import type { Outcome } from '../execution/outcomes.js';
+import type { Outcome } from '../execution/outcome.js';
 import type { QueuedRun } from '../execution/queued-run.js';
 import { countConcerns, refreshConcerns } from './health-watch.js';
 import { queueDepths } from './queue-depths.js';
@@ -68,12 +68,13 @@ export class Metrics {
   ) {}
 
   /** Notes an attempt that has ended on this node. */
-  ran(job: QueuedRun, { kind }: Outcome, elapsedMs: number): void {
+  ran(job: QueuedRun, { kind, detail }: Outcome, elapsedMs: number): void {
     const labels = { job_type: job.served.loaded.name };
     this.runTimes.observe(labels.job_type, elapsedMs / 1000);
-    if (kind === 'retry' || kind === 'failed')
-      this.failures.inc({ ...labels, final: `${kind === 'failed'}` });
-    if (job.meta?.schedule !== undefined && job.attempt === 1) {
+    // A job that is being undone has been counted already, and its last run has no error.
+    if (kind === 'retry' || ((kind === 'failed' || kind === 'parked:retry') && detail !== ''))
+      this.failures.inc({ ...labels, final: `${kind === 'failed' && !job.meta?.undoing}` });
+    if (job.meta?.schedule !== undefined && job.attempt === 1 && job.meta.steps === undefined) {
       this.lateness.observe(labels, Math.max(Date.now() - elapsedMs - job.runAt, 0) / 1000);
     }
   }

@@ -59,6 +59,19 @@ export function tracingMiddleware(): Middleware[] {
       const options = { kind: SpanKind.CONSUMER, attributes };
       return tracer.startActiveSpan(`process ${name}`, options, parent, (span) => inSpan(span, next, mask));
     },
+
+    step({ name, jobData, mask, step, attempt, isUndo }, next) {
+      const attributes = {
+        ...attributesOf(jobData.tenantId, name),
+        'messaging.message.id': jobData.jobId,
+        'storejobs.step.name': mask(step),
+        'storejobs.step.attempt': attempt,
+      };
+      // A step's name can hold an id, which does not belong in a span's name.
+      return tracer.startActiveSpan(`${isUndo ? 'undo' : 'step'} ${name}`, { attributes }, (span) =>
+        inSpan(span, next, mask),
+      );
+    },
   };
   return [tracing];
 }

@@ -38,11 +38,15 @@ BEGIN
 END $$;
 
 -- Writes jobs that have been taken from where they waited to history, as cancelled. Their children are always
--- looked at: one may be attaching right now, unseen.
+-- looked at: one may be attaching right now, unseen. A job with steps may first have to be undone.
 CREATE FUNCTION end_cancelled(p_tenant int, p_jobs job[], p_reason text) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   IF p_jobs = '{}' THEN
     RETURN '[]';
+  END IF;
+  IF EXISTS (SELECT FROM unnest(p_jobs) WHERE meta ? 'steps') THEN
+    RETURN cancel_stepped(ARRAY(SELECT j FROM unnest(p_jobs) j WHERE meta ? 'steps'), p_reason)
+      || end_cancelled(p_tenant, ARRAY(SELECT j FROM unnest(p_jobs) j WHERE meta -> 'steps' IS NULL), p_reason);
   END IF;
   INSERT INTO history SELECT *, 'cancelled', NULL, statement_timestamp(), NULL, p_reason FROM unnest(p_jobs);
   RETURN jobs_ended(ARRAY(SELECT (tenant, id, 'cancelled', meta)::ending FROM unnest(p_jobs)))
@@ -50,9 +54,11 @@ BEGIN
 END $$;
 
 -- Ends the waiting jobs as cancelled, and with p_running, marks the running ones for their nodes to abort.
--- It waits for no row. "moving" is the jobs that it could not get hold of.
+-- It waits for no row. "moving" is the jobs that it could not get hold of, and "undoing" the changed ones that end only
+-- when their steps have been undone. A job that was being undone already is left to that.
 CREATE FUNCTION try_cancel(
-  p_tenant int, p_ids bigint[], p_running boolean, OUT changed bigint[], OUT moving bigint[], OUT hints jsonb
+  p_tenant int, p_ids bigint[], p_running boolean, OUT changed bigint[], OUT moving bigint[], OUT undoing bigint[],
+  OUT hints jsonb
 ) LANGUAGE plpgsql AS $$
 DECLARE
   v_jobs job[];
@@ -69,7 +75,8 @@ BEGIN
   IF p_running THEN
     v_marked := ARRAY(
       SELECT j.id FROM unnest(p_ids) AS wanted(id), LATERAL (
-        SELECT id FROM running WHERE tenant = p_tenant AND id = wanted.id FOR NO KEY UPDATE SKIP LOCKED
+        SELECT id FROM running WHERE tenant = p_tenant AND id = wanted.id AND meta -> 'undoing' IS NULL
+        FOR NO KEY UPDATE SKIP LOCKED
       ) j
     );
   END IF;
@@ -80,10 +87,11 @@ BEGIN
     hints := hints || '[["cancel"]]';
   END IF;
 
-  changed := ARRAY(SELECT id FROM unnest(v_jobs)) || v_marked;
+  changed := ARRAY(SELECT id FROM unnest(v_jobs) WHERE meta -> 'undoing' IS NULL) || v_marked;
+  undoing := ARRAY(SELECT id FROM unnest(v_jobs) WHERE meta ? 'steps' AND NOT meta ? 'undoing' AND is_live(tenant, id));
   moving := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT unnest(changed));
   IF moving <> '{}' THEN
-    moving := ARRAY(SELECT (job).id FROM live_jobs(p_tenant, moving));
+    moving := ARRAY(SELECT (job).id FROM live_jobs(p_tenant, moving) WHERE (job).meta -> 'undoing' IS NULL);
   END IF;
 END $$;
 
@@ -103,7 +111,8 @@ BEGIN
     BEGIN
       v := try_cancel(v_tenant, p_ids, false);
     EXCEPTION WHEN serialization_failure THEN
-      SELECT '{}'::bigint[] AS changed, ARRAY(SELECT (job).id FROM live_jobs(v_tenant, p_ids)) AS moving, '[]'::jsonb AS hints
+      SELECT '{}'::bigint[] AS changed, ARRAY(SELECT (job).id FROM live_jobs(v_tenant, p_ids)) AS moving,
+             '{}'::bigint[] AS undoing, '[]'::jsonb AS hints
       INTO v;
     END;
   ELSE
@@ -111,7 +120,7 @@ BEGIN
   END IF;
   RETURN json_build_object(
     'changed', v.changed || v.moving,
-    'stopping', v.moving,
+    'stopping', v.moving || v.undoing,
     'hints', v.hints || ask_follow_up(v_tenant, 'cancel', v.moving, NULL, 0)
   );
 END $$;

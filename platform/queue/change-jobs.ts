@@ -1,7 +1,10 @@
+import { StoreJobsError } from '../contract/errors.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
+import { show } from '../support/text.js';
+import { checkStepName } from './job-steps.js';
 import type { RetryRefusal } from './retry-refusals.js';
 
 /** These routines hold whole jobs in memory, so they take a limited number at a time. */
@@ -10,7 +13,7 @@ const JOBS_PER_STATEMENT = 500;
 /** What a routine that changes jobs has done. */
 export interface Change {
   changed: number[];
-  /** Those of the cancelled jobs that have only been asked to stop. */
+  /** Those of the cancelled jobs that have only been asked to stop, or have steps to undo first. */
   stopping?: number[];
   refused?: RetryRefusal[];
   /** Jobs that another statement had locked, or was moving between tables. */
@@ -27,6 +30,12 @@ const announce = ({ hints }: Change) => hints;
 const cancel = defineRoutine('cancel_jobs', JOBS).returning({ announce });
 export const cancelOnCommit = defineRoutine('cancel_jobs_on_commit', JOBS).returning({ announce });
 export const retry = defineRoutine('retry_jobs', JOBS).returning({ announce });
+const retryFrom = defineRoutine('retry_from_step', {
+  tenantId: 'text',
+  id: 'bigint',
+  name: 'text',
+}).returning<Change | null>({ announce: (change) => change?.hints ?? [] });
+export const forgoUndos = defineRoutine('forgo_undos', JOBS).returningNothing();
 const remove = defineRoutine('delete_jobs', JOBS).returning({ announce });
 export const removeUnlessRunning = defineRoutine('delete_jobs_unless_running', JOBS).returning({ announce });
 
@@ -86,6 +95,18 @@ export async function cancelJobsOnCommit(session: Session, tenantId: string, ids
 /** {@link retryJobs}, with the reasons for which jobs were refused. */
 export function retryOrRefuseJobs(session: Session, tenantId: string, ids: readonly number[]) {
   return change(session, retry, tenantId, ids);
+}
+
+/** Retries a failed or cancelled job so that it also does a step again, and all that began after it. */
+export async function retryFromStep(
+  session: Session,
+  tenantId: string,
+  id: number,
+  step: string,
+): Promise<Change> {
+  const change = await session.call(retryFrom, { tenantId, id, name: checkStepName('fromStep', step) });
+  if (change === null) throw new StoreJobsError('unknown_step', `Job ${id} has no step named ${show(step)}.`);
+  return change;
 }
 
 /** Returns the ids of the jobs that were scheduled, failed or cancelled, and are now on their way again. */

@@ -9,7 +9,8 @@ DECLARE
   v_hints jsonb;
   b record;
 BEGIN
-  SELECT release_children(array_agg(tenant), array_agg(id)) INTO v_hints FROM finished_jobs(v_tenant, p_ids);
+  SELECT release_children(array_agg(tenant), array_agg(id)) || answer_invocations(array_agg(tenant), array_agg(id))
+  INTO v_hints FROM finished_jobs(v_tenant, p_ids);
   v_owed := ARRAY(SELECT id FROM finished_jobs(v_tenant, p_ids) WHERE state = 'succeeded' AND is_awaited(tenant, id));
 
   WITH deleted AS (
@@ -40,6 +41,7 @@ BEGIN
     DELETE FROM job_progress WHERE tenant = p_tenant AND job = v_id;
     DELETE FROM job_checkpoints WHERE tenant = p_tenant AND job = v_id;
     DELETE FROM job_logs WHERE tenant = p_tenant AND job = v_id;
+    DELETE FROM job_steps WHERE tenant = p_tenant AND job = v_id;
     -- A row that the indexer holds is left to retention.
     DELETE FROM job_lookups
     WHERE ctid = (SELECT ctid FROM job_lookups WHERE tenant = p_tenant AND job = v_id FOR UPDATE SKIP LOCKED);

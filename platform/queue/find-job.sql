@@ -33,7 +33,7 @@ BEGIN
     SELECT json_build_object(
       'jobTypeId', t.id, 'name', t.name, 'state', j.state, 'meta', j.meta,
       'data', (SELECT * FROM data_of(v_tenant, p_id, j.created_at, j.data, j.meta)),
-      'priority', j.priority, 'attempts', j.attempts, 'result', j.result, 'error', j.error,
+      'priority', j.priority, 'attempts', attempts_of(j.attempts, j.meta, j.state), 'result', j.result, 'error', j.error,
       'createdAt', epoch_ms(j.created_at), 'scheduledAt', epoch_ms(j.run_at),
       'startedAt', epoch_ms(j.started_at), 'finishedAt', epoch_ms(j.finished_at),
       'stopRequested', j.state = 'processing'
@@ -46,6 +46,7 @@ BEGIN
         SELECT json_build_object('attempt', attempt, 'at', epoch_ms(at), 'message', message)
         FROM job_logs WHERE tenant = v_tenant AND job = p_id ORDER BY no DESC LIMIT 1000
       ),
+      'steps', CASE WHEN j.meta ? 'steps' THEN list_steps(v_tenant, p_id) END,
       'progress', (SELECT progress FROM job_progress WHERE tenant = v_tenant AND job = p_id),
       'childIds', ARRAY(SELECT job::text FROM continuations WHERE tenant = v_tenant AND parent = p_id ORDER BY continuations.job LIMIT 1000)
     )

@@ -2,6 +2,7 @@ import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.j
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import type { JobMeta } from './job-meta.js';
+import { secretFieldsOf, stepFrom, type StepRow } from './job-steps.js';
 import { decodeData } from './large-data.js';
 import { errorAsRead, type StoredError } from './stored-error.js';
 
@@ -25,6 +26,7 @@ export interface JobRow {
   logs: { attempt: number; at: number; message: string }[];
   progress: JobProgress | null;
   childIds: string[];
+  steps: StepRow[] | null;
 }
 
 /** A time from a routine, which gives milliseconds since the epoch. */
@@ -50,6 +52,11 @@ export async function findJob(session: Session, tenantId: string, id: number): P
   return jobFrom(await session.call(findJobRow, { tenantId, id }), tenantId, id);
 }
 
+/** Whether the job has succeeded, or has got past its errors to a step that waits. */
+function isUntroubled({ state, meta }: JobRow): boolean {
+  return state === 'succeeded' || (meta?.parked !== undefined && meta.parked !== 'retry');
+}
+
 /** A stored job as callers see it. */
 export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job | undefined {
   if (row === null) return undefined;
@@ -72,11 +79,11 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     stopRequested: row.stopRequested,
     workDone: row.state === 'cancelled' ? row.meta?.workDone : undefined,
     result: row.result === null ? undefined : JSON.parse(row.result),
-    error: row.error ?? (row.state === 'succeeded' ? undefined : errors.at(-1)?.message),
+    error: row.error ?? row.meta?.undoing?.error ?? (isUntroubled(row) ? undefined : errors.at(-1)?.message),
     errors,
     scheduleId: row.meta?.schedule,
     eventId: row.meta?.event?.toString(),
-    eventSecretFields: row.meta?.secretFields ?? [],
+    eventSecretFields: [...new Set([...(row.meta?.secretFields ?? []), ...secretFieldsOf(row.steps ?? [])])],
     ...parentIds(row.meta),
     childIds: row.childIds,
     batchId: row.meta?.batch?.toString(),
@@ -84,5 +91,7 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     orderKey: row.meta?.order,
     progress: row.progress ?? undefined,
     logs: row.logs.toReversed().map((line) => ({ ...line, at: new Date(line.at) })),
+    steps: (row.steps ?? []).map((step) => stepFrom(step, row.state === 'processing')),
+    undoing: row.meta?.undoing?.state,
   };
 }

@@ -38,6 +38,14 @@ export interface JobMeta {
   putOff?: { since: number; times: number; checkpoint: number };
   /** When a long attempt was cut short. The job is not late for the time that it spent running. */
   ranUntil?: number;
+  /** Set once it has a step, to the time at which it had then become due. */
+  steps?: number;
+  /** Set once it has begun a step that could be left open when it ends. */
+  waits?: true;
+  /** How it was last parked, until that attempt ends. */
+  parked?: 'sleep' | 'retry' | 'answer' | 'overdue';
+  /** How it is to end, while its steps are being undone. */
+  undoing?: { state: 'failed' | 'cancelled'; error: string | null; attempts: number };
   /** Set if a caller is waiting for its result. */
   reply?: true;
   /** What middleware attached, as JSON. */

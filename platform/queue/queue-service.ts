@@ -6,7 +6,13 @@ import type { AtomicSession } from '../database/session.js';
 import type { Registry } from '../plugins/registry.js';
 import { checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
-import { cancelJobs, cancelJobsOnCommit, deleteJobs, retryOrRefuseJobs } from './change-jobs.js';
+import {
+  cancelJobs,
+  cancelJobsOnCommit,
+  deleteJobs,
+  retryFromStep,
+  retryOrRefuseJobs,
+} from './change-jobs.js';
 import type { DataChecker } from './data-checker.js';
 import { findJob } from './find-job.js';
 import type { Destination, JobMaker } from './job-maker.js';
@@ -69,10 +75,13 @@ export function createQueueService(
       return id !== undefined && (await cancel(session, tenantId, [id])).length > 0;
     },
 
-    async retry(text) {
+    async retry(text, options = {}) {
+      checkOptionNames(options, ['fromStep']);
       const id = parseId(text);
       if (id === undefined) return false;
-      const { changed, refused } = await retryOrRefuseJobs(database, tenantId, [id]);
+      const { changed, refused = [] } = await (options.fromStep === undefined
+        ? retryOrRefuseJobs(database, tenantId, [id])
+        : retryFromStep(database, tenantId, id, options.fromStep));
       if (refused.length === 0) return changed.length > 0;
       throw refusalError(refused[0]!);
     },

@@ -61,12 +61,15 @@ BEGIN
   )
   SELECT array_agg((
            id, created_at, now(), tenant, type, attempts, priority, data,
-           coalesce(started_by_hand(tenant, meta) - 'crashes' - 'notBefore' - 'workDone', '{}')
+           coalesce(started_by_hand(tenant, meta) - 'crashes' - 'notBefore' - 'workDone' - 'parked', '{}')
              || jsonb_build_object('spent', attempts)
          )::job),
          array_agg((tenant, id, state, meta)::ending)
   INTO v_revived, v_endings
   FROM revived;
+
+  PERFORM hurry_steps(tenant, id) FROM unnest(v_hurried) WHERE meta ? 'parked';
+  PERFORM reset_steps(tenant, id, NULL) FROM unnest(v_revived) WHERE meta ? 'steps';
 
   FOR b IN SELECT * FROM count_by_batch(v_endings) ORDER BY id LOOP
     UPDATE batches SET cancel_asked = false WHERE tenant = v_tenant AND id = b.id;

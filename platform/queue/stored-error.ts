@@ -7,6 +7,8 @@ export interface StoredError {
   code?: string | undefined;
   stack?: string | undefined;
   causes?: readonly ErrorCause[];
+  /** The step whose failure it is, or has as a cause. */
+  step?: string;
 }
 
 /** A stored error with every field that callers are promised. JSON leaves out those that it lacked. */

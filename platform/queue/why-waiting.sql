@@ -7,6 +7,7 @@ DECLARE
   j job;
   v_parent bigint;
   v_allowed record;
+  v_step json;
 BEGIN
   SELECT * INTO v_found FROM live_jobs(t.no, ARRAY[p_id]) WHERE state <> 'processing';
   IF NOT FOUND THEN
@@ -14,7 +15,14 @@ BEGIN
   END IF;
   j := v_found.job;
 
-  IF v_found.state = 'awaiting' THEN
+  IF j.meta ? 'parked' AND j.run_at > now() THEN
+    v_step := step_wait_cause(t.no, p_id);
+    IF v_step IS NOT NULL THEN
+      RETURN v_step;
+    END IF;
+  END IF;
+
+  IF v_found.state = 'awaiting' AND j.meta -> 'parked' IS NULL THEN
     v_parent := (SELECT parent FROM awaiting WHERE tenant = t.no AND id = p_id);
     IF v_parent IS NOT NULL THEN
       RETURN json_build_object(
@@ -39,7 +47,7 @@ BEGIN
     END IF;
   END IF;
 
-  IF j.run_at > now() THEN
+  IF j.run_at > now() AND j.meta -> 'parked' IS NULL THEN
     RETURN json_build_object(
       'reason', CASE WHEN is_backing_off(j.attempts, j.meta) THEN 'backoff' ELSE 'time' END,
       'until', epoch_ms(j.run_at)

@@ -1,4 +1,5 @@
-import type { LimitName, WaitCause, WaitReason } from '../contract/wait-reason.js';
+import type { WantedEvent } from '../contract/steps.js';
+import type { LimitName, StepWaitCause, WaitCause, WaitReason } from '../contract/wait-reason.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 
@@ -12,7 +13,36 @@ const LIMITS: Record<LimitName, string> = {
   storeCap: 'The store is running as many jobs as its cap allows.',
 };
 
+function stepMessage(cause: StepWaitCause): string {
+  const step = `The step ${JSON.stringify(cause.step)}`;
+  if (cause.reason === 'invoke') return `${step} waits for job ${cause.jobId}.`;
+  const until = cause.until.toISOString();
+  switch (cause.reason) {
+    case 'sleep':
+      return `${step} sleeps until ${until}.`;
+    case 'stepRetry':
+      return `${step} failed. Its next attempt is due at ${until}.`;
+    case 'undoRetry':
+      return `${step} could not be undone. The next attempt is due at ${until}.`;
+    case 'approval':
+      return `${step} waits for an approval, until ${until}: ${cause.question}`;
+    case 'event':
+      return `${step} waits for an event, until ${until}: ${cause.wanted.map(describeWanted).join(' or ')}.`;
+  }
+}
+
+/** A wanted event's topic, key or exchange. Its values are left out, since they may be secret. */
+function describeWanted(wanted: WantedEvent): string {
+  if ('topic' in wanted) return wanted.topic;
+  return 'direct' in wanted ? wanted.direct : `one on the exchange ${wanted.exchange}`;
+}
+
 function messageFor(cause: WaitCause): string {
+  if ('step' in cause) {
+    const others =
+      cause.otherSteps === 1 ? ' One more step waits too.' : ` ${cause.otherSteps} more steps wait too.`;
+    return stepMessage(cause) + (cause.otherSteps > 0 ? others : '');
+  }
   switch (cause.reason) {
     case 'time':
       return `It is due at ${cause.until.toISOString()}.`;

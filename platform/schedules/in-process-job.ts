@@ -5,7 +5,7 @@ import type { Logger } from '../contract/logger.js';
 import { clampDelay } from '../execution/backoff.js';
 import { abortReasons, Interruption, type Limits, limitsOf } from '../execution/interruption.js';
 import { execute, type JobSurroundings, LazyJobData, type Run } from '../execution/job-data.js';
-import { wishesOf } from '../execution/outcomes.js';
+import { wishesOf } from '../execution/backoff.js';
 import { messageWithCauses, storableError } from '../execution/storable.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';

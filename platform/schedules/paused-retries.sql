@@ -1,5 +1,5 @@
 -- A pause also stops the retries of a run that has failed: the run ends as failed, and can be retried by hand. A job that
--- someone starts or retries during the pause keeps its retries.
+-- someone starts or retries during the pause keeps its retries, and so does one that has begun its steps.
 
 -- The revision of a job's schedule if that is paused at a time, and otherwise null.
 CREATE FUNCTION paused_revision(p_tenant int, p_meta jsonb, p_at timestamptz) RETURNS int LANGUAGE plpgsql STABLE AS $$
@@ -24,7 +24,7 @@ DECLARE
   v_hints jsonb := '[]';
 BEGIN
   FOREACH j IN ARRAY p_jobs LOOP
-    CONTINUE WHEN NOT is_backing_off(j.attempts, j.meta) OR (
+    CONTINUE WHEN j.meta ? 'steps' OR NOT is_backing_off(j.attempts, j.meta) OR (
       paused_revision(j.tenant, j.meta, greatest(j.run_at, now())) <> coalesce((j.meta ->> 'despitePause')::int, -1)
     ) IS NOT TRUE;
     SELECT * INTO v_taken FROM take_scheduled(j.tenant, ARRAY[j.id]);

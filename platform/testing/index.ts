@@ -7,5 +7,6 @@ export type { TestPlatformOptions, TestSurroundings } from './open-test-platform
 export type { Stubs } from './recording-services.js';
 export type { RunJobOptions, RunJobResult } from './run-job.js';
 export type { RunRecord, ScheduledJob } from './run-record.js';
+export type { StepScript } from './step-script.js';
 export type { TestCluster } from './test-cluster.js';
 export type { AdvanceOptions, DrainOptions, JobFilter, TestPlatform } from './test-platform.js';

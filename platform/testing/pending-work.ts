@@ -22,7 +22,10 @@ const PENDING_WORK = `
     CROSS JOIN ${routine('allowance')}(lane.tenant, lane.type, lane.priority, store.max_concurrency, t.limits) allowed
     WHERE lane.type = ANY ($1) AND ${routine('stopped_by')}(lane.tenant, lane.type) IS NULL
   ), next AS (
-    SELECT (SELECT min(run_at) FROM storejobs.scheduled) AS job,
+    SELECT least(
+             (SELECT min(run_at) FROM storejobs.scheduled),
+             (SELECT min(run_at) FROM storejobs.awaiting WHERE meta ->> 'parked' = 'answer')
+           ) AS job,
            (SELECT min(due_at) FROM storejobs.schedules WHERE type = ANY ($1)) AS schedule,
            (SELECT now() + min(wait_ms) * interval '1 ms' FROM lane WHERE NOT has_room) AS rate
   )

@@ -2,8 +2,10 @@ import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
 import type { Checkpoint } from '../contract/plugin.js';
 import type { Run, RunControls } from '../execution/job-data.js';
-import type { Outcome } from '../execution/outcomes.js';
+import type { Outcome } from '../execution/outcome.js';
 import type { QueuedRun } from '../execution/queued-run.js';
+import type { StepSettings } from '../execution/steps/step-host.js';
+import type { StepStore } from '../execution/steps/step-store.js';
 import { checkpointJson, checkProgress, storableResult } from '../execution/storable.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
 import { recordCall, type RunRecord } from './run-record.js';
@@ -16,7 +18,8 @@ export class RecordingControls implements RunControls<QueuedRun> {
   constructor(
     private readonly record: RunRecord,
     private readonly earlier: unknown,
-    private readonly maxDataBytes: number,
+    private readonly store: StepStore,
+    private readonly settings: StepSettings,
   ) {}
 
   /** The success that `complete` recorded. It stands whatever the job does afterwards. */
@@ -51,6 +54,10 @@ export class RecordingControls implements RunControls<QueuedRun> {
     return job.noteCompletion(this.completeIn(transaction, job, result));
   }
 
+  steps() {
+    return { store: this.store, settings: this.settings };
+  }
+
   requester(): undefined {
     return undefined;
   }
@@ -63,13 +70,13 @@ export class RecordingControls implements RunControls<QueuedRun> {
         'The job has ended or been cancelled, so this attempt cannot commit.',
       );
     }
-    const detail = storableResult(result, this.maxDataBytes);
+    const detail = storableResult(result, this.settings.maxDataBytes);
     recordCall(this.completions, { kind: 'succeeded', detail, delayMs: null }, { transaction });
     // Like the real statement, this is refused in a transaction in which one has failed.
     if (transaction.isTransaction) await transaction.raw('SELECT 1');
   }
 
   private copy(checkpoint: unknown): unknown {
-    return JSON.parse(checkpointJson(checkpoint, this.maxDataBytes));
+    return JSON.parse(checkpointJson(checkpoint, this.settings.maxDataBytes));
   }
 }

@@ -4,23 +4,26 @@ import type { IsolatedSource } from '../contract/isolation.js';
 import type { DataAndOptions } from '../contract/job-ref.js';
 import type { AttemptError, WorkDone } from '../contract/job.js';
 import type { HostServices, IJob, ParentOutcome } from '../contract/plugin.js';
+import type { JobStep } from '../contract/steps.js';
 import type { NewTenant } from '../contract/tenant.js';
-import { abortReasons, limitsOf } from '../execution/interruption.js';
 import type { JobSurroundings } from '../execution/job-data.js';
-import { type Outcome, Outcomes } from '../execution/outcomes.js';
+import { type Outcome } from '../execution/outcome.js';
 import { QueuedRun, RunnableType } from '../execution/queued-run.js';
-import { checkSettings, type PlatformOptions, type Settings } from '../host/settings.js';
+import { checkSettings, type PlatformOptions } from '../host/settings.js';
 import { type LoadedType, runsInProcess } from '../plugins/registry.js';
 import { DataChecker } from '../queue/data-checker.js';
 import type { JobMeta } from '../queue/job-meta.js';
 import { errorAsRead, type StoredError } from '../queue/stored-error.js';
 import { checkInstant, checkInteger, checkOptionNames } from '../support/checks.js';
 import { eventMeta, type TestEvent } from './event-meta.js';
+import { JobLife } from './job-life.js';
 import { loadJob, typeFinder } from './job-types.js';
 import { memoryLogger } from './memory-logger.js';
+import { MemorySteps } from './memory-steps.js';
 import { RecordingControls } from './recording-controls.js';
 import { RecordingServices, type Stubs } from './recording-services.js';
 import { emptyRecord, type RunRecord } from './run-record.js';
+import { SCRIPT_OPTIONS, scriptedEvents, type StepScript } from './step-script.js';
 import { TEST_TENANT } from './test-tenant.js';
 
 const SETTINGS = ['retry', 'timeoutMs', 'abortGraceMs', 'maxDataBytes'] as const;
@@ -34,10 +37,10 @@ const SITUATION = [
   'context',
   'checkpoint',
 ];
-const OPTIONS = [...SITUATION, 'signal', 'stubs', 'job', ...SETTINGS];
+const OPTIONS = [...SITUATION, ...SCRIPT_OPTIONS, 'signal', 'stubs', 'job', ...SETTINGS];
 
 /** The situation that the job runs in, and the host's settings that bear on one run. */
-export interface RunJobOptions extends Pick<PlatformOptions, (typeof SETTINGS)[number]> {
+export interface RunJobOptions extends StepScript, Pick<PlatformOptions, (typeof SETTINGS)[number]> {
   /** Only those that the job needs. */
   services?: Partial<HostServices>;
   /** By default `test-store`, in UTC. */
@@ -63,8 +66,8 @@ export interface RunJobOptions extends Pick<PlatformOptions, (typeof SETTINGS)[n
 
 /** How one attempt ended, and what it did. */
 export interface RunJobResult<Result = unknown> extends RunRecord {
-  /** The state that the platform would now give the job. It is `scheduled` if it would run again. */
-  readonly state: 'succeeded' | 'failed' | 'cancelled' | 'scheduled';
+  /** The state that the platform would now give the job. It is `scheduled` if it would run again, and `awaiting` if a step waits, with no timeout, for something that it has not been given. */
+  readonly state: 'succeeded' | 'failed' | 'cancelled' | 'scheduled' | 'awaiting';
   /** How far it came, if it was cancelled. */
   readonly workDone?: WorkDone;
   /** What it returned, after a trip through JSON, as the platform keeps it. */
@@ -75,18 +78,24 @@ export interface RunJobResult<Result = unknown> extends RunRecord {
   readonly storedError?: Omit<AttemptError, 'attempt' | 'at'>;
   /** How long it would wait to run again. */
   readonly retryInMs: number | undefined;
+  /** As `jobs.get` would give them. */
+  readonly steps: readonly JobStep[];
+  /** How often `execute` was called. */
+  readonly runs: number;
+  /** How much time has passed in its sleeps, waits and pauses. */
+  readonly elapsedMs: number;
 }
 
-type Ending = { outcome: Outcome; error?: unknown };
-
-function queuedRun(
+/** Checks the situation, and gives a function that makes each run. */
+function runMaker(
   type: LoadedType,
   tenantId: string,
   data: unknown,
   options: RunJobOptions,
   checker: DataChecker,
-): QueuedRun {
-  const { event, parent, context, scheduledAt = new Date() } = options;
+  runAt: number,
+): (more: JobMeta) => QueuedRun {
+  const { event, parent, context } = options;
   // An event's data meets the job's schema only when the job starts.
   const json = checker.toJson(event ? { name: event.routingKey, dataProblem: undefined } : type, data);
   const meta: JobMeta = event ? eventMeta(type, event, checker) : {};
@@ -96,28 +105,11 @@ function queuedRun(
     Object.assign(meta, { after: id, parent: { state, result: JSON.stringify(result), error } });
   }
   const attempt = checkInteger('attempt', options.attempt ?? 1, 1, Number.MAX_SAFE_INTEGER);
-  const runAt = checkInstant('scheduledAt', scheduledAt);
-  return new QueuedRun(
-    new RunnableType(type),
-    tenantId,
-    1000,
-    attempt,
-    runAt,
-    JSON.parse(json) as Dictionary,
-    meta,
-  );
-}
-
-async function endingOf(job: QueuedRun, start: () => Promise<unknown>, settings: Settings): Promise<Ending> {
-  const outcomes = new Outcomes(settings);
-  const limits = limitsOf(job.served.loaded.plugin, settings);
-  let running!: Promise<unknown>;
-  const hasEnded = await job.supervise(() => (running = start()), limits, { keepsProcessAlive: true });
-  if (!hasEnded) return { outcome: outcomes.abandoned(job, limits.abortGraceMs) };
-  return running.then(
-    (result) => ({ outcome: outcomes.returned(job, result) }),
-    (error: unknown) => ({ outcome: outcomes.threw(job, error), error }),
-  );
+  return (more) =>
+    new QueuedRun(new RunnableType(type), tenantId, 1000, attempt, runAt, JSON.parse(json) as Dictionary, {
+      ...meta,
+      ...more,
+    });
 }
 
 /**
@@ -138,7 +130,8 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   const { type, guests } = await loadJob(plugin, options.job, settings);
 
   const { id, name, timeZone } = { ...TEST_TENANT, ...options.tenant };
-  const job = queuedRun(type, id, data, options, checker);
+  const runAt = checkInstant('scheduledAt', options.scheduledAt ?? new Date());
+  const newRun = runMaker(type, id, data, options, checker, runAt);
   const tenant = {
     id,
     name,
@@ -149,7 +142,14 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   };
   const record = emptyRecord();
   const recording = new RecordingServices(record, typeFinder(type), checker, options.stubs ?? {});
-  const controls = new RecordingControls(record, options.checkpoint, settings.maxDataBytes);
+  const steps = new MemorySteps(
+    runAt,
+    options,
+    scriptedEvents(options, runAt, checker),
+    recording,
+    settings.maxDataBytes,
+  );
+  const controls = new RecordingControls(record, options.checkpoint, steps, settings);
   const surroundings: JobSurroundings = {
     services,
     middleware: [],
@@ -162,18 +162,20 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
     getTenant: () => Promise.resolve(tenant),
   };
 
-  const cancel = () => job.abort(abortReasons.cancelled());
-  if (options.signal?.aborted) cancel();
-  options.signal?.addEventListener('abort', cancel);
-  const start = () => job.start(surroundings, runsInProcess(type) ? undefined : controls);
-  const ending = await endingOf(job, start, settings).finally(() => guests.close());
-  options.signal?.removeEventListener('abort', cancel);
+  const start = (job: QueuedRun) => job.start(surroundings, runsInProcess(type) ? undefined : controls);
+  const life = new JobLife(newRun, start, steps, settings, options);
+  const ending = await life.attempt().finally(() => guests.close());
   if (recording.unanswered) throw recording.unanswered;
 
   const { kind, detail, delayMs, workDone }: Outcome = controls.completion ?? ending.outcome;
   // The next occurrence is an in-process job's only retry.
   const again = runsInProcess(type) ? 'failed' : 'scheduled';
-  const state = kind === 'retry' || kind === 'released' ? again : kind;
+  const state =
+    kind === 'succeeded' || kind === 'failed' || kind === 'cancelled'
+      ? kind
+      : kind === 'parked:answer'
+        ? 'awaiting'
+        : again;
   const hasFailed = kind === 'failed' || kind === 'retry';
   return {
     ...record,
@@ -183,7 +185,10 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
       (state === 'succeeded' || state === 'cancelled') && detail !== ''
         ? (JSON.parse(detail) as Result)
         : undefined,
-    error: (job.abortReason ?? ending.error) as Error | undefined,
+    error: ending.error as Error | undefined,
+    steps: steps.list(),
+    runs: life.runs,
+    elapsedMs: steps.now - runAt,
     ...(hasFailed && { storedError: errorAsRead(JSON.parse(detail) as StoredError) }),
     retryInMs: state === 'scheduled' ? (delayMs ?? 0) : undefined,
   };

@@ -58,7 +58,7 @@ export function emptyRecord(): RunRecord {
  * Calls back when a transaction rolls back. Knex reports no error for a rollback that was asked for, nor for a commit
  * after a failed statement, which the server turns into a rollback. So the statements are watched too.
  */
-function onRollback(transaction: Knex.Transaction, rolledBack: () => void): void {
+function onOwnRollback(transaction: Knex.Transaction, rolledBack: () => void): void {
   let hasFailed = false;
   transaction.executionPromise.catch(rolledBack);
   transaction.setMaxListeners?.(0);
@@ -69,7 +69,13 @@ function onRollback(transaction: Knex.Transaction, rolledBack: () => void): void
   });
 }
 
-/** Adds to a list, and takes back if the transaction is Knex's and it, or one around it, rolls back. */
+/** Calls back if the transaction is Knex's and it, or one around it, rolls back. */
+export function onRollback(transaction: Knex.Transaction | undefined, rolledBack: () => void): void {
+  for (let each = transaction; each?.executionPromise; each = each.parentTransaction)
+    onOwnRollback(each, rolledBack);
+}
+
+/** Adds to a list, and takes back after a rollback. */
 export function recordCall<Item>(list: Item[], item: Item, { transaction }: InTransaction = {}): void {
   list.push(item);
   let isKept = true;
@@ -77,6 +83,5 @@ export function recordCall<Item>(list: Item[], item: Item, { transaction }: InTr
     if (isKept) list.splice(list.lastIndexOf(item), 1);
     isKept = false;
   };
-  for (let each = transaction; each?.executionPromise; each = each.parentTransaction)
-    onRollback(each, takeBack);
+  onRollback(transaction, takeBack);
 }

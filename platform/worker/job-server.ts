@@ -2,7 +2,7 @@ import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { abortReasons } from '../execution/interruption.js';
 import type { JobSurroundings } from '../execution/job-data.js';
-import { RELEASED } from '../execution/outcomes.js';
+import { RELEASED } from '../execution/outcome.js';
 import type { LoadedType } from '../plugins/registry.js';
 import type { NewJobs } from '../queue/add-jobs.js';
 import { endsWithin } from '../support/time.js';
@@ -14,6 +14,7 @@ import { KeptSlots } from './kept-slots.js';
 import type { Membership } from './membership.js';
 import { OutcomeWriter } from './outcome-writer.js';
 import { Promoter } from './promoter.js';
+import type { ControlParts } from './queued-controls.js';
 import { Runner, type RunSettings } from './runner.js';
 import { isSuspect, Suspects } from './suspects.js';
 import { Sweeper } from './sweeper.js';
@@ -25,7 +26,7 @@ export interface ServerSettings extends RunSettings, HeartbeatSettings {
 }
 
 /** What a job server works with. */
-export interface ServerParts {
+export interface ServerParts extends ControlParts {
   /** For claims and outcomes, which queue behind nothing that jobs or callers do. */
   engine: Database;
   /** For looking for work. */
@@ -52,7 +53,7 @@ export class JobServer {
   private stopping = false;
 
   constructor(
-    { engine, polls, database, membership, types, surroundings }: ServerParts,
+    { engine, polls, database, makerFor, membership, types, surroundings }: ServerParts,
     settings: ServerSettings,
   ) {
     const { logger } = settings;
@@ -70,7 +71,7 @@ export class JobServer {
       handBack: (job: HeldJob) => this.writer.add(job, RELEASED),
     };
     this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);
-    this.runner = new Runner(database, surroundings, settings, this.keptSlots, {
+    this.runner = new Runner({ database, makerFor }, surroundings, settings, this.keptSlots, {
       ended: (job, outcome) => this.writer.add(job, outcome),
       roomFreed: (lane) => {
         if (lane?.isLimited) this.claimer.holds.jobEnded(lane);
@@ -119,6 +120,9 @@ export class JobServer {
         break;
       case 'sweep':
         this.sweeper.loop.wake();
+        break;
+      case 'answered':
+        this.runner.answered(hint[1]);
         break;
       case 'cancel':
         if (!this.runner.slots.isEmpty) this.membership.beatNow();

@@ -49,7 +49,7 @@ CREATE FUNCTION complete_job(p_tenant int, p_id bigint, p_node int, p_claim bigi
 RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM hold_attempt(p_tenant, p_id, p_node, p_claim);
-  IF (SELECT cancelling FROM running WHERE tenant = p_tenant AND id = p_id FOR UPDATE) THEN
+  IF (SELECT cancelling OR meta ? 'undoing' FROM running WHERE tenant = p_tenant AND id = p_id FOR UPDATE) THEN
     RAISE 'Job % has been cancelled', p_id USING ERRCODE = 'SJ001';
   END IF;
   -- With an older snapshot, settle would miss children that have been attached since.

@@ -21,6 +21,7 @@ const writeNotes = defineRoutine('write_job_notes', {
   progress: 'text[]',
   messages: 'text[]',
 }).returningNothing();
+const hold = defineRoutine('hold_attempt', ATTEMPT).returningNothing();
 const save = defineRoutine('save_checkpoint', { ...ATTEMPT, checkpoint: 'text' }).returningNothing();
 const load = defineRoutine('load_checkpoint', { tenant: 'int', id: 'bigint' }).returning<
   [checkpoint: unknown] | null
@@ -51,6 +52,11 @@ export async function writeJobNotes(session: Session, notes: readonly JobNote[])
     progress: notes.map((note) => note.progress),
     messages: notes.map((note) => note.message),
   });
+}
+
+/** Keeps the attempt current until the session's transaction ends. Rejects with `job_lost` if it is not. */
+export async function holdAttempt(session: Session, attempt: Attempt): Promise<void> {
+  await explainLoss(attempt, session.call(hold, fence(attempt)));
 }
 
 /** Rejects with `job_lost` unless the attempt is current. */

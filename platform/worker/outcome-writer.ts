@@ -1,7 +1,7 @@
 import type { Logger } from '../contract/logger.js';
 import { isLockTimeout } from '../database/database-errors.js';
 import type { Session } from '../database/session.js';
-import type { Outcome } from '../execution/outcomes.js';
+import type { Outcome } from '../execution/outcome.js';
 import { type BatchLimit, countThatFit } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';

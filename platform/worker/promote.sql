@@ -38,9 +38,12 @@ BEGIN
   END IF;
 
   RETURN json_build_object(
-    'hints', coalesce(v_hints, '[]'),
+    'hints', coalesce(v_hints, '[]') || note_overdue(p_limit),
     'reached', json_build_array(v_reached, v_reached_id),
     'nextInMs', CASE WHEN cardinality(v_oldest) = p_limit THEN 0
-      ELSE (SELECT ms_until(min(run_at)) FROM scheduled WHERE run_at > now()) END
+      ELSE ms_until(least(
+        (SELECT min(run_at) FROM scheduled WHERE run_at > now()),
+        (SELECT min(run_at) FROM awaiting WHERE meta ->> 'parked' = 'answer' AND run_at > now())
+      )) END
   );
 END $$;

@@ -4,8 +4,9 @@ import { CallerTransaction, sessionFor } from '../database/caller-transaction.js
 import type { AtomicSession } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 import type { RunControls } from '../execution/job-data.js';
-import type { OutcomeSettings } from '../execution/outcomes.js';
+import type { StepSettings } from '../execution/steps/step-host.js';
 import { checkpointJson, storableResult } from '../execution/storable.js';
+import type { JobMaker } from '../queue/job-maker.js';
 import { ALERT_MARK } from '../queue/job-meta.js';
 import { Batcher } from '../support/batcher.js';
 import { checkOptionNames } from '../support/checks.js';
@@ -16,19 +17,34 @@ import type { Lane } from './lane.js';
 import { completeJob, loadCheckpoint, markAwaitingReply, saveCheckpoint } from './long-jobs.js';
 import { type AttemptState, attemptStates, fences } from './settle.js';
 import type { Slots } from './slots.js';
+import { StepWriter } from './step-writer.js';
+
+/** What jobs write through. */
+export interface ControlParts {
+  readonly database: AtomicSession;
+  /** For the jobs that steps invoke. */
+  readonly makerFor: (followsAlert: boolean) => JobMaker;
+}
+
+const followsAlert = (job: HeldJob) => job.meta?.context?.includes(`"${ALERT_MARK}":`) ?? false;
 
 /** What a job from the queue can do to itself while it runs. Every write is fenced by its attempt. */
 export class QueuedControls implements RunControls<HeldJob> {
+  private readonly database: AtomicSession;
   private readonly notes: JobNotes;
+  private readonly stepWriter: StepWriter;
   private readonly states: Batcher<HeldJob, AttemptState>;
 
   constructor(
-    private readonly database: AtomicSession,
+    private readonly parts: ControlParts,
     private readonly slots: Slots,
-    private readonly settings: OutcomeSettings & { readonly concurrency: number },
+    private readonly settings: StepSettings & { readonly concurrency: number },
     private readonly onRoomFreed: (lane: Lane) => void,
   ) {
+    const { database } = parts;
+    this.database = database;
     this.notes = new JobNotes(database, settings);
+    this.stepWriter = new StepWriter(database);
     this.states = new Batcher((jobs) => database.call(attemptStates, fences(jobs)), {
       max: 1000,
       sizeOf: () => 1,
@@ -51,6 +67,13 @@ export class QueuedControls implements RunControls<HeldJob> {
         const json = checkpointJson(value, this.settings.maxDataBytes);
         await saveCheckpoint(sessionFor(this.database, options.transaction), job, json);
       },
+    };
+  }
+
+  steps(job: HeldJob) {
+    return {
+      store: this.stepWriter.storeFor(job, this.parts.makerFor(followsAlert(job))),
+      settings: this.settings,
     };
   }
 
@@ -78,7 +101,7 @@ export class QueuedControls implements RunControls<HeldJob> {
       get signal() {
         return job.signal;
       },
-      followsAlert: job.meta?.context?.includes(`"${ALERT_MARK}":`) ?? false,
+      followsAlert: followsAlert(job),
       whileWaiting: (wait) => this.lendWhile(job, wait),
     };
   }

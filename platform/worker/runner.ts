@@ -1,20 +1,13 @@
 import type { StoreJobsError } from '../contract/errors.js';
-import type { AtomicSession } from '../database/session.js';
 import { abortReasons, type Limits, limitsOf } from '../execution/interruption.js';
 import type { JobSurroundings } from '../execution/job-data.js';
-import {
-  CANCELLED,
-  type Outcome,
-  Outcomes,
-  type OutcomeSettings,
-  RELEASED,
-  SUCCEEDED,
-} from '../execution/outcomes.js';
+import { CANCELLED, type Outcome, type OutcomeSettings, RELEASED, SUCCEEDED } from '../execution/outcome.js';
+import { Outcomes } from '../execution/outcomes.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';
 import type { KeptSlots } from './kept-slots.js';
 import type { Lane } from './lane.js';
-import { QueuedControls } from './queued-controls.js';
+import { type ControlParts, QueuedControls } from './queued-controls.js';
 import { Slots, type SlotWork } from './slots.js';
 
 /** One timer looks over all jobs this often, so that no job needs its own. */
@@ -43,7 +36,7 @@ export class Runner {
   private onEmpty: (() => void) | undefined;
 
   constructor(
-    database: AtomicSession,
+    parts: ControlParts,
     private readonly surroundings: JobSurroundings,
     private readonly settings: RunSettings & { readonly concurrency: number },
     keptSlots: KeptSlots,
@@ -55,13 +48,14 @@ export class Runner {
       ran: (job, outcome, elapsedMs) => settings.metrics?.ran(job, outcome, elapsedMs),
       ended: (job, outcome) => {
         job.stopClock();
+        job.finish();
         events.ended(job, outcome);
         events.roomFreed();
         job.onEnd?.();
         if (this.slots.isEmpty) this.onEmpty?.();
       },
     });
-    this.controls = new QueuedControls(database, this.slots, settings, (lane) => events.roomFreed(lane));
+    this.controls = new QueuedControls(parts, this.slots, settings, (lane) => events.roomFreed(lane));
     this.watch = new Loop('Watching jobs', settings.logger, () => Promise.resolve(this.lookOver()));
     this.watch.start(Infinity);
   }
@@ -75,6 +69,11 @@ export class Runner {
     const cancelled = new Set(ids);
     this.slots.dropWaiting((job) => cancelled.has(job.id), CANCELLED);
     for (const job of this.slots.running) if (cancelled.has(job.id)) job.abort(abortReasons.cancelled());
+  }
+
+  /** Has a running job read what has answered its waits. */
+  answered(id: number): void {
+    for (const job of this.slots.running) if (job.id === id) job.stepRun?.collectSoon();
   }
 
   /** Gives back the jobs that have not started, and resolves when the others have ended. */

@@ -4,6 +4,7 @@
 --   succeeded, failed   the job goes to history
 --   retry               it waits p_delays for another attempt
 --   released            it did not start, was cut short or put itself off: it goes back with the attempt unused
+--   parked:…            its steps all wait, until the time in p_delays; see workflows/steps/parking.sql
 --   lost, crashed       the same, because its node died; "crashed" if this job is to blame
 --
 -- p_details has a line for each job: the result's JSON if it succeeded or was cancelled, otherwise the error's, or
@@ -18,6 +19,7 @@ DECLARE
   v_keyed job[];
   v_watched ending[];
   v_recurring job[];
+  v_stepped step_ending[];
 BEGIN
   WITH ended AS (
     DELETE FROM running r
@@ -34,10 +36,11 @@ BEGIN
     SELECT id, created_at, run_at, tenant, type, attempts, priority, data, last_meta,
            outcome, started_at, statement_timestamp(), result, error ->> 'message'
     FROM ended
-    WHERE outcome IN ('succeeded', 'failed', 'cancelled')
+    WHERE outcome = 'succeeded' OR (outcome IN ('failed', 'cancelled') AND meta -> 'steps' IS NULL)
   ), unusual AS MATERIALIZED (
     -- One pass sets aside all but plain successes, which need nothing more.
-    SELECT * FROM ended WHERE outcome <> 'succeeded' OR meta ?| '{batch,key,order,reply}'
+    SELECT *, (meta ? 'steps' AND outcome NOT IN ('succeeded', 'retry', 'released', 'lost', 'crashed')) IS TRUE AS is_stepped
+    FROM ended WHERE outcome <> 'succeeded' OR meta ?| '{batch,key,order,reply,waits}'
   ), noted AS (
     INSERT INTO attempt_errors (tenant, job, type, attempt, error)
     SELECT tenant, id, type, attempts, error FROM unusual WHERE error IS NOT NULL
@@ -48,18 +51,18 @@ BEGIN
            CASE WHEN outcome = 'retry' THEN attempts ELSE attempts - 1 END AS attempts,
            priority, data,
            CASE WHEN outcome = 'released' AND delay IS NOT NULL
-             THEN coalesce(meta, '{}') || jsonb_build_object('notBefore', epoch_ms(statement_timestamp()) + delay)
+             THEN coalesce(meta - 'parked', '{}') || jsonb_build_object('notBefore', epoch_ms(statement_timestamp()) + delay)
                || CASE WHEN error IS NULL THEN count_put_off(tenant, id, meta) ELSE '{}' END
              WHEN delay IS NULL AND started_at < statement_timestamp() - interval '1 minute'
              THEN coalesce(count_crash(meta, outcome), '{}') || jsonb_build_object('ranUntil', epoch_ms(statement_timestamp()))
              ELSE count_crash(meta, outcome)
            END AS meta
     FROM unusual
-    WHERE outcome NOT IN ('succeeded', 'failed', 'cancelled')
+    WHERE outcome IN ('retry', 'released', 'lost', 'crashed')
   ), due AS (
-    INSERT INTO ready SELECT * FROM unfinished WHERE run_at <= statement_timestamp() AND meta -> 'key' IS NULL
+    INSERT INTO ready SELECT * FROM unfinished WHERE run_at <= statement_timestamp() AND NOT must_check_key(meta)
   ), later AS (
-    INSERT INTO scheduled SELECT * FROM unfinished WHERE run_at > statement_timestamp() AND meta -> 'key' IS NULL
+    INSERT INTO scheduled SELECT * FROM unfinished WHERE run_at > statement_timestamp() AND NOT must_check_key(meta)
   )
   SELECT
     to_jsonb(ARRAY(
@@ -67,14 +70,23 @@ BEGIN
       FROM unfinished
       GROUP BY tenant, type, priority, run_at <= statement_timestamp()
     )),
-    ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'key'),
+    ARRAY(SELECT u::job FROM unfinished u WHERE must_check_key(meta)),
     ARRAY(
       SELECT (tenant, id, outcome, meta)::ending FROM unusual
-      WHERE outcome = 'failed' OR (meta ?| '{batch,key,order,reply}' AND outcome IN ('succeeded', 'cancelled'))
+      WHERE NOT is_stepped
+        AND (outcome = 'failed' OR (meta ?| '{batch,key,order,reply,waits}' AND outcome IN ('succeeded', 'cancelled')))
     ),
-    ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'schedule')
-  INTO v_hints, v_keyed, v_watched, v_recurring;
+    ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'schedule'),
+    ARRAY(
+      SELECT ((id, created_at, run_at, tenant, type, attempts, priority, data, last_meta)::job,
+              outcome, delay, started_at, result, error ->> 'message')::step_ending
+      FROM unusual WHERE is_stepped
+    )
+  INTO v_hints, v_keyed, v_watched, v_recurring, v_stepped;
 
+  IF v_stepped <> '{}' THEN
+    v_hints := v_hints || settle_stepped(v_stepped);
+  END IF;
   IF v_keyed <> '{}' THEN
     v_hints := v_hints || admit(v_keyed, 'return');
   END IF;
@@ -86,6 +98,11 @@ BEGIN
   END IF;
   RETURN v_hints || note_parents(p_tenants, p_ids);
 END $$;
+
+-- Whether a job that is back from an attempt may have lost its key to a newer one. One with steps keeps it until it ends.
+CREATE FUNCTION must_check_key(p_meta jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT (p_meta ? 'key' AND NOT p_meta ? 'steps') IS TRUE
+$$;
 
 -- The meta of a job that was cancelled while a node held it. Its outcome tells how far it came if the node learnt of
 -- that too late to abort it. A job that had not started gets no mark.
@@ -149,14 +166,17 @@ END $$;
 
 -- Whether a job that is not yet due is waiting because an attempt failed.
 CREATE FUNCTION is_backing_off(p_attempts int, p_meta jsonb) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT p_attempts > coalesce((p_meta ->> 'spent')::int, 0) AND (storejobs.not_before(p_meta) > now()) IS NOT TRUE
+  SELECT coalesce(
+    p_meta ->> 'parked' = 'retry',
+    p_attempts > coalesce((p_meta ->> 'spent')::int, 0) AND (storejobs.not_before(p_meta) > now()) IS NOT TRUE
+  )
 $$;
 
 -- Being on a node that dies counts against a job only twice. From then on it is a suspect, and only a death
 -- during its own trial counts (see suspects.ts). An attempt that runs to its end clears the count.
 CREATE FUNCTION count_crash(p_meta jsonb, p_outcome text) RETURNS jsonb LANGUAGE sql STABLE AS $$
   SELECT CASE
-    WHEN p_outcome = 'retry' THEN nullif(p_meta - 'crashes', '{}')
+    WHEN p_outcome = 'retry' THEN nullif(p_meta - 'crashes' - 'parked', '{}')
     WHEN p_outcome = 'crashed' OR (p_outcome = 'lost' AND coalesce((p_meta ->> 'crashes')::int, 0) < 2)
       THEN coalesce(p_meta, '{}') || jsonb_build_object('crashes', coalesce((p_meta ->> 'crashes')::int, 0) + 1)
     ELSE p_meta

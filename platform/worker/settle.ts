@@ -1,6 +1,6 @@
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
-import type { Outcome } from '../execution/outcomes.js';
+import type { Outcome } from '../execution/outcome.js';
 
 /** Names one attempt at a job. It is the fence: an outcome counts only while the attempt is current. */
 export interface Attempt {

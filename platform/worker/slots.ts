@@ -1,4 +1,4 @@
-import type { Outcome } from '../execution/outcomes.js';
+import type { Outcome } from '../execution/outcome.js';
 import { loadOf, SLOT, slotsForOneTenant, SLOW_MS } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
 import type { KeptSlots } from './kept-slots.js';

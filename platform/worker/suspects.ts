@@ -1,6 +1,6 @@
 import type { Logger } from '../contract/logger.js';
 import type { Queryable } from '../database/session.js';
-import { CANCELLED, RELEASED } from '../execution/outcomes.js';
+import { CANCELLED, RELEASED } from '../execution/outcome.js';
 import { Loop } from '../support/loop.js';
 import { SLOT } from './fair-share.js';
 import type { HeldJob } from './held-job.js';

@@ -37,11 +37,16 @@ CREATE FUNCTION note_parents(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANG
 BEGIN
   PERFORM FROM (SELECT min(id) AS first, max(id) AS last FROM unnest(p_ids) id) ids
   WHERE EXISTS (SELECT FROM awaiting WHERE parent BETWEEN first AND last)
-     OR EXISTS (SELECT FROM batches WHERE parent BETWEEN first AND last);
+     OR EXISTS (SELECT FROM batches WHERE parent BETWEEN first AND last)
+     OR EXISTS (SELECT FROM job_steps WHERE child BETWEEN first AND last AND state = 'waiting');
   IF FOUND THEN
     INSERT INTO follow_ups (tenant, kind, ids)
     SELECT tenant, 'parent', array_agg(id) FROM unnest(p_tenants, p_ids) AS j(tenant, id)
-    WHERE EXISTS (SELECT FROM children_of(j.tenant, j.id))
+    WHERE EXISTS (
+      SELECT FROM children_of(j.tenant, j.id)
+      UNION ALL
+      SELECT FROM job_steps WHERE child = j.id AND state = 'waiting' AND tenant + 0 = j.tenant
+    )
     GROUP BY tenant;
   END IF;
   RETURN CASE WHEN FOUND THEN follow_up_in(0) ELSE '[]' END;

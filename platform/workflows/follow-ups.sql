@@ -9,6 +9,8 @@
 --   count            ids: one batch; counts: how many more of its jobs succeeded, failed and were cancelled
 --   parent           ids: these jobs or batches may have ended
 --   order            keys: it may be the next job's turn
+--   event            ids: these events have been published; see steps/event-waits.sql
+--   steps            ids: these jobs' waits may have been answered; see steps/parking.sql
 --   join             ids: only for the trigger; see join_line_at_commit
 
 CREATE FUNCTION workflow_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
@@ -50,7 +52,7 @@ BEGIN
   RETURN follow_up_in(p_in_ms);
 END $$;
 
--- Tells batches, keys, ordering keys and callers of "request" about jobs that have just gone to history.
+-- Tells batches, keys, ordering keys, open waits and callers of "request" about jobs that have just gone to history.
 CREATE FUNCTION jobs_ended(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_hints jsonb := '[]';
@@ -65,6 +67,7 @@ BEGIN
   IF FOUND THEN
     v_hints := follow_up_in(0);
   END IF;
+  PERFORM close_steps(tenant, id, false) FROM unnest(p_ended) WHERE meta ? 'waits';
   RETURN v_hints || to_jsonb(ARRAY(SELECT jsonb_build_array('ended', id) FROM unnest(p_ended) WHERE meta ? 'reply'));
 END $$;
 
@@ -85,7 +88,9 @@ BEGIN
     ORDER BY CASE WHEN kind IN ('keep', 'replace') THEN id END, kind
   LOOP
     v_hints := v_hints || CASE v.kind
-      WHEN 'parent' THEN release_children(v.tenants, v.ids)
+      WHEN 'parent' THEN release_children(v.tenants, v.ids) || answer_invocations(v.tenants, v.ids)
+      WHEN 'event' THEN mark_events(v.tenants, v.ids)
+      WHEN 'steps' THEN answer_waits(v.tenants, v.ids)
       WHEN 'order' THEN give_turns(v.tenants, v.keys)
       WHEN 'count' THEN add_counts(p_taken)
       WHEN 'key' THEN free_keys(v.tenants, v.ids)

@@ -5,9 +5,11 @@ import { listByOptions } from '../queue/list-options.js';
 import { createQueueService, type JobServiceParts } from '../queue/queue-service.js';
 import { checkKey } from '../queue/schedule-options.js';
 import { checkOptionNames } from '../support/checks.js';
+import { parseId } from '../support/text.js';
 import { createBatchService } from './batch-service.js';
 import type { Replies } from './replies.js';
 import { createRequest, type Requester } from './requests.js';
+import { decide } from './steps/decide.js';
 
 const keyHolder = defineRoutine('key_holder', {
   tenantId: 'text',
@@ -28,6 +30,11 @@ export function createJobService(
     ...createBatchService(parts, tenantId),
     request: createRequest(parts, tenantId, requester) as JobService['request'],
     list: (options = {}) => listByOptions(parts, tenantId, options),
+
+    async decide(text, name, decision) {
+      const id = parseId(text);
+      return id !== undefined && decide(parts.database, tenantId, id, name, decision);
+    },
 
     async cancelByKey(job, key, options = {}) {
       checkOptionNames(options, ['transaction']);

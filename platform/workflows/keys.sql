@@ -87,22 +87,28 @@ DECLARE
 BEGIN
   -- If the job moves on while we wait for its row, look again.
   WHILE is_waiting(k) LOOP
-    SELECT * INTO j FROM scheduled WHERE tenant = k.tenant AND id = k.job FOR UPDATE;
+    SELECT * INTO j FROM scheduled WHERE tenant = k.tenant AND id = k.job AND NOT meta ? 'steps' FOR UPDATE;
     EXIT WHEN FOUND;
     SELECT * INTO j FROM ready
-    WHERE tenant = k.tenant AND type = k.type AND priority = k.priority AND id = k.job FOR UPDATE;
+    WHERE tenant = k.tenant AND type = k.type AND priority = k.priority AND id = k.job AND NOT meta ? 'steps' FOR UPDATE;
     EXIT WHEN FOUND;
-    SELECT * INTO j FROM awaiting WHERE tenant = k.tenant AND id = k.job FOR UPDATE;
+    SELECT * INTO j FROM awaiting WHERE tenant = k.tenant AND id = k.job AND NOT meta ? 'parked' FOR UPDATE;
     EXIT WHEN FOUND;
   END LOOP;
   RETURN j;
 END $$;
 
+-- A job that has begun its steps cannot stand for a later call, so it counts as running.
 CREATE FUNCTION is_waiting(k job_keys) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN EXISTS (SELECT FROM scheduled WHERE tenant = k.tenant AND id = k.job)
-    OR EXISTS (SELECT FROM ready WHERE tenant = k.tenant AND type = k.type AND priority = k.priority AND id = k.job)
-    OR EXISTS (SELECT FROM awaiting WHERE tenant = k.tenant AND id = k.job);
+  RETURN EXISTS (
+    SELECT FROM scheduled WHERE tenant = k.tenant AND id = k.job AND NOT meta ? 'steps'
+    UNION ALL
+    SELECT FROM ready
+    WHERE tenant = k.tenant AND type = k.type AND priority = k.priority AND id = k.job AND NOT meta ? 'steps'
+    UNION ALL
+    SELECT FROM awaiting WHERE tenant = k.tenant AND id = k.job AND NOT meta ? 'parked'
+  );
 END $$;
 
 -- The job with this key that p_job must wait for: one that is running, or has just come back and is yet to be
@@ -114,6 +120,8 @@ BEGIN
       SELECT FROM running WHERE tenant = k.tenant AND id = other.id
       UNION ALL
       SELECT FROM awaiting WHERE tenant = k.tenant AND id = other.id
+      UNION ALL
+      SELECT WHERE is_midway(k.tenant, other.id)
       LIMIT 1
     ) live
     WHERE other.id <> p_job
@@ -128,6 +136,9 @@ CREATE FUNCTION take_in(k job_keys, p_holder job, p_new job, p_large text) RETUR
 DECLARE
   j job := p_holder;
 BEGIN
+  IF j.meta ? 'steps' THEN
+    PERFORM reset_steps(j.tenant, j.id, 0);
+  END IF;
   -- An attempt that was cut short or put off is not counted, but may have left a checkpoint.
   DELETE FROM job_checkpoints WHERE tenant = j.tenant AND job = j.id;
   IF NOT FOUND AND p_new.id IS NULL AND j.attempts <= coalesce((j.meta ->> 'spent')::int, 0) THEN

@@ -71,6 +71,8 @@ BEGIN
       SELECT FROM ready WHERE tenant = line.tenant AND type = last.type AND priority = last.priority AND id = last.job
       UNION ALL
       SELECT FROM scheduled WHERE tenant = line.tenant AND id = last.job
+      UNION ALL
+      SELECT FROM awaiting WHERE tenant = line.tenant AND id = last.job AND meta ? 'parked'
       OFFSET 0
     )
   ), taken AS (

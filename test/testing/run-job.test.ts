@@ -51,6 +51,9 @@ describe('runJob', () => {
       result: { at: '1970-01-01T00:00:00.000Z' },
       error: undefined,
       retryInMs: undefined,
+      steps: [],
+      runs: 1,
+      elapsedMs: 0,
       batches: [{ id: '1001', options: { name: 'All' } }],
       scheduled: [
         {

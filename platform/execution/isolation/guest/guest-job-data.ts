@@ -102,6 +102,10 @@ export class GuestJobData implements JobData {
     return this.#platformService('eventLog');
   }
 
+  get step(): JobData['step'] {
+    throw new Error('An isolated job has no steps.');
+  }
+
   get checkpoint(): JobData['checkpoint'] {
     const save = (value: unknown, options?: unknown) =>
       platformMethod((...rest) => this.#run.call(['checkpoint', 'save'], [asJson(value), ...rest]))(options);

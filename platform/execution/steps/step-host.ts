@@ -1,0 +1,48 @@
+import type { StoreJobsError } from '../../contract/errors.js';
+import type { StepKind } from '../../contract/steps.js';
+import type { LoadedType } from '../../plugins/registry.js';
+import type { JobMeta } from '../../queue/job-meta.js';
+import type { Secrets } from '../../support/secrets.js';
+import type { Outcome, OutcomeSettings } from '../outcome.js';
+import type { StepAttempt, WorkEnding } from './step-attempt.js';
+import type { StepStore } from './step-store.js';
+
+/** One call of `step`, until the job has been given its outcome. */
+export interface StepCall {
+  readonly name: string;
+  readonly kind: StepKind;
+  /** Whether it was made in a transaction of the job's own, which a promise that never settles would leave open. */
+  readonly holdsTransaction: boolean;
+  readonly resolve: (result: unknown) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** The settings that steps depend on. */
+export interface StepSettings extends OutcomeSettings {
+  readonly abortGraceMs: number;
+}
+
+/** The run of a stored job, as its steps see it. */
+export interface SteppedJob {
+  readonly id: number;
+  readonly tenantId: string;
+  readonly meta: JobMeta | undefined;
+  readonly served: { readonly loaded: LoadedType };
+  readonly secrets: Secrets;
+  readonly abortReason: StoreJobsError | undefined;
+  readonly isOver: boolean;
+  /** For a job whose code runs elsewhere: resolves when every call that the code can make so far has arrived. */
+  readonly catchUp: (() => Promise<void>) | undefined;
+  abort(reason: StoreJobsError): void;
+}
+
+/** What the steps of one run work with. */
+export interface StepHost {
+  readonly job: SteppedJob;
+  readonly store: StepStore;
+  readonly settings: StepSettings;
+  /** Calls a step's work through the host's middleware. */
+  through(attempt: StepAttempt, work: () => unknown): unknown;
+  /** Ends the run as its code has, or with an outcome in place of that. The first call counts. */
+  end(how: WorkEnding | { readonly outcome: Outcome }): void;
+}

@@ -1,0 +1,126 @@
+import { StoreJobsError } from '../../contract/errors.js';
+import type { StepOptions } from '../../contract/steps.js';
+import { resultOf } from '../../queue/job-steps.js';
+import { show } from '../../support/text.js';
+import type { Outcome } from '../outcome.js';
+import type { WorkEnding } from './step-attempt.js';
+import type { StepCall, StepHost } from './step-host.js';
+import { type Begin, StepRun } from './step-run.js';
+import type { StoredStep } from './step-store.js';
+import { failureOf, isCutShort, newAttempt, perform } from './work.js';
+
+/** The job ends as it was going to before its steps were undone. */
+const UNDONE: Outcome = { kind: 'failed', detail: '', delayMs: null };
+/** How long a replay that has come to a halt is given to reach a step all the same. */
+const PATIENCE_MS = 500;
+
+/**
+ * The run of a job that has failed or been cancelled. It replays the job only to learn the `undo` of each finished step, and
+ * runs those, the last first. No step's work starts, and the replay stops as soon as all are known.
+ */
+export class UndoRun extends StepRun {
+  private readonly options = new Map<string, StepOptions>();
+  /** The steps to undo that the replay has not reached. */
+  private readonly unreached = new Set<string>();
+  private latest: StoredStep | undefined;
+  private replayEnding: WorkEnding | undefined;
+  private onReplayed: (() => void) | undefined;
+
+  constructor(host: StepHost) {
+    super(host);
+    this.isStopping = true;
+    void this.track(this.opening!.then(() => this.undoAll()));
+  }
+
+  override noteOptions(name: string, options: StepOptions): void {
+    this.options.set(name, options);
+  }
+
+  override executed(ending: WorkEnding): void {
+    this.replayEnding = ending;
+    this.onReplayed?.();
+  }
+
+  protected override take(call: StepCall, begin: Begin): void {
+    this.unreached.delete(call.name);
+    if (this.unreached.size > 0 || this.host.job.isOver) super.take(call, begin);
+    else this.onReplayed?.();
+  }
+
+  /**
+   * The replay has halted short of a step. One that a deploy has added since is passed over with no result, but only
+   * while a later step of the job is known to lie ahead: past that is code which this job has never run.
+   */
+  protected override rest(): void {
+    if (this.onReplayed === undefined || this.host.job.abortReason) return super.rest();
+    if (this.unanswered.size === 0) return;
+    const added = [...this.unanswered].filter(({ name }) => !this.stored.has(name));
+    const { name: latest } = this.latest!;
+    if (added.length > 0 && !this.names.has(latest) && !this.unreached.has(latest)) {
+      for (const call of added)
+        this.answer(call, { kind: 'run', state: 'succeeded', result: null, data: null, error: null });
+      this.review();
+    } else if (this.hasLingered(Math.max(this.lingerMs, PATIENCE_MS))) {
+      this.onReplayed();
+    }
+  }
+
+  private async undoAll(): Promise<void> {
+    if (this.opening) return;
+    const steps = [...this.stored.values()].filter(({ state }) => state !== 'reset');
+    const toUndo = steps.filter(({ undo }) => undo === 'pending').reverse();
+    this.latest = steps.toSorted((a, b) => a.no - b.no).at(-1);
+    for (const { name } of toUndo) this.unreached.add(name);
+    if (toUndo.length > 0 && this.replayEnding === undefined) {
+      await this.idleUntil(new Promise((resolve) => (this.onReplayed = resolve)));
+    }
+    this.onReplayed = undefined;
+    this.unreached.clear();
+    for (const step of toUndo) if (!(await this.undo(step))) return;
+    this.leave(UNDONE);
+  }
+
+  /** False if the run ends here. */
+  private async undo(step: StoredStep): Promise<boolean> {
+    const { job, store } = this.host;
+    const { name, round } = step;
+    if ((step.wakeAt ?? 0) > this.now) return this.park(step.wakeAt!, '');
+    if (job.abortReason) throw job.abortReason;
+
+    const { undo, ...options } = this.options.get(name) ?? {};
+    const attempt = newAttempt(this, { name, round, isUndo: true }, (step.undoAttempts ?? 0) + 1);
+    const ending = undo
+      ? await perform(this, attempt, (context) => undo(resultOf(step), context), options)
+      : { error: this.notReached(name) };
+    if (isCutShort(this, attempt, ending)) throw job.abortReason;
+    if ('value' in ending)
+      return this.accepts(await store.writeUndo({ name, undo: 'done', attempts: attempt.attempt }));
+
+    const { attempts, delayMs, ...failure } = failureOf(this, attempt, ending.error, options.retry);
+    const error = JSON.stringify(failure.error);
+    const receipt = await store.writeUndo({
+      name,
+      undo: delayMs === undefined ? 'failed' : 'pending',
+      attempts,
+      delayMs,
+      error,
+    });
+    return this.accepts(receipt) && (delayMs === undefined || this.park(receipt.now + delayMs, error));
+  }
+
+  private park(wakeAt: number, error: string): false {
+    this.leave({ kind: 'parked:retry', detail: error, delayMs: wakeAt });
+    return false;
+  }
+
+  private notReached(name: string): StoreJobsError {
+    const why = this.options.has(name) ? 'gives it no "undo" any more' : 'no longer reaches it';
+    const cause =
+      this.replayEnding && 'error' in this.replayEnding ? { cause: this.replayEnding.error } : undefined;
+    return new StoreJobsError(
+      'invalid_step',
+      `The step ${show(name)} cannot be undone: the job's code ${why}.`,
+      cause,
+    );
+  }
+}

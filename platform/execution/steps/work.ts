@@ -1,0 +1,77 @@
+import type { StepContext, StepOptions } from '../../contract/steps.js';
+import { isOutage } from '../../database/database-errors.js';
+import type { StoredError } from '../../queue/stored-error.js';
+import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from '../backoff.js';
+import { storableError } from '../storable.js';
+import { StepAttempt, type WorkEnding, type WorkId } from './step-attempt.js';
+import type { StepRun } from './step-run.js';
+
+/** What a failed attempt at a step's work, or at its undo, means. */
+export interface Failure {
+  readonly error: StoredError;
+  /** How many attempts have now been used. */
+  readonly attempts: number;
+  /** Until the next attempt, if there is one. */
+  readonly delayMs: number | undefined;
+}
+
+/** The next attempt at a step's work or undo. */
+export function newAttempt(run: StepRun, work: Pick<WorkId, 'name' | 'round' | 'isUndo'>, attempt: number) {
+  const { job } = run.host;
+  return new StepAttempt({ job, jobTypeId: job.served.loaded.id, ...work }, attempt);
+}
+
+/** Runs the work through the middleware, within its timeout, and with a signal that follows the job's. */
+export async function perform(
+  run: StepRun,
+  attempt: StepAttempt,
+  work: (context: StepContext) => unknown,
+  { timeoutMs = Infinity }: Pick<StepOptions, 'timeoutMs'>,
+): Promise<WorkEnding> {
+  const limits = { timeoutMs, abortGraceMs: run.host.settings.abortGraceMs };
+  run.attempts.add(attempt);
+  const ending = await attempt.run((context) => run.host.through(attempt, () => work(context)), limits);
+  run.attempts.delete(attempt);
+  return ending;
+}
+
+/**
+ * Whether the job's abort may have kept the work from its end, so that it is to run again and uses no attempt.
+ * Work that returned in a cancelled job counts as done if it has an undo, since that is the safe side.
+ */
+export function isCutShort(run: StepRun, attempt: StepAttempt, ending: WorkEnding, hasUndo = false): boolean {
+  const { abortReason, isOver } = run.host.job;
+  if (abortReason === undefined) return isOver;
+  return 'error' in ending || (attempt.hasTakenSignal && !(hasUndo && abortReason.code === 'job_cancelled'));
+}
+
+/** Decides by the same rules as for a job, and logs the failure. */
+export function failureOf(
+  run: StepRun,
+  { id, attempt }: StepAttempt,
+  thrown: unknown,
+  retry: StepOptions['retry'],
+): Failure {
+  const { job, settings } = run.host;
+  const { plugin, name: jobType } = job.served.loaded;
+  const error = storableError(thrown, job.secrets);
+  const { retryable, retryLaterMs } = wishesOf(thrown);
+  const putOffMs =
+    clampDelay(retryLaterMs) ?? (retryable !== false && isOutage(thrown) ? afterOutageMs() : undefined);
+  if (putOffMs !== undefined) return { error, attempts: attempt - 1, delayMs: Math.ceil(putOffMs) };
+
+  const delayMs = nextDelayMs([retry, plugin.retry, settings.retry], attempt, thrown);
+  const fields = {
+    tenantId: job.tenantId,
+    jobType,
+    jobId: `${job.id}`,
+    step: id.name,
+    attempt,
+    error,
+    delayMs,
+  };
+  const what = id.isUndo ? 'The undo of a step' : 'A step';
+  if (delayMs !== undefined) settings.logger.warn(fields, `${what} failed, and will be tried again`);
+  else settings.logger[id.isUndo ? 'error' : 'warn'](fields, `${what} failed`);
+  return { error, attempts: attempt, delayMs: delayMs && Math.ceil(delayMs) };
+}
