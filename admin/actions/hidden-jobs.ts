@@ -3,6 +3,7 @@ import type { JobSummary } from '../../platform/contract/job-list.js';
 import type { Job } from '../../platform/contract/job.js';
 import type { WaitReason } from '../../platform/contract/wait-reason.js';
 import { defineRoutine } from '../../platform/database/define-routine.js';
+import { findJobs, type JobFilter, type PageRequest } from '../../platform/queue/job-finder.js';
 import { parseId } from '../../platform/support/text.js';
 import type { ActionContext } from './context.js';
 
@@ -57,12 +58,21 @@ export async function withoutHiddenRelatives(context: ActionContext, job: Job): 
 }
 
 /** Rows of a list whose errors name no hidden parent. */
-export async function withoutHiddenParents(context: ActionContext, jobs: readonly JobSummary[]) {
+async function withoutHiddenParents(context: ActionContext, jobs: readonly JobSummary[]) {
   const isVisible = await visibilityOf(context, jobs.map(parentIn));
   return jobs.map((job): JobSummary => {
     if (isVisible(parentIn(job))) return job;
     return { ...job, error: undefined, matches: job.matches.filter(({ place }) => place !== 'error') };
   });
+}
+
+/** One page of the jobs that pass a filter, among those that the actor may see. */
+export async function findVisibleJobs(context: ActionContext, filter: JobFilter, paging: PageRequest) {
+  const hidden = [...(await context.hiddenTypes()), ...(filter.hidden ?? [])];
+  const relatives = [filter.batchId, filter.parentId];
+  const ids = relatives.every(await visibilityOf(context, relatives)) ? filter.ids : [];
+  const page = await findJobs(context.core.database, context.tenantId, { ...filter, ids, hidden }, paging);
+  return { ...page, jobs: await withoutHiddenParents(context, page.jobs) };
 }
 
 /** Why a job waits, without naming a hidden job or batch. */

@@ -1,5 +1,5 @@
-// Which right each action on a job needs.
-import type { JobState } from '../../platform/contract/job.js';
+// Which actions someone can take on a job, by its state and their rights.
+import { JOB_STATES, type JobState } from '../../platform/contract/job.js';
 import type { MerchantRight } from '../../platform/contract/merchant-rights.js';
 import { defineRoutine } from '../../platform/database/define-routine.js';
 import type { Session } from '../../platform/database/session.js';
@@ -17,6 +17,23 @@ export interface JobStanding {
   jobTypeId: string;
   state: JobState;
 }
+
+/** What can be done to jobs, and the states in which it can. A running job must be cancelled to be deleted. */
+export const JOB_ACTIONS: Record<JobAction, readonly JobState[]> = {
+  retry: ['failed', 'cancelled'],
+  run: ['scheduled'],
+  cancel: ['scheduled', 'awaiting', 'enqueued', 'processing'],
+  delete: JOB_STATES.filter((state) => state !== 'processing'),
+};
+
+/** The actions that apply to a job in any of these states. */
+function actionsFor(states: readonly JobState[]): JobAction[] {
+  const actions = Object.keys(JOB_ACTIONS) as JobAction[];
+  return actions.filter((action) => states.some((state) => JOB_ACTIONS[action].includes(state)));
+}
+
+/** Gives a test of whether an action applies to a job in its state. */
+export const appliesTo = (action: JobAction) => (job: JobStanding) => JOB_ACTIONS[action].includes(job.state);
 
 const USUAL_RIGHT: Record<JobAction, MerchantRight> = {
   retry: 'retry',
@@ -45,14 +62,38 @@ export async function rightsNeeded(context: ActionContext, action: JobAction, jo
     action === 'retry' && state === 'cancelled' && !theirOwn.has(id) ? 'run' : USUAL_RIGHT[action];
 }
 
-/** Those of these jobs on which the actor may take an action. */
-export async function permitted<Job extends JobStanding>(
+/** Those of these jobs to which an action applies, and on which the actor may take it. */
+export async function changeable<Job extends JobStanding>(
   context: ActionContext,
   action: JobAction,
-  jobs: readonly Job[],
+  all: readonly Job[],
 ) {
+  const jobs = all.filter(appliesTo(action));
   const [rights, rightFor] = [await context.rights(), await rightsNeeded(context, action, jobs)];
   return jobs.filter((job) => rights.may(rightFor(job), job.jobTypeId));
+}
+
+/** The actions that the actor can take on at least one of these jobs, and the ids of the jobs that allow one. */
+export async function actionsOn(context: ActionContext, jobs: readonly JobStanding[]) {
+  const actions: JobAction[] = [];
+  const ids = new Set<string>();
+  for (const action of actionsFor(jobs.map((job) => job.state))) {
+    const open = await changeable(context, action, jobs);
+    if (open.length > 0) actions.push(action);
+    for (const { id } of open) ids.add(id);
+  }
+  return { actions, ids };
+}
+
+/** The actions that the actor may be able to take on jobs of these types in these states, which are not at hand. */
+export async function actionsOnTypes(
+  context: ActionContext,
+  jobTypeIds: readonly string[],
+  states: readonly JobState[],
+) {
+  const rights = await context.rights();
+  const isOpen = (right: MerchantRight) => jobTypeIds.some((id) => rights.may(right, id));
+  return actionsFor(states).filter((action) => rightsFor(action, states).some(isOpen));
 }
 
 /** Call it in the transaction that cancels jobs, so that merchants can retry what they have cancelled themselves. */

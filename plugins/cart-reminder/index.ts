@@ -18,7 +18,7 @@ export class SendCartReminder implements IJob<ReminderData, string> {
   readonly description = 'Reminds a customer of a cart that has been left for an hour.';
   readonly dataSchema = { type: 'object', required: ['cartId', 'changedAt'] };
   readonly lookupFields = ['cartId'];
-  /** A store may choose not to remind, but not to remind a customer early or again. */
+  /** A store may choose not to remind, but may not make reminders of its own. */
   readonly merchantsMay = ['see', 'retry', 'cancel', 'disable'];
 
   async execute(job: JobData<ReminderData>): Promise<string> {
