@@ -14,11 +14,10 @@ const TABLES = `
     ADD routing_keys text[],
     ADD expires_at   timestamptz;
 
-  -- The jobs that a merchant has cancelled. A retry gives a job another run_at, so a row stands for one cancellation.
+  -- The jobs that a merchant has cancelled, until they are retried.
   CREATE TABLE storejobs.merchant_cancellations (
     tenant int NOT NULL,
     job    bigint NOT NULL,
-    run_at timestamptz NOT NULL,
     PRIMARY KEY (tenant, job)
   );
 

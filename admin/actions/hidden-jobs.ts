@@ -42,10 +42,11 @@ export async function onlyVisible<Item>(
 const parentIn = ({ state, error }: Pick<Job, 'state' | 'error'>) =>
   state === 'cancelled' ? /^It was waiting for (\d+),/.exec(error ?? '')?.[1] : undefined;
 
-/** A job that names no hidden parent, child or batch. */
+/** A job that names no hidden parent, child or batch. A step keeps quiet about a hidden job that it invoked. */
 export async function withoutHiddenRelatives(context: ActionContext, job: Job): Promise<Job> {
-  const { after, afterBatch, batchId, childIds, error } = job;
-  const isVisible = await visibilityOf(context, [after, afterBatch, batchId, ...childIds]);
+  const { after, afterBatch, batchId, childIds, steps, error } = job;
+  const invoked = steps.map((step) => step.jobId);
+  const isVisible = await visibilityOf(context, [after, afterBatch, batchId, ...childIds, ...invoked]);
   const shown = (id: string | undefined) => (isVisible(id) ? id : undefined);
   return {
     ...job,
@@ -53,6 +54,9 @@ export async function withoutHiddenRelatives(context: ActionContext, job: Job): 
     afterBatch: shown(afterBatch),
     batchId: shown(batchId),
     childIds: childIds.filter(isVisible),
+    steps: steps.map((step) =>
+      isVisible(step.jobId) ? step : { ...step, jobId: undefined, result: undefined, error: undefined },
+    ),
     error: isVisible(parentIn(job)) ? error : undefined,
   };
 }
@@ -75,9 +79,15 @@ export async function findVisibleJobs(context: ActionContext, filter: JobFilter,
   return { ...page, jobs: await withoutHiddenParents(context, page.jobs) };
 }
 
+function awaitedBy(wait: WaitReason): Id {
+  if ('parentId' in wait) return wait.parentId;
+  if ('behindJobId' in wait) return wait.behindJobId;
+  return 'jobId' in wait ? wait.jobId : undefined;
+}
+
 /** Why a job waits, without naming a hidden job or batch. */
 export async function shownWait(context: ActionContext, wait: WaitReason): Promise<ShownWait> {
-  const id = 'parentId' in wait ? wait.parentId : 'behindJobId' in wait ? wait.behindJobId : undefined;
+  const id = awaitedBy(wait);
   const isVisible = await visibilityOf(context, [id]);
   return isVisible(id) ? wait : { reason: 'other', message: 'It waits for other work to end.' };
 }

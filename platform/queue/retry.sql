@@ -68,6 +68,7 @@ BEGIN
   INTO v_revived, v_endings
   FROM revived;
 
+  DELETE FROM merchant_cancellations c USING unnest(v_revived) j WHERE probe(c.tenant, v_tenant) AND c.job = j.id;
   PERFORM hurry_steps(tenant, id) FROM unnest(v_hurried) WHERE meta ? 'parked';
   PERFORM reset_steps(tenant, id, NULL) FROM unnest(v_revived) WHERE meta ? 'steps';
 

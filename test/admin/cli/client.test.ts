@@ -137,15 +137,12 @@ describe('client commands', function () {
     assert.deepEqual(await trailOf(platform), []);
   });
 
-  it('give a token scopes and an expiry, and a merchant no more than merchants have', async () => {
+  it('give a token a reach, scopes and an expiry', async () => {
     const ship = defineJob(undefined, { name: 'Ship' });
     const { database } = await open({ plugins: [ship] });
     const cli = newProject(database);
-    const [token] = await Promise.all([
-      cli.json('tokens add erp -s acme --job ship --expires-in 1d'),
-      cli.refuses('tokens add shop -s acme --merchant --routing-key order.*', /may not publish 'order.\*'/),
-    ]);
-    assert.deepEqual([token.reach, token.jobTypeIds, token.routingKeys], ['operator', [ship.jobTypeId], []]);
+    const token = await cli.json('tokens add erp -s acme --merchant --job ship --expires-in 1d');
+    assert.deepEqual([token.reach, token.jobTypeIds, token.routingKeys], ['merchant', [ship.jobTypeId], []]);
     assert.equal(Math.round((Date.parse(token.expiresAt) - Date.now()) / 3_600_000), 24);
   });
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { ACME_ADMIN, OPERATOR, visitAs } from '../../support/admin.js';
 import { aborted, defineJob, gate, inState, usePlatforms } from '../../support/platform.js';
+import { parkedIn } from '../../support/steps.js';
 import { fail, LATER, useTokens } from './support.js';
 
 const merchantsMay = ['see', 'retry', 'cancel', 'disable'];
@@ -77,6 +78,28 @@ describe('a merchant who may cancel and retry, but not run', () => {
     }
     assert.deepEqual(statuses, [200, 403, 403]);
     await jobs.cancel(ids[0]);
+  });
+
+  it('can retry a job whose steps were undone when they cancelled it, but not when the platform did', async () => {
+    const order = defineJob(
+      async ({ step }) => {
+        await step.run('reserve', () => 1, { undo() {} });
+        await step.sleep('wait', LATER.delayMs);
+      },
+      { merchantsMay },
+    );
+    const { platform, jobs } = await open({ plugins: [order], start: true });
+    const api = await (await serve(platform)).withToken();
+    const id = await jobs.schedule(order);
+    for (const [cancel, status] of [
+      [() => api.post(`/jobs/${id}/cancel`), 200],
+      [() => jobs.cancel(id), 403],
+    ]) {
+      await parkedIn(jobs, id, 'wait');
+      await cancel();
+      await inState(jobs, id, 'cancelled');
+      await api.post(`/jobs/${id}/retry`).expect(status);
+    }
   });
 
   it('changes their part of a mixed selection, and is told of the rest', async () => {

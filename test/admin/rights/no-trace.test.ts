@@ -5,6 +5,7 @@ import { ALERT_EXCHANGE, JobContext, JobSchedule } from '../../../platform/index
 import { rollUpRuns } from '../../../platform/maintenance/summaries.js';
 import { ACME_ADMIN, ACME_VIEWER, listedJobs, OPERATOR, visitAs } from '../../support/admin.js';
 import { defineJob, defineRecurring, inState, usePlatforms } from '../../support/platform.js';
+import { parkedIn } from '../../support/steps.js';
 import { until } from '../../support/until.js';
 import { LATER, RARELY, useTokens } from './support.js';
 
@@ -228,6 +229,23 @@ describe('a job type that merchants may not see', () => {
       [all.length, jobIds],
       [2, all.filter(({ name }) => name === receipt.name).map(({ id }) => id)],
     );
+  });
+
+  it('is not named by a step that invokes it, and nor is its result', async () => {
+    const check = defineJob(() => 'A covert score', hidden);
+    const order = defineJob(async ({ step }) => {
+      await step.invoke('check', check);
+      await step.invoke('check again', check, {}, LATER);
+    });
+    const { platform, jobs } = await open({ plugins: [check, order], start: true });
+    const id = await jobs.schedule(order);
+    await parkedIn(jobs, id, 'check again');
+    async function seenBy(who) {
+      const { steps, waiting } = await new Actions(platform).inStore(who, 'acme').jobs.explain(id);
+      return [steps.filter((step) => step.jobId).length, steps[0].result, waiting.reason];
+    }
+    assert.deepEqual(await seenBy(OPERATOR), [2, 'A covert score', 'invoke']);
+    assert.deepEqual(await seenBy(ACME_ADMIN), [0, undefined, 'other']);
   });
 
   it("does not count as ahead of a merchant's job in the queue", async () => {
