@@ -255,14 +255,17 @@ describe('every action, against each right', () => {
         actor.token && (await (await serve(platform)).withToken({ ...actor.token, tenantId, jobTypeIds }));
       const { role } = actor;
 
+      const visitor =
+        role && visitAs(platform, { role, name: 'someone', ...(role !== 'operator' && { tenantId }) });
+      const visit = {
+        get: (path) => visitor.get(`/stores/${tenantId}${path}`),
+        post: (path) => visitor.post(`/stores/${tenantId}${path}`),
+        send: (path, fields) => visitor.send(`/stores/${tenantId}${path}`, fields),
+      };
+      // The first form fetches the token that all the others then share.
+      if (visitor) await visit.send('/selected-jobs/retry', {});
+
       async function tryAll(type) {
-        const visitor =
-          role && visitAs(platform, { role, name: 'someone', ...(role !== 'operator' && { tenantId }) });
-        const visit = {
-          get: (path) => visitor.get(`/stores/${tenantId}${path}`),
-          post: (path) => visitor.post(`/stores/${tenantId}${path}`),
-          send: (path, fields) => visitor.send(`/stores/${tenantId}${path}`, fields),
-        };
         const cell = { ...platform.forTenant(tenantId), type, sql };
         const rights = actor.scoped && !inScope.includes(type) ? [] : actor.has(type.merchantsMay);
         for (const [what, action] of Object.entries(ACTIONS)) {
