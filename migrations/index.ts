@@ -15,6 +15,7 @@ import * as health from './0013-health.js';
 import * as forms from './0014-forms.js';
 import * as steps from './0015-steps.js';
 import * as rights from './0016-rights.js';
+import * as dataVersions from './0017-data-versions.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -43,4 +44,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0014-forms': forms,
   '0015-steps': steps,
   '0016-rights': rights,
+  '0017-data-versions': dataVersions,
 };

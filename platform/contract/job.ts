@@ -61,7 +61,9 @@ export interface Job {
   readonly jobTypeId: string;
   readonly name: string;
   readonly state: JobState;
+  /** As it was stored, in the shape of `dataVersion`. */
   readonly data: Dictionary;
+  readonly dataVersion: number;
   readonly priority: number;
   /** How many attempts have started. */
   readonly attempts: number;

@@ -107,6 +107,13 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   readonly jobTypeId: string;
   /** A JSON Schema that the data must meet: when a job is scheduled, or else when it starts. */
   readonly dataSchema?: object;
+  /**
+   * A whole number, 1 by default, that is stored with each job and named schedule. Raise it when the data changes
+   * shape. A node leaves alone the jobs of a later version than its own.
+   */
+  readonly dataVersion?: number;
+  /** Gives data that was stored under an earlier `dataVersion` in today's shape. It is called before each attempt. */
+  upgradeData?(data: Dictionary, fromVersion: number): Dictionary | Data | Promise<Dictionary | Data>;
   /** Fields of the data that are masked in pages, in the HTTP API and in errors. */
   readonly secretFields?: readonly string[];
   /** Fields of the data by which people look for its jobs, such as an order's number. They are indexed. */

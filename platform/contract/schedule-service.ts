@@ -41,6 +41,8 @@ export interface ScheduleInfo {
   /** Give this to `nextRuns` to preview an interval as the scheduler will run it. */
   readonly spreadKey: string;
   readonly data: Dictionary;
+  /** The plugin's `dataVersion` when `data` was given. */
+  readonly dataVersion: number;
   /** The fields of `data` to mask before showing it. */
   readonly secretFields: readonly string[];
   readonly stoppedBy: StopCause | undefined;

@@ -25,6 +25,8 @@ export type WaitCause =
   | { readonly reason: 'order'; readonly orderKey: string; readonly behindJobId: string }
   | { readonly reason: 'limit'; readonly limit: LimitName }
   | { readonly reason: 'suspended' | 'disabled' | 'unserved' }
+  /** Every live node has an earlier version of its plugin than this one, which its data is in. */
+  | { readonly reason: 'version'; readonly dataVersion: number }
   /** `ahead` is how many of the store's jobs will start before it, counted up to 10,000. */
   | { readonly reason: 'queue'; readonly ahead: number };
 

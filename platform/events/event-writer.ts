@@ -65,7 +65,11 @@ export class EventWriter {
   private readonly keyed: KeyedBatcher<Routed, OutcomeOrRetry>;
   private readonly plain: Batcher<Routed, OutcomeOrRetry>;
 
-  constructor(private readonly pool: AtomicSession) {
+  /** `dataVersions` has those of the subscribers that this process has loaded, as JSON. */
+  constructor(
+    private readonly pool: AtomicSession,
+    private readonly dataVersions: string,
+  ) {
     const write = (events: Routed[]) => this.writeTogether(events);
     const limit = { max: MOST_BYTES, sizeOf };
     const tenantOf = ({ publication }: Routed) => publication.tenantId;
@@ -102,13 +106,13 @@ export class EventWriter {
 
   /** Routes and stores events. It calls the database even if none has a route: the router may lack a new exchange. */
   private async store(session: Session, events: Routed[], inTransaction: boolean): Promise<OutcomeOrRetry[]> {
-    const { router } = this;
+    const { router, dataVersions } = this;
     for (const event of events.filter((each) => each.router !== router)) {
       event.router = router;
       event.route = router.route(event.publication);
     }
     const routed = events.filter(({ route }) => route !== undefined).map(toNewEvent);
-    const answer = await addEvents(session, routed, { version: router.version, inTransaction });
+    const answer = await addEvents(session, routed, { version: router.version, inTransaction, dataVersions });
     if (!Array.isArray(answer)) {
       if (answer.version > this.router.version) this.router = new Router(answer);
       return this.store(session, events, inTransaction);

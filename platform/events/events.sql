@@ -32,6 +32,13 @@ BEGIN
   ));
 END $$;
 
+-- By type number, the version for an event's job, for the types that have come past 1: that of the publisher's own copy
+-- of the plugin, which is as old as the code that made the data, or else the stored one.
+CREATE FUNCTION versions_for_events(p_own text) RETURNS SETOF jsonb LANGUAGE sql STABLE AS $$
+  SELECT jsonb_object_agg(no, coalesce((p_own::jsonb ->> no::text)::int, data_version))
+  FROM storejobs.job_types WHERE data_version > 1
+$$;
+
 -- Stores events with their jobs. The caller has routed them by the table of p_version; if there is a later
 -- table, nothing is stored and that table is the answer.
 --
@@ -41,7 +48,7 @@ END $$;
 -- Unless it is in a caller's transaction, it gives up quickly on a key that such a transaction holds.
 CREATE FUNCTION add_events(
   p_version bigint, p_tenants text[], p_types text, p_data text, p_large text[], p_metas text,
-  p_mandatory boolean[], p_keys text[], p_in_transaction boolean
+  p_mandatory boolean[], p_keys text[], p_in_transaction boolean, p_data_versions text
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_calls json[];
@@ -82,7 +89,9 @@ BEGIN
     RETURNING *
   ), job AS (
     INSERT INTO ready
-    SELECT unnest(jobs), created_at, created_at, tenant, unnest(types), 0, 0, data, meta FROM event
+    SELECT id, created_at, created_at, tenant, type, 0, 0, data,
+           with_data_version(meta, ((SELECT * FROM versions_for_events(p_data_versions)) ->> type::text)::int)
+    FROM (SELECT unnest(jobs) AS id, created_at, tenant, unnest(types) AS type, data, meta FROM event) made
   ), to_index AS (
     INSERT INTO lookup_backlog
     SELECT tenant, array_agg(job.id)

@@ -64,6 +64,7 @@ const storeEvents = defineRoutine('add_events', {
   mandatory: 'boolean[]?',
   keys: 'text[]?',
   inTransaction: 'boolean',
+  dataVersions: 'text',
 }).returning<Added | { routing: Routing }>();
 
 /**
@@ -74,11 +75,12 @@ const storeEvents = defineRoutine('add_events', {
 export async function addEvents(
   session: Session,
   events: readonly NewEvent[],
-  { version, inTransaction }: { version: number; inTransaction: boolean },
+  { version, inTransaction, dataVersions }: { version: number; inTransaction: boolean; dataVersions: string },
 ): Promise<EventOutcome[] | Routing> {
   const hasKeys = events.some((event) => event.idempotencyKey !== undefined);
   const answer = await session.call(storeEvents, {
     version,
+    dataVersions,
     tenants: events.map((event) => event.tenantId),
     types: events.map((event) => numberArray(event.types)),
     data: events.map((event) => dataInRow(event.data)),

@@ -4,6 +4,8 @@ import { StoreJobsError } from '../contract/errors.js';
 import { DEFAULT_EXCHANGE, type PublishedEvent, type PublishOptions } from '../contract/events.js';
 import { sessionFor } from '../database/caller-transaction.js';
 import type { AtomicSession } from '../database/session.js';
+import { dataVersionsOf } from '../plugins/data-versions.js';
+import type { LoadedType } from '../plugins/registry.js';
 import { DataChecker } from '../queue/data-checker.js';
 import type { JobMaker } from '../queue/job-maker.js';
 import type { JobWriter } from '../queue/job-writer.js';
@@ -115,8 +117,10 @@ export class Publisher {
     dataChecker: DataChecker,
     private readonly maker: Pick<JobMaker, 'throughMiddleware' | 'backlogLimit'>,
     private readonly pending: Pick<JobWriter, 'track'>,
+    loaded: readonly LoadedType[],
   ) {
-    this.writer = new EventWriter(database);
+    const subscribers = loaded.filter(({ plugin }) => plugin.subscriptions?.length);
+    this.writer = new EventWriter(database, JSON.stringify(dataVersionsOf(subscribers)));
     this.checker = new EventChecker(dataChecker);
   }
 

@@ -1,6 +1,8 @@
 import { StoreJobsError } from '../contract/errors.js';
 import type { IJob } from '../contract/plugin.js';
+import { show } from '../support/text.js';
 import { startTimer } from '../support/time.js';
+import { isElsewhere } from './elsewhere.js';
 import { RunClock } from './run-clock.js';
 
 /** The reasons that a job's signal can carry. */
@@ -8,6 +10,11 @@ export const abortReasons = {
   cancelled: () => new StoreJobsError('job_cancelled', 'The job was cancelled.'),
   timedOut: (timeoutMs: number) =>
     new StoreJobsError('job_timed_out', `The job timed out after ${timeoutMs} ms.`),
+  stepTimedOut: ({ name, isUndo }: { name: string; isUndo: boolean }, timeoutMs: number) =>
+    new StoreJobsError(
+      'step_timed_out',
+      `The ${isUndo ? 'undo of the ' : ''}step ${show(name)} timed out after ${timeoutMs} ms.`,
+    ),
   stopping: () => new StoreJobsError('job_interrupted', 'The process is stopping.'),
   guestEnded: () =>
     new StoreJobsError(
@@ -24,13 +31,11 @@ export interface Limits {
   readonly abortGraceMs: number;
 }
 
-/** Marks a job that times its own runs, and can always end one, so that none is ever abandoned. */
-export const ENFORCES_LIMITS = Symbol('storejobs.enforcesLimits');
 const NO_LIMITS: Limits = { timeoutMs: Infinity, abortGraceMs: Infinity };
 
 /** A plugin's own timeout comes before the host's. */
 export function limitsOf(job: IJob, host: Limits): Limits {
-  if (ENFORCES_LIMITS in job) return NO_LIMITS;
+  if (isElsewhere(job)) return NO_LIMITS;
   const { timeoutMs } = job;
   return timeoutMs === undefined ? host : { timeoutMs, abortGraceMs: host.abortGraceMs };
 }

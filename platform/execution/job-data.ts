@@ -41,6 +41,8 @@ export interface Run extends Interruption {
   follow?(execute: () => unknown): Promise<unknown>;
   /** Called when the run is over. An in-process run always lasts until its code ends. */
   whenOver?(callback: () => void): void;
+  /** Set once it has steps. */
+  readonly stepRun?: { noteLateCall(): void } | undefined;
   /** See {@link LazyJobData.setCatchUp}. */
   catchUp?: (() => Promise<void>) | undefined;
 }

@@ -21,6 +21,7 @@ import { stepCalls } from './steps/step-calls.js';
 import type { StepHost, SteppedJob } from './steps/step-host.js';
 import { StepRun } from './steps/step-run.js';
 import { UndoRun } from './steps/undo-run.js';
+import { outdatedVersion, upgradeData } from './upgrade-data.js';
 
 /** A loaded job type, with what other versions of its plugin have left in the database. */
 export class RunnableType {
@@ -89,10 +90,10 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   /** Resolves to what the job returns, or rejects with what it throws. */
   start(surroundings: JobSurroundings, controls: RunControls<this> | undefined): Promise<unknown> {
     try {
+      const fromVersion = outdatedVersion(this.served.loaded, this.meta);
+      if (fromVersion !== undefined) return this.startUpgraded(fromVersion, surroundings, controls);
       this.checkData();
-      const jobData = new LazyJobData(this.data, this.tenantId, this, surroundings, controls);
-      this.started = { jobData, surroundings, controls };
-      return execute(this.served.loaded, jobData, surroundings);
+      return this.startChecked(surroundings, controls);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -136,6 +137,24 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   override abort(reason: StoreJobsError): void {
     super.abort(reason);
     this.stepRun?.aborted(this.abortReason!);
+  }
+
+  private startChecked(surroundings: JobSurroundings, controls: RunControls<this> | undefined) {
+    const jobData = new LazyJobData(this.data, this.tenantId, this, surroundings, controls);
+    this.started = { jobData, surroundings, controls };
+    return execute(this.served.loaded, jobData, surroundings);
+  }
+
+  private async startUpgraded(
+    from: number,
+    surroundings: JobSurroundings,
+    controls: RunControls<this> | undefined,
+  ) {
+    const before = new LazyJobData(this.data, this.tenantId, this, surroundings, controls);
+    this.stored = await upgradeData(this.served.loaded, before, from);
+    if (this.abortReason) throw this.abortReason;
+    this.ownSecrets = this.secrets.and(Secrets.of(this.data, this.served.secretFields));
+    return this.startChecked(surroundings, controls);
   }
 
   private executed(ending: WorkEnding): void {

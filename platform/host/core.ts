@@ -72,7 +72,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
     const backlogLimit = new BacklogLimit(settings.maxBacklog);
     const makersWith = (middleware: readonly Middleware[]): Makers => {
       const maker = new JobMaker(database, registry, dataChecker, middleware, backlogLimit);
-      return { maker, publisher: new Publisher(database, dataChecker, maker, writer) };
+      return { maker, publisher: new Publisher(database, dataChecker, maker, writer, registry.loaded) };
     };
     const listenOn = settings.listen ? await connectionSettings(settings.listen) : connection;
     const listener = new Listener(settings.listen === false ? undefined : listenOn, hints, logger);

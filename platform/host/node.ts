@@ -8,6 +8,7 @@ import { createMaintenance, createVacuum } from '../maintenance/maintenance.js';
 import { addPartitions } from '../maintenance/partitions.js';
 import { createRetention } from '../maintenance/retention.js';
 import { createHealthWatch } from '../monitoring/health-watch.js';
+import { dataVersionsOf } from '../plugins/data-versions.js';
 import { createRegistrationKeeper } from '../plugins/registration-keeper.js';
 import { runsInProcess } from '../plugins/registry.js';
 import { InProcessRunner } from '../schedules/in-process-runner.js';
@@ -66,7 +67,8 @@ export class Node {
     const polls = engine.share({ kind: 'background', connections: POLL_CONNECTIONS });
     const chores = engine.share({ kind: 'background', connections: 1, timeoutMs: CHORE_TIMEOUT_MS });
     database.keepOneFromCalls();
-    const node = { name, contexts, types, concurrency: isServer ? concurrency : 0 };
+    const dataVersions = dataVersionsOf(queued.filter((type) => type.dataVersion > 1));
+    const node = { name, contexts, types, dataVersions, concurrency: isServer ? concurrency : 0 };
     const membership = new Membership(
       engine,
       { ...node, timeoutMs: settings.heartbeatTimeoutMs },

@@ -48,7 +48,7 @@ RETURNS TABLE (type int, kind text, since timestamptz, job bigint, meta jsonb) L
     SELECT CASE
       WHEN EXISTS (SELECT FROM storejobs.disabled_plugins WHERE tenant = p_tenant AND type = oldest.type OFFSET 0)
         THEN 'disabled'
-      WHEN storejobs.is_served(oldest.type) THEN 'late'
+      WHEN storejobs.is_served_for(oldest.type, oldest.meta) THEN 'late'
       ELSE 'unserved'
     END AS kind
     OFFSET 0

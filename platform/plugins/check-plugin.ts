@@ -9,6 +9,7 @@ import { compileDataSchema } from './data-schema.js';
 import {
   type Check,
   expect,
+  expectCount,
   expectFunction,
   isNumber,
   isRecord,
@@ -18,6 +19,8 @@ import {
   unknownSettings,
 } from './member-checks.js';
 import { merchantRightsProblem } from './merchant-rights.js';
+
+const HIGHEST_DATA_VERSION = 2 ** 31 - 1;
 
 const PLUGIN_CHECKS: readonly Check[] = [
   ({ name }) => expect('name', name, 'some text', typeof name === 'string' && name.trim() !== ''),
@@ -32,6 +35,8 @@ const JOB_CHECKS: readonly Check[] = [
   ({ retry }) => retryProblem(retry),
   ({ timeoutMs }) => timeoutProblem(timeoutMs),
   ({ dataSchema }) => dataSchemaProblem(dataSchema),
+  ({ dataVersion = 1 }) => dataVersionProblem(dataVersion),
+  ({ upgradeData }) => (upgradeData === undefined ? undefined : expectFunction('upgradeData', upgradeData)),
   ({ secretFields = [] }) => fieldsProblem('secretFields', secretFields, 'apiKey'),
   lookupFieldsProblem,
   ({ merchantsMay }) => merchantRightsProblem(merchantsMay),
@@ -84,6 +89,11 @@ export function retryProblem(value: unknown): string | undefined {
     expect('retry.delayMs', delayMs, 'milliseconds from 0, or a function that gives them', isDelay),
     ...unknownSettings('retry', value, ['maxAttempts', 'delayMs']),
   );
+}
+
+/** What is wrong with a `dataVersion`, if anything is. */
+export function dataVersionProblem(value: unknown): string | undefined {
+  return expectCount('dataVersion', value, HIGHEST_DATA_VERSION);
 }
 
 function timeoutProblem(value: unknown): string | undefined {

@@ -1,7 +1,8 @@
 CREATE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'no', t.no, 'id', t.id, 'name', t.name, 'description', t.description, 'dataSchema', t.data_schema,
-    'secretFields', t.secret_fields, 'merchantsMay', t.merchants_may, 'recurring', t.recurring
+    'dataVersion', t.data_version, 'secretFields', t.secret_fields, 'merchantsMay', t.merchants_may,
+    'recurring', t.recurring
   )
 $$;
 
@@ -20,11 +21,11 @@ CREATE FUNCTION schema_digest(p_schema json) RETURNS text LANGUAGE sql IMMUTABLE
   SELECT md5(coalesce(p_schema::text, ''))
 $$;
 
--- Whether a plugin with another dataSchema than the stored one seems to be an older copy: its schema was seen
--- first, or it does not know of a secret field.
-CREATE FUNCTION is_older_copy(p_stored job_types, p_digest text, p_secret_fields text[])
+-- Whether a plugin seems to be an older copy than the stored one. Its dataVersion decides, if that differs. Otherwise
+-- it has another dataSchema, which was seen first, or it does not know of a secret field.
+CREATE FUNCTION is_older_copy(p_stored job_types, p_version int, p_digest text, p_secret_fields text[])
 RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
-  SELECT p_digest <> stored.digest AND (
+  SELECT p_version < p_stored.data_version OR p_version = p_stored.data_version AND p_digest <> stored.digest AND (
     array_position(p_stored.schema_digests, p_digest) < array_position(p_stored.schema_digests, stored.digest)
     OR NOT p_secret_fields @> p_stored.secret_fields
   )
@@ -62,7 +63,7 @@ BEGIN
   FOR t IN
     SELECT *, schema_digest("dataSchema") AS digest FROM json_to_recordset(p_types) AS t(
       id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb,
-      "lookupFields" text[], "merchantsMay" text[]
+      "dataVersion" int, "lookupFields" text[], "merchantsMay" text[]
     )
   LOOP
     IF NOT EXISTS (SELECT FROM job_types WHERE id = t.id) THEN
@@ -77,13 +78,13 @@ BEGIN
     RETURNING * INTO v_stored;
     v_numbers := v_numbers || v_stored.no;
 
-    v_is_outranked := is_older_copy(v_stored, t.digest, t."secretFields")
+    v_is_outranked := is_older_copy(v_stored, t."dataVersion", t.digest, t."secretFields")
       AND (SELECT renewed_at >= now() - p_lapse_ms * interval '1 ms' FROM registrations WHERE type = v_stored.no);
     PERFORM set_lookup_fields(v_stored, CASE WHEN v_is_outranked THEN v_stored.lookup_fields ELSE t."lookupFields" END);
     CONTINUE WHEN v_is_outranked;
     UPDATE job_types
     SET name = t.name, description = t.description, data_schema = t."dataSchema", recurring = t.recurring,
-        limits = t.limits, merchants_may = t."merchantsMay"
+        data_version = t."dataVersion", limits = t.limits, merchants_may = t."merchantsMay"
     WHERE no = v_stored.no;
     INSERT INTO registrations VALUES (v_stored.no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
     IF v_stored.recurring IS DISTINCT FROM t.recurring THEN
@@ -103,11 +104,15 @@ BEGIN
   SELECT array_agg(no) FILTER (WHERE is_same), array_agg(no) FILTER (WHERE NOT is_same)
   INTO v_same, v_different
   FROM (
-    SELECT no, (t.data_schema::text, t.recurring, t.limits, t.merchants_may)
-               IS NOT DISTINCT FROM (mine."dataSchema"::text, mine.recurring, mine.limits, mine."merchantsMay")
+    SELECT no, (t.data_schema::text, t.data_version, t.recurring, t.limits, t.merchants_may)
+               IS NOT DISTINCT FROM
+               (mine."dataSchema"::text, mine."dataVersion", mine.recurring, mine.limits, mine."merchantsMay")
                AND t.lookup_fields = without_secrets(mine."lookupFields", t.secret_fields) AS is_same
     FROM json_to_recordset(p_types)
-      AS mine(no int, "dataSchema" json, recurring jsonb, limits jsonb, "lookupFields" text[], "merchantsMay" text[])
+      AS mine(
+        no int, "dataSchema" json, "dataVersion" int, recurring jsonb, limits jsonb, "lookupFields" text[],
+        "merchantsMay" text[]
+      )
     JOIN job_types t USING (no)
   ) compared;
 
@@ -120,12 +125,6 @@ BEGIN
     WHERE type = ANY (v_different) AND renewed_at < now() - p_lapse_ms * interval '1 ms'
   ));
 END $$;
-
-CREATE FUNCTION is_served(p_type int) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT EXISTS (
-    SELECT FROM storejobs.nodes WHERE p_type = ANY (types) AND NOT gone AND beat_at + timeout >= now()
-  )
-$$;
 
 -- Enables or disables a plugin for a store, and says whether that was a change. Null for an unknown store.
 CREATE FUNCTION enable_plugin(p_tenant_id text, p_type int, p_enabled boolean)

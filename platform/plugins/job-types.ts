@@ -28,6 +28,7 @@ interface TypeDescription {
   name: string;
   description: string;
   dataSchema: object | null;
+  dataVersion: number;
   secretFields: readonly string[];
   lookupFields?: readonly string[];
   /** Null if the plugin does not say. */
@@ -81,13 +82,16 @@ export const enablePlugin = defineRoutine('enable_plugin', {
  * Returns the numbers of the types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
-  const versions = types.map(({ no, dataSchema, recurring, limits, lookupFields, merchantsMay }) => ({
-    no,
-    dataSchema,
-    recurring,
-    limits,
-    lookupFields,
-    merchantsMay,
-  }));
+  const versions = types.map(
+    ({ no, dataSchema, dataVersion, recurring, limits, lookupFields, merchantsMay }) => ({
+      no,
+      dataSchema,
+      dataVersion,
+      recurring,
+      limits,
+      lookupFields,
+      merchantsMay,
+    }),
+  );
   return session.call(renew, { types: versions, lapseMs: LAPSE_MS });
 }

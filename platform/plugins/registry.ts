@@ -4,7 +4,7 @@ import { JobContext } from '../contract/job-context.js';
 import type { IJob, IRecurringJobPlugin } from '../contract/plugin.js';
 import type { Session } from '../database/session.js';
 import { isUuid, show } from '../support/text.js';
-import { isRecurring } from './check-plugin.js';
+import { dataVersionProblem, isRecurring } from './check-plugin.js';
 import { compileDataSchema } from './data-schema.js';
 import { jobTypeIdOf } from './find-plugins.js';
 import { findType, type Recurrence, registerTypes, type StoredType } from './job-types.js';
@@ -51,11 +51,26 @@ function descriptionOf(plugin: IJob): Omit<StoredType, 'no'> {
     name: plugin.name,
     description: plugin.description ?? '',
     dataSchema: plugin.dataSchema ?? null,
+    dataVersion: plugin.dataVersion ?? 1,
     secretFields: plugin.secretFields ?? [],
     lookupFields: [...new Set(plugin.lookupFields)],
     merchantsMay: storedRights(plugin.merchantsMay),
     recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
     limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
+  };
+}
+
+/** What a caller's class or object says of the data that it is given. A bare type ID says nothing. */
+type DataShape = Pick<JobType, 'dataVersion' | 'dataProblem'>;
+
+function dataShapeOf(ref: object): DataShape | undefined {
+  const job = typeof ref === 'function' ? new (ref as new () => object)() : ref;
+  const { execute, dataVersion = 1, dataSchema } = job as Partial<IJob>;
+  if (execute === undefined || dataVersionProblem(dataVersion) !== undefined) return undefined;
+  let check: JobType['dataProblem'];
+  return {
+    dataVersion,
+    dataProblem: dataSchema && ((data) => (check ??= compileDataSchema(dataSchema))(data)),
   };
 }
 
@@ -69,6 +84,7 @@ export class Registry {
   private readonly loadedById: ReadonlyMap<string, LoadedType>;
   private readonly stored = new Map<string, { type: JobType; readAt: number }>();
   private readonly ids = new WeakMap<object, string | undefined>();
+  private readonly shapes = new WeakMap<object, DataShape | undefined>();
 
   private constructor(readonly loaded: readonly LoadedType[]) {
     this.loadedById = new Map(loaded.map((type) => [type.id, type]));
@@ -92,9 +108,11 @@ export class Registry {
   known(ref: unknown): JobType | undefined {
     const id = this.idOf(ref) ?? '';
     const loaded = this.loadedById.get(id);
-    if (loaded) return loaded;
+    if (loaded) return this.asKnownTo(ref, loaded);
     const stored = this.stored.get(id);
-    return stored && performance.now() - stored.readAt < STORED_TYPE_TTL_MS ? stored.type : undefined;
+    return stored && performance.now() - stored.readAt < STORED_TYPE_TTL_MS
+      ? this.asKnownTo(ref, stored.type)
+      : undefined;
   }
 
   /** Finds a job type, in the database if need be. Throws `unknown_job_type` if no process has ever loaded it. */
@@ -111,6 +129,15 @@ export class Registry {
     }
     const type = withDataCheck(found);
     this.stored.set(type.id, { type, readAt: performance.now() });
-    return type;
+    return this.asKnownTo(ref, type);
+  }
+
+  /** A caller that was built with another version of a plugin gives data in that version's shape. */
+  private asKnownTo(ref: unknown, type: JobType): JobType {
+    if (Object(ref) !== ref) return type;
+    const job = ref as object;
+    if (!this.shapes.has(job)) this.shapes.set(job, dataShapeOf(job));
+    const shape = this.shapes.get(job);
+    return shape === undefined || shape.dataVersion === type.dataVersion ? type : { ...type, ...shape };
   }
 }

@@ -15,13 +15,25 @@ function kindOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice('[object '.length, -1).toLowerCase();
 }
 
+const isDictionary = new Ajv({ validateSchema: false, ownProperties: true }).compile({
+  type: 'object',
+  additionalProperties: { type: 'string' },
+});
+
+/** Says why a value is not a dictionary of strings, if it is not. */
+export function shapeProblem(data: unknown): string | undefined {
+  // JSON would turn a Map or a Date into something else without a word.
+  const isObject = Object.prototype.toString.call(data) === '[object Object]';
+  if (!isObject || typeof (data as { toJSON?: unknown }).toJSON === 'function') {
+    return `it must be a plain object of strings, but its type is ${kindOf(data)}`;
+  }
+  if (isDictionary(data)) return undefined;
+  const [field, value] = Object.entries(data as object).find(([, each]) => typeof each !== 'string')!;
+  return `${show(field)} must be a string, but its type is ${kindOf(value)}`;
+}
+
 /** Checks a job's data, and turns it into the text that is stored. Errors name fields but never values. */
 export class DataChecker {
-  private readonly isDictionary = new Ajv({ validateSchema: false, ownProperties: true }).compile({
-    type: 'object',
-    additionalProperties: { type: 'string' },
-  });
-
   /** `noun` is what errors call the thing that is checked. */
   constructor(
     private readonly maxBytes: number,
@@ -44,7 +56,7 @@ export class DataChecker {
     index: number | undefined,
     as: (data: Dictionary) => string,
   ) {
-    const problem = this.shapeProblem(data) ?? rules.dataProblem?.(data);
+    const problem = shapeProblem(data) ?? rules.dataProblem?.(data);
     if (problem !== undefined) {
       throw new DataError('invalid_data', this.noun, index, `for "${rules.name}" is not valid: ${problem}.`);
     }
@@ -61,16 +73,5 @@ export class DataChecker {
       );
     }
     return text;
-  }
-
-  private shapeProblem(data: unknown): string | undefined {
-    // JSON would turn a Map or a Date into something else without a word.
-    const isObject = Object.prototype.toString.call(data) === '[object Object]';
-    if (!isObject || typeof (data as { toJSON?: unknown }).toJSON === 'function') {
-      return `it must be a plain object of strings, but its type is ${kindOf(data)}`;
-    }
-    if (this.isDictionary(data)) return undefined;
-    const [field, value] = Object.entries(data as object).find(([, each]) => typeof each !== 'string')!;
-    return `${show(field)} must be a string, but its type is ${kindOf(value)}`;
   }
 }

@@ -70,6 +70,7 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     name: row.name,
     state: row.state,
     data: decodeData(row.data),
+    dataVersion: row.meta?.dataVersion ?? 1,
     priority: row.priority,
     attempts: row.attempts,
     createdAt: new Date(row.createdAt),

@@ -95,9 +95,10 @@ export class JobMaker {
     to: Destination,
     isList: boolean,
   ): Promise<string[]> {
-    const { runAt, delayMs, priority, replace, meta } = checkScheduleOptions(options);
+    const { runAt, delayMs, priority, replace, meta: asked } = checkScheduleOptions(options);
     const session = sessionFor(this.database, options.transaction);
     const type = checkQueued(this.registry.known(job) ?? (await this.registry.resolve(job, session)));
+    const meta = type.dataVersion === 1 ? asked : { ...asked, dataVersion: type.dataVersion };
     // Spreading turns a hole in the list into an item, which is then refused.
     const data = [...items].map((item, n) => this.dataChecker.toStored(type, item, isList ? n : undefined));
     if (meta?.after !== undefined && (meta.afterBatch || !to.isPending?.(meta.after))) {

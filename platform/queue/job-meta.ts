@@ -7,6 +7,8 @@ import type { ParentOutcome } from '../contract/plugin.js';
 export interface JobMeta {
   /** The id of the schedule that made it. */
   schedule?: string;
+  /** The version of its data, unless that is 1. */
+  dataVersion?: number;
   /** How many of its attempts came before the latest manual retry. */
   spent?: number;
   /** How many process deaths count against it. */

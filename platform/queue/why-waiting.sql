@@ -58,6 +58,8 @@ BEGIN
     RETURN '{"reason": "disabled"}';
   ELSIF NOT is_served(j.type) THEN
     RETURN '{"reason": "unserved"}';
+  ELSIF NOT is_served_for(j.type, j.meta) THEN
+    RETURN json_build_object('reason', 'version', 'dataVersion', data_version_of(j.meta));
   END IF;
 
   SELECT * INTO v_allowed

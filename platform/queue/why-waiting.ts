@@ -66,6 +66,8 @@ function messageFor(cause: WaitCause): string {
       return 'Its plugin is disabled for this store.';
     case 'unserved':
       return 'No live job server has its plugin.';
+    case 'version':
+      return `Its data is of version ${cause.dataVersion}, and every live job server has an older version of its plugin.`;
     case 'queue':
       if (cause.ahead === 0) return 'It is next, and starts when a slot is free.';
       return `${cause.ahead}${cause.ahead === MOST_AHEAD ? ' or more' : ''} of the store's jobs will start before it.`;

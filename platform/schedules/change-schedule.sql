@@ -37,7 +37,7 @@ END $$;
 
 -- Adds or updates a named schedule. Its due time stays unless its job or its default has changed.
 -- Null for an unknown store.
-CREATE FUNCTION put_schedule(p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text)
+CREATE FUNCTION put_schedule(p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text, p_data_version int)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int;
@@ -52,8 +52,9 @@ BEGIN
   INSERT INTO schedules (tenant, type, id) VALUES (v_tenant, p_type, p_id) ON CONFLICT DO NOTHING;
   SELECT * INTO v_before FROM schedules WHERE tenant = v_tenant AND id = p_id FOR UPDATE;
 
-  UPDATE schedules SET type = p_type, base = p_base, data = p_data, revision = revision + 1
-  WHERE tenant = v_tenant AND id = p_id AND (type, base, data) IS DISTINCT FROM (p_type, p_base, p_data);
+  UPDATE schedules SET type = p_type, base = p_base, data = p_data, data_version = p_data_version, revision = revision + 1
+  WHERE tenant = v_tenant AND id = p_id
+    AND (type, base, data, data_version) IS DISTINCT FROM (p_type, p_base, p_data, p_data_version);
 
   IF (v_before.type, v_before.base) IS DISTINCT FROM (p_type, p_base) THEN
     UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, override IS NOT NULL)), error = NULL
@@ -106,7 +107,8 @@ BEGIN
     PERFORM index_later(ARRAY[s.tenant], ARRAY[s.type], ARRAY[v_job]);
     v_did := 'started';
     v_hints := place(ARRAY[(
-      v_job, now(), now(), s.tenant, s.type, 0, 0, s.data, started_by_hand(s.tenant, jsonb_build_object('schedule', s.id))
+      v_job, now(), now(), s.tenant, s.type, 0, 0, s.data,
+      started_by_hand(s.tenant, with_data_version(jsonb_build_object('schedule', s.id), s.data_version))
     )::job]);
   END IF;
   RETURN json_build_object('jobId', v_job::text, 'did', v_did, 'hints', v_hints);

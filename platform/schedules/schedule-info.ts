@@ -78,6 +78,7 @@ export function scheduleInfo(listed: ListedSchedule): ScheduleInfo {
     timeZone: (schedule.kind !== 'interval' && schedule.timeZone) || row.timeZone,
     spreadKey: spreadKeyOf(row.tenantId, row.id),
     data: JSON.parse(row.data) as Dictionary,
+    dataVersion: row.dataVersion,
     secretFields: row.secretFields,
     stoppedBy: row.stoppedBy ?? undefined,
     paused: row.paused,

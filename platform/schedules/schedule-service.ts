@@ -158,7 +158,8 @@ export function createScheduleService(
     async addOrUpdate(id: string, job: unknown, schedule: JobSchedule, data: unknown = {}) {
       const type = checkQueued(await registry.resolve(job, database));
       const base = checkNamedSchedule(id, type, schedule);
-      const named = { tenantId, id, type: type.no, base, data: dataChecker.toJson(type, data) };
+      const { no, dataVersion } = type;
+      const named = { tenantId, id, type: no, base, data: dataChecker.toJson(type, data), dataVersion };
       if (!(await database.call(stored.putSchedule, named))) throw unknownTenant(tenantId);
     },
 

@@ -74,7 +74,8 @@ CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAG
   SELECT json_build_object(
     'id', s.id, 'tenant', s.tenant, 'type', s.type, 'jobTypeId', t.id, 'name', t.name,
     'description', t.description, 'recurring', t.recurring, 'base', s.base, 'override', s.override,
-    'data', s.data, 'secretFields', t.secret_fields, 'revision', s.revision, 'triggers', s.triggers,
+    'data', s.data, 'dataVersion', s.data_version,
+    'secretFields', t.secret_fields, 'revision', s.revision, 'triggers', s.triggers,
     'triggeredMsAgo', -storejobs.ms_until(s.triggered_at), 'stoppedBy', storejobs.stopped_by(s.tenant, s.type),
     'paused', coalesce(s.paused_until > now(), false),
     'pausedUntil', CASE WHEN s.paused_until > now() AND isfinite(s.paused_until)

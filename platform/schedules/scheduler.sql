@@ -69,7 +69,7 @@ BEGIN
     FROM unnest(p_rows, p_writers, p_runs, p_next, p_missed, p_errors, p_zone_rules, p_offsets)
            AS plan(at, writer, runs, next, missed, error, zone_rules, offset_ms),
          LATERAL (
-           SELECT ctid AS at, tenant, type, id, data, last_job
+           SELECT ctid AS at, tenant, type, id, data, data_version, last_job
            FROM schedules WHERE ctid = plan.at AND xmin = plan.writer FOR UPDATE SKIP LOCKED
          ) s
   ), fired AS MATERIALIZED (
@@ -87,7 +87,8 @@ BEGIN
     WHERE s.ctid = f.at
   ), enqueued AS (
     INSERT INTO ready
-    SELECT ids[1], now(), to_timestamp(runs[1] / 1000), tenant, type, 0, 0, data, jsonb_build_object('schedule', id)
+    SELECT ids[1], now(), to_timestamp(runs[1] / 1000), tenant, type, 0, 0, data,
+           with_data_version(jsonb_build_object('schedule', id), data_version)
     FROM fired
     WHERE ids <> '{}'
   ), to_index AS (
@@ -112,7 +113,7 @@ BEGIN
          ARRAY(
            SELECT (
              ids[n], now(), to_timestamp(runs[n] / 1000), tenant, type, 0, 0, data,
-             jsonb_build_object('schedule', id, 'after', ids[n - 1], 'always', true)
+             with_data_version(jsonb_build_object('schedule', id, 'after', ids[n - 1], 'always', true), data_version)
            )::job
            FROM fired, generate_series(2, cardinality(ids)) n
          )

@@ -20,6 +20,7 @@ export interface ScheduleRow {
   base: JobSchedule | null;
   override: JobSchedule | null;
   data: string;
+  dataVersion: number;
   secretFields: string[];
   revision: number;
   triggers: number;
@@ -80,6 +81,7 @@ export const putSchedule = defineRoutine('put_schedule', {
   type: 'int',
   base: 'jsonb',
   data: 'text',
+  dataVersion: 'int',
 }).returning<true | null>({ announce: () => [['schedules']] });
 
 /** Removes a named schedule. False if the store has none with this id. */

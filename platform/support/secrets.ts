@@ -58,6 +58,11 @@ export class Secrets {
     return values.length === 0 ? Secrets.NONE : new Secrets(values);
   }
 
+  /** These secrets and those too. */
+  and(others: Secrets): Secrets {
+    return others === Secrets.NONE ? this : new Secrets([...this.#values, ...others.#values]);
+  }
+
   /**
    * Masks the values and long pieces of them: as they are, escaped as in JSON, URL- or form-encoded, or in base64.
    * The time is linear in the text, and on first use in the values.

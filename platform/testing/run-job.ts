@@ -31,6 +31,7 @@ const SITUATION = [
   'services',
   'tenant',
   'attempt',
+  'dataVersion',
   'scheduledAt',
   'event',
   'parent',
@@ -47,6 +48,8 @@ export interface RunJobOptions extends StepScript, Pick<PlatformOptions, (typeof
   tenant?: Partial<NewTenant>;
   /** 1 by default. */
   attempt?: number;
+  /** The version that the data was stored under, to test `upgradeData`. By default the plugin's own. */
+  dataVersion?: number;
   /** Now by default. */
   scheduledAt?: Date | string;
   /** The event that made the job. The job must subscribe to it. */
@@ -96,9 +99,17 @@ function runMaker(
   runAt: number,
 ): (more: JobMeta) => QueuedRun {
   const { event, parent, context } = options;
-  // An event's data meets the job's schema only when the job starts.
-  const json = checker.toJson(event ? { name: event.routingKey, dataProblem: undefined } : type, data);
-  const meta: JobMeta = event ? eventMeta(type, event, checker) : {};
+  const dataVersion = checkInteger(
+    'dataVersion',
+    options.dataVersion ?? type.dataVersion,
+    1,
+    type.dataVersion,
+  );
+  // An event's data, and old data, meet the job's schema only when the job starts.
+  const isCheckedLater = event !== undefined || dataVersion < type.dataVersion;
+  const rules = isCheckedLater ? { name: event?.routingKey ?? type.name, dataProblem: undefined } : type;
+  const json = checker.toJson(rules, data);
+  const meta: JobMeta = { ...(event && eventMeta(type, event, checker)), dataVersion };
   if (context) meta.context = checker.toJson({ name: 'context', dataProblem: undefined }, context);
   if (parent) {
     const { id = '1', state = 'succeeded', result, error } = parent;

@@ -1,9 +1,9 @@
 -- Moves up to p_counts jobs from each lane to running. The worker says where each lane starts, so that the scan
--- does not walk the index entries of jobs already taken.
+-- does not walk the index entries of jobs already taken. It passes over data that is newer than the node's p_versions.
 -- Each job comes back as [lane, id, attempt, due time, data, meta], with lanes counted from p_first_lane. A job with
 -- large data, or a large result from its parent, has its size in place of its data, and is also listed in "large".
 CREATE FUNCTION take_jobs(
-  p_node int, p_claim bigint, p_limited boolean, p_first_lane int,
+  p_node int, p_claim bigint, p_versions jsonb, p_limited boolean, p_first_lane int,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
   OUT jobs text, OUT count int, OUT large large_job[]
 ) LANGUAGE plpgsql AS $$
@@ -16,7 +16,7 @@ BEGIN
             SELECT r.ctid
             FROM ready r
             WHERE r.tenant = lane.tenant AND r.type = lane.type AND r.priority = lane.priority
-              AND r.id >= lane.first_id
+              AND r.id >= lane.first_id AND can_read(p_versions, r.type, r.meta)
             ORDER BY r.id
             LIMIT lane.wanted
             FOR UPDATE SKIP LOCKED
@@ -61,6 +61,7 @@ DECLARE
   v_taken record;
   v_large large_job[];
   v_sent text;
+  v_versions jsonb;
   v_limited_types int[];
   v_types text;
   v_stores text;
@@ -70,7 +71,7 @@ DECLARE
   v_limits json[];
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(node_lock(), p_node);
-  SELECT types.* INTO v_limited_types, v_types
+  SELECT data_versions, types.* INTO v_versions, v_limited_types, v_types
   FROM nodes, LATERAL (
     SELECT array_agg(no) FILTER (WHERE limits IS NOT NULL),
            string_agg(json_build_array(no, check_below, secret_fields)::text, ',')
@@ -98,9 +99,11 @@ BEGIN
 
   IF v_limited_lanes IS NOT NULL THEN
     SELECT * INTO v_jobs, v_limits, v_large
-    FROM claim_limited(p_node, p_claim, v_limited_lanes, p_tenants, p_types, p_priorities, p_from, p_counts);
+    FROM claim_limited(
+      p_node, p_claim, v_versions, v_limited_lanes, p_tenants, p_types, p_priorities, p_from, p_counts
+    );
   END IF;
-  v_taken := take_jobs(p_node, p_claim, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts);
+  v_taken := take_jobs(p_node, p_claim, v_versions, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts);
   v_large := v_large || v_taken.large;
 
   IF v_large IS NOT NULL THEN

@@ -35,7 +35,7 @@ $$;
 -- taking happen under locks that every node takes in the same order. "limits" gives, for each of these lanes,
 -- [lane, the limit that held it back or null, how long that will last or null].
 CREATE FUNCTION claim_limited(
-  p_node int, p_claim bigint, p_lanes int[],
+  p_node int, p_claim bigint, p_versions jsonb, p_lanes int[],
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
   OUT jobs text[], OUT limits json[], OUT large large_job[]
 ) LANGUAGE plpgsql AS $$
@@ -65,7 +65,7 @@ BEGIN
 
     IF v_count > 0 THEN
       v_taken := take_jobs(
-        p_node, p_claim, v_limits IS NOT NULL, n - 1,
+        p_node, p_claim, p_versions, v_limits IS NOT NULL, n - 1,
         p_tenants[n:n], p_types[n:n], p_priorities[n:n], p_from[n:n], ARRAY[v_count]
       );
       jobs := jobs || v_taken.jobs;

@@ -1,12 +1,15 @@
 import type { JobContext } from '../contract/job-context.js';
 import { callStatement, defineRoutine } from '../database/define-routine.js';
 import type { Queryable } from '../database/session.js';
+import type { DataVersions } from '../plugins/data-versions.js';
 
 /** What a process says about itself when it joins. */
 export interface NewNode {
   name: string;
   contexts: readonly JobContext[];
   types: readonly number[];
+  /** Those above 1. */
+  dataVersions: DataVersions | null;
   concurrency: number;
   /** How long it may be silent before the others take its jobs. */
   timeoutMs: number;
@@ -48,10 +51,10 @@ export function leaseStatement(node: number, longestMs: number): string {
 /** Returns the node's id. */
 export async function addNode(database: Queryable, node: NewNode): Promise<number> {
   const [row] = await database.query<{ id: number }>(
-    `INSERT INTO storejobs.nodes (name, contexts, types, concurrency, timeout)
-     VALUES ($1, $2, $3, $4, $5 * interval '1 ms')
+    `INSERT INTO storejobs.nodes (name, contexts, types, concurrency, timeout, data_versions)
+     VALUES ($1, $2, $3, $4, $5 * interval '1 ms', $6)
      RETURNING id`,
-    [node.name, node.contexts, node.types, node.concurrency, node.timeoutMs],
+    [node.name, node.contexts, node.types, node.concurrency, node.timeoutMs, node.dataVersions],
   );
   return row!.id;
 }

@@ -151,7 +151,9 @@ BEGIN
     j.data := p_new.data;
     j.priority := p_new.priority;
     j.run_at := greatest(p_new.run_at, not_before(j.meta));
-    j.meta := jsonb_strip_nulls(j.meta || jsonb_build_object('context', p_new.meta -> 'context', 'replacedBy', p_new.id));
+    j.meta := jsonb_strip_nulls(j.meta || jsonb_build_object(
+      'context', p_new.meta -> 'context', 'dataVersion', p_new.meta -> 'dataVersion', 'replacedBy', p_new.id
+    ));
     INSERT INTO lookup_backlog SELECT j.tenant, ARRAY[j.id] WHERE j.type IN (SELECT * FROM lookup_types());
     IF is_stored_apart(p_holder.data) THEN
       PERFORM forget_data(j.tenant, j.id, j.created_at);

@@ -1,4 +1,10 @@
-import { NonRetryableError, RequestError, RetryLaterError, StoreJobsError } from '../../contract/errors.js';
+import {
+  NonRetryableError,
+  RequestError,
+  RetryLaterError,
+  StepError,
+  StoreJobsError,
+} from '../../contract/errors.js';
 import { ScheduleError } from '../../contract/schedule-error.js';
 import { directCauses, readThrown } from '../storable.js';
 
@@ -13,6 +19,7 @@ const CLASSES = Object.entries({
   StoreJobsError,
   NonRetryableError,
   RetryLaterError,
+  StepError,
   TypeError,
   RangeError,
   SyntaxError,

@@ -1,6 +1,7 @@
 import type { IPlugin, JobData } from '../../contract/plugin.js';
 import { isRecord } from '../../plugins/member-checks.js';
-import { ENFORCES_LIMITS, type Limits } from '../interruption.js';
+import { type Elsewhere, RUNS_ELSEWHERE } from '../elsewhere.js';
+import type { Limits } from '../interruption.js';
 import type { LazyJobData } from '../job-data.js';
 import { delayAskedFor } from './crossing-errors.js';
 import type { GuestPool } from './guest-pool.js';
@@ -40,7 +41,9 @@ export function forwardingPlugin(
     start: undefined,
     stop: undefined,
     execute: (jobData: JobData) => pool.run(new Task(type, jobData as LazyJobData)),
-    [ENFORCES_LIMITS]: true,
+    [RUNS_ELSEWHERE]: {
+      upgradeData: (jobData, fromVersion) => pool.run(new Task(type, jobData as LazyJobData, fromVersion)),
+    } satisfies Elsewhere[typeof RUNS_ELSEWHERE],
   };
   return job as unknown as IPlugin;
 }

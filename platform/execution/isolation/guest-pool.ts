@@ -74,6 +74,7 @@ export class GuestPool {
     const placement = new Placement(this.guests, this.source.isolation.maxProcesses, this.suspicions);
     const now = machineTime();
     this.waiting = this.waiting.filter((task) => {
+      if (task.isOver) return false;
       if (this.isClosed) task.run.abort(abortReasons.stopping());
       if (task.run.abortReason) return task.fail(task.run.abortReason);
       const guest = placement.guestFor(task);

@@ -33,7 +33,7 @@ export interface GuestSource {
 export interface Death {
   /** Continues the words "the process". */
   readonly how: string;
-  readonly code?: 'out_of_memory';
+  readonly code?: 'out_of_memory' | 'step_timed_out';
   /** The ticket of the job that brought it about, if that is known. */
   readonly ticket?: number;
   readonly cause?: unknown;
@@ -107,10 +107,14 @@ export class GuestProcess {
     return this.death !== undefined;
   }
 
-  /** Messages that are sent together share a write. */
   send(message: ToGuest): void {
+    this.sendJson(JSON.stringify(message));
+  }
+
+  /** Messages that are sent together share a write. */
+  sendJson(json: string): void {
     if (this.unsent === '') process.nextTick(() => this.flush());
-    this.unsent += `${JSON.stringify(message)}\n`;
+    this.unsent += `${json}\n`;
   }
 
   /** The first reason stands. */

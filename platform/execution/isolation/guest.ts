@@ -9,6 +9,8 @@ const BLOCKED_AFTER_MS = 20;
 const TOO_FULL = 0.75;
 /** However short the grace time, code that a job has left behind may block an idle process for this long. */
 const LEAST_STRAY_MS = 1000;
+/** A parked job's code may still be at something that is no step. The node hears of that for this many of the latest. */
+const MOST_PARKED = 1000;
 /** How much one run counts in its type's average. */
 const LATEST_WEIGHT = 0.1;
 
@@ -35,6 +37,9 @@ export class Guest {
   idleMs = 0;
   /** How long it has owed an answer, if it does. */
   silentMs: number | undefined;
+  /** How many of its tasks it has yet to start. */
+  unstarted = 0;
+  private readonly parked = new Map<number, Task>();
   private hasMissedStart = false;
   /** Whose code ran last. */
   private turn = NO_JOB;
@@ -80,8 +85,12 @@ export class Guest {
     this.tasks.set(ticket, task);
     this.idleMs = 0;
     task.startBy = now + task.patienceMs;
-    task.post = (message) => this.tasks.has(ticket) && this.process.send(['link', ticket, message]);
-    this.process.send(['run', ticket, task.startBy, task.order]);
+    this.unstarted += 1;
+    task.place = {
+      post: (message) => this.process.send(['link', ticket, message]),
+      over: () => this.over(ticket, task),
+    };
+    this.process.sendJson(`["run",${ticket},${task.startBy},${task.order}]`);
   }
 
   /** Call this every few milliseconds, once all that the process wrote before `now` has been heard. */
@@ -107,7 +116,8 @@ export class Guest {
   }
 
   private handBack(ticket: number, task: Task): void {
-    this.remove(ticket);
+    this.remove(ticket, task);
+    task.place = undefined;
     task.hasStarted = false;
     task.patienceMs *= 2;
     this.events.handedBack(task);
@@ -128,9 +138,8 @@ export class Guest {
       if (!isBlocked || isBlocking) task.usedMs += elapsedMs;
       const reason = task.newAbortReason();
       if (reason) this.process.send(['abort', ticket, task.link.describe(reason)]);
-      if (task.hasIgnoredAbort(isBlocking)) {
-        this.process.kill({ how: 'was killed, because the job ignored its signal', ticket });
-      }
+      const death = task.overrun(isBlocking);
+      if (death) this.process.kill({ ...death, ticket });
       const leftMs = task.run.abortReason ? 0 : task.type.limits.timeoutMs - task.usedMs;
       strayLimitMs = Math.min(strayLimitMs, Math.max(leftMs, LEAST_STRAY_MS));
     }
@@ -150,37 +159,55 @@ export class Guest {
     }
     const ticket = message[1] as number;
     if (message[0] === 'starting' || message[0] === 'resuming') this.turn = ticket;
+    if (message[0] === 'late') return this.parked.get(ticket)?.run.stepRun?.noteLateCall();
     const task = this.tasks.get(ticket);
     if (task === undefined) return;
 
     switch (message[0]) {
       case 'starting':
+        if (!task.hasStarted && --this.unstarted === 0) this.events.changed();
         this.hasStartedAny = task.hasStarted = true;
         return;
       case 'declined':
         return this.handBack(ticket, task);
       case 'returned':
         task.returned(message[2], message[3]);
-        return this.finish(ticket, task);
+        return this.codeEnded(ticket, task);
       case 'threw':
         task.threw(message[2]);
-        return this.finish(ticket, task);
+        return this.codeEnded(ticket, task);
       case 'progress':
         return task.jobData.progress(message[2], message[3], message[4] ?? undefined);
       case 'log':
         return task.jobData.log(message[2]);
       case 'link':
-        return task.receive(message[2]);
+        return task.receive(message[2], message[3]);
     }
   }
 
-  private finish(ticket: number, { type, startBy, patienceMs }: Task): void {
-    type.averageMs += (machineTime() - (startBy - patienceMs) - type.averageMs) * LATEST_WEIGHT;
-    this.remove(ticket);
+  private codeEnded(ticket: number, task: Task): void {
+    if (task.steps === undefined) this.finish(ticket, task);
+    else if (task.run.whenOver === undefined) this.over(ticket, task);
   }
 
-  private remove(ticket: number): void {
+  private over(ticket: number, task: Task): void {
+    if (!this.tasks.has(ticket)) return;
+    this.finish(ticket, task);
+    this.process.send(['over', ticket]);
+    if (!task.isParked) return;
+    this.parked.set(ticket, task);
+    if (this.parked.size > MOST_PARKED) this.parked.delete(this.parked.keys().next().value!);
+  }
+
+  private finish(ticket: number, task: Task): void {
+    const { type, startBy, patienceMs } = task;
+    type.averageMs += (machineTime() - (startBy - patienceMs) - type.averageMs) * LATEST_WEIGHT;
+    this.remove(ticket, task);
+  }
+
+  private remove(ticket: number, task: Task): void {
     this.tasks.delete(ticket);
+    if (!task.hasStarted) this.unstarted -= 1;
     if (this.tasks.size > 0) return;
     this.reservedFor = undefined;
     this.events.changed();

@@ -3,7 +3,7 @@ import type { JobData } from '../../contract/plugin.js';
 import { isPlainObject } from './link.js';
 
 /** The members of `JobData` whose methods a guest may call. */
-const STORE_SERVICES = new Set(['jobs', 'schedules', 'events', 'eventLog', 'checkpoint']);
+const STORE_SERVICES = new Set(['jobs', 'schedules', 'events', 'eventLog', 'checkpoint', 'step']);
 
 /** What every object or function has is no method of a service. */
 function callMethod(owner: unknown, ownerName: string, name: string, args: unknown[]): unknown {

@@ -73,14 +73,16 @@ export class Link {
   private readonly sentErrors = new Map<number, unknown>();
   private readonly receivedErrors = new WeakMap<object, { number: number; message: string }>();
   private lastNumber = 0;
+  private closedBy: Error | undefined;
 
   constructor(private readonly end: LinkEnd) {}
 
-  get callsUnderWay(): number {
-    return this.waiting.size;
+  get isClosed(): boolean {
+    return this.closedBy !== undefined;
   }
 
   call(target: Target, args: readonly unknown[]): Promise<unknown> {
+    if (this.closedBy) return Promise.reject(this.closedBy);
     return new Promise((resolve, reject) => {
       const id = ++this.lastNumber;
       const packed = mapArguments(args, (value) => this.toHandle(value));
@@ -98,8 +100,11 @@ export class Link {
     this.waiting.delete(message[1]);
   }
 
-  /** For when the other side is gone: stops the work that it gave a signal to. */
-  abortSignals(reason: unknown): void {
+  /** For when the other side is gone: fails the calls to it, and stops the work that it gave a signal to. */
+  close(reason: Error): void {
+    this.closedBy = reason;
+    for (const call of this.waiting.values()) call.reject(reason);
+    this.waiting.clear();
     for (const controller of this.receivedSignals.values()) controller.abort(reason);
   }
 

@@ -22,6 +22,8 @@ export class Placement {
   /** Set if a task that is kept apart found no empty guest. */
   wantsAnother = false;
   private readonly open: Guest[];
+  /** None while it is still starting the last round's tasks: those that gather meanwhile then share a write. */
+  private readonly forQuick: Guest | undefined;
   private readonly blockingStores: Set<string | undefined>;
 
   constructor(
@@ -30,6 +32,7 @@ export class Placement {
     private readonly suspicions: Suspicions,
   ) {
     this.open = guests.filter((guest) => guest.isOpen && guest.reservedFor === undefined);
+    this.forQuick = this.open[0]?.unstarted === 0 ? this.open[0] : undefined;
     this.blockingStores = new Set(guests.map((guest) => guest.blocker?.tenantId));
   }
 
@@ -45,7 +48,8 @@ export class Placement {
   }
 
   private share(task: Task): Guest | undefined {
-    if (task.type.averageMs < QUICK_MS) return this.open[0];
+    if (task.type.averageMs < QUICK_MS)
+      return this.forQuick?.reservedFor === undefined ? this.forQuick : undefined;
     // A guest that gets no more tasks becomes empty in time, for a task that waits for one.
     const count = Math.min(
       mostShared(this.maxProcesses),

@@ -12,6 +12,8 @@ const MEMBERS = Object.keys({
   initialize: true,
   jobTypeId: true,
   dataSchema: true,
+  dataVersion: true,
+  upgradeData: true,
   secretFields: true,
   lookupFields: true,
   merchantsMay: true,

@@ -44,7 +44,24 @@ export interface RunOrder extends Partial<Pick<JobData, 'event' | 'parent' | 'co
   readonly runAt: number;
   /** How many of its attempts came before the latest manual retry. */
   readonly spent?: number | undefined;
+  /** Set if the task is only to upgrade the data, from this version. */
+  readonly fromVersion?: number | undefined;
 }
+
+/** In place of a step's `retry.delayMs`, if that is a function. */
+export const ASKED_IN_GUEST = '\0function';
+
+/** One attempt at a step's work or undo. */
+export interface WorkOrder {
+  /** The calls that the work makes carry this number. */
+  readonly no: number;
+  readonly idempotencyKey: string;
+  readonly attempt: number;
+  /** Counts as taking the step's signal, and passes those that it is made of. */
+  readonly takeSignals: (receive: (...signals: AbortSignal[]) => unknown) => unknown;
+}
+
+export type WorkAnswer = { readonly json: string } | { readonly error: CrossingError };
 
 export type ToGuest =
   | [kind: 'load', order: LoadOrder]
@@ -52,6 +69,8 @@ export type ToGuest =
   /** The guest declines the task if it cannot start it by that {@link machineTime}. */
   | [kind: 'run', ticket: number, startBy: number, order: RunOrder]
   | [kind: 'abort', ticket: number, reason: CrossingError]
+  /** Sent only for a job that has steps, whose run may end before or after its code does. */
+  | [kind: 'over', ticket: number]
   | [kind: 'link', ticket: number, message: LinkMessage];
 
 export type ToHost =
@@ -64,6 +83,9 @@ export type ToHost =
   | [kind: 'threw', ticket: number, error: CrossingError]
   | [kind: 'progress', ticket: number, done: number, total: number, message: string | null]
   | [kind: 'log', ticket: number, message: string]
-  | [kind: 'link', ticket: number, message: LinkMessage]
+  /** `work` is the number of the step's work that it comes from, or 0. */
+  | [kind: 'link', ticket: number, message: LinkMessage, work: number]
+  /** The code of a job that has been parked has gone on, and made a call. */
+  | [kind: 'late', ticket: number]
   /** The code of this ticket has called `process.exit`, or thrown where nothing catches it. */
   | [kind: 'exiting', ticket: number, status: number, uncaught: CrossingError | null];

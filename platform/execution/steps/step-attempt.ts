@@ -4,7 +4,7 @@ import type { Knex } from 'knex';
 import { NonRetryableError, StoreJobsError } from '../../contract/errors.js';
 import type { StepContext } from '../../contract/steps.js';
 import { show } from '../../support/text.js';
-import { Interruption, type Limits } from '../interruption.js';
+import { abortReasons, Interruption, type Limits } from '../interruption.js';
 
 /** An AsyncLocalStorage slows every promise in the process a little, so it is turned off this long after its last use. */
 const IDLE_MS = 1000;
@@ -94,8 +94,7 @@ export class StepAttempt extends Interruption {
   }
 
   protected override timedOut(timeoutMs: number): StoreJobsError {
-    const what = `${this.id.isUndo ? 'undo of the ' : ''}step ${show(this.id.name)}`;
-    this.timeout = new StoreJobsError('step_timed_out', `The ${what} timed out after ${timeoutMs} ms.`);
+    this.timeout = abortReasons.stepTimedOut(this.id, timeoutMs);
     return this.timeout;
   }
 

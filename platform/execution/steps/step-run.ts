@@ -25,7 +25,10 @@ export function invalidStep(message: string): StoreJobsError {
 
 /** The steps of one run of a job: answers finished ones from storage, starts the others, and parks the job when all wait. */
 export class StepRun {
-  readonly turns = new Turns(() => this.review());
+  readonly turns = new Turns(
+    () => this.review(),
+    () => this.host.job.catchUp?.(),
+  );
   readonly waits: OpenWaits;
   /** The attempts at work that are under way. */
   readonly attempts = new Set<StepAttempt>();
@@ -212,6 +215,13 @@ export class StepRun {
     this.host.end({ outcome });
   }
 
+  /** The job was busy with something that is no step when it was parked. Left there, it would never reach its next step. */
+  noteLateCall(): void {
+    if (this.parkedAt !== undefined)
+      this.host.store.linger(2 * (performance.now() - this.parkedAt) + LINGER_MARGIN_MS);
+    this.parkedAt = undefined;
+  }
+
   protected take(call: StepCall, begin: Begin): void {
     if (this.host.job.isOver) return this.takeLate(call);
     this.activeAt = performance.now();
@@ -269,11 +279,8 @@ export class StepRun {
     setImmediate(() => (job.catchUp ? void job.catchUp().then(look, look) : look()));
   }
 
-  /** The job was busy with something that is no step when it was parked. Left there, it would never reach this step. */
   private takeLate(call: StepCall): void {
-    if (this.parkedAt !== undefined)
-      this.host.store.linger(2 * (performance.now() - this.parkedAt) + LINGER_MARGIN_MS);
-    this.parkedAt = undefined;
+    this.noteLateCall();
     if (call.holdsTransaction) this.unwind(call);
   }
 

@@ -20,7 +20,11 @@ export class Turns {
   private readonly queue: Turn[] = [];
   private isScheduled = false;
 
-  constructor(private readonly onEmpty: () => void) {}
+  /** `catchUp` gives a promise if the job runs in another process, where its microtasks cannot be seen. */
+  constructor(
+    private readonly onEmpty: () => void,
+    private readonly catchUp: () => Promise<void> | undefined = () => undefined,
+  ) {}
 
   get isEmpty(): boolean {
     return this.queue.length === 0 && !this.isScheduled;
@@ -56,7 +60,7 @@ export class Turns {
   private schedule(): void {
     if (this.isScheduled) return;
     this.isScheduled = true;
-    void Promise.resolve().then(() => process.nextTick(this.giveNext));
+    void Promise.resolve(this.catchUp()).then(() => process.nextTick(this.giveNext));
   }
 
   private readonly giveNext = (): void => {

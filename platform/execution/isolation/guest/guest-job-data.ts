@@ -4,6 +4,7 @@ import type { HostServices, JobData } from '../../../contract/plugin.js';
 import { jobTypeIdOf } from '../../../plugins/find-plugins.js';
 import { isPlainObject, mapArguments } from '../link.js';
 import type { GuestRun } from './guest-run.js';
+import { relayedArguments } from './guest-steps.js';
 
 type Method = (...args: unknown[]) => Promise<unknown>;
 
@@ -12,7 +13,12 @@ const NO_METHODS = new Set(['then', 'toJSON']);
 
 function needsTransaction(what: string, wayOut: string): Promise<never> {
   const message = `An isolated plugin has no connection to the host's database, so it cannot use ${what}. ${wayOut}`;
-  return Promise.reject(new StoreJobsError('needs_host', message));
+  return Promise.reject(Object.assign(new StoreJobsError('needs_host', message), { retryable: false }));
+}
+
+function handled(call: Promise<unknown>): Promise<unknown> {
+  call.catch(() => {});
+  return call;
 }
 
 /** A job's class or object cannot cross to the node, which needs only its type ID. */
@@ -48,13 +54,10 @@ function withMethods<Service>(base: object, methodNamed: (name: string) => Metho
 export class GuestJobData implements JobData {
   readonly data: Dictionary;
   readonly #run: GuestRun;
-  readonly #services: readonly string[];
 
-  /** `services` are the names that the host allows, such as `mailer` or `orders.find`. */
-  constructor(run: GuestRun, services: readonly string[]) {
+  constructor(run: GuestRun) {
     this.data = run.order.data;
     this.#run = run;
-    this.#services = services;
   }
 
   get jobId() {
@@ -103,7 +106,14 @@ export class GuestJobData implements JobData {
   }
 
   get step(): JobData['step'] {
-    throw new Error('An isolated job has no steps.');
+    return withMethods({}, (name) => {
+      const send = this.#method('step', name);
+      const method = platformMethod(
+        name === 'run' ? (...args) => send(...relayedArguments(this.#run, args)) : send,
+      );
+      // A job may await a step long after it has failed, and that is no forgotten promise.
+      return (...args) => handled(method(...args));
+    });
   }
 
   get checkpoint(): JobData['checkpoint'] {
@@ -116,7 +126,7 @@ export class GuestJobData implements JobData {
   }
 
   get services(): HostServices {
-    const names = this.#services.map((name) => name.split('.')[0]!);
+    const names = this.#run.source.services.map((name) => name.split('.')[0]!);
     const service = (name: string) =>
       withMethods(this.#method('services', name), (method) => this.#method('services', name, method));
     return Object.fromEntries(names.map((name) => [name, service(name)])) as unknown as HostServices;
@@ -167,8 +177,7 @@ async function fillBatch(remote: object, fill: Method): Promise<void> {
   const calls: Promise<unknown>[] = [];
   const watched = (method: Method): Method => {
     return (...args) => {
-      const call = platformMethod(method)(...args);
-      call.catch(() => {});
+      const call = handled(platformMethod(method)(...args));
       calls.push(call);
       return call;
     };

@@ -4,7 +4,6 @@ import { StoreJobsError } from '../../../contract/errors.js';
 import type { IJob } from '../../../contract/plugin.js';
 import { findPlugins, initializePlugins, jobTypeIdOf, label } from '../../../plugins/find-plugins.js';
 import { ProblemList } from '../../../plugins/problem-list.js';
-import { storableResult } from '../../storable.js';
 import { describeForHost } from '../crossing-errors.js';
 import { LineSplitter } from '../line-splitter.js';
 import { describePlugin } from '../plugin-description.js';
@@ -25,6 +24,7 @@ import { announceStart, announceTurns, currentTicket, runAs, tell, tellSoon } fr
 class Guest {
   private readonly jobs = new Map<string | undefined, IJob>();
   private readonly runs = new Map<number, GuestRun>();
+  private readonly forget = (ticket: number) => this.runs.delete(ticket);
   private settings!: LoadOrder;
 
   constructor(private readonly hostModule: object) {}
@@ -42,6 +42,7 @@ class Guest {
     if (run === undefined) return;
     runAs(run.ticket, () => {
       if (message[0] === 'link') run.link.receive(message[2]);
+      else if (message[0] === 'over') run.end();
       else run.abort(run.link.revive(message[2]) as StoreJobsError);
     });
   }
@@ -75,7 +76,7 @@ class Guest {
       const message = `${this.settings.path} has changed since the node loaded it, and lacks this job. Restart the node.`;
       return tellSoon(['threw', ticket, describeForHost(new StoreJobsError('invalid_plugin', message))]);
     }
-    const run = new GuestRun(ticket, order, plugin);
+    const run = new GuestRun(ticket, order, plugin, this.settings, this.forget);
     this.runs.set(ticket, run);
     void runAs(ticket, () => this.execute(run));
   }
@@ -83,19 +84,17 @@ class Guest {
   private async execute(run: GuestRun): Promise<void> {
     const { ticket, plugin, order } = run;
     try {
-      const result = await plugin.execute(new GuestJobData(run, this.settings.services));
-      const json = result === undefined ? '' : storableResult(result, this.settings.maxDataBytes);
-      run.end();
+      const json =
+        order.fromVersion === undefined
+          ? run.toJson(await plugin.execute(new GuestJobData(run)))
+          : (JSON.stringify(await plugin.upgradeData!(order.data, order.fromVersion)) ?? '');
+      run.codeEnded();
       tellSoon(['returned', ticket, json, run.hasTakenSignal]);
     } catch (thrown) {
-      run.end();
-      tellSoon([
-        'threw',
-        ticket,
-        run.describeFailure(thrown, plugin.retry, order.attempt - (order.spent ?? 0)),
-      ]);
+      const attempt = order.attempt - (order.spent ?? 0);
+      run.codeEnded();
+      tellSoon(['threw', ticket, run.describeFailure(thrown, plugin.retry, attempt)]);
     }
-    this.runs.delete(ticket);
   }
 }
 
