@@ -12,8 +12,8 @@ export function defineJob(n, execute, more = {}) {
 const logger = { debug() {}, info() {}, warn() {}, error: console.error };
 
 /** A platform on default settings, but for logging only errors, with the stores `store-0` and up. */
-export async function openPlatform(url, plugins, storeCount) {
-  const platform = await storejobs.createPlatform({ database: url, plugins, logger });
+export async function openPlatform(url, plugins, storeCount, options = {}) {
+  const platform = await storejobs.createPlatform({ database: url, plugins, logger, ...options });
   const ids = times(storeCount, (n) => `store-${n}`);
   for (const id of ids) await platform.tenants.add({ id });
   const sql = async (text) => (await platform.knex.raw(withInstalledNames(text))).rows;

@@ -29,8 +29,8 @@ export function openOnPostgres(connectionString, handler) {
   return open(handler, { connectionString, migrate: true }, createPostgresBackend);
 }
 
-/** A private Redis that, like PostgreSQL, syncs every write before it answers. */
-export async function openOnRedis(_url, handler) {
+/** A private Redis that, like PostgreSQL, syncs every write before it answers. Gives its connection. */
+export async function startRedis() {
   const folder = mkdtempSync(join(tmpdir(), 'storejobs-bench-'));
   const path = join(folder, 'redis.sock');
   const settings = {
@@ -49,5 +49,9 @@ export async function openOnRedis(_url, handler) {
   });
   await once(server, 'spawn');
   await waitUntil(() => existsSync(path));
-  return open(handler, { path, maxRetriesPerRequest: null });
+  return { path, maxRetriesPerRequest: null };
+}
+
+export async function openOnRedis(_url, handler) {
+  return open(handler, await startRedis());
 }

@@ -2,6 +2,7 @@ import { api } from './api.js';
 import { cli } from './cli.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
+import { isolation } from './isolation.js';
 import { lookups } from './lookups.js';
 import { orders } from './orders.js';
 import { peers } from './peers.js';
@@ -16,6 +17,7 @@ export const groups = {
   peers,
   orders,
   fairness,
+  isolation,
   schedules,
   workflows,
   events,
