@@ -56,6 +56,10 @@ const DAMAGE = {
   'batch miscounted': 'UPDATE batches SET succeeded = succeeded + 1',
   'out of order': `UPDATE history SET ${LATER} WHERE meta ? 'order'`,
   'limit passed': `UPDATE history SET ${LATER} WHERE ${ofType(LIMITED)}`,
+  'finished step repeated':
+    "INSERT INTO step_runs SELECT 0, job, name, now() FROM job_steps WHERE name = 'reserve'",
+  'event missed': "UPDATE job_steps SET data = NULL WHERE kind = 'event'",
+  'undo skipped or out of turn': "DELETE FROM step_runs WHERE name = 'undo reserve'",
   'occurrence made twice': copyOf(ofType(RECURRING)),
   'occurrence skipped unseen': `
     UPDATE schedules SET skips = 0;

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { routine } from '../../../platform/database/routines.js';
-import { LIMIT, LIMITED, MAX_ATTEMPTS, RECURRING, TRANSACTIONAL } from './jobs.js';
+import { LIMIT, LIMITED, MAX_ATTEMPTS, RECURRING, STEPPED, TRANSACTIONAL } from './jobs.js';
 
 const IDS_PER_INSERT = 100_000;
 
@@ -39,11 +39,12 @@ const RULES = {
   'wrong outcome': `
     SELECT id FROM job
     WHERE state <> CASE WHEN cancelled THEN 'cancelled' WHEN failures >= ${MAX_ATTEMPTS} THEN 'failed' ELSE 'succeeded' END
-      AND (state = 'cancelled' AND meta ? 'key') IS NOT TRUE`,
+      AND (state = 'cancelled' AND (meta ? 'key' OR token LIKE '% label')) IS NOT TRUE`,
 
   'attempts miscounted': `
     SELECT id FROM job
-    WHERE state <> 'cancelled' AND type <> '${TRANSACTIONAL}' AND attempts <> least(failures + 1, ${MAX_ATTEMPTS})`,
+    WHERE state <> 'cancelled' AND type <> '${TRANSACTIONAL}' 
+      AND attempts <> CASE WHEN type = '${STEPPED}' THEN 1 ELSE least(failures + 1, ${MAX_ATTEMPTS}) END`,
 
   'settled by a run that had lost it': "SELECT id FROM job WHERE began < started_at - interval '1 ms'",
 
@@ -88,6 +89,26 @@ const RULES = {
       WHERE type = '${LIMITED}'
     ) edges WHERE running > ${LIMIT}`,
 
+  // A run that began before the step was stored may be one that had lost the job. In a transaction not even that counts.
+  'finished step repeated': `
+    SELECT job FROM step_runs JOIN storejobs.job_steps USING (job, name) WHERE state = 'succeeded' AND run_began > ended_at
+    UNION ALL
+    SELECT job FROM (SELECT job, count(*) FROM step_runs WHERE name = 'charge' GROUP BY job) charged
+    FULL JOIN (SELECT job FROM storejobs.job_steps WHERE name = 'charge' AND state = 'succeeded') finished USING (job)
+    WHERE count IS DISTINCT FROM 1 OR finished.job IS NULL`,
+
+  'event missed': `
+    SELECT s.job FROM storejobs.job_steps s LEFT JOIN job ON job.id = s.job
+    WHERE kind = 'event' AND cancelled IS NOT TRUE AND (s.data::json ->> 'token' = token) IS NOT TRUE`,
+
+  'undo skipped or out of turn': `
+    SELECT id FROM job JOIN storejobs.job_steps s ON s.job = job.id AND s.kind = 'run' AND s.state = 'succeeded'
+    LEFT JOIN (SELECT job, substr(name, 6) AS name, min(no) FROM step_runs WHERE name LIKE 'undo %' GROUP BY 1, 2) undone
+      ON (undone.job, undone.name) = (s.job, s.name)
+    GROUP BY id, job.state
+    HAVING count(undone.min) <> CASE WHEN job.state = 'succeeded' THEN 0 ELSE count(*) END
+      OR min(undone.min) FILTER (WHERE s.name = 'reserve') < min(undone.min) FILTER (WHERE s.name = 'charge')`,
+
   'occurrence made twice': `
     SELECT max(id) FROM job WHERE type = '${RECURRING}' GROUP BY tenant, date_trunc('second', run_at) HAVING count(*) > 1`,
 
@@ -110,6 +131,8 @@ const TOTALS = `
          count(*) FILTER (WHERE type = '${RECURRING}')::int AS occurrences,
          count(*) FILTER (WHERE meta ? 'after')::int AS continuations,
          (SELECT count(*)::int FROM storejobs.batches) AS batches,
+         (SELECT count(*)::int FROM storejobs.job_steps WHERE name <> '') AS steps,
+         (SELECT count(*)::int FROM storejobs.job_steps WHERE undo = 'done') AS undos,
          (SELECT count(*)::int FROM effects) AS effects
   FROM job`;
 

@@ -10,6 +10,7 @@ export const PLAIN = '50a40000-0000-4000-8000-000000000001';
 export const LIMITED = '50a40000-0000-4000-8000-000000000002';
 export const TRANSACTIONAL = '50a40000-0000-4000-8000-000000000003';
 export const RECURRING = '50a40000-0000-4000-8000-000000000004';
+export const STEPPED = '50a40000-0000-4000-8000-000000000005';
 
 /** How many limited jobs may run at once in a store. */
 export const LIMIT = 2;
@@ -56,6 +57,28 @@ export function jobTypes({
     });
   }
 
+  /** Each piece of work notes in `step_runs` that it ran, and when the run that did it began. */
+  async function workInSteps({ data, jobId, step }) {
+    const began = realNow();
+    onStart(jobId, began);
+    const note = (name, database = knex()) =>
+      database('step_runs')
+        .insert({ job: jobId, name, run_began: new Date(began) })
+        .then(() => {});
+    const undoable = (name) => ({ undo: () => note(`undo ${name}`) });
+    await step.run('reserve', () => sleep(Number(data.ms)).then(() => note('reserve')), undoable('reserve'));
+    await step.run('charge', ({ transaction }) => note('charge', transaction), {
+      ...undoable('charge'),
+      transaction: knex(),
+    });
+    await Promise.all([
+      step.waitForEvent('sent', { topic: 'parcel.*.sent', match: { token: data.token } }),
+      step.sleep('nap', 50).then(() => step.invoke('label', PLAIN, { token: `${data.token} label` })),
+    ]);
+    if (data.failures) throw new NonRetryableError('As planned');
+    return [began, realNow()];
+  }
+
   const type = (jobTypeId, name, more) => ({ jobTypeId, name, description: '', execute: work, ...more });
   return [
     type(RECURRING, 'Recurring', {
@@ -64,7 +87,8 @@ export function jobTypes({
     }),
     type(PLAIN, 'Plain', { retry: { maxAttempts: MAX_ATTEMPTS, delayMs: 100 } }),
     type(LIMITED, 'Limited', { limits: { concurrency: LIMIT } }),
-    // A fault that breaks its transaction is a failed attempt.
+    // A fault that breaks the work of a step, or the transaction of a job, is a failed attempt.
+    type(STEPPED, 'Stepped', { execute: workInSteps, retry: { maxAttempts: 200, delayMs: 200 } }),
     type(TRANSACTIONAL, 'Transactional', {
       execute: workInTransaction,
       retry: { maxAttempts: 50, delayMs: 200 },

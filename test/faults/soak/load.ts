@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { times } from '../../support/platform.js';
-import { dataFor, LIMITED, MAX_ATTEMPTS, PLAIN, TRANSACTIONAL } from './jobs.js';
+import { until } from '../../support/until.js';
+import { dataFor, LIMITED, MAX_ATTEMPTS, PLAIN, STEPPED, TRANSACTIONAL } from './jobs.js';
 import { byWeight } from './random.js';
 
 const CALLERS = 8;
@@ -20,6 +21,7 @@ const MIX = byWeight({
   chain: 2,
   batch: 2,
   transactional: 2,
+  stepped: 2,
 });
 
 /** The kinds of call. */
@@ -41,6 +43,8 @@ export class Load {
   #tokens = 0;
   #calling;
   #isOn = false;
+  /** Calls that waiting jobs depend on, and that may not have got through. */
+  #owed = new Set();
 
   constructor(platform, stores, random) {
     this.#platform = platform;
@@ -70,10 +74,21 @@ export class Load {
   async stop() {
     this.#isOn = false;
     await this.#calling;
+    for (const call of this.#owed) {
+      this.#owed.delete(call);
+      await until(
+        () =>
+          call().then(
+            () => true,
+            () => false,
+          ),
+        { what: 'a call that is owed' },
+      );
+    }
   }
 
   async #call(kind) {
-    const { jobs } = this.#platform.forTenant(this.#random.pick(this.#stores));
+    const { jobs, events } = this.#platform.forTenant(this.#random.pick(this.#stores));
     let count = 0;
     const acknowledge = (ids, data) => {
       ids.forEach((id, index) => this.acknowledged.push({ id, token: data[index].token }));
@@ -84,7 +99,7 @@ export class Load {
     const add = async (type, data, options?) =>
       acknowledge(await jobs.scheduleMany(type, data, options), data);
     try {
-      await this.#calls(jobs, add, acknowledge)[kind]();
+      await this.#calls(jobs, events, add, acknowledge)[kind]();
     } catch (error) {
       if (error.code === 'database_unavailable') this.refused += 1;
       else this.errors.push(`A ${kind} call rejected: ${error.message}`);
@@ -93,7 +108,7 @@ export class Load {
     return count;
   }
 
-  #calls(jobs, add, acknowledge) {
+  #calls(jobs, events, add, acknowledge) {
     const upTo = (most) => `${Math.round(this.#random.between(1, most))}`;
     const some = (count, more = (_index) => ({})) =>
       times(count, (index) => ({ ...dataFor(`${(this.#tokens += 1)}`), ...more(index) }));
@@ -137,6 +152,29 @@ export class Load {
         acknowledge(ids, [...members, ...next]);
       },
       transactional: () => add(TRANSACTIONAL, taking(4, 200)),
+      // The events come at about the time that the jobs park. One job then fails, and one is cancelled instead.
+      stepped: async () => {
+        const fates = [{}, { failures: `${MAX_ATTEMPTS}` }, { cancelled: 'true' }];
+        const data = some(3, (index) => ({ ms: upTo(20), ...fates[index] }));
+        const answer = async () => {
+          await this.#inTransactionOrNot(async (options) => {
+            for (const { token } of data.slice(0, 2))
+              await events.publish('parcel.dhl.sent', { token }, options);
+          });
+          const listed =
+            ids ??
+            (await jobs.list({ job: STEPPED, search: data[2].token })).jobs
+              .filter((job) => job.data.token === data[2].token)
+              .map(({ id }) => id);
+          if (listed.length > 0) await jobs.cancel(listed.at(-1));
+        };
+        let ids;
+        this.#owed.add(answer);
+        ids = await add(STEPPED, data);
+        await sleep(Number(upTo(40)));
+        await answer();
+        this.#owed.delete(answer);
+      },
     };
   }
 

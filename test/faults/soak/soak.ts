@@ -52,6 +52,9 @@ export class Soak {
     await servers.start({ hasStandby, hasPooler: pooled !== 'none', settings: serverSettings });
     await prepare(servers.url);
     await servers.sql('CREATE TABLE IF NOT EXISTS effects (job bigint NOT NULL)');
+    await servers.sql(
+      'CREATE TABLE IF NOT EXISTS step_runs (no bigserial, job bigint, name text, run_began timestamptz)',
+    );
 
     const { url: database } = await servers.newProxy(pooled === 'all');
     this.platform = await createPlatform({
