@@ -174,8 +174,10 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
     const { jobData, surroundings, controls } = this.started!;
     if (this.stepRun || !controls?.steps) return this.stepRun;
     const middleware = surroundings.middleware.filter((each) => each.step !== undefined);
+    const { store, settings } = controls.steps(this);
     const host: StepHost = {
-      ...controls.steps(this),
+      store,
+      settings,
       job: this,
       end: (how) => this.end(how),
       through: ({ id, attempt }, work) => {

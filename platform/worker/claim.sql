@@ -69,6 +69,7 @@ DECLARE
   v_limited_lanes int[];
   v_jobs text[];
   v_limits json[];
+  v_steps json;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(node_lock(), p_node);
   SELECT data_versions, types.* INTO v_versions, v_limited_types, v_types
@@ -106,6 +107,14 @@ BEGIN
   v_taken := take_jobs(p_node, p_claim, v_versions, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts);
   v_large := v_large || v_taken.large;
 
+  -- A lone job that has been woken gets its steps now, which saves it a round trip.
+  IF v_taken.count = 1 AND strpos(v_taken.jobs, '"parked": "') > 0 AND v_limited_lanes IS NULL THEN
+    v_steps := collect_steps(
+      ARRAY[p_tenants[substr(split_part(v_taken.jobs, ',', 1), 2)::int + 1]], ARRAY[split_part(v_taken.jobs, ',', 2)::bigint],
+      ARRAY[p_node], ARRAY[p_claim], '{NULL}'
+    );
+  END IF;
+
   IF v_large IS NOT NULL THEN
     SELECT v_large[:count(*)],
            string_agg(
@@ -121,7 +130,7 @@ BEGIN
 
   RETURN NEXT concat(
     '{', v_stores, ',"types":[', v_types, '],"limits":[', array_to_string(v_limits, ','), '],"large":[', v_sent,
-    '],"jobs":[', array_to_string(v_jobs || v_taken.jobs, ','), ']}'
+    '],"jobs":[', array_to_string(v_jobs || v_taken.jobs, ','), ']', ',"steps":' || v_steps, '}'
   );
   IF v_large IS NOT NULL THEN
     RETURN QUERY

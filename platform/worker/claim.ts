@@ -5,6 +5,7 @@ import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { addArguments, type Added, NEW_JOBS, type NewJobs } from '../queue/add-jobs.js';
 import type { JobMeta } from '../queue/job-meta.js';
+import type { CollectedRows } from './step-routines.js';
 
 /** The ready jobs of one store, type and priority. */
 export interface LaneKey {
@@ -40,6 +41,8 @@ export interface Claimed {
   /** For each request that is subject to limits: the one that held it back, if any, and for how long. */
   limits: [request: number, heldBy: LimitName | null, waitMs: number | null][];
   jobs: ClaimedRow[];
+  /** The steps of its only job, if that has been woken. */
+  steps?: CollectedRows;
   /** By job, the large data that fitted in the claim, and how the job's parent ended. */
   large: Map<number, { data: string; parent: JobMeta['parent'] }>;
 }

@@ -12,6 +12,8 @@ import type { Membership } from './membership.js';
 /** Whoever runs what is claimed. */
 export interface Taker {
   freeLoad(): number;
+  /** For how long after a claim the next one can wait, so that it takes more jobs at once. */
+  patienceMs(): number;
   take(jobs: HeldJob[]): void;
   handBack(job: HeldJob): void;
 }
@@ -22,6 +24,7 @@ export class Claimer {
   readonly holds: Holds;
   private claims = 0;
   private isClaiming = false;
+  private claimedAt = 0;
   /** A claim that failed here, and may still have been committed. */
   private inDoubt: { node: number; claim: number } | undefined;
 
@@ -65,6 +68,8 @@ export class Claimer {
     this.inDoubt = undefined;
 
     const restMs = this.holds.releaseDue();
+    const pauseMs = this.claimedAt + this.taker.patienceMs() - performance.now();
+    if (pauseMs > 0) return Math.min(pauseMs, restMs);
     const node = this.membership.id;
     const requests = node === undefined ? [] : this.backlog.plan(this.taker.freeLoad());
     if (node === undefined || requests.length === 0) return restMs;
@@ -92,6 +97,7 @@ export class Claimer {
       throw error;
     } finally {
       this.isClaiming = false;
+      this.claimedAt = performance.now();
     }
   }
 
@@ -118,6 +124,7 @@ export class Claimer {
       if (large === undefined) this.taker.handBack(job);
       else jobs.push(job);
     }
+    if (claimed.steps && jobs[0]) jobs[0].claimedSteps = claimed.steps;
     const limits = new Map(claimed.limits.map((limit) => [limit[0], limit]));
     requests.forEach((request, index) => {
       const { lane } = request;

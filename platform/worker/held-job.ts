@@ -4,6 +4,7 @@ import type { JobMeta } from '../queue/job-meta.js';
 import type { ClaimedRow } from './claim.js';
 import type { Lane } from './lane.js';
 import type { Attempt } from './settle.js';
+import type { CollectedRows } from './step-routines.js';
 
 /** A job that this node has claimed. */
 export class HeldJob extends QueuedRun implements Attempt {
@@ -21,6 +22,8 @@ export class HeldJob extends QueuedRun implements Attempt {
   repliesAwaited = 0;
   /** Resolves when the progress and log lines that it has given so far are stored. */
   notesWritten: Promise<unknown> | undefined = undefined;
+  /** Its stored steps, if they came with the claim. */
+  claimedSteps: CollectedRows | undefined = undefined;
   /** Called when the node is done with it. */
   onEnd: (() => void) | undefined = undefined;
 

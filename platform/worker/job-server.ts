@@ -19,6 +19,12 @@ import { Runner, type RunSettings } from './runner.js';
 import { isSuspect, Suspects } from './suspects.js';
 import { Sweeper } from './sweeper.js';
 
+/**
+ * Jobs with steps end a few at a time, after each write of steps. A claim and a settle for each few would cost more than
+ * the steps do, so while the slots have work in hand, those wait this long for more.
+ */
+const STEPS_PATIENCE_MS = 8;
+
 /** The settings that a job server depends on. */
 export interface ServerSettings extends RunSettings, HeartbeatSettings {
   readonly concurrency: number;
@@ -51,6 +57,8 @@ export class JobServer {
   private readonly writer: OutcomeWriter;
   private readonly whileBlocked: HeartbeatThread;
   private stopping = false;
+  /** Whether the latest job to end had steps. */
+  private isRunningSteps = false;
 
   constructor(
     { engine, polls, database, makerFor, membership, types, surroundings }: ServerParts,
@@ -67,12 +75,17 @@ export class JobServer {
     this.promoter = new Promoter(polls, settings);
     const taker = {
       freeLoad: () => (this.writer.isBehind ? 0 : this.runner.slots.freeLoad - this.suspects.reservedLoad),
+      patienceMs: () => this.patienceMs(),
       take: (jobs: HeldJob[]) => this.take(jobs),
       handBack: (job: HeldJob) => this.writer.add(job, RELEASED),
     };
     this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);
     this.runner = new Runner({ database, makerFor }, surroundings, settings, this.keptSlots, {
-      ended: (job, outcome) => this.writer.add(job, outcome),
+      ended: (job, outcome) => {
+        this.isRunningSteps = job.stepRun !== undefined;
+        const isAwaited = job.lane.isLimited || job.meta?.order !== undefined;
+        this.writer.add(job, outcome, isAwaited ? 0 : this.patienceMs());
+      },
       roomFreed: (lane) => {
         if (lane?.isLimited) this.claimer.holds.jobEnded(lane);
         this.claimer.loop.wake();
@@ -149,6 +162,10 @@ export class JobServer {
     await endsWithin(this.writer.flush(), until(1));
     void this.writer.stop();
     await this.whileBlocked.stop();
+  }
+
+  private patienceMs(): number {
+    return this.isRunningSteps && this.runner.slots.isStocked ? STEPS_PATIENCE_MS : 0;
   }
 
   private take(jobs: HeldJob[]): void {

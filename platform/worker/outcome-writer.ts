@@ -46,14 +46,16 @@ export class OutcomeWriter {
     return this.unwrittenSize > WRITE_LIMIT.max;
   }
 
-  add({ tenant, id, claim, node, lane }: HeldJob, outcome: Outcome): void {
+  /** The outcome may wait for `withinMs`, to share a write with those that follow. */
+  add({ tenant, id, claim, node, lane }: HeldJob, outcome: Outcome, withinMs = 0): void {
     this.enqueue({ attempt: { tenant, id, claim, node }, lane, outcome });
-    this.loop.wake();
+    this.loop.wake(withinMs);
   }
 
   /** Resolves when every outcome added so far is committed, or found to be locked. */
   flush(): Promise<void> {
     if (this.unwritten.length === 0) return Promise.resolve();
+    this.loop.wake();
     return new Promise((resolve) =>
       this.flushes.push({ upTo: this.written + this.unwritten.length, resolve }),
     );
@@ -81,6 +83,7 @@ export class OutcomeWriter {
     const otherNode = endings.findIndex(({ attempt }) => attempt.node !== node);
     if (otherNode !== -1) endings.length = otherNode;
 
+    const hasMore = endings.length < this.unwritten.length;
     await this.settleUnlocked(node, endings);
 
     this.unwritten.splice(0, endings.length);
@@ -88,7 +91,7 @@ export class OutcomeWriter {
     for (const ending of endings) this.unwrittenSize -= WRITE_LIMIT.sizeOf(ending);
     while (this.flushes[0] && this.flushes[0].upTo <= this.written) this.flushes.shift()!.resolve();
     this.onWritten(endings.map(({ lane }) => lane));
-    return this.unwritten.length + this.locked.length > 0 ? 0 : Infinity;
+    return hasMore || this.locked.length > 0 ? 0 : Infinity;
   }
 
   private async settleUnlocked(node: number, endings: Ending[]): Promise<void> {

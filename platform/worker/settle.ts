@@ -50,8 +50,12 @@ export const ATTEMPTS = { tenants: 'int[]', ids: 'bigint[]', nodes: 'int[]', cla
 
 /** Values for {@link ATTEMPTS}. */
 export function fences(attempts: readonly Attempt[]) {
-  const each = (part: keyof Attempt) => attempts.map((attempt) => attempt[part]);
-  return { tenants: each('tenant'), ids: each('id'), nodes: each('node'), claims: each('claim') };
+  return {
+    tenants: attempts.map(({ tenant }) => tenant),
+    ids: attempts.map(({ id }) => id),
+    nodes: attempts.map(({ node }) => node),
+    claims: attempts.map(({ claim }) => claim),
+  };
 }
 
 /** `locked` means that an open transaction holds the job's row. */

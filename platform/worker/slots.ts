@@ -37,6 +37,7 @@ export class Slots {
   private readonly withWaiting = new Rotation<TenantShare>();
   private readonly mostForOneTenant: number;
   private load = 0;
+  private held = 0;
   private sliceEndsAt = Infinity;
 
   constructor(
@@ -57,6 +58,11 @@ export class Slots {
     return this.concurrency * SLOT - this.load;
   }
 
+  /** Whether enough jobs are prefetched to keep the slots busy for a while. */
+  get isStocked(): boolean {
+    return this.held - this.started.length >= this.concurrency / 2;
+  }
+
   get isEmpty(): boolean {
     return this.load === 0;
   }
@@ -64,6 +70,7 @@ export class Slots {
   /** Starts as many of the jobs as there is room for. The rest wait. */
   add(jobs: readonly HeldJob[]): void {
     const now = performance.now();
+    this.held += jobs.length;
     for (const job of jobs) {
       const { share } = job.lane;
       job.since = now;
@@ -192,6 +199,7 @@ export class Slots {
   }
 
   private leave(job: HeldJob, outcome: Outcome): void {
+    this.held -= 1;
     this.setLoad(job, 0);
     this.work.ended(job, outcome);
   }

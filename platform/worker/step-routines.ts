@@ -28,6 +28,9 @@ interface Fenced {
   fences: Reply['fence'][];
 }
 
+/** What `collect_steps` gives. */
+export type CollectedRows = Fenced & { steps: unknown[][][]; hints: Hint[] };
+
 /** The members of {@link StoredStep}, in the order that `step_for_replay` gives them. */
 const MEMBERS = [
   'name',
@@ -47,14 +50,14 @@ const MEMBERS = [
 
 const write = defineRoutine('write_steps', {
   ...ATTEMPTS,
-  marks: 'text[]?',
+  marks: 'text[] of words?',
   names: 'text of lines',
   nos: 'int[]',
   turns: 'int[]',
   states: 'text[] of words',
   attempts: 'int[]',
   ranMs: 'float8[]',
-  delays: 'float8[]',
+  delays: 'float8[]?',
   undoable: 'boolean[]?',
   details: 'text of lines',
 }).returning<Fenced & { outdated: number[] | null }>();
@@ -76,9 +79,9 @@ const holdNew = defineRoutine('hold_new_steps', { ...ATTEMPTS, names: 'text[]' }
   Fenced & { isNew: boolean[] }
 >();
 
-const collect = defineRoutine('collect_steps', { ...ATTEMPTS, turns: 'int[]' }).returning<
-  Fenced & { steps: unknown[][][]; hints: Hint[] }
->({ announce: ({ hints }) => hints });
+const collect = defineRoutine('collect_steps', { ...ATTEMPTS, turns: 'int[]' }).returning<CollectedRows>({
+  announce: ({ hints }) => hints,
+});
 
 export const wakeToLinger = defineRoutine('wake_to_linger', {
   tenant: 'int',
@@ -88,26 +91,37 @@ export const wakeToLinger = defineRoutine('wake_to_linger', {
 
 const attemptsOf = (entries: readonly Entry<object>[]) => fences(entries.map(({ attempt }) => attempt));
 
-/** An entry with no step writes only its mark. */
+/** Stands for the step of an entry that writes only its mark. */
+const NO_STEP = {
+  name: '-',
+  no: 0,
+  state: 'none',
+  attempts: 0,
+  detail: '',
+  ranMs: 0,
+  turn: undefined,
+  delayMs: undefined,
+  isUndoable: false,
+};
+
 export async function writeSteps(
   session: Session,
   entries: readonly Entry<{ step: StepWrite | undefined }>[],
   marks: readonly (Mark | null)[],
 ): Promise<Reply[]> {
-  const each = <Name extends keyof StepWrite>(name: Name) => entries.map(({ step }) => step?.[name]);
-  const undoable = each('isUndoable');
+  const steps = entries.map(({ step }) => step ?? NO_STEP);
   const answer = await session.call(write, {
     ...attemptsOf(entries),
-    marks: marks.some(Boolean) ? marks : null,
-    names: each('name').map((name) => name ?? '-'),
-    nos: each('no'),
-    turns: each('turn'),
-    states: each('state').map((state) => state ?? 'none'),
-    attempts: each('attempts'),
-    ranMs: each('ranMs').map((ms) => Math.round(ms ?? 0)),
-    delays: each('delayMs'),
-    undoable: undoable.includes(true) ? undoable : null,
-    details: each('detail').map((detail) => detail ?? ''),
+    marks: marks.some(Boolean) ? marks.map((mark) => mark ?? 'NULL') : null,
+    names: steps.map((step) => step.name),
+    nos: steps.map((step) => step.no),
+    turns: steps.map((step) => step.turn),
+    states: steps.map((step) => step.state),
+    attempts: steps.map((step) => step.attempts),
+    ranMs: steps.map((step) => step.ranMs),
+    delays: steps.some((step) => step.delayMs !== undefined) ? steps.map((step) => step.delayMs) : null,
+    undoable: steps.some((step) => step.isUndoable) ? steps.map((step) => step.isUndoable) : null,
+    details: steps.map((step) => step.detail),
   });
   return answer.fences.map((fence, index) => ({
     now: answer.now,
@@ -175,15 +189,17 @@ export function beginInvocations(
 }
 
 export async function collectSteps(session: Session, entries: readonly Entry<{ turn: number | null }>[]) {
-  const answer = await session.call(collect, {
-    ...attemptsOf(entries),
-    turns: entries.map(({ turn }) => turn),
-  });
-  const stepFrom = (row: unknown[]) =>
-    Object.fromEntries(MEMBERS.map((name, index) => [name, row[index]])) as unknown as StoredStep;
-  return answer.fences.map((fence, index) => ({
-    fence,
-    now: answer.now,
-    steps: answer.steps[index]!.map(stepFrom),
-  }));
+  return readCollected(
+    await session.call(collect, { ...attemptsOf(entries), turns: entries.map(({ turn }) => turn) }),
+  );
+}
+
+export function readCollected({ fences: states, now, steps }: CollectedRows) {
+  return states.map((fence, index) => ({ fence, now, steps: steps[index]!.map(stepFrom) }));
+}
+
+function stepFrom(row: unknown[]): StoredStep {
+  const step: Record<string, unknown> = {};
+  MEMBERS.forEach((name, index) => (step[name] = row[index]));
+  return step as unknown as StoredStep;
 }

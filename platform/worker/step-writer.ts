@@ -8,6 +8,7 @@ import {
   type Receipt,
   type StepStore,
   type StepWrite,
+  type StoredStep,
   type UndoWrite,
 } from '../execution/steps/step-store.js';
 import type { NewJobs } from '../queue/add-jobs.js';
@@ -23,6 +24,7 @@ import {
   collectSteps,
   type Entry,
   type Mark,
+  readCollected,
   type Reply,
   wakeToLinger,
   type WaitEntry,
@@ -104,7 +106,10 @@ class JobSteps implements StepStore {
     return this.storedMark === 'waits' || this.storedMark === this.neededMark ? null : this.neededMark;
   }
 
-  collect(turn: number | null) {
+  async collect(turn: number | null) {
+    const { claimedSteps } = this.attempt;
+    if (turn === null && claimedSteps)
+      return readCollected(claimedSteps)[0] as Receipt & { steps: StoredStep[] };
     return this.repeat(() => this.writer.collections.add({ attempt: this.attempt, turn }), { steps: [] });
   }
 

@@ -1,5 +1,5 @@
 -- Whatever commits a change that others may be waiting for also appends a follow-up, and takes no lock for it.
--- A pass carries them out afterwards, for many stores at once, under each store's workflow lock. Nothing else takes
+-- A pass carries them out afterwards, for many stores at once, under each store's workflow lock. Nothing waits for
 -- that lock. A pass skips locked rows and asks to be repeated, so an open transaction delays only its own jobs.
 --
 --   cancel           ids: cancel these running jobs
@@ -89,7 +89,7 @@ BEGIN
   LOOP
     v_hints := v_hints || CASE v.kind
       WHEN 'parent' THEN release_children(v.tenants, v.ids) || answer_invocations(v.tenants, v.ids)
-      WHEN 'event' THEN mark_events(v.tenants, v.ids)
+      WHEN 'event' THEN mark_events(v.tenants, v.ids, NULL)
       WHEN 'steps' THEN answer_waits(v.tenants, v.ids)
       WHEN 'order' THEN give_turns(v.tenants, v.keys)
       WHEN 'count' THEN add_counts(p_taken)

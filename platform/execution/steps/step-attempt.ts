@@ -11,15 +11,28 @@ const IDLE_MS = 1000;
 
 const enclosing = new AsyncLocalStorage<StepAttempt>();
 let working = 0;
+let wasUsed = false;
 let idleTimer: NodeJS.Timeout | undefined;
+
+function turnOffIfIdle(): void {
+  if (working === 0 && !wasUsed) {
+    enclosing.disable();
+    clearInterval(idleTimer);
+    idleTimer = undefined;
+  }
+  wasUsed = false;
+}
 
 /** What a piece of work returned or threw. */
 export type WorkEnding = { readonly value: unknown } | { readonly error: unknown };
 
 /** Names a step's work, or its undo, among all that any job does. */
 export interface WorkId {
-  readonly job: { readonly tenantId: string; readonly id: number };
-  readonly jobTypeId: string;
+  readonly job: {
+    readonly tenantId: string;
+    readonly id: number;
+    readonly served: { readonly loaded: { readonly id: string } };
+  };
   readonly name: string;
   readonly round: number;
   readonly isUndo: boolean;
@@ -34,11 +47,11 @@ class LazyContext implements StepContext {
   }
 
   get idempotencyKey() {
-    const { job, jobTypeId, name, round, isUndo } = this.#of.id;
-    return hash('sha256', JSON.stringify([job.tenantId, jobTypeId, job.id, name, round, isUndo])).slice(
-      0,
-      32,
-    );
+    const { job, name, round, isUndo } = this.#of.id;
+    return hash(
+      'sha256',
+      JSON.stringify([job.tenantId, job.served.loaded.id, job.id, name, round, isUndo]),
+    ).slice(0, 32);
   }
 
   get signal() {
@@ -76,20 +89,27 @@ export class StepAttempt extends Interruption {
   }
 
   /** As with a job, work that outlasts its timeout has failed, and is given up if it also outlasts the grace time. */
-  async run(work: (context: StepContext) => unknown, limits: Limits): Promise<WorkEnding> {
+  async run(
+    work: (context: StepContext) => unknown,
+    limits: Limits,
+    underWay: Set<StepAttempt>,
+  ): Promise<WorkEnding> {
+    underWay.add(this);
     this.isWorking = true;
     working += 1;
+    wasUsed = true;
+    idleTimer ??= setInterval(turnOffIfIdle, IDLE_MS).unref();
     try {
-      const start = () => enclosing.run(this, async () => work(new LazyContext(this)));
-      return { value: await (limits.timeoutMs === Infinity ? start() : this.within(limits, start)) };
+      const start = () => enclosing.run(this, () => Promise.resolve(work(new LazyContext(this))));
+      return {
+        value: await (limits.timeoutMs === Infinity ? start() : this.within(limits, async () => start())),
+      };
     } catch (error) {
       return { error };
     } finally {
+      underWay.delete(this);
       this.isWorking = false;
-      if ((working -= 1) === 0) {
-        idleTimer ??= setTimeout(() => working === 0 && enclosing.disable(), IDLE_MS).unref();
-        idleTimer.refresh();
-      }
+      working -= 1;
     }
   }
 

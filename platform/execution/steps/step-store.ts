@@ -38,10 +38,10 @@ export interface StepWrite {
   /** The result's JSON if it has succeeded, otherwise the error's, or nothing. */
   readonly detail: string;
   /** Once it has succeeded or failed. */
-  readonly turn?: number;
+  readonly turn: number | undefined;
   /** Until the next attempt. */
-  readonly delayMs?: number;
-  readonly isUndoable?: boolean;
+  readonly delayMs: number | undefined;
+  readonly isUndoable: boolean;
 }
 
 /** How an attempt at a step's undo has gone. */

@@ -3,11 +3,11 @@ import type { StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
 import type { Outcome } from '../outcome.js';
-import type { WorkEnding } from './step-attempt.js';
+import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
 import { type Begin, StepRun } from './step-run.js';
 import type { StoredStep } from './step-store.js';
-import { failureOf, isCutShort, newAttempt, perform } from './work.js';
+import { failureOf, isCutShort, perform } from './work.js';
 
 /** The job ends as it was going to before its steps were undone. */
 const UNDONE: Outcome = { kind: 'failed', detail: '', delayMs: null };
@@ -88,7 +88,7 @@ export class UndoRun extends StepRun {
     if (job.abortReason) throw job.abortReason;
 
     const { undo, ...options } = this.options.get(name) ?? {};
-    const attempt = newAttempt(this, { name, round, isUndo: true }, (step.undoAttempts ?? 0) + 1);
+    const attempt = new StepAttempt({ job, name, round, isUndo: true }, (step.undoAttempts ?? 0) + 1);
     const ending = undo
       ? await perform(this, attempt, (context) => undo(resultOf(step), context), options)
       : { error: this.notReached(name) };

@@ -1,14 +1,15 @@
 import type { Knex } from 'knex';
 import { isStoreJobsError, StoreJobsError } from '../../contract/errors.js';
 import type { StepContext, StepOptions } from '../../contract/steps.js';
+import type { StoredError } from '../../queue/stored-error.js';
 import { show } from '../../support/text.js';
 import { storableResult } from '../storable.js';
-import type { StepAttempt } from './step-attempt.js';
+import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall } from './step-host.js';
 import type { StepRun } from './step-run.js';
 import type { Receipt, StepWrite, StoredStep } from './step-store.js';
 import type { Turn } from './turns.js';
-import { failureOf, isCutShort, newAttempt, perform } from './work.js';
+import { failureOf, isCutShort, perform } from './work.js';
 
 /** A step is stored as running only once it has taken this long, so that a quick one costs one write. */
 const SHOWN_AFTER_MS = 250;
@@ -38,17 +39,21 @@ export class WorkStep {
 
   async begin(stored: StoredStep | undefined): Promise<void> {
     const { run, call, options } = this;
-    const id = { name: call.name, round: stored?.round ?? 0, isUndo: false };
     let used = (stored?.attempts ?? 0) - (stored?.state === 'running' ? 1 : 0);
     if (stored?.state === 'retrying' && stored.wakeAt! > run.now && !(await this.pause(stored.wakeAt!)))
       return;
     if (options.transaction && !run.accepts(await run.host.store.prepareForTransaction())) return;
 
     while (run.mayStartWork) {
-      const attempt = newAttempt(run, id, used + 1);
+      const attempt = new StepAttempt(
+        { job: run.host.job, name: call.name, round: stored?.round ?? 0, isUndo: false },
+        used + 1,
+      );
       this.startedAt = performance.now();
       try {
-        return await this.succeed(attempt);
+        return await (options.transaction
+          ? this.succeedIn(options.transaction, attempt)
+          : this.succeed(attempt));
       } catch (thrown) {
         if (this.turn) run.turns.fill(this.turn);
         if (thrown === CUT_SHORT) break;
@@ -56,18 +61,9 @@ export class WorkStep {
           return void run.accepts({ fence: 'lost', now: 0 });
         const { error, attempts, delayMs } = failureOf(run, attempt, thrown, options.retry);
         const detail = JSON.stringify(error);
-        if (delayMs === undefined) {
-          const receipt = await run.host.store.write(this.final('failed', attempts, detail));
-          return this.give(receipt, {
-            state: 'failed',
-            result: null,
-            error: JSON.parse(detail) as typeof error,
-          });
-        }
-        const receipt = await run.host.store.write({
-          ...this.progress('retrying', attempts, detail),
-          delayMs,
-        });
+        const write = this.report(delayMs === undefined ? 'failed' : 'retrying', attempts, detail, delayMs);
+        const receipt = await run.host.store.write(write);
+        if (delayMs === undefined) return this.give(receipt, write);
         if (!run.accepts(receipt)) return;
         used = attempts;
         run.retryError = detail;
@@ -78,49 +74,41 @@ export class WorkStep {
 
   /** Makes one attempt and stores its result, or throws what the work threw. */
   private async succeed(attempt: StepAttempt): Promise<void> {
-    const { store } = this.run.host;
-    const { transaction } = this.options;
-    let write!: StepWrite;
-    const workIn = async (open: Knex.Transaction) => {
-      attempt.transaction = open;
-      return store.writeIn(open, (write = await this.attempt(attempt)));
-    };
-    let receipt: Receipt;
-    if (transaction === undefined) {
-      receipt = await store.write((write = await this.showingItRun(attempt)));
-    } else if (isOpenTransaction(transaction)) {
-      receipt = await workIn(transaction);
-      this.holdUntilEnded(transaction);
-    } else {
-      receipt = await transaction.transaction(workIn);
-    }
-    this.give(receipt, { state: 'succeeded', result: write.detail || null, error: null });
-  }
-
-  private async showingItRun(attempt: StepAttempt): Promise<StepWrite> {
+    const { run } = this;
     let showing: Promise<unknown> | undefined;
-    const show = () => {
-      const writing = this.run.host.store.write(this.progress('running', attempt.attempt, ''));
-      showing = writing.then(
-        (receipt) => this.run.accepts(receipt),
-        () => {},
-      );
-    };
-    const timer = setTimeout(show, SHOWN_AFTER_MS);
-    try {
-      return await this.attempt(attempt);
-    } finally {
-      clearTimeout(timer);
-      if (showing) await showing;
-    }
+    const timer = setTimeout(() => (showing = this.showRunning(attempt)), SHOWN_AFTER_MS);
+    const ending = await perform(run, attempt, this.work, this.options);
+    clearTimeout(timer);
+    if (showing) await showing;
+    const write = this.success(attempt, ending);
+    this.give(await run.host.store.write(write), write);
   }
 
-  private async attempt(attempt: StepAttempt): Promise<StepWrite> {
-    const ending = await perform(this.run, attempt, this.work, this.options);
-    const isUndoable = this.options.undo !== undefined;
-    if (isCutShort(this.run, attempt, ending, isUndoable)) throw CUT_SHORT;
+  /** {@link succeed}, in a transaction. That may keep to one snapshot, so the step is not stored as running beside it. */
+  private async succeedIn(given: Knex | Knex.Transaction, attempt: StepAttempt): Promise<void> {
+    let write!: StepWrite;
+    const workIn = async (transaction: Knex.Transaction) => {
+      attempt.transaction = transaction;
+      write = this.success(attempt, await perform(this.run, attempt, this.work, this.options));
+      return this.run.host.store.writeIn(transaction, write);
+    };
+    const receipt = await (isOpenTransaction(given) ? workIn(given) : given.transaction(workIn));
+    if (isOpenTransaction(given)) this.holdUntilEnded(given);
+    this.give(receipt, write);
+  }
+
+  private showRunning({ attempt }: StepAttempt): Promise<unknown> {
+    const writing = this.run.host.store.write(this.report('running', attempt, ''));
+    return writing.then(
+      (receipt) => this.run.accepts(receipt),
+      () => {},
+    );
+  }
+
+  private success(attempt: StepAttempt, ending: WorkEnding): StepWrite {
+    if (isCutShort(this.run, attempt, ending, this.options.undo !== undefined)) throw CUT_SHORT;
     if ('error' in ending) throw ending.error;
-    return { ...this.final('succeeded', attempt.attempt, this.storable(ending.value)), isUndoable };
+    return this.report('succeeded', attempt.attempt, this.storable(ending.value));
   }
 
   /** A result that cannot be kept fails the step for good. Its work is done, and another attempt would do it again. */
@@ -139,26 +127,28 @@ export class WorkStep {
     throw Object.assign(new StoreJobsError('data_too_large', message), { retryable: false });
   }
 
-  private progress(state: StepWrite['state'], attempts: number, detail: string): StepWrite {
+  /** A step that has ended takes the next turn. */
+  private report(state: StepWrite['state'], attempts: number, detail: string, delayMs?: number): StepWrite {
+    this.turn = state === 'succeeded' || state === 'failed' ? this.run.turns.reserve() : undefined;
     return {
       name: this.call.name,
       no: this.no,
       state,
       attempts,
       detail,
-      ranMs: performance.now() - this.startedAt,
+      ranMs: Math.round(performance.now() - this.startedAt),
+      turn: this.turn?.turn,
+      delayMs,
+      isUndoable: state === 'succeeded' && this.options.undo !== undefined,
     };
   }
 
-  private final(state: 'succeeded' | 'failed', attempts: number, detail: string): StepWrite {
-    this.turn = this.run.turns.reserve();
-    return { ...this.progress(state, attempts, detail), turn: this.turn.turn };
-  }
-
-  private give(receipt: Receipt, outcome: Pick<StoredStep, 'state' | 'result' | 'error'>): void {
+  private give(receipt: Receipt, { state, detail }: StepWrite): void {
     const { run, call } = this;
+    const [result, error] =
+      state === 'failed' ? [null, JSON.parse(detail) as StoredError] : [detail || null, null];
     if (run.accepts(receipt))
-      run.turns.fill(this.turn!, () => run.answer(call, { kind: 'run', data: null, ...outcome }));
+      run.turns.fill(this.turn!, () => run.answer(call, { kind: 'run', state, result, error, data: null }));
   }
 
   /** False if the step cannot go on in this run, because the next attempt needs a new transaction. */

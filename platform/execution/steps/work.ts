@@ -3,7 +3,7 @@ import { isOutage } from '../../database/database-errors.js';
 import type { StoredError } from '../../queue/stored-error.js';
 import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from '../backoff.js';
 import { storableError } from '../storable.js';
-import { StepAttempt, type WorkEnding, type WorkId } from './step-attempt.js';
+import type { StepAttempt, WorkEnding } from './step-attempt.js';
 import type { StepRun } from './step-run.js';
 
 /** What a failed attempt at a step's work, or at its undo, means. */
@@ -15,24 +15,15 @@ export interface Failure {
   readonly delayMs: number | undefined;
 }
 
-/** The next attempt at a step's work or undo. */
-export function newAttempt(run: StepRun, work: Pick<WorkId, 'name' | 'round' | 'isUndo'>, attempt: number) {
-  const { job } = run.host;
-  return new StepAttempt({ job, jobTypeId: job.served.loaded.id, ...work }, attempt);
-}
-
 /** Runs the work through the middleware, within its timeout, and with a signal that follows the job's. */
-export async function perform(
+export function perform(
   run: StepRun,
   attempt: StepAttempt,
   work: (context: StepContext) => unknown,
   { timeoutMs = Infinity }: Pick<StepOptions, 'timeoutMs'>,
 ): Promise<WorkEnding> {
   const limits = { timeoutMs, abortGraceMs: run.host.settings.abortGraceMs };
-  run.attempts.add(attempt);
-  const ending = await attempt.run((context) => run.host.through(attempt, () => work(context)), limits);
-  run.attempts.delete(attempt);
-  return ending;
+  return attempt.run((context) => run.host.through(attempt, () => work(context)), limits, run.attempts);
 }
 
 /**

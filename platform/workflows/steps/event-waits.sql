@@ -41,17 +41,30 @@ BEGIN
   );
 END $$;
 
--- Publishing outside a caller's transaction holds this lock, shared, and asks for marks only in stores that have shapes.
--- A store's first shape waits for it, so every event is either committed before that, or asks.
+-- Publishing outside a caller's transaction holds this lock, shared, and goes by the shapes that it sees. A new shape waits
+-- for it, so every event is either committed before that, or sees the shape.
 CREATE FUNCTION shapes_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT hashtext('storejobs.shapes')
 $$;
 
 -- For add_events: asks for its events to be marked. A caller's transaction may commit long after, so it always asks.
+-- A lone event with no follow-up ahead of it is dealt with at once, under the lock that a pass would take.
 CREATE FUNCTION ask_for_marks(p_calls json[], p_commits_later boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  c_most_woken CONSTANT int := 10;
+  v_lone_tenant int := CASE WHEN cardinality(p_calls) = 1 THEN p_calls[1] ->> 0 END;
+  v_is_idle boolean;
 BEGIN
-  IF NOT p_commits_later AND NOT EXISTS (SELECT FROM wait_shapes) THEN
-    RETURN '[]';
+  IF NOT p_commits_later THEN
+    SELECT v_lone_tenant IS NOT NULL
+      AND NOT EXISTS (SELECT FROM follow_ups WHERE no > (SELECT last_value - 200 FROM follow_ups_no_seq))
+    INTO v_is_idle
+    FROM wait_shapes WHERE tenant BETWEEN coalesce(v_lone_tenant, 0) AND coalesce(v_lone_tenant, 2147483647) LIMIT 1;
+    IF NOT FOUND THEN
+      RETURN '[]';
+    ELSIF v_is_idle AND pg_try_advisory_xact_lock(workflow_lock(), v_lone_tenant) THEN
+      RETURN mark_events(ARRAY[v_lone_tenant], ARRAY[(p_calls[1] ->> 1)::bigint], c_most_woken);
+    END IF;
   END IF;
   INSERT INTO follow_ups (tenant, kind, ids)
   SELECT tenant, 'event', array_agg(id)
@@ -63,7 +76,8 @@ BEGIN
 END $$;
 
 -- Marks committed events, and has the jobs that wait for them looked at: the first few at once, and the rest in later passes.
-CREATE FUNCTION mark_events(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+-- If they answer p_most waits or more, it leaves them all to a follow-up.
+CREATE FUNCTION mark_events(p_tenants int[], p_ids bigint[], p_most int) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   c_jobs_at_once CONSTANT int := 300;
   v record;
@@ -77,20 +91,23 @@ BEGIN
   ), marked AS (
     INSERT INTO event_marks (tenant, key, last_job, event) SELECT * FROM mark ON CONFLICT DO NOTHING
   ), waiting AS MATERIALIZED (
-    SELECT tenant, job, (row_number() OVER () - 1) / c_jobs_at_once AS part
+    SELECT tenant, job, waits, (row_number() OVER () - 1) / c_jobs_at_once AS part
     FROM (
-      SELECT DISTINCT m.tenant, w.job FROM (SELECT tenant, key, max(last_job) AS last_job FROM mark GROUP BY 1, 2) m,
-        LATERAL (SELECT job FROM event_waits WHERE tenant = m.tenant AND key = m.key AND job <= m.last_job OFFSET 0) w
+      SELECT m.tenant, w.job, count(*) AS waits FROM (SELECT tenant, key, max(last_job) AS last_job FROM mark GROUP BY 1, 2) m,
+        LATERAL (SELECT job FROM event_waits WHERE tenant = m.tenant AND key = m.key AND job <= m.last_job LIMIT p_most) w
+      GROUP BY 1, 2
     ) found
   ), later AS (
     INSERT INTO follow_ups (tenant, kind, ids)
     SELECT tenant, 'steps', array_agg(job) FROM waiting WHERE part > 0 GROUP BY tenant, part
   )
   SELECT array_agg(tenant) FILTER (WHERE part = 0) AS tenants, array_agg(job) FILTER (WHERE part = 0) AS ids,
-         max(part) > 0 AS has_more
+         max(part) > 0 AS has_more, sum(waits) AS waits
   INTO v FROM waiting;
   IF v.ids IS NULL THEN
     RETURN '[]';
+  ELSIF v.waits >= p_most THEN
+    RETURN ask_follow_ups(p_tenants, 'event', p_ids, NULL, 0);
   END IF;
   RETURN answer_waits(v.tenants, v.ids) || CASE WHEN v.has_more THEN follow_up_in(0) ELSE '[]' END;
 END $$;
@@ -146,7 +163,7 @@ BEGIN
   VALUES (p_tenant, p_digest, p_exchange, p_pattern, p_headers, p_fields, ARRAY[p_type], now(), c_none, c_none)
   ON CONFLICT (tenant, digest) DO UPDATE SET used_at = now(), types = array_remove(s.types, p_type) || p_type
   RETURNING covers_job INTO v_covers;
-  IF v_shapes = 0 AND v_covers = c_none THEN
+  IF v_covers = c_none THEN
     PERFORM pg_advisory_xact_lock(shapes_lock(), 0);
   END IF;
   RETURN json_build_object('coversJob', v_covers);

@@ -9,6 +9,7 @@ import { peers } from './peers.js';
 import { plugins } from './plugins.js';
 import { scale } from './scale.js';
 import { schedules } from './schedules.js';
+import { steps } from './steps.js';
 import { upgrade } from './upgrade.js';
 import { workflows } from './workflows.js';
 
@@ -20,6 +21,7 @@ export const groups = {
   isolation,
   schedules,
   workflows,
+  steps,
   events,
   lookups,
   scale,
