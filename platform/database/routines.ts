@@ -9,6 +9,7 @@ const FOLDERS = ['platform', 'admin'];
 /**
  * Every routine runs with these. The queue's tables swing between empty and huge faster than statistics
  * can follow, so plans are made once for each connection and kept to indexes and nested loops.
+ * Setting them takes time, so a much-used routine that only other routines call is marked "inner", and inherits them.
  */
 const SETTINGS = `
   SET search_path = storejobs, pg_temp
@@ -28,7 +29,7 @@ const SOURCE = FOLDERS.flatMap((folder) =>
   .sort()
   .map((file) => readFileSync(new URL(file, ROOT), 'utf8').replaceAll('\r\n', '\n'))
   .join('\n')
-  .replaceAll('LANGUAGE plpgsql', `LANGUAGE plpgsql ${SETTINGS}`);
+  .replace(/LANGUAGE plpgsql(?! \/\* inner \*\/)/g, `$& ${SETTINGS}`);
 
 /** Tells this release's routines from any other's. It ends the name of each of them in the database. */
 export const CHECKSUM = hash('sha256', `${Object.keys(migrations).join()}\n${SOURCE}`).slice(0, 12);

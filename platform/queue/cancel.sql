@@ -1,6 +1,6 @@
 -- Removes these jobs from awaiting, and returns them. Those that are locked, or due after p_due_by, stay.
 CREATE FUNCTION take_awaiting(p_tenant int, p_ids bigint[], p_due_by timestamptz DEFAULT 'infinity')
-RETURNS SETOF job LANGUAGE plpgsql AS $$
+RETURNS SETOF job LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   RETURN QUERY DELETE FROM awaiting
     WHERE ctid = ANY (ARRAY(
@@ -13,7 +13,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION take_scheduled(p_tenant int, p_ids bigint[], p_due_by timestamptz DEFAULT 'infinity')
-RETURNS SETOF job LANGUAGE plpgsql AS $$
+RETURNS SETOF job LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   RETURN QUERY DELETE FROM scheduled
     WHERE ctid = ANY (ARRAY(
@@ -26,7 +26,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION take_ready(p_tenant int, p_ids bigint[], p_due_by timestamptz DEFAULT 'infinity')
-RETURNS SETOF job LANGUAGE plpgsql AS $$
+RETURNS SETOF job LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   RETURN QUERY DELETE FROM ready
     WHERE ctid = ANY (ARRAY(
@@ -39,7 +39,7 @@ END $$;
 
 -- Writes jobs that have been taken from where they waited to history, as cancelled. Their children are always
 -- looked at: one may be attaching right now, unseen. A job with steps may first have to be undone.
-CREATE FUNCTION end_cancelled(p_tenant int, p_jobs job[], p_reason text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION end_cancelled(p_tenant int, p_jobs job[], p_reason text) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   IF p_jobs = '{}' THEN
     RETURN '[]';

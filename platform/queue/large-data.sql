@@ -41,7 +41,7 @@ $$;
 
 -- The partition for the data of something made at this time. Only today's takes new rows, so that retention can
 -- know all of an older one's.
-CREATE FUNCTION day_for_data(p_created_at timestamptz) RETURNS int LANGUAGE plpgsql AS $$
+CREATE FUNCTION day_for_data(p_created_at timestamptz) RETURNS int LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_day int := day_of(p_created_at);
 BEGIN
@@ -50,7 +50,7 @@ END $$;
 
 -- Stores jobs' large data. An entry that has no data or no store is passed over.
 CREATE FUNCTION store_data(p_tenants int[], p_ids bigint[], p_created_at timestamptz, p_large text[])
-RETURNS void LANGUAGE plpgsql AS $$
+RETURNS void LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_day int := day_for_data(p_created_at);
 BEGIN

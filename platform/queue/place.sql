@@ -14,7 +14,7 @@ CREATE FUNCTION hint_for(
 $$;
 
 -- Puts each job in ready or scheduled, as its time says. Returns the hints.
-CREATE FUNCTION place(p_jobs job[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION place(p_jobs job[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   IF coalesce(cardinality(p_jobs), 0) = 0 THEN
     RETURN '[]';

@@ -6,7 +6,7 @@ CREATE FUNCTION take_jobs(
   p_node int, p_claim bigint, p_versions jsonb, p_limited boolean, p_first_lane int,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
   OUT jobs text, OUT count int, OUT large large_job[]
-) LANGUAGE plpgsql AS $$
+) LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   WITH taken AS (
     DELETE FROM ready

@@ -1,7 +1,7 @@
 -- Puts jobs where they must wait: in awaiting if they have a parent to wait for, an ordering key or a key to
 -- check, and otherwise in ready or scheduled. p_key_check is the follow-up that is to check the jobs' keys,
 -- or null if they are known to be free to start under them. Returns the hints.
-CREATE FUNCTION admit(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION admit(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_free job[];
 BEGIN
@@ -36,7 +36,7 @@ BEGIN
 END $$;
 
 -- Admits new jobs, and records whose children and members they are.
-CREATE FUNCTION admit_new(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION admit_new(p_jobs job[], p_key_check text) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   INSERT INTO continuations SELECT tenant, (meta ->> 'after')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'after';
   INSERT INTO batch_members SELECT tenant, (meta ->> 'batch')::bigint, id FROM unnest(p_jobs) WHERE meta ? 'batch';

@@ -33,7 +33,7 @@ END $$;
 
 -- For settle, once it holds its rows: asks for the children of these jobs to be looked at. Ids that are settled
 -- together lie close together, so one probe over all stores usually shows that none has any.
-CREATE FUNCTION note_parents(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION note_parents(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   PERFORM FROM (SELECT min(id) AS first, max(id) AS last FROM unnest(p_ids) id) ids
   WHERE EXISTS (SELECT FROM awaiting WHERE parent BETWEEN first AND last)
@@ -55,7 +55,7 @@ END $$;
 -- Those of these jobs and batches that have ended, and how. A job is "settling" if its outcome may be on its way:
 -- that settle could miss a child that has just been attached. One that can be locked will see the child.
 CREATE FUNCTION parent_endings(p_tenants int[], p_ids bigint[])
-RETURNS TABLE (tenant int, id bigint, state text, result text, error text) LANGUAGE plpgsql AS $$
+RETURNS TABLE (tenant int, id bigint, state text, result text, error text) LANGUAGE plpgsql /* inner */ AS $$
 #variable_conflict use_column
 DECLARE
   v_stores int[] := ARRAY(SELECT DISTINCT unnest(p_tenants));
@@ -91,7 +91,7 @@ $$;
 
 -- Deals with whatever waits for these jobs or batches, if they have ended. A child that runs however its parent
 -- ends is released. The others are released by success, and cancelled if the parent was cancelled or deleted.
-CREATE FUNCTION release_children(p_tenants int[], p_parents bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION release_children(p_tenants int[], p_parents bigint[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   c_most_of_a_parent CONSTANT int := 500;
   c_most CONSTANT int := 3000;

@@ -24,7 +24,7 @@ $$;
 
 -- Appends a follow-up unless it is about nothing, and returns the hints.
 CREATE FUNCTION ask_follow_up(p_tenant int, p_kind text, p_ids bigint[], p_keys text[], p_in_ms int)
-RETURNS jsonb LANGUAGE plpgsql AS $$
+RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   IF coalesce(cardinality(p_ids), cardinality(p_keys), 0) = 0 THEN
     RETURN '[]';
@@ -40,7 +40,7 @@ $$;
 
 -- ask_follow_up for several stores: p_tenants has an entry for each id, or for each key.
 CREATE FUNCTION ask_follow_ups(p_tenants int[], p_kind text, p_ids bigint[], p_keys text[], p_in_ms int)
-RETURNS jsonb LANGUAGE plpgsql AS $$
+RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   IF p_tenants IS NULL THEN
     RETURN '[]';
@@ -53,7 +53,7 @@ BEGIN
 END $$;
 
 -- Tells batches, keys, ordering keys, open waits and callers of "request" about jobs that have just gone to history.
-CREATE FUNCTION jobs_ended(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION jobs_ended(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_hints jsonb := '[]';
 BEGIN
@@ -73,7 +73,7 @@ END $$;
 
 -- Carries out the first p_most entries of each of these follow-ups, one kind at a time. What a call to keep or
 -- replace does depends on the calls before it, so those go one by one, in the order in which they were made.
-CREATE FUNCTION carry_out(p_taken follow_ups[], p_most int) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION carry_out(p_taken follow_ups[], p_most int) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v record;
   v_hints jsonb := '[]';

@@ -5,7 +5,7 @@ $$;
 
 -- Has the trigger join_line give new jobs their places when the transaction commits, which may be long after they
 -- got their ids.
-CREATE FUNCTION join_line_at_commit(p_jobs job[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION join_line_at_commit(p_jobs job[]) RETURNS void LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   INSERT INTO follow_ups (tenant, kind, ids)
   SELECT tenant, 'join', array_agg(id ORDER BY id) FROM unnest(p_jobs) WHERE meta ? 'order' GROUP BY tenant;
@@ -37,7 +37,7 @@ END $$;
 -- start. That walks the dead rows which an old snapshot keeps. But whatever such a search missed was committed after
 -- the jobs that it could see, so those may go first, and they are found from the last turn on. "seen" is that search's
 -- snapshot. "seen_to" is the newest place at that time, since a snapshot means nothing in a restored dump.
-CREATE FUNCTION give_turns(p_tenants int[], p_keys text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION give_turns(p_tenants int[], p_keys text[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_newest_place bigint := (SELECT last_value FROM job_ids);
   v_jobs job[];

@@ -76,7 +76,7 @@ export class WorkStep {
   private async succeed(attempt: StepAttempt): Promise<void> {
     const { run } = this;
     let showing: Promise<unknown> | undefined;
-    const timer = setTimeout(() => (showing = this.showRunning(attempt)), SHOWN_AFTER_MS);
+    const timer = setTimeout(() => void (showing = this.showRunning(attempt)), SHOWN_AFTER_MS);
     const ending = await perform(run, attempt, this.work, this.options);
     clearTimeout(timer);
     if (showing) await showing;

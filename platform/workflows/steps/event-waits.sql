@@ -33,7 +33,7 @@ BEGIN
 END $$;
 
 -- The values of some fields of stored data, with null for one that it lacks.
-CREATE FUNCTION values_of(p_data text, p_names text[]) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION values_of(p_data text, p_names text[]) RETURNS text[] LANGUAGE plpgsql /* inner */ STABLE AS $$
 BEGIN
   RETURN (
     WITH field AS MATERIALIZED (SELECT * FROM fields_of(p_data) WHERE name = ANY (p_names))
@@ -49,7 +49,7 @@ $$;
 
 -- For add_events: asks for its events to be marked. A caller's transaction may commit long after, so it always asks.
 -- A lone event with no follow-up ahead of it is dealt with at once, under the lock that a pass would take.
-CREATE FUNCTION ask_for_marks(p_calls json[], p_commits_later boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION ask_for_marks(p_calls json[], p_commits_later boolean) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   c_most_woken CONSTANT int := 10;
   v_lone_tenant int := CASE WHEN cardinality(p_calls) = 1 THEN p_calls[1] ->> 0 END;
@@ -77,7 +77,7 @@ END $$;
 
 -- Marks committed events, and has the jobs that wait for them looked at: the first few at once, and the rest in later passes.
 -- If they answer p_most waits or more, it leaves them all to a follow-up.
-CREATE FUNCTION mark_events(p_tenants int[], p_ids bigint[], p_most int) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION mark_events(p_tenants int[], p_ids bigint[], p_most int) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   c_jobs_at_once CONSTANT int := 300;
   v record;
@@ -127,7 +127,7 @@ CREATE FUNCTION first_event_for(s job_steps) RETURNS SETOF events LANGUAGE sql S
 $$;
 
 -- Takes a wait that has ended out of the events' way.
-CREATE FUNCTION forget_wait(s job_steps) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION forget_wait(s job_steps) RETURNS void LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_key uuid;
 BEGIN

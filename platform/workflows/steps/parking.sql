@@ -12,7 +12,7 @@ CREATE FUNCTION is_uncollected(s job_steps) RETURNS boolean LANGUAGE sql IMMUTAB
 $$;
 
 -- Parks jobs with their attempts unused. "until" is when each wakes by itself.
-CREATE FUNCTION park(p_parked step_ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION park(p_parked step_ending[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_sleeping job[];
   v_hints jsonb;
@@ -35,7 +35,7 @@ BEGIN
 END $$;
 
 -- Makes those of these jobs ready that are parked. One that is running is told to collect its answers.
-CREATE FUNCTION wake(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION wake(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_woken job[];
   v_hints jsonb;
@@ -84,7 +84,7 @@ END $$;
 -- Answers these jobs' waits from the events that have been marked, times out those that are overdue, and wakes the jobs
 -- that have something to go on with. An event goes to the wait that began last, or to the first of several that began
 -- together, so that one which has lost a race does not take it from a later one.
-CREATE FUNCTION answer_waits(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION answer_waits(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   s job_steps;
   e events;
@@ -130,7 +130,7 @@ BEGIN
 END $$;
 
 -- Asks for a look at the parked jobs whose time has passed. Returns the hints.
-CREATE FUNCTION note_overdue(p_limit int) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION note_overdue(p_limit int) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_due tid[] := ARRAY(
     SELECT ctid FROM awaiting WHERE meta ->> 'parked' = 'answer' AND run_at <= now()
@@ -148,7 +148,7 @@ BEGIN
 END $$;
 
 -- Answers the steps that have invoked these jobs, if those have ended.
-CREATE FUNCTION answer_invocations(p_tenants int[], p_children bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION answer_invocations(p_tenants int[], p_children bigint[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v record;
   v_hints jsonb;
@@ -186,7 +186,7 @@ BEGIN
   RETURN v_hints;
 END $$;
 
-CREATE FUNCTION is_invoked(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION is_invoked(p_tenant int, p_id bigint) RETURNS boolean LANGUAGE plpgsql /* inner */ STABLE AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM job_steps WHERE child = p_id AND state = 'waiting' AND tenant + 0 = p_tenant);
 END $$;

@@ -2,7 +2,7 @@
 -- to end under "undoing" in its meta, and a node replays it to run each undo.
 
 -- Deals with jobs that have steps and are not simply to be tried again: parks them, starts their undoing, or ends them.
-CREATE FUNCTION settle_stepped(p_endings step_ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION settle_stepped(p_endings step_ending[]) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_parked step_ending[] := ARRAY(SELECT e FROM unnest(p_endings) e WHERE outcome LIKE 'parked:%');
   v_ending step_ending;
@@ -49,7 +49,7 @@ BEGIN
 END $$;
 
 -- Cancels the steps that a job leaves unfinished, and with p_children, the jobs that it has invoked for itself alone.
-CREATE FUNCTION close_steps(p_tenant int, p_id bigint, p_children boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION close_steps(p_tenant int, p_id bigint, p_children boolean) RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   s job_steps;
   v_children bigint[];

@@ -10,7 +10,7 @@ $$;
 -- An entry of p_marks is added to the job's meta, with the time that the job first became due. For each attempt it says
 -- "held", "cancelled" (held, but asked to stop), "lost", or "locked" (by an open transaction, which it does not wait for).
 CREATE FUNCTION hold_attempts(p_tenants int[], p_ids bigint[], p_nodes int[], p_claims bigint[], p_marks text[])
-RETURNS text[] LANGUAGE plpgsql AS $$
+RETURNS text[] LANGUAGE plpgsql /* inner */ AS $$
 DECLARE
   v_fences text[];
 BEGIN

@@ -49,16 +49,17 @@ async function wakeUps(url, contender) {
   });
   await engine.work(24);
   const waits = [];
-  for (let n = 0; n < 300; n += 1) {
+  // The first rounds only warm the process up.
+  for (let n = 0; n < 1000; n += 1) {
     const id = await engine.begin(n);
-    await sleep(20);
+    await sleep(n < 700 ? 0 : 10);
     const started = new Promise((resolve) => (woken = resolve));
     const sentAt = performance.now();
     await engine.send(id);
     waits.push((await started) - sentAt);
   }
   await engine.close();
-  return { 'ms from the call to the woken step': median(waits) };
+  return { 'ms from the call to the woken step': median(waits.slice(700)) };
 }
 
 const parcel = ({ step, data }) =>
