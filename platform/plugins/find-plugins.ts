@@ -88,7 +88,10 @@ async function gather(
   for (const [index, source] of sources.entries()) {
     const origin = `plugins[${index}]`;
     if ((typeof source === 'string' && source.trim() !== '') || source instanceof URL) {
-      reader ??= await ModuleReader.create(baseFolder, hostModule, problems);
+      if (reader === undefined) {
+        reader = await ModuleReader.create(baseFolder, hostModule, problems);
+        for (const each of sources.filter(isIsolatedSource)) reader.keepOut(Reflect.get(each, 'source'));
+      }
       found.push(...(await reader.read(source)));
     } else if (isolate && isIsolatedSource(source)) {
       const plugins = await isolate(source, origin, problems);

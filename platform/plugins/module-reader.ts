@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { isAbsolute, join, resolve } from 'node:path';
+import { isAbsolute, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Jiti } from 'jiti';
 import { pluginsExportedBy } from './plugin-exports.js';
@@ -28,17 +28,31 @@ export class ModuleReader {
     return new ModuleReader(jiti, base, problems);
   }
 
+  /** The real paths of the sources that must not run in this process. */
+  private readonly isolated: string[] = [];
+
   private constructor(
     private readonly jiti: Jiti,
     private readonly baseFolder: string,
     private readonly problems: ProblemList,
   ) {}
 
+  /** Passes over this source in any folder that it reads, and refuses it by name. */
+  keepOut(source: unknown): void {
+    try {
+      const path = this.locate(source as string | URL)?.path;
+      if (path !== undefined) this.isolated.push(realpathSync(path));
+    } catch {
+      // Loading the isolated source says what is wrong with it.
+    }
+  }
+
   /** The plugins at a path or file URL, or else in the package of that name. */
   read(source: string | URL): Promise<Exported[]> {
     return this.reporting(String(source), async () => {
       const path = this.locate(source)?.path;
       if (path === undefined) return [];
+      if (this.isIsolated(path)) throw new Error('it is, or is part of, an isolated source. List it once');
       return (await stat(path)).isDirectory() ? this.readFolder(path) : this.readNamedFile(path);
     });
   }
@@ -97,7 +111,11 @@ export class ModuleReader {
   }
 
   private readFile(file: string): Promise<Exported[]> {
-    return this.reporting(file, () => this.import(file));
+    return this.reporting(file, async () => (this.isIsolated(file) ? [] : this.import(file)));
+  }
+
+  private isIsolated(path: string): boolean {
+    return this.isolated.some((source) => `${realpathSync(path)}${sep}`.startsWith(`${source}${sep}`));
   }
 
   private async import(file: string): Promise<Exported[]> {

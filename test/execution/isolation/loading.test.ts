@@ -6,6 +6,7 @@ import { checkSettings } from '../../../platform/host/settings.js';
 import { runJob } from '../../../platform/testing/index.js';
 import { assertLines } from '../../plugins/plugin-project.js';
 import { memoryLogger } from '../../support/platform.js';
+import { useTestPlatforms } from '../../support/test-kit.js';
 import { typeId, useFolder } from './guest-project.js';
 
 const job = (n, more = '') =>
@@ -18,6 +19,8 @@ describe('loading an isolated source', () => {
     'loops.mjs': 'for (;;);',
     'hoards.mjs': 'for (const kept = []; ; ) kept.push(Buffer.alloc(4e6, 1));',
     'mistaken.mjs': `export default [${job(1, 'timeoutMs: NaN')}, { name: 'Poller', start() {}, stop() {} }];`,
+    'mixed/own.mjs': `export default ${job(4)};`,
+    'mixed/vendor/index.mjs': `globalThis.hasLoadedGuest = true; export default ${job(5)};`,
     'host-file.json': '{}',
     'words.mjs': "export const word = 'imported';",
     'single.mjs': `
@@ -42,6 +45,7 @@ describe('loading an isolated source', () => {
     'node_modules/a-library/index.js': 'module.exports = "From a library.";',
   });
 
+  const openTestPlatform = useTestPlatforms();
   const load = (...plugins) =>
     loadHostPlugins(
       checkSettings({ database: '', baseFolder: project.folder, logger: memoryLogger(), plugins }),
@@ -87,6 +91,20 @@ describe('loading an isolated source', () => {
     ]);
   });
 
+  it('keeps it out of the node, although the folder around it is listed too', async () => {
+    const vendor = { source: './mixed/vendor', isolated: {} };
+    const [{ plugins }, twice] = await Promise.all([
+      load('./mixed', vendor),
+      problems(vendor, './mixed/vendor/index.mjs'),
+    ]);
+    assert.deepEqual(
+      plugins.map(({ name }) => name),
+      ['Job 4', 'Job 5'],
+    );
+    assertLines(twice, [/index.mjs: .*part of, an isolated source. List it once/]);
+    assert.equal(globalThis.hasLoadedGuest, undefined);
+  });
+
   it('refuses options that make no sense, and loads nothing', async () => {
     const source = './single.mjs';
     assertLines(
@@ -129,6 +147,13 @@ describe('loading an isolated source', () => {
     assert.deepEqual(result, ['imported', true, 'ERR_ACCESS_DENIED']);
     assert.deepEqual([scheduled[0].jobTypeId, scheduled[0].data], [typeId(1), { n: '1' }]);
     assert.equal(globalThis.hasLoadedGuest, undefined);
+  });
+
+  it("runs by a test platform's clock", async () => {
+    const plugins = [{ source: 'a-plugin', isolated: {} }];
+    const kit = await openTestPlatform({ plugins, baseFolder: project.folder, now: '2030-01-01T02:59Z' });
+    const [{ name, state }] = await kit.advance(3_600_000);
+    assert.deepEqual([name, state], ['Job 3', 'succeeded']);
   });
 
   it("uses the permission flags of the host's Node", () => {
