@@ -24,7 +24,7 @@ async function bundle(): Promise<GuestProgram> {
     platform: 'node',
     packages: 'external',
   });
-  await rename(outfile, main);
+  await Promise.all([rename(outfile, main), esbuild.stop()]);
   return { main, folder };
 }
 

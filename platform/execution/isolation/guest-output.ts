@@ -8,8 +8,8 @@ const LONGEST_LINE = 2000;
 /** For all the processes of a source together. */
 const LINES_PER_PERIOD = 1000;
 const PERIOD_MS = 10_000;
-/** A flood is read with rests, which slows the guest down instead of the node. */
-const REST_MS = 1;
+/** A flood is read with rests this many times as long as the reading, which slows the guest down instead of the node. */
+const REST_FACTOR = 20;
 
 /** Puts what a source's processes print in the node's log, a line at a time, and drops what comes too fast. */
 export class GuestOutput {
@@ -34,10 +34,12 @@ export class GuestOutput {
     };
     stream.setEncoding('utf8');
     stream.on('data', (chunk: string) => {
-      splitter.add(chunk).forEach(take);
-      if (this.lines <= LINES_PER_PERIOD) return;
+      const began = performance.now();
+      const lines = splitter.add(chunk);
+      lines.forEach(take);
+      if (Math.max(this.lines, lines.length) <= LINES_PER_PERIOD) return;
       stream.pause();
-      setTimeout(() => stream.resume(), REST_MS);
+      setTimeout(() => stream.resume(), (performance.now() - began) * REST_FACTOR);
     });
     stream.on('end', () => take(splitter.takeRest()));
   }

@@ -4,7 +4,7 @@ import { inCleanContext } from '../clean-context.js';
 import { abortReasons } from '../interruption.js';
 import { Guest } from './guest.js';
 import { type Death, type GuestSource, inFull } from './guest-process.js';
-import { mostShared, Placement, QUICK_MS } from './placement.js';
+import { mostShared, Placement, SLOW_MS } from './placement.js';
 import { machineTime } from './protocol.js';
 import { Suspicions } from './suspicions.js';
 import type { Task } from './task.js';
@@ -100,9 +100,7 @@ export class GuestPool {
 
   private resize(tasks: readonly Task[]): void {
     const { maxProcesses, idleMs } = this.source.isolation;
-    const slowStores = new Set(
-      tasks.flatMap((task) => (task.type.averageMs < QUICK_MS ? [] : task.tenantId)),
-    );
+    const slowStores = new Set(tasks.flatMap((task) => (task.usedMs < SLOW_MS ? [] : task.tenantId)));
     const shared = Math.min(Math.max(slowStores.size + 1, 2), mostShared(maxProcesses));
     const usable = this.guests.filter(
       ({ process, isRetiring, reservedFor, silentMs = 0 }) =>

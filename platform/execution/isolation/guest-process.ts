@@ -20,6 +20,9 @@ import {
 import type { Reaper } from './reaper.js';
 import { MEASURE_EVERY_MS, residentMb } from './resident-memory.js';
 
+/** Well under the longest string that V8 can make. */
+const MOST_UNREAD_MB = 256;
+
 /** An isolated source, ready for processes to be started from it. */
 export interface GuestSource {
   readonly command: GuestCommand;
@@ -115,6 +118,13 @@ export class GuestProcess {
   sendJson(json: string): void {
     if (this.unsent === '') process.nextTick(() => this.flush());
     this.unsent += `${json}\n`;
+  }
+
+  /** Kills it if it asks for more than it reads. The answers would pile up on the node, outside its own limit. */
+  limitUnread(): void {
+    const unread = this.unsent.length + (this.child.stdio[TO_GUEST_FD] as Writable).writableLength;
+    if (unread > Math.min(this.source.isolation.memoryMb, MOST_UNREAD_MB) * 2 ** 20)
+      this.kill(this.outOfMemory());
   }
 
   /** The first reason stands. */

@@ -37,8 +37,6 @@ export class Guest {
   idleMs = 0;
   /** How long it has owed an answer, if it does. */
   silentMs: number | undefined;
-  /** How many of its tasks it has yet to start. */
-  unstarted = 0;
   private readonly parked = new Map<number, Task>();
   private hasMissedStart = false;
   /** Whose code ran last. */
@@ -84,10 +82,13 @@ export class Guest {
     const ticket = ++this.lastTicket;
     this.tasks.set(ticket, task);
     this.idleMs = 0;
-    task.startBy = now + task.patienceMs;
-    this.unstarted += 1;
+    task.startBy = Math.ceil(now + task.patienceMs);
     task.place = {
-      post: (message) => this.process.send(['link', ticket, message]),
+      isListening: () => !this.process.isEnding,
+      post: (message) => {
+        this.process.limitUnread();
+        this.process.send(['link', ticket, message]);
+      },
       over: () => this.over(ticket, task),
     };
     this.process.sendJson(`["run",${ticket},${task.startBy},${task.order}]`);
@@ -116,7 +117,7 @@ export class Guest {
   }
 
   private handBack(ticket: number, task: Task): void {
-    this.remove(ticket, task);
+    this.remove(ticket);
     task.place = undefined;
     task.hasStarted = false;
     task.patienceMs *= 2;
@@ -165,7 +166,6 @@ export class Guest {
 
     switch (message[0]) {
       case 'starting':
-        if (!task.hasStarted && --this.unstarted === 0) this.events.changed();
         this.hasStartedAny = task.hasStarted = true;
         return;
       case 'declined':
@@ -181,7 +181,7 @@ export class Guest {
       case 'log':
         return task.jobData.log(message[2]);
       case 'link':
-        return task.receive(message[2], message[3]);
+        return this.process.isEnding ? undefined : task.receive(message[2], message[3]);
     }
   }
 
@@ -202,12 +202,11 @@ export class Guest {
   private finish(ticket: number, task: Task): void {
     const { type, startBy, patienceMs } = task;
     type.averageMs += (machineTime() - (startBy - patienceMs) - type.averageMs) * LATEST_WEIGHT;
-    this.remove(ticket, task);
+    this.remove(ticket);
   }
 
-  private remove(ticket: number, task: Task): void {
+  private remove(ticket: number): void {
     this.tasks.delete(ticket);
-    if (!task.hasStarted) this.unstarted -= 1;
     if (this.tasks.size > 0) return;
     this.reservedFor = undefined;
     this.events.changed();

@@ -67,6 +67,7 @@ export class Guests {
   /** Kills every guest, and resolves when they are gone. */
   async close(): Promise<void> {
     await Promise.all(this.pools.map((pool) => pool.close()));
+    await this.reaper.gone;
   }
 
   private async prepare(given: IsolatedSource, problems: ProblemList): Promise<GuestSource | undefined> {

@@ -17,6 +17,8 @@ export type LinkMessage =
 
 /** What one side of a link supplies. */
 export interface LinkEnd {
+  /** False if an answer is not worth encoding. */
+  isListening(): boolean;
   post(message: LinkMessage): void;
   /** Carries out a call that the other side has made by its path. */
   serve(path: readonly string[], args: unknown[]): unknown;
@@ -134,7 +136,8 @@ export class Link {
       const result = await (typeof target === 'number'
         ? this.functions.get(target)!(...args)
         : this.end.serve(target, args));
-      this.end.post(['answer', id, encode(result, `the result of ${nameOf(target)}`)]);
+      if (this.end.isListening())
+        this.end.post(['answer', id, encode(result, `the result of ${nameOf(target)}`)]);
     } catch (error) {
       this.end.post(['refusal', id, this.describe(error)]);
     }

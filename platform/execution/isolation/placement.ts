@@ -5,6 +5,9 @@ import type { Task } from './task.js';
 /** Jobs of a type that takes less than this on average are hardly ever under way when another begins to block. */
 export const QUICK_MS = 10;
 
+/** A job that has run for this long may well be under way then. */
+export const SLOW_MS = 30;
+
 /** The most guests that jobs share at one time. The others are for jobs that are kept apart, or are blocked. */
 export const mostShared = (maxProcesses: number) => Math.max(Math.floor(maxProcesses / 2), 2);
 
@@ -14,16 +17,19 @@ const hasStore = (guest: Guest, tenantId: string) =>
 /**
  * Chooses guests for one round of waiting tasks.
  *
- * Quick jobs go to one guest, where they share writes. Slow ones are spread, store by store, so that a loop holds
- * up as few other stores' jobs as can be. Two kinds get a guest to themselves: a suspect, and the jobs of a store
+ * Quick jobs go to one guest that has no slow job, where they share writes. Slow ones are spread, store by store,
+ * so that a loop holds up as few other stores' jobs as can be.
+ *
+ * Two kinds get a guest to themselves: a suspect, and the jobs of a store
  * that is blocking a guest or lately has. These never take the last open guest, nor more than half of all for one store.
  */
 export class Placement {
   /** Set if a task that is kept apart found no empty guest. */
   wantsAnother = false;
   private readonly open: Guest[];
-  /** None while it is still starting the last round's tasks: those that gather meanwhile then share a write. */
-  private readonly forQuick: Guest | undefined;
+  /** Those that have a job which has turned out to be slow, whatever its type's average. */
+  private readonly slowGuests = new Set<Guest>();
+  private readonly slowStores = new Set<string>();
   private readonly blockingStores: Set<string | undefined>;
 
   constructor(
@@ -32,8 +38,14 @@ export class Placement {
     private readonly suspicions: Suspicions,
   ) {
     this.open = guests.filter((guest) => guest.isOpen && guest.reservedFor === undefined);
-    this.forQuick = this.open[0]?.unstarted === 0 ? this.open[0] : undefined;
     this.blockingStores = new Set(guests.map((guest) => guest.blocker?.tenantId));
+    for (const guest of this.open) {
+      for (const task of guest.tasks.values()) {
+        if (task.usedMs < SLOW_MS) continue;
+        this.slowGuests.add(guest);
+        this.slowStores.add(task.tenantId);
+      }
+    }
   }
 
   /** `undefined` if the task must wait. */
@@ -48,8 +60,10 @@ export class Placement {
   }
 
   private share(task: Task): Guest | undefined {
-    if (task.type.averageMs < QUICK_MS)
-      return this.forQuick?.reservedFor === undefined ? this.forQuick : undefined;
+    if (task.type.averageMs < QUICK_MS && !this.slowStores.has(task.tenantId)) {
+      const guest = this.open.find((each) => !this.slowGuests.has(each));
+      if (guest) return guest;
+    }
     // A guest that gets no more tasks becomes empty in time, for a task that waits for one.
     const count = Math.min(
       mostShared(this.maxProcesses),

@@ -17,6 +17,8 @@ const IN_NODE = `
  * reads lists of process ids from the node, and kills the last list when its input closes.
  */
 export class Reaper {
+  /** Resolves when its process has ended, which that does after the last guest. */
+  gone: Promise<unknown> = Promise.resolve();
   private readonly pids = new Set<number>();
   private process: ChildProcess | undefined;
 
@@ -49,6 +51,7 @@ export class Reaper {
     // If it fails or is killed, the next change to the list starts another.
     const forget = () => this.process === reaper && (this.process = undefined);
     reaper.on('error', forget).on('exit', forget).stdin?.on('error', forget);
+    this.gone = new Promise((resolve) => reaper.once('close', resolve));
     return reaper;
   }
 }

@@ -25,6 +25,7 @@ export interface GuestType {
 
 /** The guest that a task has been sent to, as the task needs it. */
 export interface TaskPlace {
+  isListening(): boolean;
   post(message: LinkMessage): void;
   /** The job's steps have ended the run, whether or not its code has ended. */
   over(): void;
@@ -95,6 +96,7 @@ export class Task {
 
   get link(): Link {
     return (this.ownLink ??= new Link({
+      isListening: () => this.place?.isListening() ?? false,
       post: (message) => this.place?.post(message),
       serve: (path, args) => this.serve(path, args),
       describeError: describeForGuest,

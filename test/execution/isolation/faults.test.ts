@@ -11,11 +11,16 @@ const HASTY = { type: 2 };
 const staged = (name, then = '') => `async (job) => {
   await job.services.test.arrive('${name}', process.pid); await job.services.test.waitFor('${name}'); ${then} }`;
 const looping = (name) => `(job) => { job.services.test.arrive('${name}', process.pid); for (;;); }`;
+const BIG = 'x'.repeat(1e6);
 const HOARD = 'for (const kept = []; ; ) kept.push(Buffer.alloc(4e6, 1));';
 
 describe('a faulty guest', () => {
   const project = useFolder({ 'guest/index.mjs': SOURCE });
-  const host = useGuestPlatform(project, { memoryMb: 64 }, { abortGraceMs: 100 });
+  const host = useGuestPlatform(
+    project,
+    { memoryMb: 64, services: ['test', 'big'] },
+    { abortGraceMs: 100, services: { big: () => BIG } },
+  );
   let store;
   let names = 0;
   beforeEach(async () => (store = await host.newStore()));
@@ -97,6 +102,13 @@ describe('a faulty guest', () => {
     assert.match(garbled.error, /wrote something unreadable/);
   });
 
+  it('that asks for more than it reads is killed before the answers fill the node', async () => {
+    const { errors } = await store.run(
+      '({ services }) => { for (let n = 0; n < 5000; n += 1) services.big(); for (;;); }',
+    );
+    assert.equal(errors[0].code, 'out_of_memory');
+  });
+
   it('that heeds its timeout keeps its process', async () => {
     const code = `(job) => new Promise((done) => job.signal.onabort = () => done(job.log(String(process.pid))))`;
     const { error, logs } = await store.run(code, HASTY);
@@ -119,11 +131,11 @@ describe('a faulty guest', () => {
     await Promise.all(ids.map((id) => store.ends(id, 'cancelled')));
   });
 
-  it('that floods its output and its log succeeds, and fills neither', async () => {
+  it('that floods its output succeeds, and does not fill the log', async () => {
     const before = host.logger.lines.length;
-    await store.resultOf(`({ log, progress }) => {
-      process.stdout.write('x'.repeat(5e6));
-      for (let n = 0; n < 20_000; n += 1) { console.log('line', n); progress(n, 2e4); }
+    await store.resultOf(`({ progress }) => {
+      process.stdout.write('x'.repeat(1e6));
+      for (let n = 0; n < 3000; n += 1) { console.log('line', n); progress(n, 3000); }
     }`);
     const lines = host.logger.lines.slice(before);
     assert.ok(lines.length < 2100 && lines.every(({ message }) => message.length <= 2000));

@@ -41,6 +41,7 @@ export class GuestRun extends Interruption {
 
   get link(): Link {
     return (this.ownLink ??= new Link({
+      isListening: () => !this.isOver,
       post: (message) => this.post(message),
       serve() {},
       describeError: describeForHost,

@@ -18,11 +18,14 @@ const enclosing: (number | undefined)[] = [];
 /** The owner that the node last heard of. */
 let announced = NO_JOB;
 let unsent = '';
+let isFlushDue = false;
 
 /** Writes all of the text before it returns, so that the node has it even if this process never yields again. */
 export function writeAll(fd: number, text: string | Uint8Array): void {
-  const bytes = typeof text === 'string' ? Buffer.from(text) : text;
-  for (let written = 0; written < bytes.length;) written += writeSync(fd, bytes, written);
+  const first = typeof text === 'string' ? writeSync(fd, text) : 0;
+  if (first === Buffer.byteLength(text)) return;
+  const bytes = Buffer.from(text);
+  for (let written = first; written < bytes.length;) written += writeSync(fd, bytes, written);
 }
 
 function flush(): void {
@@ -34,6 +37,11 @@ function flush(): void {
     // The node is gone, or the plugin has closed the pipe.
     process.kill(process.pid, 'SIGKILL');
   }
+}
+
+function flushWhenDue(): void {
+  isFlushDue = false;
+  if (unsent !== '') flush();
 }
 
 function lineOf(message: ToHost): string {
@@ -53,7 +61,8 @@ export function tell(message: ToHost): void {
 
 /** Tells the node before any other job's code runs, which mostly saves a write. */
 export function tellSoon(message: ToHost): void {
-  if (unsent === '') runAs(undefined, () => later(flush));
+  if (!isFlushDue) runAs(undefined, () => later(flushWhenDue));
+  isFlushDue = true;
   unsent += lineOf(message);
 }
 
@@ -67,7 +76,8 @@ function handTo(next: number | undefined): void {
 /** Tells the node that a job is starting, which also says that its code is the one that runs. */
 export function announceStart(ticket: number): void {
   announced = ticket;
-  tell(['starting', ticket]);
+  unsent += `["starting",${ticket}]\n`;
+  flush();
 }
 
 /** Makes the work, and everything that it starts, this ticket's. */
