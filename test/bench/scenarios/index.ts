@@ -1,5 +1,6 @@
 import { api } from './api.js';
 import { cli } from './cli.js';
+import { dataVersions } from './data-versions.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
 import { isolation } from './isolation.js';
@@ -29,4 +30,5 @@ export const groups = {
   cli,
   plugins,
   upgrade,
+  'data-versions': dataVersions,
 };
