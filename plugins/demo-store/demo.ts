@@ -1,4 +1,5 @@
 import { type HostServices, JobSchedule, type Platform, type PluginSource } from 'storejobs';
+import { Carrier } from './carrier.js';
 import { DEMO_STORES } from './demo-data.js';
 import { LiveTrade, visit } from './live-trade.js';
 import { type DemoOptions, openDemoServices } from './open.js';
@@ -30,7 +31,7 @@ async function addStores(platform: Platform, { shop, uploads }: DemoServices): P
     await store.events.publish('demo.catalogue.uploaded', {
       uploadId: await uploads.save(tenant.id, upload.join('\n')),
     });
-    await visit(shop, store, { pays: true });
+    await visit(shop, store, { pays: true, isLarge: true });
     await visit(shop, store, { pays: false });
     await store.schedules.addOrUpdate('live-trade', LiveTrade, JobSchedule.everyMinutes(1));
   }
@@ -40,7 +41,7 @@ async function addStores(platform: Platform, { shop, uploads }: DemoServices): P
 export function createDemo(): Demo {
   const services: HostServices = {};
   return {
-    plugins: [LiveTrade],
+    plugins: [LiveTrade, Carrier],
     services,
     async prepare(platform, options) {
       const hasStores = (await platform.tenants.list({ limit: 1 })).length > 0;

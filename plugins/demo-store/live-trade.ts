@@ -5,10 +5,12 @@ import { demoOf } from './services.js';
 import type { Shop, Store } from './shop.js';
 
 const DAYS_KEPT = 8;
+const PIECES_IN_A_LARGE_ORDER = 5;
 
 /** A customer puts something in a cart, and pays or leaves. */
-export async function visit(shop: Shop, store: Store, { pays }: { pays: boolean }): Promise<string> {
-  const skus: string[] = await shop.rows('products', store.tenantId).orderBy('sku').limit(20).pluck('sku');
+export async function visit(shop: Shop, store: Store, { pays, isLarge = false }: { pays: boolean; isLarge?: boolean }): Promise<string> {
+  const quantity = isLarge ? PIECES_IN_A_LARGE_ORDER : randomInt(1, 4);
+  const skus: string[] = await shop.rows('products', store.tenantId).whereRaw('(stock IS NULL OR stock >= ?)', [quantity]).orderBy('sku').limit(20).pluck('sku');
   if (skus.length === 0) return 'The store has nothing to sell.';
   const customer = CUSTOMERS[randomInt(CUSTOMERS.length)]!;
   const cartId = randomUUID();
@@ -16,7 +18,7 @@ export async function visit(shop: Shop, store: Store, { pays }: { pays: boolean 
     cartId,
     customer,
     sku: skus[randomInt(skus.length)]!,
-    quantity: randomInt(1, 4),
+    quantity,
   });
   return pays
     ? `${customer.name} paid for order ${await shop.pay(store, cartId)}.`
@@ -37,6 +39,6 @@ export class LiveTrade implements IJob {
     const longAgo = shop.knex.raw("now() - ? * interval '1 day'", [DAYS_KEPT]);
     await shop.rows('orders', job.tenantId).where('paid_at', '<', longAgo).delete();
     await shop.rows('carts', job.tenantId).where('changed_at', '<', longAgo).delete();
-    return visit(shop, job, { pays: randomInt(4) > 0 });
+    return visit(shop, job, { pays: randomInt(4) > 0, isLarge: randomInt(10) === 0 });
   }
 }

@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import type { Knex } from 'knex';
 import { createMailer } from './mailer.js';
+import { Payments } from './payments.js';
 import type { DemoServices } from './services.js';
 import { Shop } from './shop.js';
 import { createTables } from './tables.js';
 import { Uploads } from './uploads.js';
+import { Warehouse } from './warehouse.js';
 
 /** Where the demo store keeps its files, and how it sends mail. */
 export interface DemoOptions {
@@ -18,6 +20,8 @@ export async function openDemoServices(knex: Knex, { folder, smtpUrl }: DemoOpti
   await createTables(knex);
   return {
     shop: new Shop(knex),
+    warehouse: new Warehouse(knex),
+    payments: new Payments(knex),
     mailer: createMailer({ smtpUrl, folder: join(folder, 'mail') }),
     uploads: new Uploads(join(folder, 'uploads')),
   };

@@ -1,12 +1,16 @@
 // What the worked plugins need from their host. This folder has no index file, so it is not loaded as a plugin.
 import { type HostServices, NonRetryableError } from 'storejobs';
 import type { Mailer } from './mailer.js';
+import type { Payments } from './payments.js';
 import type { Shop } from './shop.js';
 import type { Uploads } from './uploads.js';
+import type { Warehouse } from './warehouse.js';
 
 /** The demo store, as jobs see it. */
 export interface DemoServices {
   readonly shop: Shop;
+  readonly warehouse: Warehouse;
+  readonly payments: Payments;
   readonly mailer: Mailer;
   readonly uploads: Uploads;
 }

@@ -42,6 +42,31 @@ const TABLES = `
   );
   CREATE INDEX orders_by_time ON demo_shop.orders (tenant_id, paid_at);`;
 
+/** A database that an earlier release has made lacks these. Their rows go with their order. */
+const FULFILMENT_TABLES = `
+  CREATE TABLE IF NOT EXISTS demo_shop.holds (
+    tenant_id text NOT NULL,
+    id        bigint GENERATED ALWAYS AS IDENTITY,
+    order_id  bigint NOT NULL,
+    items     jsonb NOT NULL,
+    PRIMARY KEY (tenant_id, order_id, id),
+    UNIQUE (tenant_id, id),
+    FOREIGN KEY (tenant_id, order_id) REFERENCES demo_shop.orders ON DELETE CASCADE
+  );
+
+  CREATE TABLE IF NOT EXISTS demo_shop.charges (
+    tenant_id       text NOT NULL,
+    id              bigint GENERATED ALWAYS AS IDENTITY,
+    order_id        bigint NOT NULL,
+    idempotency_key text NOT NULL,
+    cents           bigint NOT NULL,
+    refunded        boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (tenant_id, order_id, id),
+    UNIQUE (tenant_id, id),
+    UNIQUE (tenant_id, idempotency_key),
+    FOREIGN KEY (tenant_id, order_id) REFERENCES demo_shop.orders ON DELETE CASCADE
+  );`;
+
 /** Whether this database has the demo store's tables. */
 export async function hasTables(knex: Knex): Promise<boolean> {
   return knex.schema.withSchema('demo_shop').hasTable('carts');
@@ -52,5 +77,6 @@ export async function createTables(knex: Knex): Promise<void> {
   await knex.transaction(async (transaction) => {
     await transaction.raw("SELECT pg_advisory_xact_lock(hashtext('demo_shop'))");
     if (!(await hasTables(transaction))) await transaction.raw(TABLES);
+    await transaction.raw(FULFILMENT_TABLES);
   });
 }

@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createDemo } from '../../plugins/demo-store/demo.js';
 import { hasTables } from '../../plugins/demo-store/tables.js';
+import { FulfilOrder } from '../../plugins/order-fulfilment/index.js';
 import { DAY, MINUTE, useTestPlatforms } from '../support/test-kit.js';
 import { useFolders } from './shop.js';
 
@@ -24,10 +25,15 @@ describe('the demo', () => {
     const first = await kit.drain();
     assert.deepEqual(
       namesOf(first),
-      new Set(['Sample dynamic job', 'Import catalogue', 'Watch cart', 'Send order confirmation']),
+      new Set(['Sample dynamic job', 'Import catalogue', 'Watch cart', 'Send order confirmation', 'Fulfil order']),
     );
     assert.equal((await readdir(join(folder, 'mail'))).length, 3);
+    const reviewed = await kit.findJobs({ job: FulfilOrder });
+    for (const { tenantId, id } of reviewed)
+      assert.ok(await kit.platform.forTenant(tenantId).jobs.decide(id, 'review', { approved: true, by: 'owner' }));
     const later = await kit.advance(3 * MINUTE);
+    for (const { tenantId, id } of reviewed)
+      assert.equal((await kit.platform.forTenant(tenantId).jobs.get(id)).state, 'succeeded');
     assert.equal(later.filter(({ name }) => name === 'Demo customer').length, 9);
     const lines = await kit.platform.forTenant('hudson-books').eventLog.list();
     assert.deepEqual(
@@ -38,7 +44,8 @@ describe('the demo', () => {
     const afterOutage = await kit.advance(9 * DAY, { outage: true });
     assert.ok(['Send cart reminder', 'Send sales report'].every((name) => namesOf(afterOutage).has(name)));
     assert.ok((await kit.knex('demo_shop.orders')).length <= 3);
-    const failures = (await kit.findJobs()).filter(({ error }) => error);
+    // Live trade has a large order now and then, and a parcel may have been on its way as the outage began.
+    const failures = (await kit.findJobs()).filter(({ error }) => error && !/within \w+ days/.test(error));
     assert.deepEqual(
       failures.map(({ tenantId, error }) => [tenantId, error]),
       [['hudson-books', 'Row 3: the price "call us" is not an amount in USD, such as 12.50.']],
