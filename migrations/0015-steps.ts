@@ -39,6 +39,7 @@ export async function up(knex: Knex): Promise<void> {
     CREATE INDEX job_steps_events ON storejobs.job_steps (event, job, tenant) WHERE event IS NOT NULL;
     CREATE INDEX job_steps_children ON storejobs.job_steps (child) WHERE state = 'waiting' AND child IS NOT NULL;
     CREATE INDEX job_steps_approvals ON storejobs.job_steps (tenant, job, no) WHERE state = 'waiting' AND kind = 'approval';
+    CREATE INDEX job_steps_failed_undos ON storejobs.job_steps (tenant, job) WHERE undo = 'failed';
 
     -- A job that is parked until something answers it is in awaiting, and run_at is when it gives up.
     CREATE INDEX awaiting_timeouts ON storejobs.awaiting (run_at) WHERE meta ->> 'parked' = 'answer';

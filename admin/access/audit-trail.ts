@@ -19,6 +19,8 @@ export const AUDIT_ACTIONS = [
   'job.run',
   'job.cancel',
   'job.delete',
+  'approval.approve',
+  'approval.reject',
   'batch.cancel',
   'batch.retry',
   'plugin.enable',
@@ -49,6 +51,13 @@ export interface AuditValue {
   until?: string | undefined;
   state?: JobState;
   jobs?: number;
+  /** How many of the jobs were cancelled, and had steps to undo first. */
+  undoing?: number;
+  /** The step from which a job was retried. */
+  fromStep?: string;
+  /** Of an approval. */
+  question?: string;
+  comment?: string | undefined;
   /** How many held jobs were discarded as a plugin was enabled. */
   discarded?: number;
   /** A plugin was enabled with held jobs, which were left to run. */

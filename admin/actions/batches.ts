@@ -14,6 +14,7 @@ import { dependantsOf } from '../../platform/workflows/dependants.js';
 import { dependsOnType } from '../access/rights.js';
 import type { ActionContext } from './context.js';
 import { onlyVisible, visibilityOf } from './hidden-jobs.js';
+import { changedJobs } from './job-changes.js';
 import { noteCancelled } from './job-rights.js';
 import { emptyTally, labelOf } from './jobs.js';
 
@@ -85,9 +86,12 @@ export function batchActions(context: ActionContext) {
         jobTypeIds,
       } as const;
       const tally = emptyTally();
-      const recordMore = async (transaction: Session & Queryable, changed: number[]) => {
+      const recordMore = async (transaction: Session & Queryable, changed: number[], undoing = 0) => {
         if (action === 'cancel') await noteCancelled(context, transaction, changed);
-        await record(transaction, { ...entry, after: { jobs: tally.changed + changed.length } });
+        await record(transaction, {
+          ...entry,
+          after: changedJobs(tally.changed + changed.length, tally.undoing + undoing),
+        });
       };
 
       if (action === 'cancel') {
@@ -99,9 +103,16 @@ export function batchActions(context: ActionContext) {
         if (!isMarked) return undefined;
       }
       for await (const ids of membersOf(database, tenantId, id, action === 'cancel' ? 'all' : 'failed')) {
-        const { changed, stopping, refused } = await changeJobs(database, tenantId, action, ids, recordMore);
+        const { changed, stopping, undoing, refused } = await changeJobs(
+          database,
+          tenantId,
+          action,
+          ids,
+          recordMore,
+        );
         tally.changed += changed.length;
         tally.stopping += stopping.length;
+        tally.undoing += undoing.length;
         for (const { reason } of refused) tally[reason] += 1;
       }
       return tally;

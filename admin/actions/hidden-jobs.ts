@@ -1,6 +1,7 @@
 // Keeps the jobs and batches that someone may not see out of what they are told about the others.
 import type { JobSummary } from '../../platform/contract/job-list.js';
 import type { Job } from '../../platform/contract/job.js';
+import type { Decision, JobStep } from '../../platform/contract/steps.js';
 import type { WaitReason } from '../../platform/contract/wait-reason.js';
 import { defineRoutine } from '../../platform/database/define-routine.js';
 import { findJobs, type JobFilter, type PageRequest } from '../../platform/queue/job-finder.js';
@@ -42,10 +43,25 @@ export async function onlyVisible<Item>(
 const parentIn = ({ state, error }: Pick<Job, 'state' | 'error'>) =>
   state === 'cancelled' ? /^It was waiting for (\d+),/.exec(error ?? '')?.[1] : undefined;
 
-/** A job that names no hidden parent, child or batch. A step keeps quiet about a hidden job that it invoked. */
-export async function withoutHiddenRelatives(context: ActionContext, job: Job): Promise<Job> {
-  const { after, afterBatch, batchId, childIds, steps, error } = job;
-  const invoked = steps.map((step) => step.jobId);
+/** A step that names no hidden job, and to a viewer, none of the store's users. */
+function visibleStep({ actor }: ActionContext, step: JobStep, isVisible: (id: Id) => boolean): JobStep {
+  if (step.kind === 'approval' && step.result && actor.role === 'viewer') {
+    const { by: _by, ...result } = step.result as Decision;
+    return { ...step, result };
+  }
+  return isVisible(step.jobId) ? step : { ...step, jobId: undefined, result: undefined, error: undefined };
+}
+
+/** The job without what the actor may not see, which may be all of it. */
+export async function visibleJob(context: ActionContext, job: Job | undefined): Promise<Job | undefined> {
+  const isSeen = job && (await context.rights()).may('see', job.jobTypeId);
+  return isSeen ? withoutHiddenRelatives(context, job) : undefined;
+}
+
+/** A job that names no hidden parent, child or batch. */
+async function withoutHiddenRelatives(context: ActionContext, job: Job): Promise<Job> {
+  const { after, afterBatch, batchId, childIds, error, steps } = job;
+  const invoked = steps.map(({ jobId }) => jobId);
   const isVisible = await visibilityOf(context, [after, afterBatch, batchId, ...childIds, ...invoked]);
   const shown = (id: string | undefined) => (isVisible(id) ? id : undefined);
   return {
@@ -54,9 +70,7 @@ export async function withoutHiddenRelatives(context: ActionContext, job: Job): 
     afterBatch: shown(afterBatch),
     batchId: shown(batchId),
     childIds: childIds.filter(isVisible),
-    steps: steps.map((step) =>
-      isVisible(step.jobId) ? step : { ...step, jobId: undefined, result: undefined, error: undefined },
-    ),
+    steps: steps.map((step) => visibleStep(context, step, isVisible)),
     error: isVisible(parentIn(job)) ? error : undefined,
   };
 }

@@ -14,6 +14,7 @@ import type { Actor } from '../access/rights.js';
 import { Sessions } from '../access/sessions.js';
 import { Users } from '../access/users.js';
 import { userActions } from './accounts.js';
+import { approvalActions } from './approvals.js';
 import { batchActions } from './batches.js';
 import { ActionContext } from './context.js';
 import { Idempotency } from './idempotency.js';
@@ -26,6 +27,7 @@ import { scheduleActions } from './schedules.js';
 import { sendActions } from './send.js';
 import { SentForms } from './sent-forms.js';
 import { SharedCancellations } from './shared-cancellations.js';
+import { stepActions } from './steps.js';
 import { settingsActions } from './store-settings.js';
 import { tokenActions } from './tokens.js';
 
@@ -79,6 +81,8 @@ export class Actions {
       rights: () => context.rights(),
       jobs: jobActions(context, this.reader),
       cancelIfWaiting: (id: string) => this.cancellations.cancel(context, id),
+      steps: stepActions(context),
+      approvals: approvalActions(context),
       batches: batchActions(context),
       send: sendActions(context),
       schedules: scheduleActions(context),

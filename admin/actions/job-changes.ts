@@ -13,8 +13,10 @@ export interface Repeat {
 /** How many jobs an action has changed, and how many it has not, by cause. */
 export interface Tally extends Record<RetryRefusal['reason'], number> {
   changed: number;
-  /** Those of the changed jobs that were running, and have only been asked to stop. */
+  /** Those of the changed jobs that have not ended yet: they were running, or have steps to undo first. */
   stopping: number;
+  /** Those of the stopping jobs that have steps to undo first. Deleting has only cancelled these. */
+  undoing: number;
   /** Left out for want of {@link Repeat}. */
   workDone: number;
   /** Left out for want of a right. */
@@ -26,6 +28,7 @@ export function emptyTally(): Tally {
   return {
     changed: 0,
     stopping: 0,
+    undoing: 0,
     workDone: 0,
     forbidden: 0,
     overtaken: 0,
@@ -33,6 +36,9 @@ export function emptyTally(): Tally {
     parentDeleted: 0,
   };
 }
+
+/** What an audit entry says has become of some jobs. */
+export const changedJobs = (jobs: number, undoing: number) => ({ jobs, ...(undoing > 0 && { undoing }) });
 
 /** Jobs' ids as routines take them. */
 export const idsOf = (jobs: readonly { id: string }[]) => jobs.map((job) => Number(job.id));
@@ -52,21 +58,28 @@ export async function changeInto<Each extends JobStanding>(
   action: JobAction,
   jobs: readonly Each[],
   { repeat }: Repeat,
-  record: (transaction: Queryable, changed: Each[]) => Promise<void>,
+  record: (transaction: Queryable, changed: Each[], undoing: number) => Promise<void>,
 ): Promise<RetryRefusal[]> {
   const ids = idsOf(await changeable(context, action, jobs));
   const done = new Set(action === 'retry' && !repeat ? await withWorkDone(context, ids) : []);
   const others = ids.filter((id) => !done.has(id));
-  async function beforeCommit(transaction: Session & Queryable, soFar: number[]) {
-    if (action === 'cancel') await noteCancelled(context, transaction, soFar);
+  async function beforeCommit(transaction: Session & Queryable, soFar: number[], undoing: number) {
+    if (action === 'cancel' || undoing > 0) await noteCancelled(context, transaction, soFar);
     const isChanged = new Set(soFar);
     const changed = jobs.filter((job) => isChanged.has(Number(job.id)));
-    await record(transaction, changed);
+    await record(transaction, changed, undoing);
   }
   const { database, tenantId } = context;
-  const { changed, stopping, refused } = await changeJobs(database, tenantId, action, others, beforeCommit);
+  const { changed, stopping, undoing, refused } = await changeJobs(
+    database,
+    tenantId,
+    action,
+    others,
+    beforeCommit,
+  );
   tally.changed += changed.length;
   tally.stopping += stopping.length;
+  tally.undoing += undoing.length;
   tally.workDone += done.size;
   tally.forbidden += jobs.filter(appliesTo(action)).length - ids.length;
   return refused;

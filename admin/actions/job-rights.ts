@@ -16,6 +16,7 @@ export interface JobStanding {
   id: string;
   jobTypeId: string;
   state: JobState;
+  undoing?: 'failed' | 'cancelled' | undefined;
 }
 
 /** What can be done to jobs, and the states in which it can. A running job must be cancelled to be deleted. */
@@ -32,8 +33,9 @@ function actionsFor(states: readonly JobState[]): JobAction[] {
   return actions.filter((action) => states.some((state) => JOB_ACTIONS[action].includes(state)));
 }
 
-/** Gives a test of whether an action applies to a job in its state. */
-export const appliesTo = (action: JobAction) => (job: JobStanding) => JOB_ACTIONS[action].includes(job.state);
+/** Gives a test of whether an action applies to a job in its state. Undoing goes on to its end. */
+export const appliesTo = (action: JobAction) => (job: JobStanding) =>
+  JOB_ACTIONS[action].includes(job.state) && (job.undoing === undefined || action === 'run');
 
 const USUAL_RIGHT: Record<JobAction, MerchantRight> = {
   retry: 'retry',

@@ -1,16 +1,57 @@
 import type { ErrorCause, Job } from '../../platform/contract/job.js';
+import { defineRoutine } from '../../platform/database/define-routine.js';
+import { findType } from '../../platform/plugins/job-types.js';
+import { allSecrets, type StepSecrets } from '../../platform/queue/step-secrets.js';
 import { maskData, maskResult } from '../../platform/support/mask-data.js';
-import { Secrets } from '../../platform/support/secrets.js';
+import type { ActionContext } from './context.js';
+import type { ShownWait } from './hidden-jobs.js';
+
+type JobSecrets = ReturnType<typeof allSecrets>;
+
+const secretsOfSteps = defineRoutine('secrets_of_steps', {
+  tenantId: 'text',
+  id: 'bigint',
+  fields: 'text[]',
+}).returning<StepSecrets>();
+
+/** The secrets of a job's type, of its event and, if it may have steps, of what those have brought in. */
+export async function secretsOf(
+  { database, tenantId }: ActionContext,
+  job: Job,
+  mayHaveSteps: boolean,
+  knownType?: { secretFields: readonly string[] },
+): Promise<JobSecrets> {
+  const type = knownType ?? (await database.call(findType, { id: job.jobTypeId }))!;
+  const fields = [...type.secretFields, ...job.eventSecretFields];
+  const ofSteps = mayHaveSteps
+    ? await database.call(secretsOfSteps, { tenantId, id: Number(job.id), fields })
+    : [];
+  return allSecrets(job.data, fields, ofSteps);
+}
+
+const maskWanted = <Wanted>(wanted: Wanted, { fields, mask }: JobSecrets) =>
+  maskResult(wanted, fields, mask) as Wanted;
+
+/** Why a job waits, without its secrets. */
+export function maskedWait(wait: ShownWait, secrets: JobSecrets): ShownWait {
+  if (!('step' in wait)) return wait;
+  const { mask } = secrets;
+  return {
+    ...wait,
+    step: mask(wait.step),
+    message: mask(wait.message),
+    ...('question' in wait && { question: mask(wait.question) }),
+    ...('wanted' in wait && { wanted: maskWanted(wait.wanted, secrets) }),
+  };
+}
 
 /**
- * The job without its type's secrets or its event's, wherever it has repeated them. Its result is stored whole, and its
+ * The job without its secrets, wherever it has repeated them. Its result is stored whole, and its
  * errors and log lines may have been stored before a field became secret.
  */
-export function maskedJob(job: Job, type: { secretFields: readonly string[] }): Job {
-  const secretFields = [...type.secretFields, ...job.eventSecretFields];
+export function maskedJob(job: Job, secrets: JobSecrets): Job {
+  const { fields: secretFields, mask } = secrets;
   if (secretFields.length === 0) return job;
-  const secrets = Secrets.of(job.data, secretFields);
-  const mask = <Text extends string | undefined>(text: Text) => text && secrets.mask(text);
   const maskError = ({ name, message, code }: ErrorCause) => ({
     name: mask(name),
     message: mask(message),
@@ -31,10 +72,11 @@ export function maskedJob(job: Job, type: { secretFields: readonly string[] }): 
     logs: job.logs.map((line) => ({ ...line, message: mask(line.message) })),
     steps: job.steps.map((step) => ({
       ...step,
+      name: mask(step.name),
       result: maskResult(step.result, secretFields, mask),
       error: mask(step.error),
       question: mask(step.question),
-      wanted: maskResult(step.wanted, secretFields, mask) as typeof step.wanted,
+      wanted: maskWanted(step.wanted, secrets),
     })),
     key: mask(job.key),
     orderKey: mask(job.orderKey),

@@ -7,8 +7,16 @@ import type { RetryRefusal } from '../../platform/queue/retry-refusals.js';
 import type { ActionContext } from './context.js';
 import { type Confirmation, CountedJobs } from './counted-jobs.js';
 import { findVisibleJobs, onlyVisible } from './hidden-jobs.js';
-import { changeInto, emptyTally, idsOf, type Repeat, type Tally, withWorkDone } from './job-changes.js';
-import { changeable, JOB_ACTIONS, type JobStanding, rightsFor } from './job-rights.js';
+import {
+  changedJobs,
+  changeInto,
+  emptyTally,
+  idsOf,
+  type Repeat,
+  type Tally,
+  withWorkDone,
+} from './job-changes.js';
+import { appliesTo, changeable, JOB_ACTIONS, type JobStanding, rightsFor } from './job-rights.js';
 
 const JOBS_PER_SEARCH = 2000;
 
@@ -57,9 +65,9 @@ export function matchingJobActions(context: ActionContext) {
     const tally = emptyTally();
     const types = new Set<string>();
     const change = (jobs: readonly JobStanding[]) =>
-      changeInto(context, tally, action, jobs, options, (transaction, changed) => {
+      changeInto(context, tally, action, jobs, options, (transaction, changed, undoing) => {
         for (const { jobTypeId } of changed) types.add(jobTypeId);
-        const after = { jobs: tally.changed + changed.length };
+        const after = changedJobs(tally.changed + changed.length, tally.undoing + undoing);
         return record(transaction, {
           action: `job.${action}`,
           subject,
@@ -114,7 +122,7 @@ export function matchingJobActions(context: ActionContext) {
       async function* parts() {
         for await (const found of pagesOf({ ...target, hidden })) {
           const jobs = await changeable(context, action, found);
-          leavesSome ||= jobs.length < found.length;
+          leavesSome ||= jobs.length < found.filter(appliesTo(action)).length;
           const ids = idsOf(jobs.filter((job) => !isSpared(job)));
           const done = new Set(action === 'retry' ? await withWorkDone(context, ids) : []);
           leftOut.notDue += jobs.length - ids.length;

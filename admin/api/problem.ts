@@ -28,6 +28,7 @@ export const STATUSES = {
   schedule_not_allowed: 422,
   unknown_job_type: 422,
   unknown_parent: 422,
+  unknown_step: 422,
   unknown_exchange: 422,
   unroutable: 422,
   idempotency_key_reused: 422,

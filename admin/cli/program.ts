@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
+import { addApprovalCommands } from './commands/approvals.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addScaffoldCommands } from './commands/scaffold.js';
 import { addScheduleCommands } from './commands/schedules.js';
@@ -59,6 +60,7 @@ export async function runProgram(setup?: Setup): Promise<never> {
   addStartCommand(program, runner);
   addSendCommands(program, runner);
   addJobCommands(program, runner);
+  addApprovalCommands(program, runner);
   addScheduleCommands(program, runner);
   addStoreCommands(program, runner);
   addUserCommands(program, runner);

@@ -1,10 +1,11 @@
 import { show, tidy } from '../../platform/calendar/typed-text.js';
 import type { AttemptError, Job } from '../../platform/contract/job.js';
+import type { JobStep } from '../../platform/contract/steps.js';
 import { describeCause } from '../../platform/execution/storable.js';
 import type { StoreActions } from '../actions/index.js';
-import type { ShownJob } from '../actions/jobs.js';
+import { hasDueTime, type ShownJob } from '../actions/jobs.js';
 import { mistake, type Outcome } from './outcome.js';
-import { aligned, type Cell, textOf } from './terminal.js';
+import { aligned, brief, counted, type Cell, textOf } from './terminal.js';
 
 /** A job by its id, which may be written with a #. */
 export async function shownJob(store: StoreActions, typed: string): Promise<ShownJob> {
@@ -18,13 +19,16 @@ export function progressOf({ progress }: Job): string | undefined {
   return progress && `${progress.done} of ${progress.total} ${progress.message ?? ''}`.trim();
 }
 
+const STEPS_SHOWN = 50;
+
 const WORK_DONE = {
   all: 'but it ran to its end',
   part: 'part of the way through',
   unknown: 'but it may have run to its end',
 };
 
-function stateOf({ state, stopRequested, workDone }: Job): string {
+function stateOf({ state, stopRequested, workDone, undoing }: Job): string {
+  if (undoing) return `${state}, and will be ${undoing} once its steps are undone`;
   if (stopRequested) return `${state}, and asked to stop`;
   return workDone ? `${state}, ${WORK_DONE[workDone]}` : state;
 }
@@ -34,6 +38,30 @@ function errorRows({ attempt, message, causes }: AttemptError): [string, Cell][]
     ['Error', `attempt ${attempt}: ${message}`],
     ...causes.map((cause): [string, Cell] => ['Caused by', describeCause(cause)]),
   ];
+}
+
+/** A line for each of the last steps, and for earlier ones that have not simply succeeded. JSON has them all. */
+function stepRows(steps: readonly JobStep[]): [string, Cell][] {
+  const shown = steps.filter(
+    ({ state }, index) => state !== 'succeeded' || index >= steps.length - STEPS_SHOWN,
+  );
+  const rows = shown.map(
+    ({ name, state, attempts, question, jobId, until, error, result }): [string, Cell] => {
+      const parts = [
+        `${name}: ${state}`,
+        attempts > 1 && counted(attempts, 'attempt'),
+        until && `until ${textOf(until)}`,
+        jobId && `job ${jobId}`,
+        question,
+        error ?? (result !== undefined && brief(JSON.stringify(result))),
+      ];
+      return ['Step', parts.filter(Boolean).join(' · ')];
+    },
+  );
+  const unshown = steps.length - shown.length;
+  return unshown > 0
+    ? [['Steps', `${counted(unshown, 'earlier step')} succeeded. For all, add: --json`], ...rows]
+    : rows;
 }
 
 /** The API's schemas are loaded only here, as typebox would slow the start of every command. */
@@ -51,7 +79,7 @@ export function describeJob(job: ShownJob): Outcome {
     ['Progress', progressOf(job)],
     ['Attempts', job.attempts],
     ['Created', job.createdAt],
-    ['Due', job.scheduledAt],
+    ['Due', hasDueTime(job) ? job.scheduledAt : undefined],
     ['Started', job.startedAt],
     ['Finished', job.finishedAt],
     ['Key', job.key],
@@ -60,6 +88,7 @@ export function describeJob(job: ShownJob): Outcome {
     ['Batch', job.batchId],
     ['After', job.after ?? job.afterBatch],
     ...Object.entries(job.data).map(([name, value]): [string, Cell] => ['Data', `${name}=${value}`]),
+    ...stepRows(job.steps),
     ['Result', job.result === null ? undefined : JSON.stringify(job.result)],
     ...job.errors.flatMap(errorRows),
     ...job.logs.map((line): [string, Cell] => ['Log', `${textOf(line.at)} ${line.message}`]),

@@ -6,8 +6,8 @@ import type { JobState } from './job.js';
 export const SEARCH_SCOPES = ['lookupFields', 'everything'] as const;
 export type SearchScope = (typeof SEARCH_SCOPES)[number];
 
-/** The parts of a job that a search covers. `name` is its type's, and `key` includes its ordering key. */
-export const MATCH_PLACES = ['id', 'data', 'key', 'result', 'error', 'log', 'name'] as const;
+/** The parts of a job that a search covers. `name` is its type's, and `key` includes its ordering key. `step` is a step's result or error. */
+export const MATCH_PLACES = ['id', 'data', 'key', 'result', 'error', 'step', 'log', 'name'] as const;
 export type MatchPlace = (typeof MATCH_PLACES)[number];
 
 /** Which jobs to list. A job's time is when it ended or, until then, when it was made. */
@@ -57,6 +57,10 @@ export interface JobSummary {
   readonly dueAt: Date;
   /** When it ended or, until then, when it was made. */
   readonly at: Date;
+  /** Set while its steps are being undone, to the state in which it will then end. */
+  readonly undoing: 'failed' | 'cancelled' | undefined;
+  /** Whether the undo of one of its steps has failed for good. */
+  readonly undoFailed: boolean;
   /** Empty unless there was a search. */
   readonly matches: readonly JobMatch[];
 }

@@ -45,6 +45,7 @@ CREATE FUNCTION retried_error(p_tenant int, p_id bigint, p_meta jsonb) RETURNS t
   SELECT coalesce(error ->> 'message', '') FROM storejobs.attempt_errors
   WHERE tenant = p_tenant AND job = p_id AND attempt > coalesce((p_meta ->> 'spent')::int, 0)
     AND error ->> 'code' IS DISTINCT FROM 'job_interrupted'
+    AND NOT (p_meta ? 'parked' AND storejobs.is_past_errors(p_tenant, p_id, p_meta)) IS TRUE
   ORDER BY no DESC LIMIT 1
 $$;
 
@@ -92,7 +93,7 @@ BEGIN
         SELECT min(at) AS first_at, max(at) AS last_at FROM attempt_errors
         WHERE tenant = v_tenant AND job = (live.job).id AND attempt > coalesce(((live.job).meta ->> 'spent')::int, 0)
       ) tried
-      WHERE (live.job).attempts > 0 AND (live.job).type <> ALL (p_hidden)
+      WHERE attempts_of((live.job).attempts, (live.job).meta, live.state) > 0 AND (live.job).type <> ALL (p_hidden)
     ), cause AS MATERIALIZED (
       SELECT type, cause_of(error) AS cause, count(*), count(*) FILTER (WHERE is_retrying) AS retrying,
              min(first_at) AS first_at, max(last_at) AS last_at,

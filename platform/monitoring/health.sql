@@ -85,6 +85,7 @@ BEGIN
     SELECT (live.job).type, (live.job).id, (SELECT max(at) FROM latest_error WHERE job = (live.job).id)
     FROM (SELECT ARRAY(SELECT job FROM latest_error EXCEPT SELECT id FROM failed) AS ids OFFSET 0) unfinished,
       LATERAL (SELECT job FROM live_jobs(p_tenant, unfinished.ids) WHERE unfinished.ids <> '{}' OFFSET 0) live
+    WHERE NOT is_past_errors(p_tenant, (live.job).id, (live.job).meta)
   ), latest_failure AS MATERIALIZED (
     SELECT latest.*, coalesce(
       (

@@ -12,19 +12,22 @@ export type Transactional = Pick<Database, 'call' | 'query' | 'announce' | 'atom
 
 /**
  * Changes jobs in short transactions, and waits for locked jobs only between them. `beforeCommit` runs in each
- * transaction that has changed some, and is given all the ids changed so far.
+ * transaction that has changed some, and is given all the ids changed so far, and how many of those jobs have
+ * steps to undo first.
  */
 export function changeJobs(
   database: Transactional,
   tenantId: string,
   action: JobAction,
   ids: readonly number[],
-  beforeCommit: (transaction: Session & Queryable, changed: number[]) => Promise<void>,
+  beforeCommit: (transaction: Session & Queryable, changed: number[], undoing: number) => Promise<void>,
 ) {
-  return inChunks(ids, (some, earlier) =>
+  return inChunks(ids, (some, earlier, earlierUndoing) =>
     database.atomically(async (transaction) => {
       const answer = await transaction.call(ROUTINES[action], { tenantId, ids: some });
-      if (answer.changed.length > 0) await beforeCommit(transaction, [...earlier, ...answer.changed]);
+      const undoing = earlierUndoing.length + (answer.undoing?.length ?? 0);
+      if (answer.changed.length > 0)
+        await beforeCommit(transaction, [...earlier, ...answer.changed], undoing);
       return answer;
     }),
   );

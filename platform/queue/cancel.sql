@@ -121,6 +121,7 @@ BEGIN
   RETURN json_build_object(
     'changed', v.changed || v.moving,
     'stopping', v.moving || v.undoing,
+    'undoing', v.undoing,
     'hints', v.hints || ask_follow_up(v_tenant, 'cancel', v.moving, NULL, 0)
   );
 END $$;

@@ -15,6 +15,8 @@ export interface Change {
   changed: number[];
   /** Those of the cancelled jobs that have only been asked to stop, or have steps to undo first. */
   stopping?: number[];
+  /** Those of the stopping jobs that have steps to undo first. */
+  undoing?: number[];
   refused?: RetryRefusal[];
   /** Jobs that another statement had locked, or was moving between tables. */
   moving?: number[];
@@ -22,7 +24,7 @@ export interface Change {
 }
 
 /** What all the statements of one change have done. */
-export type Changes = Required<Pick<Change, 'changed' | 'stopping' | 'refused'>>;
+export type Changes = Required<Pick<Change, 'changed' | 'stopping' | 'undoing' | 'refused'>>;
 
 const JOBS = { tenantId: 'text', ids: 'bigint[]' } as const;
 const announce = ({ hints }: Change) => hints;
@@ -45,19 +47,21 @@ export const removeUnlessRunning = defineRoutine('delete_jobs_unless_running', J
  */
 export async function inChunks(
   ids: readonly number[],
-  attempt: (ids: number[], changed: number[]) => Promise<Change>,
+  attempt: (ids: number[], changed: number[], undoing: number[]) => Promise<Change>,
 ): Promise<Changes> {
   const changed: number[] = [];
   const stopping: number[] = [];
+  const undoing: number[] = [];
   const refused = new Map<number, RetryRefusal>();
   for (let round = ids; round.length > 0;) {
     const changedBefore = changed.length;
     for (let from = 0; from < round.length; from += JOBS_PER_STATEMENT) {
       let left = round.slice(from, from + JOBS_PER_STATEMENT);
       await untilUnlocked(async () => {
-        const answer = await attempt(left, changed);
+        const answer = await attempt(left, changed, undoing);
         changed.push(...answer.changed);
         stopping.push(...(answer.stopping ?? []));
+        undoing.push(...(answer.undoing ?? []));
         for (const id of left) refused.delete(id);
         for (const refusal of answer.refused ?? []) refused.set(refusal.id, refusal);
         left = answer.moving ?? [];
@@ -66,7 +70,7 @@ export async function inChunks(
     }
     round = changed.length > changedBefore ? behindCancelledParents([...refused.values()]) : [];
   }
-  return { changed, stopping, refused: [...refused.values()] };
+  return { changed, stopping, undoing, refused: [...refused.values()] };
 }
 
 /** The ids of the jobs that can be retried once their parents have been. */

@@ -25,7 +25,7 @@ RETURNS SETOF history LANGUAGE sql STABLE AS $$
   SELECT * FROM storejobs.history WHERE id = ANY (p_ids) AND tenant + 0 = p_tenant
 $$;
 
-CREATE FUNCTION find_job(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION find_job(p_tenant_id text, p_id bigint, p_steps boolean DEFAULT true) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
@@ -46,7 +46,7 @@ BEGIN
         SELECT json_build_object('attempt', attempt, 'at', epoch_ms(at), 'message', message)
         FROM job_logs WHERE tenant = v_tenant AND job = p_id ORDER BY no DESC LIMIT 1000
       ),
-      'steps', CASE WHEN j.meta ? 'steps' THEN list_steps(v_tenant, p_id) END,
+      'steps', CASE WHEN p_steps AND j.meta ? 'steps' THEN list_steps(v_tenant, p_id) END,
       'progress', (SELECT progress FROM job_progress WHERE tenant = v_tenant AND job = p_id),
       'childIds', ARRAY(SELECT job::text FROM continuations WHERE tenant = v_tenant AND parent = p_id ORDER BY continuations.job LIMIT 1000)
     )

@@ -40,16 +40,25 @@ export function parentIds(meta: JobMeta | null): Pick<Job, 'after' | 'afterBatch
   return meta?.afterBatch ? { after: undefined, afterBatch: id } : { after: id, afterBatch: undefined };
 }
 
-const findJobRow = defineRoutine('find_job', { tenantId: 'text', id: 'bigint' }).returning<JobRow | null>();
+const findJobRow = defineRoutine('find_job', {
+  tenantId: 'text',
+  id: 'bigint',
+  steps: 'boolean',
+}).returning<JobRow | null>();
 
 /** Those of some ids that are jobs of a store. */
 export const existingJobs = defineRoutine('existing_jobs', { tenantId: 'text', ids: 'bigint[]' }).returning<
   string[]
 >();
 
-/** Reads one of a store's jobs, wherever it is. */
-export async function findJob(session: Session, tenantId: string, id: number): Promise<Job | undefined> {
-  return jobFrom(await session.call(findJobRow, { tenantId, id }), tenantId, id);
+/** Reads one of a store's jobs, wherever it is. Its steps can be large, and so may be left out. */
+export async function findJob(
+  session: Session,
+  tenantId: string,
+  id: number,
+  { steps = true } = {},
+): Promise<Job | undefined> {
+  return jobFrom(await session.call(findJobRow, { tenantId, id, steps }), tenantId, id);
 }
 
 /** Whether the job has succeeded, or has got past its errors to a step that waits. */

@@ -27,7 +27,7 @@ export interface RowFilter extends Omit<JobFilter, 'search' | 'searchIn'> {
   mayMatch?: { text: SearchText; scope: SearchScope };
 }
 
-const RETRIED_ERROR = `CASE WHEN j.attempts > 0 THEN ${routine('retried_error')}(j.tenant, j.id, j.meta) END`;
+const RETRIED_ERROR = `CASE WHEN j.attempts > 0 OR j.meta ? 'parked' THEN ${routine('retried_error')}(j.tenant, j.id, j.meta) END`;
 
 /** Adds a value to a statement's parameters, and returns its placeholder. */
 export type Bind = (value: unknown) => string;
@@ -74,6 +74,14 @@ function notesMayMatch(test: Test, readsWholeHistory: boolean): string {
     : `EXISTS (SELECT FROM ${noted} WHERE job = j.id OFFSET 0)`;
 }
 
+function stepsMayMatch(test: Test): string {
+  return `CASE WHEN j.meta ? 'steps' THEN EXISTS (
+    SELECT FROM storejobs.job_steps s
+    WHERE s.tenant = $1 AND s.job = j.id AND (${['s.result', 's.data', "s.error ->> 'message'"].map(test).join(' OR ')})
+    OFFSET 0
+  ) END`;
+}
+
 function searchCondition(
   { mayMatch, ...filter }: RowFilter,
   state: JobState,
@@ -93,6 +101,7 @@ function searchCondition(
     test("j.meta ->> 'key'"),
     test("j.meta ->> 'order'"),
     ...(isFinished ? [test('j.result'), test('j.error')] : []),
+    stepsMayMatch(test),
     notesMayMatch(test, state === 'succeeded' && isByStateAlone(filter)),
   ];
   return `(${places.join(' OR ')})`;

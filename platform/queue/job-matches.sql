@@ -16,6 +16,14 @@ BEGIN
         SELECT error::jsonb - 'stack' FROM attempt_errors e
         WHERE e.tenant = p_tenant AND e.job = j.id AND e.error::text ~ p_pattern ORDER BY e.no DESC LIMIT 100
       ),
+      'steps', CASE WHEN j.meta ? 'steps' THEN list_steps(p_tenant, j.id, ARRAY(
+        -- An invoked job is found by its own result and error, by those who may see it.
+        SELECT no FROM job_steps s
+        WHERE s.tenant = p_tenant AND s.job = j.id AND s.kind <> 'invoke'
+          AND (s.result ~ p_pattern OR s.data ~ p_pattern OR s.error ->> 'message' ~ p_pattern)
+        ORDER BY s.no DESC LIMIT 100
+      )) END,
+      'stepSecrets', CASE WHEN j.meta ? 'steps' THEN step_secrets(p_tenant, j.id, secret.fields) END,
       'logs', ARRAY(
         SELECT message FROM job_logs l
         WHERE l.tenant = p_tenant AND l.job = j.id AND l.message ~ p_pattern ORDER BY l.no DESC LIMIT 100

@@ -1,15 +1,18 @@
 // Decides whether, and where, a search matches the jobs that the database has put forward.
 import type { JobMatch, MatchPlace } from '../contract/job-list.js';
+import type { AwaitedEvent, Decision } from '../contract/steps.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import type { Span } from '../support/decodings.js';
 import { maskResult } from '../support/mask-data.js';
-import { MASK, Secrets } from '../support/secrets.js';
+import { MASK } from '../support/secrets.js';
 import { storableText } from '../support/text.js';
 import type { JobFilter } from './job-conditions.js';
+import { resultOf, type StepRow } from './job-steps.js';
 import { decodeData } from './large-data.js';
 import { readLookups } from './lookups.js';
 import type { SearchText } from './search-text.js';
+import { allSecrets, type StepSecrets } from './step-secrets.js';
 import type { StoredError } from './stored-error.js';
 
 const CHARACTERS_BEFORE = 20;
@@ -30,6 +33,8 @@ interface JobTexts {
   result: string | null;
   error: string | null;
   errors: StoredError[];
+  steps: StepRow[] | null;
+  stepSecrets: StepSecrets | null;
   logs: string[];
 }
 
@@ -58,11 +63,17 @@ function textsIn(value: unknown): string[] {
   return [typeof value === 'string' ? value : JSON.stringify(value)];
 }
 
+/** Who decided an approval is left out, since not everyone who can search may know a store's users. */
+function searchedResultOf(step: StepRow): unknown {
+  const result = resultOf(step);
+  if (step.kind === 'approval') return (result as Decision | undefined)?.comment ?? null;
+  return (step.kind === 'event' ? (result as AwaitedEvent | undefined)?.data : result) ?? null;
+}
+
 /** Texts are masked before they are searched, or a search could confirm a secret that one of them repeats. */
 function matchesOf(search: SearchText, job: JobTexts): JobMatch[] {
   const data = decodeData(job.data);
-  const secrets = Secrets.of(data, job.secretFields);
-  const mask = (text: string) => secrets.mask(text);
+  const { fields: secretFields, mask } = allSecrets(data, job.secretFields, job.stepSecrets ?? []);
 
   function firstIn(place: MatchPlace, texts: readonly string[], field?: string): JobMatch[] {
     for (const text of texts) {
@@ -72,8 +83,9 @@ function matchesOf(search: SearchText, job: JobTexts): JobMatch[] {
     return [];
   }
 
-  const fields = Object.entries(data).filter(([name]) => !job.secretFields.includes(name));
-  const result = maskResult(JSON.parse(job.result ?? 'null'), job.secretFields, mask);
+  const fields = Object.entries(data).filter(([name]) => !secretFields.includes(name));
+  const result = maskResult(JSON.parse(job.result ?? 'null'), secretFields, mask);
+  const steps = (job.steps ?? []).map((step) => [searchedResultOf(step), step.error]);
   const errors = job.errors
     .flatMap((error) => [error, ...(error.causes ?? [])])
     .flatMap(({ message, code, name }) => [message, code ?? '', name]);
@@ -83,6 +95,7 @@ function matchesOf(search: SearchText, job: JobTexts): JobMatch[] {
     ...firstIn('key', job.keys.map(mask)),
     ...firstIn('result', textsIn(result)),
     ...firstIn('error', [job.error ?? '', ...errors].map(mask)),
+    ...firstIn('step', textsIn(maskResult(steps, secretFields, mask))),
     ...firstIn('log', job.logs.map(mask)),
     ...firstIn('name', [job.name]),
   ];

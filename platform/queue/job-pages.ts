@@ -33,7 +33,21 @@ export function positionAfter(rows: readonly ListedRow[], start: JobPosition): J
 
 /** A row as callers see it, with its secrets masked. */
 export function summaryOf(row: ListedRow, matches: readonly JobMatch[] = []): JobSummary {
-  const [id, state, jobTypeId, name, attempts, dueAt, micros, secretFields, data, preview, error] = row;
+  const [
+    id,
+    state,
+    jobTypeId,
+    name,
+    attempts,
+    dueAt,
+    micros,
+    secretFields,
+    data,
+    preview,
+    error,
+    undoing,
+    undoFailed,
+  ] = row;
   const fields = decodeData(data ?? preview ?? '{}');
   const shown = secretFields ? maskData(fields, secretFields) : fields;
   return {
@@ -48,6 +62,8 @@ export function summaryOf(row: ListedRow, matches: readonly JobMatch[] = []): Jo
     error: error === null ? undefined : Secrets.of(fields, secretFields ?? []).mask(error),
     dueAt: new Date(dueAt),
     at: new Date(Math.floor(micros / 1000)),
+    undoing: undoing ?? undefined,
+    undoFailed: undoFailed ?? false,
     matches,
   };
 }

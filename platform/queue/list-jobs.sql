@@ -22,7 +22,8 @@ CREATE FUNCTION listed_job(
   p_attempts int, p_run_at timestamptz, p_at timestamptz, p_error text, p_details boolean
 ) RETURNS SETOF json LANGUAGE sql STABLE AS $$
   SELECT json_build_array(
-    p_id, p_state, t.id, t.name, p_attempts, storejobs.epoch_ms(p_run_at), (extract(epoch FROM p_at) * 1000000)::bigint,
+    p_id, p_state, t.id, t.name, storejobs.attempts_of(p_attempts, p_meta, p_state),
+    storejobs.epoch_ms(p_run_at), (extract(epoch FROM p_at) * 1000000)::bigint,
     CASE WHEN t.secret_fields <> '{}' OR p_meta ? 'secretFields'
       THEN to_jsonb(t.secret_fields) || coalesce(p_meta -> 'secretFields', '[]') END,
     CASE WHEN octet_length(data.text) <= 8192 THEN data.text END,
@@ -30,11 +31,17 @@ CREATE FUNCTION listed_job(
       data.text, t.lookup_fields, to_jsonb(t.secret_fields) || coalesce(p_meta -> 'secretFields', '[]')
     ) END,
     CASE WHEN NOT p_details THEN NULL
-         WHEN p_state IN ('succeeded', 'failed', 'cancelled') OR p_attempts = 0 THEN p_error
+         WHEN p_state IN ('succeeded', 'failed', 'cancelled') THEN p_error
+         WHEN p_meta #>> '{undoing,error}' IS NOT NULL THEN p_meta #>> '{undoing,error}'
+         WHEN coalesce(p_meta ->> 'parked' <> 'retry', p_attempts = 0) THEN NULL
          ELSE (
            SELECT e.error ->> 'message' FROM storejobs.attempt_errors e
            WHERE e.tenant = p_tenant AND e.job = p_id ORDER BY e.no DESC LIMIT 1
-         ) END
+         ) END,
+    p_meta #>> '{undoing,state}',
+    CASE WHEN p_meta ? 'steps' THEN EXISTS (
+      SELECT FROM storejobs.job_steps s WHERE s.tenant = p_tenant AND s.job = p_id AND s.undo = 'failed' OFFSET 0
+    ) END
   )
   FROM (SELECT id, name, secret_fields, lookup_fields FROM storejobs.job_types WHERE no = p_type LIMIT 1) t, (
     SELECT CASE WHEN p_details THEN (SELECT * FROM storejobs.data_of(p_tenant, p_id, p_created_at, p_data, p_meta)) END

@@ -47,6 +47,8 @@ export type ListedRow = [
   data: string | null,
   preview: string | null,
   error: string | null,
+  undoing: 'failed' | 'cancelled' | null,
+  undoFailed: boolean | null,
 ];
 
 const latestJobs = defineRoutine('latest_jobs', {

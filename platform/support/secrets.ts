@@ -54,7 +54,10 @@ export class Secrets {
   /** The secrets in a job's data. They are copied, so later changes to the data do not matter. */
   static of(data: Readonly<Dictionary>, fields: readonly string[]): Secrets {
     if (fields.length === 0) return Secrets.NONE;
-    const values = fields.map((field) => data[field]).filter((value) => typeof value === 'string');
+    return Secrets.ofValues(fields.map((field) => data[field]).filter((value) => typeof value === 'string'));
+  }
+
+  static ofValues(values: readonly string[]): Secrets {
     return values.length === 0 ? Secrets.NONE : new Secrets(values);
   }
 

@@ -13,6 +13,8 @@ export class Carrier implements IJob<Label> {
 
   async execute({ data, step, events }: JobData<Label>): Promise<void> {
     await step.sleep('drive', COLLECTS_AFTER_MS);
-    await step.run('collect', ({ idempotencyKey }) => events.publish('demo.parcel.sent', data, { idempotencyKey }));
+    await step.run('collect', ({ idempotencyKey }) =>
+      events.publish('demo.parcel.sent', data, { idempotencyKey }),
+    );
   }
 }

@@ -8,9 +8,18 @@ const DAYS_KEPT = 8;
 const PIECES_IN_A_LARGE_ORDER = 5;
 
 /** A customer puts something in a cart, and pays or leaves. */
-export async function visit(shop: Shop, store: Store, { pays, isLarge = false }: { pays: boolean; isLarge?: boolean }): Promise<string> {
+export async function visit(
+  shop: Shop,
+  store: Store,
+  { pays, isLarge = false }: { pays: boolean; isLarge?: boolean },
+): Promise<string> {
   const quantity = isLarge ? PIECES_IN_A_LARGE_ORDER : randomInt(1, 4);
-  const skus: string[] = await shop.rows('products', store.tenantId).whereRaw('(stock IS NULL OR stock >= ?)', [quantity]).orderBy('sku').limit(20).pluck('sku');
+  const skus: string[] = await shop
+    .rows('products', store.tenantId)
+    .whereRaw('(stock IS NULL OR stock >= ?)', [quantity])
+    .orderBy('sku')
+    .limit(20)
+    .pluck('sku');
   if (skus.length === 0) return 'The store has nothing to sell.';
   const customer = CUSTOMERS[randomInt(CUSTOMERS.length)]!;
   const cartId = randomUUID();

@@ -23,6 +23,8 @@ export class Payments {
 
   /** A second call does nothing more. */
   async refund(tenantId: string, chargeId: string): Promise<void> {
-    await this.knex('demo_shop.charges').where({ tenant_id: tenantId, id: chargeId }).update({ refunded: true });
+    await this.knex('demo_shop.charges')
+      .where({ tenant_id: tenantId, id: chargeId })
+      .update({ refunded: true });
   }
 }

@@ -39,10 +39,14 @@ export class FulfilOrder implements IJob<{ orderId: string }, { tracking: string
       transaction: shop.knex,
       undo: ({ holdId }) => warehouse.release(tenantId, holdId),
     });
-    await step.run('charge', ({ idempotencyKey }) => payments.charge(tenantId, { orderId, cents, idempotencyKey }), {
-      retry: { maxAttempts: 5 },
-      undo: ({ chargeId }) => payments.refund(tenantId, chargeId),
-    });
+    await step.run(
+      'charge',
+      ({ idempotencyKey }) => payments.charge(tenantId, { orderId, cents, idempotencyKey }),
+      {
+        retry: { maxAttempts: 5 },
+        undo: ({ chargeId }) => payments.refund(tenantId, chargeId),
+      },
+    );
 
     if (pieces > MOST_PIECES_UNREVIEWED) {
       const question = `Ship order ${orderId}? It has ${pieces} pieces, for ${formatMoney(cents, currency)}.`;

@@ -25,12 +25,20 @@ describe('the demo', () => {
     const first = await kit.drain();
     assert.deepEqual(
       namesOf(first),
-      new Set(['Sample dynamic job', 'Import catalogue', 'Watch cart', 'Send order confirmation', 'Fulfil order']),
+      new Set([
+        'Sample dynamic job',
+        'Import catalogue',
+        'Watch cart',
+        'Send order confirmation',
+        'Fulfil order',
+      ]),
     );
     assert.equal((await readdir(join(folder, 'mail'))).length, 3);
     const reviewed = await kit.findJobs({ job: FulfilOrder });
     for (const { tenantId, id } of reviewed)
-      assert.ok(await kit.platform.forTenant(tenantId).jobs.decide(id, 'review', { approved: true, by: 'owner' }));
+      assert.ok(
+        await kit.platform.forTenant(tenantId).jobs.decide(id, 'review', { approved: true, by: 'owner' }),
+      );
     const later = await kit.advance(3 * MINUTE);
     for (const { tenantId, id } of reviewed)
       assert.equal((await kit.platform.forTenant(tenantId).jobs.get(id)).state, 'succeeded');

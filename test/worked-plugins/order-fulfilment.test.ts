@@ -14,7 +14,7 @@ describe('order fulfilment', () => {
       const noting = (name, result?) => async () => (calls.push(name), result);
       const demo = {
         shop: {
-          knex: { transaction: (work) => work({}) },
+          knex: { transaction: (work) => work({ raw() {} }) },
           findOrder: async () => ({ items: [{ sku: 'B', name: 'Teapot', cents: 4000, quantity: 5 }] }),
           findSettings: async () => ({ currency: 'USD' }),
         },

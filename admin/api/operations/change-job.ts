@@ -3,13 +3,14 @@ import { input } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { found, STATE, STOP_REQUESTED } from './get-job.js';
+import { UNDOING } from './step-schemas.js';
 
 const CHANGE = {
   method: 'POST',
   body: input({}),
   status: 200,
   answer: Type.Object(
-    { id: Type.String(), state: STATE, stopRequested: STOP_REQUESTED },
+    { id: Type.String(), state: STATE, stopRequested: STOP_REQUESTED, undoing: UNDOING },
     { title: 'ChangedJob' },
   ),
 } as const;
@@ -21,17 +22,24 @@ export const cancelJob = defineOperation({
   path: '/jobs/{id}/cancel',
   summary: 'Cancel a job',
   description:
-    'Needs the right `cancel`. A running job is told to stop, and stays `processing` until it does. It may finish its work all the same: see `workDone`. A cancelled job stays as it is.',
+    'Needs the right `cancel`. A running job is told to stop, and stays `processing` until it does. It may finish its work all the same: see `workDone`. A job with steps to undo has `undoing` set, and ends when they are undone. A cancelled job stays as it is.',
   problems: ['unknown_job', 'wrong_state'],
   async handle(call) {
     // An idempotency key needs the transaction that stores it.
     if (!call.keyed && (await call.store.cancelIfWaiting(call.id))) {
-      return { id: call.id, state: 'cancelled' as const, stopRequested: false };
+      return { id: call.id, state: 'cancelled' as const, stopRequested: false, undoing: null };
     }
     return call.change(async ({ jobs }) => {
-      const { id, state, stopRequested, isChanged } = found(call.id, await jobs.changeOne('cancel', call.id));
-      if (isChanged || state === 'cancelled') return { id, state, stopRequested };
-      throw new Problem('wrong_state', `Job ${id} has already ${state}, so it cannot be cancelled.`);
+      const {
+        id,
+        state,
+        stopRequested,
+        undoing = null,
+        isChanged,
+      } = found(call.id, await jobs.changeOne('cancel', call.id));
+      const fate = undoing ?? state;
+      if (isChanged || fate === 'cancelled') return { id, state, stopRequested, undoing };
+      throw new Problem('wrong_state', `Job ${id} has already ${fate}, so it cannot be cancelled.`);
     });
   },
 });
@@ -44,20 +52,39 @@ export const retryJob = defineOperation({
   summary: 'Retry a job',
   description:
     'Enqueues a failed or cancelled job with a fresh allowance of attempts, or a scheduled job now. ' +
-    'Needs the right `retry`, or `run` if the job is scheduled, was cancelled by the platform, or may have done all its work.',
+    'Needs the right `retry`, or `run` if the job is scheduled, was cancelled by the platform, or may have done all its work. ' +
+    'With `fromStep` it also needs `run` if a step would do work again that has not been undone.',
   body: input(
     {},
-    { repeat: Type.Boolean({ description: 'Retry it even if its `workDone` is `all` or `unknown`.' }) },
+    {
+      repeat: Type.Boolean({ description: 'Retry it even if its `workDone` is `all` or `unknown`.' }),
+      fromStep: Type.String({
+        description: 'Also do this step again, and all that began after it. Not for a scheduled job.',
+      }),
+    },
   ),
-  problems: ['unknown_job', 'wrong_state', 'order_passed', 'parent_gone', 'work_done'],
+  problems: [
+    'unknown_job',
+    'wrong_state',
+    'order_passed',
+    'parent_gone',
+    'work_done',
+    'unknown_step',
+    'invalid_option',
+  ],
   handle: (call) =>
-    call.change(async ({ jobs }) => {
-      const { id, state, stopRequested, isChanged } = found(
-        call.id,
-        await jobs.changeOne('retry', call.id, call.input),
-      );
-      if (isChanged) return { id, state, stopRequested };
-      const rule = 'Only a failed, cancelled or scheduled job can be retried.';
+    call.change(async ({ jobs, steps }) => {
+      const { fromStep, ...options } = call.input;
+      const retrying =
+        fromStep === undefined
+          ? jobs.changeOne('retry', call.id, options)
+          : steps.retryOne(call.id, fromStep, options);
+      const { id, state, stopRequested, undoing = null, isChanged } = found(call.id, await retrying);
+      if (isChanged) return { id, state, stopRequested, undoing };
+      const rule =
+        fromStep === undefined
+          ? 'Only a failed, cancelled or scheduled job can be retried.'
+          : 'Only a failed or cancelled job can be retried from a step.';
       throw new Problem('wrong_state', `The state of job ${id} is "${state}". ${rule}`);
     }),
 });

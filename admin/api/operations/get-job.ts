@@ -7,6 +7,7 @@ import { dictionary, orNull, pick, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { JOB_TYPE_ID } from './job-types.js';
+import { STEP, UNDOING } from './step-schemas.js';
 
 /** The state of a job. */
 export const STATE = Type.Enum(JOB_STATES, { type: 'string' });
@@ -25,10 +26,10 @@ const ERROR = Type.Object({
 const PROGRESS = Type.Object({ done: Type.Number(), total: Type.Number(), message: orNull(Type.String()) });
 const WAITING = Type.Object(
   {
-    reason: Type.String({ description: 'A stable word, such as `time`, `parent` or `queue`.' }),
+    reason: Type.String({ description: 'A stable word, such as `time`, `parent`, `queue` or `approval`.' }),
     message: Type.String(),
   },
-  { description: 'With `explain`, why the job has not started.' },
+  { description: 'With `explain`, why the job is not running.' },
 );
 
 const JOB = Type.Object(
@@ -41,10 +42,13 @@ const JOB = Type.Object(
     priority: Type.Integer(),
     attempts: Type.Integer({ description: 'How many attempts have started.' }),
     createdAt: time(),
-    scheduledAt: time('When the next or latest attempt is, or was, due.'),
+    scheduledAt: time(
+      'When the next or latest attempt is, or was, due. If its steps wait for an answer, when it would give up.',
+    ),
     startedAt: orNull(time()),
     finishedAt: orNull(time()),
     stopRequested: STOP_REQUESTED,
+    undoing: UNDOING,
     workDone: orNull(
       Type.Enum(WORK_DONE, {
         type: 'string',
@@ -61,6 +65,7 @@ const JOB = Type.Object(
     logs: Type.Array(Type.Object({ attempt: Type.Integer(), at: time(), message: Type.String() }), {
       description: 'The latest lines, oldest first.',
     }),
+    steps: Type.Array(STEP, { description: 'In the order in which they began, waits included.' }),
     waiting: orNull(WAITING),
     scheduleId: orNull(Type.String({ description: 'The schedule that made it.' })),
     eventId: orNull(Type.String({ description: 'The event that made it.' })),

@@ -1,5 +1,6 @@
 import type { Operation } from '../operation.js';
 import type { ApiSettings } from '../options.js';
+import { decideApproval, listApprovals } from './approvals.js';
 import { cancelJob, retryJob } from './change-job.js';
 import { getJob } from './get-job.js';
 import { listJobTypes } from './job-types.js';
@@ -19,6 +20,8 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     getJob,
     cancelJob,
     retryJob,
+    listApprovals,
+    decideApproval,
     publishEvent,
     ...scheduleOperations,
     getToken,

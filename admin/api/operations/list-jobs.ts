@@ -9,6 +9,7 @@ import { dictionary, givenTime, orNull, pick, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
+import { UNDOING } from './step-schemas.js';
 
 const AN_ID = { pattern: '^[1-9][0-9]{0,14}$', examples: ['42'] };
 
@@ -60,7 +61,11 @@ const JOB_SUMMARY = Type.Object(
     dataPreview: orNull(dictionary('In place of data that is too large: the start of its first fields.')),
     attempts: Type.Integer(),
     error: orNull(Type.String()),
-    scheduledAt: time('When the next or latest attempt is, or was, due.'),
+    undoing: UNDOING,
+    undoFailed: Type.Boolean({ description: 'Whether the undo of one of its steps has failed for good.' }),
+    scheduledAt: time(
+      'When the next or latest attempt is, or was, due. If its steps wait for an answer, when it would give up.',
+    ),
     at: time('When it ended or, until then, when it was made.'),
     matches: Type.Array(JOB_MATCH, { description: 'Where the search found it.' }),
   },
@@ -107,6 +112,8 @@ function answerOf(job: JobSummary): Static<typeof JOB_SUMMARY> {
     dataPreview: job.dataPreview ?? null,
     attempts: job.attempts,
     error: job.error ?? null,
+    undoing: job.undoing ?? null,
+    undoFailed: job.undoFailed,
     scheduledAt: job.dueAt,
     at: job.at,
     matches: job.matches.map((match) => pick(JOB_MATCH, match)),

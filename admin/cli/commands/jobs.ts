@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { tidyWord } from '../../../platform/calendar/typed-text.js';
-import { isStoreJobsError } from '../../../platform/contract/errors.js';
+import { isStoreJobsError, messageOf } from '../../../platform/contract/errors.js';
 import type { JobPage, JobSummary } from '../../../platform/contract/job-list.js';
 import { JOB_STATES, type JobState } from '../../../platform/contract/job.js';
 import type { JobFilter } from '../../../platform/queue/job-finder.js';
@@ -25,7 +25,11 @@ const LEFT_OUT = {
   parentDeleted: 'whose parent has been deleted or has expired.',
 };
 
-interface FilterFlags extends StoreFlag, Repeat {
+interface RetryFlags extends Repeat {
+  fromStep?: string;
+}
+
+interface FilterFlags extends StoreFlag, RetryFlags {
   state?: JobState[];
   job?: string;
   search?: string;
@@ -94,7 +98,8 @@ async function list(
     {
       ID: (job) => job.id,
       JOB: (job) => brief(job.name),
-      STATE: (job) => job.state,
+      STATE: ({ state, undoing, undoFailed }) =>
+        state + (undoFailed ? ', undo failed' : undoing ? ', undoing' : ''),
       TIME: (job) => job.at,
       DATA: ({ dataPreview = {}, data = dataPreview }) =>
         brief(
@@ -115,30 +120,43 @@ async function showJob(client: Client, id: string, flags: StoreFlag): Promise<Ou
 }
 
 /** Adds the job to the tally, or gives the reason why it cannot be changed. */
-async function changeOne(store: StoreActions, change: Change, id: string, flags: Repeat, tally: Tally) {
+async function changeOne(store: StoreActions, change: Change, id: string, flags: RetryFlags, tally: Tally) {
   try {
-    const job = await store.jobs.changeOne(change, id, flags);
-    if (!job?.isChanged)
-      return `Job ${id} cannot be ${DONE[change].toLowerCase()}: its state is ${job?.state ?? 'deleted'}.`;
+    const { fromStep } = flags;
+    const job = await (fromStep === undefined
+      ? store.jobs.changeOne(change, id, flags)
+      : store.steps.retryOne(id, fromStep, flags));
+    if (!job?.isChanged) {
+      const why = job?.undoing ? 'its steps are being undone' : `its state is ${job?.state ?? 'deleted'}`;
+      return `Job ${id} cannot be ${DONE[change].toLowerCase()}${fromStep === undefined ? '' : ' from a step'}: ${why}.`;
+    }
     tally.changed += 1;
-    if (job.stopRequested) tally.stopping += 1;
+    const isUndoing = change === 'cancel' && job.undoing !== undefined;
+    if (job.stopRequested || isUndoing) tally.stopping += 1;
+    if (isUndoing) tally.undoing += 1;
     return undefined;
   } catch (error) {
     if (isStoreJobsError(error, 'work_done')) return `${error.message} To do that, add --repeat.`;
-    if (isStoreJobsError(error, 'order_passed') || isStoreJobsError(error, 'parent_gone'))
-      return error.message;
+    if (
+      (['order_passed', 'parent_gone', 'unknown_step'] as const).some((code) => isStoreJobsError(error, code))
+    )
+      return messageOf(error);
     throw error;
   }
 }
 
 function linesOf(change: Change, tally: Tally): string[] {
-  const { changed, stopping } = tally;
+  const { changed, stopping, undoing } = tally;
   const causes = (Object.keys(LEFT_OUT) as (keyof typeof LEFT_OUT)[]).filter((cause) => tally[cause] > 0);
   const lines = causes.map((cause) => `Left out ${counted(tally[cause], 'job')} ${LEFT_OUT[cause]}`);
   if (stopping === 0 || changed > stopping)
     lines.push(`${DONE[change]} ${counted(changed - stopping, 'job')}.`);
-  if (stopping > 0)
-    lines.push(`Asked ${counted(stopping, 'running job')} to stop. The work may still be finished.`);
+  if (stopping > undoing)
+    lines.push(
+      `Asked ${counted(stopping - undoing, 'running job')} to stop. The work may still be finished.`,
+    );
+  if (undoing > 0)
+    lines.push(`Cancelling ${counted(undoing, 'job')}, whose finished steps are undone first.`);
   return lines;
 }
 
@@ -146,7 +164,7 @@ async function changeListed(
   store: StoreActions,
   change: Change,
   ids: string[],
-  flags: Repeat,
+  flags: RetryFlags,
 ): Promise<Outcome> {
   const jobs = await Promise.all([...new Set(ids)].map((id) => shownJob(store, id)));
   const tally = emptyTally();
@@ -200,6 +218,8 @@ function changing(change: Change) {
     const hasFilter = (flags.state ?? flags.job ?? flags.search ?? flags.since) !== undefined;
     const isClear = flags.all ? ids.length === 0 : ids.length > 0 && !hasFilter;
     if (!isClear) throw mistake("Give either the jobs' ids, or --all with any filters.");
+    if (flags.all && flags.fromStep !== undefined)
+      throw mistake("--from-step needs the jobs' ids, and not --all.");
     const store = await client.store(flags.store);
     return flags.all ? changeAll(client, store, change, flags) : changeListed(store, change, ids, flags);
   };
@@ -214,12 +234,13 @@ export function addJobCommands(program: Command, runner: CommandRunner): void {
     .action(runner.withClient(list));
   jobs
     .command('show <id>')
-    .description("Show a job's data, result, errors and log, or why it is waiting.")
+    .description("Show a job's data, steps, result, errors and log, or why it is waiting.")
     .addOption(storeOption())
     .action(runner.withClient(showJob));
   withFilter(jobs.command('retry [ids...]').description('Run failed, cancelled or scheduled jobs now.'))
     .option('--all', 'every failed job that matches the filters')
     .option('--repeat', 'also a cancelled job that may have run to its end')
+    .option('--from-step <name>', 'also do this step again, and all that began after it')
     .action(runner.withClient(changing('retry')));
   withFilter(
     jobs.command('cancel [ids...]').description('Cancel waiting jobs, and tell running ones to stop.'),

@@ -26,6 +26,7 @@ function isInUse(live) {
   return parts.some(
     (part) =>
       part.querySelector(':focus-visible, input:checked, details[open]') !== null ||
+      [...part.querySelectorAll('textarea')].some(({ value }) => value !== '') ||
       (!isCollapsed && part.contains(anchorNode)) ||
       part.matches(':active'),
   );

@@ -11,7 +11,7 @@ export const BUDGET_MS = 15_000;
 const MOST_NAMED = 10;
 
 /** The questions whose answers lose nothing, and so get no red button. */
-const HARMLESS = ['retry', 'run', 'goOn'];
+const HARMLESS = ['retry', 'retryFrom', 'run', 'goOn'];
 
 /** A question to put before something that cannot be undone. */
 export interface Question {

@@ -1,8 +1,11 @@
 import { MOST_GROUPED } from '../../actions/reports.js';
 import type { Page } from '../web/page.js';
 import { type Scope, storeRoute } from '../web/route.js';
+import { RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 
-async function listFailures(page: Page, { reports, jobs }: Scope): Promise<void> {
+async function listFailures(page: Page, scope: Scope): Promise<void> {
+  const { reports, jobs, steps } = scope;
+  const notUndone = await steps.notUndone(RELATIVES_SHOWN + 1);
   const { groups, unshown, isSample } = await reports.failures();
   const rows = await Promise.all(
     groups.map(async (group) => ({
@@ -15,6 +18,8 @@ async function listFailures(page: Page, { reports, jobs }: Scope): Promise<void>
     section: 'failures',
     groups: rows,
     hasActions,
+    notUndone: (await rowsOfJobs(scope, notUndone)).reverse(),
+    hasMoreNotUndone: notUndone.length > RELATIVES_SHOWN,
     unshown,
     sampled: isSample && MOST_GROUPED,
   });

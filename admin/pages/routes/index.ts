@@ -1,6 +1,7 @@
 import { formRoutes } from '../web/forms.js';
 import type { Route } from '../web/route.js';
 import { accountRoutes } from './account.js';
+import { approvalRoutes } from './approvals.js';
 import { batchRoutes } from './batches.js';
 import { eventRoutes } from './events.js';
 import { failureRoutes } from './failures.js';
@@ -14,6 +15,7 @@ import { pluginRoutes } from './plugins.js';
 import { scheduleActionRoutes } from './schedule-actions.js';
 import { scheduleRoutes } from './schedules.js';
 import { siteRoutes } from './site.js';
+import { stepRetryRoutes } from './step-retry.js';
 import { storeSettingsRoutes } from './store-settings.js';
 import { tokenRoutes } from './tokens.js';
 import { userRoutes } from './users.js';
@@ -31,6 +33,8 @@ export function routesFor(standalone: boolean): Route[] {
     ...failureRoutes,
     ...jobActionRoutes,
     ...jobRoutes,
+    ...stepRetryRoutes,
+    ...approvalRoutes,
     ...batchRoutes,
     ...eventRoutes,
     ...logRoutes,

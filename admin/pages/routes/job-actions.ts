@@ -1,6 +1,13 @@
 import { JOB_STATES } from '../../../platform/contract/job.js';
 import { parseId } from '../../../platform/support/text.js';
-import { emptyTally, JOB_ACTIONS, type JobAction, labelOf, type Tally } from '../../actions/jobs.js';
+import {
+  appliesTo,
+  emptyTally,
+  JOB_ACTIONS,
+  type JobAction,
+  labelOf,
+  type Tally,
+} from '../../actions/jobs.js';
 import type { Fields } from '../web/fields.js';
 import type { Notice, Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
@@ -20,7 +27,8 @@ async function changeSelected(page: Page, scope: Scope): Promise<void> {
   if (ids.length === 0) return page.redirect(back, { name: 'jobs.noneSelected', tone: 'warn' });
 
   const target = await scope.jobs.targetOf(action, { states: JOB_STATES, ids });
-  const { jobs: selected } = await scope.jobs.find(target, { limit: ids.length, details: false });
+  const listed = await scope.jobs.find(target, { limit: ids.length, details: false });
+  const selected = listed.jobs.filter(appliesTo(action));
   const jobs = await scope.jobs.changeable(action, selected);
   const [first] = jobs;
   if (first === undefined)
@@ -43,7 +51,7 @@ async function changeSelected(page: Page, scope: Scope): Promise<void> {
   }
 
   const tally = await scope.jobs.changeListed(action, selected, { repeat });
-  const isBackGone = action === 'delete' && back === page.storeUrl(['jobs', first.id]);
+  const isBackGone = action === 'delete' && tally.undoing === 0 && back === page.storeUrl(['jobs', first.id]);
   page.redirect(
     isBackGone ? page.storeUrl(['jobs']) : back,
     noticeOf(action, tally, page.form.text('confirmed') ? ids.length : 0),

@@ -3,6 +3,7 @@ import type { Notice } from '../web/page.js';
 
 const CAVEATS = [
   'stopping',
+  'undoing',
   'workDone',
   'forbidden',
   'overtaken',
@@ -17,8 +18,11 @@ const CAVEATS = [
 export function noticeOf(action: JobAction, tally: Tally = emptyTally(), counted = 0): Notice {
   const sentence = (name: string, count: number) =>
     count > 0 ? [{ name: `jobs.${name}`, values: { count } }] : [];
-  const caveats = CAVEATS.flatMap((name) => sentence(name, tally[name]));
-  const explained = CAVEATS.reduce((sum, name) => sum + tally[name], tally.changed - tally.stopping);
+  const counts = { ...tally, stopping: tally.stopping - tally.undoing };
+  const messageOf = (name: string) =>
+    name === 'undoing' && action === 'delete' ? 'undoingNotDeleted' : name;
+  const caveats = CAVEATS.flatMap((name) => sentence(messageOf(name), counts[name]));
+  const explained = CAVEATS.reduce((sum, name) => sum + counts[name], tally.changed - tally.stopping);
   if (explained > 0) caveats.push(...sentence('movedOn', counted - explained));
   const [first, ...also] = [...sentence(action, tally.changed - tally.stopping), ...caveats];
   if (first === undefined) return { name: 'jobs.none', tone: 'warn' };

@@ -1,9 +1,11 @@
 import { describeCause } from '../../../platform/execution/storable.js';
-import type { JobAction, ShownWait } from '../../actions/jobs.js';
+import { hasDueTime, type JobAction, type ShownWait } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
+import { stepWaitInWords } from '../wording/step-words.js';
 import { fieldsOf, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
+import { type ExplainedJob, stepWindowOf, timelineOf, undoingInWords } from './job-timeline.js';
 import { originsOf } from './origins.js';
 
 const ERRORS_SHOWN = 25;
@@ -13,6 +15,10 @@ const LOG_LINES_SHOWN = 200;
 function waitInWords(page: Page, cause: ShownWait): { text: string; url?: string } {
   const { words } = page;
   const say = (name: string, values = {}) => words.t(`wait.${name}`, values);
+  if ('step' in cause) {
+    const text = stepWaitInWords(words, cause);
+    return cause.reason === 'invoke' ? { text, url: page.storeUrl(['jobs', cause.jobId]) } : { text };
+  }
   switch (cause.reason) {
     case 'time':
     case 'backoff':
@@ -41,12 +47,12 @@ function waitInWords(page: Page, cause: ShownWait): { text: string; url?: string
   }
 }
 
-type ExplainedJob = NonNullable<Awaited<ReturnType<Scope['jobs']['explain']>>>;
-
 /** What cancelling a job has come to, or why it was cancelled. */
 function cancellationInWords({ words }: Page, job: ExplainedJob) {
   const { state, stopRequested, workDone, parentRefusal, after, afterBatch, error, errors } = job;
   if (stopRequested) return { tone: 'warn', text: words.t('job.stopRequested') };
+  // The undoing of its steps has a banner of its own.
+  if (workDone === 'part' && job.timeline!.undone > 0) return undefined;
   if (workDone)
     return { tone: workDone === 'part' ? 'info' : 'warn', text: words.t(`job.workDone.${workDone}`) };
   if (parentRefusal && !(after ?? afterBatch))
@@ -64,8 +70,10 @@ function isOfUse(action: JobAction, { stopRequested, parentRefusal }: ExplainedJ
 }
 
 async function showJob(page: Page, scope: Scope): Promise<void> {
-  const job = found(await scope.jobs.explain(page.param('job')));
+  const window = stepWindowOf(page);
+  const job = found(await scope.jobs.explain(page.param('job'), window));
   const { startedAt, finishedAt, childIds, result, logs, errors, waiting } = job;
+  const actions = (await scope.jobs.actionsOn([job])).actions.filter((action) => isOfUse(action, job));
   page.render('job', {
     section: 'jobs',
     title: job.name,
@@ -86,7 +94,13 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     hasMoreChildren: childIds.length > RELATIVES_SHOWN,
     cancellation: cancellationInWords(page, job),
     origins: await originsOf(page, scope, job),
-    actions: (await scope.jobs.actionsOn([job])).actions.filter((action) => isOfUse(action, job)),
+    actions,
+    timeline: await timelineOf(page, scope, job, actions.includes('retry')),
+    undoing: undoingInWords(page, job),
+    hasFailed: (job.undoing ?? job.state) === 'failed',
+    isDueTimeKnown: hasDueTime(job),
+    // A whole result may be too large to fetch every few seconds.
+    isStill: window.whole !== undefined,
   });
 }
 

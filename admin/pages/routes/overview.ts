@@ -41,11 +41,13 @@ async function showOverview(page: Page, scope: Scope): Promise<void> {
   const { words } = page;
   const range = page.query.choice('range', CHART_RANGES) ?? 'day';
   const schedules = await scope.schedules.list();
-  const [concerns, counts, runs, soonest] = await Promise.all([
+  const [concerns, counts, runs, soonest, approvals, notUndone] = await Promise.all([
     reports.concerns(store, schedules),
     stateCounts(page, scope),
     reports.runs(range, words.timeZone),
     store.suspended ? [] : reports.soonestJobs(MOST_UPCOMING),
+    scope.approvals.count(),
+    scope.steps.notUndone(1),
   ]);
 
   const occurrences = schedules.flatMap(({ id, name, schedule, nextRunAt }) => {
@@ -66,6 +68,13 @@ async function showOverview(page: Page, scope: Scope): Promise<void> {
       failed.count > 0 && words.t('health.failedBefore', { count: failed.count, shown: failed.text }),
     otherConcerns,
     unshownConcerns: Math.max(concerns.length - MOST_CONCERNS, 0),
+    approvals:
+      approvals.value > 0 &&
+      words.t('approvals.waiting', {
+        count: approvals.value,
+        shown: `${words.number(approvals.value)}${approvals.isExact ? '' : '+'}`,
+      }),
+    hasFailedUndos: notUndone.length > 0,
     counts,
     range,
     ranges: CHART_RANGES,

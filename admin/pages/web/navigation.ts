@@ -21,7 +21,16 @@ export function navigation(base: string, access: Access, storeId: string, standa
   const isOperator = access.role === 'operator';
   const canChange = access.role !== 'viewer';
 
-  const work = inStore(['overview', 'schedules', 'jobs', 'failures', 'batches', 'events', 'log']);
+  const work = inStore([
+    'overview',
+    'schedules',
+    'jobs',
+    'failures',
+    'approvals',
+    'batches',
+    'events',
+    'log',
+  ]);
   const setUp = inStore([
     'plugins',
     standalone && canChange && !isPlatform && 'users',

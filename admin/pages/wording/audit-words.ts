@@ -6,6 +6,8 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
   const { schedule, status, until, state, jobs, schedules, role, maxConcurrency, weight } = value;
   const parts = [
     value.name,
+    value.question,
+    value.comment,
     value.timeZone,
     schedule && scheduleInWords(words, schedule),
     status && !until && words.t(`status.${status}`),
@@ -24,10 +26,19 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
   return parts.filter(Boolean).join(' · ');
 }
 
+/** A change to jobs is recorded as their number, and the action says what became of them. */
+function outcomeInWords(words: Words, verb: string, { jobs = 0, undoing = 0, fromStep }: AuditValue): string {
+  if (fromStep !== undefined) return words.t('audit.outcome.fromStep', { step: fromStep });
+  const parts = [
+    (jobs > undoing || undoing === 0) && words.t(`audit.outcome.${verb}`, { count: jobs - undoing }),
+    undoing > 0 && words.t('audit.outcome.undoing', { count: undoing }),
+  ];
+  return parts.filter(Boolean).join(' · ');
+}
+
 /** What something was and what it became, in the reader's language. */
 export function changeInWords(words: Words, { action, before, after }: AuditChange) {
   const verb = action === 'job.cancel' && before?.state === 'processing' ? 'stop' : action.split('.')[1];
-  // A change to jobs is recorded as their number, and the action says what became of them.
-  const outcome = after?.jobs !== undefined && words.t(`audit.outcome.${verb}`, { count: after.jobs });
+  const outcome = after?.jobs !== undefined && outcomeInWords(words, verb!, after);
   return { before: valueInWords(words, before), after: outcome || valueInWords(words, after) };
 }

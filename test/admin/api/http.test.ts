@@ -191,6 +191,7 @@ describe('the HTTP API', () => {
         ...body,
         state: 'cancelled',
         stopRequested: false,
+        undoing: null,
       });
       const large = gzipSync(JSON.stringify(aReceipt({ key: 'x'.repeat(200) })));
       await refuses(413, 'body_too_large', sendBytes(store, large, { 'Content-Encoding': 'gzip' }));

@@ -73,6 +73,7 @@ describe('an idempotency key', () => {
         id,
         state: 'enqueued',
         stopRequested: false,
+        undoing: null,
       });
     }
     assert.deepEqual([(await store.jobs.get(id)).state, (await store.audit()).length], ['cancelled', 1]);

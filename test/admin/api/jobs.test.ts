@@ -208,6 +208,7 @@ describe('the HTTP API, for jobs,', () => {
       id,
       state: 'processing',
       stopRequested: true,
+      undoing: null,
     });
     await inState(store.jobs, id, 'cancelled');
   });

@@ -72,6 +72,9 @@ describe('every route of the admin', function () {
       name: 'intruder',
       role: 'admin',
       weight: '9',
+      job: ids.failed,
+      step: '1',
+      decision: 'approve',
     };
     const routes = routesFor(standalone).filter(
       ({ needs, path }) => needs !== 'anyone' && !OWN_ACCOUNT.includes(path),

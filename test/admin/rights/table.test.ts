@@ -16,6 +16,7 @@ const GRANTS = [
   ['see', 'disable'],
   ['see', 'cancel', 'run', 'disable'],
   ['retry', 'cancel', 'run', 'disable'],
+  ['see', 'retry', 'run'],
 ];
 
 const merchants = (granted) => (granted.includes('see') ? granted : []);
@@ -53,6 +54,28 @@ const inBatch = async ({ jobs, type }) => {
   const batch = await jobs.batch(async (members) => void (id = await members.schedule(type, {}, LATER)));
   return { batch, id };
 };
+
+/** Gives a job a first step, as a job server would have stored it. */
+async function withStep({ sql }, id, table, { kind, state, undo = null }) {
+  await sql(
+    `WITH job AS (UPDATE storejobs.${table} SET meta = coalesce(meta, '{}') || '{"steps": 1}' WHERE id = ? RETURNING tenant, id)
+     INSERT INTO storejobs.job_steps (tenant, job, no, name, kind, state, undo, attempts, started_at, wake_at, asked)
+     SELECT tenant, id, 1, 'first', ?, ?, ?, 1, now(), now() + interval '1 day', '{"question": "Go on"}' FROM job`,
+    [id, kind, state, undo],
+  );
+  return id;
+}
+
+function fromStep(undo) {
+  return {
+    given: async (cell) =>
+      withStep(cell, await failed(cell), 'history', { kind: 'run', state: 'succeeded', undo }),
+    page: (visit, id) => visit.send(`/jobs/${id}/retry-from`, { step: '1', confirmed: 'yes' }),
+    button: (id) => [`/jobs/${id}`, `/jobs/${id}/retry-from`],
+    api: (api, id) => api.post(`/jobs/${id}/retry`, { fromStep: 'first' }),
+    isDone: isIn('enqueued'),
+  };
+}
 
 function onJob(action, verb?) {
   return {
@@ -130,6 +153,18 @@ const ACTIONS = {
     },
     ...onJob('retry', 'retry'),
     isDone: isIn('enqueued'),
+  },
+  'retry from a step that was undone': { needs: ['retry'], ...fromStep('done') },
+  'retry from a step whose work stands': { needs: ['retry', 'run'], ...fromStep(null) },
+  'decide an approval': {
+    needs: ['see'],
+    needsChangingRole: true,
+    given: async (cell) =>
+      withStep(cell, await waiting(cell), 'scheduled', { kind: 'approval', state: 'waiting' }),
+    page: (visit, job) => visit.send('/approvals', { job, step: '1', decision: 'approve' }),
+    button: (id) => ['/approvals', `name="job" value="${id}"`],
+    api: (api, id) => api.post(`/jobs/${id}/decide`, { step: 'first', approved: true }),
+    isDone: async ({ jobs }, id) => (await jobs.get(id)).steps[0].state === 'succeeded',
   },
   'cancel a job': {
     needs: ['cancel'],
@@ -229,9 +264,9 @@ const ACTIONS = {
 };
 
 /** What the API answers to someone who lacks a right. It does not tell a hidden type from one that never was. */
-function refusalOf({ token }, rights, { needs }) {
+function refusalOf({ token }, rights, { needs, needsChangingRole }) {
   if (token.expiresAt) return /^unauthorized$/;
-  if (token.readOnly && !needs.includes('see')) return /^read_only_token$/;
+  if (token.readOnly && (needsChangingRole || !needs.includes('see'))) return /^read_only_token$/;
   return rights.includes('see') ? /^forbidden$/ : /^unknown_(job|job_type|schedule)$/;
 }
 
@@ -270,7 +305,8 @@ describe('every action, against each right', () => {
         const rights = actor.scoped && !inScope.includes(type) ? [] : actor.has(type.merchantsMay);
         for (const [what, action] of Object.entries(ACTIONS)) {
           if (!(api ? action.api : action.page)) continue;
-          const isAllowed = action.needs.every((right) => rights.includes(right));
+          const isBarred = action.needsChangingRole && (role === 'viewer' || actor.token?.readOnly);
+          const isAllowed = !isBarred && action.needs.every((right) => rights.includes(right));
           const said = `${what}, where merchants may ${type.merchantsMay}`;
           const subject = await action.given(cell);
           if (role === 'admin' && action.button) {
