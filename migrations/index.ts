@@ -16,6 +16,7 @@ import * as forms from './0014-forms.js';
 import * as steps from './0015-steps.js';
 import * as rights from './0016-rights.js';
 import * as dataVersions from './0017-data-versions.js';
+import * as integrations from './0018-integrations.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -45,4 +46,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0015-steps': steps,
   '0016-rights': rights,
   '0017-data-versions': dataVersions,
+  '0018-integrations': integrations,
 };

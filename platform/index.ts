@@ -21,6 +21,7 @@ export type {
   PublishOptions,
   Subscription,
 } from './contract/events.js';
+export type * from './contract/integration.js';
 export type * from './contract/isolation.js';
 export type {
   AttemptError,

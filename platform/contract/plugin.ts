@@ -2,6 +2,7 @@ import type { Knex } from 'knex';
 import type { Dictionary, StringValues } from './dictionary.js';
 import type { IEventLog } from './event-log.js';
 import type { EventEnvelope, EventService, Subscription } from './events.js';
+import type { Integration } from './integration.js';
 import { JobContext } from './job-context.js';
 import type { InTransaction } from './job-options.js';
 import type { JobSchedule } from './job-schedule.js';
@@ -128,6 +129,8 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   /** After this long the job's signal aborts and the attempt counts as failed. */
   readonly timeoutMs?: number;
   readonly limits?: JobLimits;
+  /** The outside service that it works with. It then exists only in the stores that have installed that. */
+  readonly integration?: Integration;
   /** An event that matches one or more of these makes one job, with the event's data. */
   readonly subscriptions?: readonly Subscription[];
   /** Does the work. What it returns is kept, as JSON, as the job's result. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { JobContext } from '../contract/job-context.js';
 import type { IJob, IPlugin, IRecurringJobPlugin } from '../contract/plugin.js';
 import { isLabel, isUuid } from '../support/text.js';
+import { integrationProblem } from './check-integration.js';
 import { limitsProblem } from './check-limits.js';
 import { RECURRING_CHECKS } from './check-recurrence.js';
 import { subscriptionsProblem } from './check-subscriptions.js';
@@ -41,6 +42,7 @@ const JOB_CHECKS: readonly Check[] = [
   lookupFieldsProblem,
   ({ merchantsMay }) => merchantRightsProblem(merchantsMay),
   ({ limits }) => limitsProblem(limits),
+  integrationProblem,
   ({ subscriptions, supportedContext }) =>
     subscriptionsProblem(subscriptions, supportedContext === JobContext.InProcess),
 ];

@@ -2,7 +2,7 @@ CREATE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $
   SELECT json_build_object(
     'no', t.no, 'id', t.id, 'name', t.name, 'description', t.description, 'dataSchema', t.data_schema,
     'dataVersion', t.data_version, 'secretFields', t.secret_fields, 'merchantsMay', t.merchants_may,
-    'recurring', t.recurring
+    'recurring', t.recurring, 'integration', storejobs.describe_integration(t.integration)
   )
 $$;
 
@@ -63,7 +63,7 @@ BEGIN
   FOR t IN
     SELECT *, schema_digest("dataSchema") AS digest FROM json_to_recordset(p_types) AS t(
       id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb,
-      "dataVersion" int, "lookupFields" text[], "merchantsMay" text[]
+      "dataVersion" int, "lookupFields" text[], "merchantsMay" text[], integration json
     )
   LOOP
     IF NOT EXISTS (SELECT FROM job_types WHERE id = t.id) THEN
@@ -84,7 +84,8 @@ BEGIN
     CONTINUE WHEN v_is_outranked;
     UPDATE job_types
     SET name = t.name, description = t.description, data_schema = t."dataSchema", recurring = t.recurring,
-        data_version = t."dataVersion", limits = t.limits, merchants_may = t."merchantsMay"
+        data_version = t."dataVersion", limits = t.limits, merchants_may = t."merchantsMay",
+        integration = store_integration(t.integration)
     WHERE no = v_stored.no;
     INSERT INTO registrations VALUES (v_stored.no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
     IF v_stored.recurring IS DISTINCT FROM t.recurring THEN
@@ -107,11 +108,12 @@ BEGIN
     SELECT no, (t.data_schema::text, t.data_version, t.recurring, t.limits, t.merchants_may)
                IS NOT DISTINCT FROM
                (mine."dataSchema"::text, mine."dataVersion", mine.recurring, mine.limits, mine."merchantsMay")
+               AND is_same_integration(t.integration, mine.integration)
                AND t.lookup_fields = without_secrets(mine."lookupFields", t.secret_fields) AS is_same
     FROM json_to_recordset(p_types)
       AS mine(
         no int, "dataSchema" json, "dataVersion" int, recurring jsonb, limits jsonb, "lookupFields" text[],
-        "merchantsMay" text[]
+        "merchantsMay" text[], integration json
       )
     JOIN job_types t USING (no)
   ) compared;

@@ -5,6 +5,7 @@ import type { JobLimits, MissedRuns } from '../contract/plugin.js';
 import { defineRoutine } from '../database/define-routine.js';
 import { routine } from '../database/routines.js';
 import type { Queryable, Session } from '../database/session.js';
+import type { StoredIntegration } from './integrations.js';
 
 /**
  * How long the stored version of a plugin is safe from replacement by an older one, after a node last renewed it. It is
@@ -35,6 +36,7 @@ interface TypeDescription {
   merchantsMay: readonly MerchantRight[] | null;
   recurring: Recurrence | null;
   limits?: JobLimits | null;
+  integration?: StoredIntegration | null;
 }
 
 /** A description with the number that other tables use. */
@@ -78,12 +80,12 @@ export const enablePlugin = defineRoutine('enable_plugin', {
 }).returning<boolean | null>({ announce: () => [['schedules'], ['sweep']] });
 
 /**
- * Renews the registrations that have the same schema, recurrence, limits, lookup fields and rights as these types.
+ * Renews the registrations that have the same schema, recurrence, limits, lookup fields, rights and integration as these types.
  * Returns the numbers of the types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
   const versions = types.map(
-    ({ no, dataSchema, dataVersion, recurring, limits, lookupFields, merchantsMay }) => ({
+    ({ no, dataSchema, dataVersion, recurring, limits, lookupFields, merchantsMay, integration }) => ({
       no,
       dataSchema,
       dataVersion,
@@ -91,6 +93,7 @@ export function renewRegistrations(session: Session, types: readonly StoredType[
       limits,
       lookupFields,
       merchantsMay,
+      integration,
     }),
   );
   return session.call(renew, { types: versions, lapseMs: LAPSE_MS });

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { IsolatedSource } from '../contract/isolation.js';
-import type { IPlugin } from '../contract/plugin.js';
+import type { IJob, IPlugin } from '../contract/plugin.js';
 import { pluginProblems } from './check-plugin.js';
 import {
   findPlugins,
@@ -27,6 +28,8 @@ export async function loadPlugins(
   const plugins = await findPlugins(sources, options, problems);
   check(plugins, problems);
   problems.throwIfAny();
+  checkSharedIntegrations(plugins, problems);
+  problems.throwIfAny();
   await initializePlugins(plugins, problems);
   problems.throwIfAny();
   return plugins;
@@ -50,5 +53,20 @@ function check(plugins: readonly LoadedPlugin[], problems: ProblemList): void {
     }
     const wayOut = 'Give each job its own, or, if these are one plugin, list it once';
     problems.add(label(loaded), `jobTypeId ${id} is already that of ${label(owner)}. ${wayOut}`);
+  }
+}
+
+function checkSharedIntegrations(plugins: readonly LoadedPlugin[], problems: ProblemList): void {
+  const integrationOf = ({ plugin }: LoadedPlugin) => (plugin as Partial<IJob>).integration;
+  for (const loaded of plugins) {
+    const integration = integrationOf(loaded);
+    if (!integration) continue;
+    const first = plugins.find((other) => integrationOf(other)?.id === integration.id)!;
+    if (isDeepStrictEqual(integrationOf(first), integration)) continue;
+    const wayOut = 'Let both use one object, or give each its own id';
+    problems.add(
+      label(loaded),
+      `integration "${integration.id}" differs from that of ${label(first)}. ${wayOut}`,
+    );
   }
 }

@@ -7,6 +7,7 @@ import { isUuid, show } from '../support/text.js';
 import { dataVersionProblem, isRecurring } from './check-plugin.js';
 import { compileDataSchema } from './data-schema.js';
 import { jobTypeIdOf } from './find-plugins.js';
+import { describeIntegration, numberIntegrations } from './integrations.js';
 import { findType, type Recurrence, registerTypes, type StoredType } from './job-types.js';
 import { storedRights } from './merchant-rights.js';
 
@@ -45,7 +46,7 @@ function withDataCheck(type: StoredType): JobType {
   return { ...type, dataProblem: type.dataSchema ? compileDataSchema(type.dataSchema) : undefined };
 }
 
-function descriptionOf(plugin: IJob): Omit<StoredType, 'no'> {
+function descriptionOf(plugin: IJob, integrationNo: number): Omit<StoredType, 'no'> {
   return {
     id: plugin.jobTypeId.toLowerCase(),
     name: plugin.name,
@@ -57,6 +58,7 @@ function descriptionOf(plugin: IJob): Omit<StoredType, 'no'> {
     merchantsMay: storedRights(plugin.merchantsMay),
     recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
     limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
+    integration: plugin.integration ? describeIntegration(plugin.integration, integrationNo) : null,
   };
 }
 
@@ -75,8 +77,8 @@ function dataShapeOf(ref: object): DataShape | undefined {
 }
 
 /** A checked plugin as the job type with this number. */
-export function loadedType(plugin: IJob, no: number): LoadedType {
-  return { ...withDataCheck({ ...descriptionOf(plugin), no }), plugin };
+export function loadedType(plugin: IJob, no: number, integrationNo = 0): LoadedType {
+  return { ...withDataCheck({ ...descriptionOf(plugin, integrationNo), no }), plugin };
 }
 
 /** Finds job types: those loaded here, and those that other processes have registered. */
@@ -92,9 +94,16 @@ export class Registry {
 
   /** Stores the plugins' descriptions, so that every process can schedule and show their jobs. */
   static async register(session: Session, plugins: readonly IJob[]): Promise<Registry> {
-    const descriptions = plugins.map(descriptionOf);
+    const integrations = await numberIntegrations(
+      session,
+      plugins.flatMap((plugin) => plugin.integration ?? []),
+    );
+    const integrationNo = ({ integration }: IJob) => (integration ? integrations.get(integration.id)! : 0);
+    const descriptions = plugins.map((plugin) => descriptionOf(plugin, integrationNo(plugin)));
     const numbers = await registerTypes(session, descriptions);
-    return new Registry(plugins.map((plugin, index) => loadedType(plugin, numbers[index]!)));
+    return new Registry(
+      plugins.map((plugin, index) => loadedType(plugin, numbers[index]!, integrationNo(plugin))),
+    );
   }
 
   /** The lower-case type ID that a class, object or ID stands for. */

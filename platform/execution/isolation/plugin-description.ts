@@ -20,6 +20,7 @@ const MEMBERS = Object.keys({
   retry: true,
   timeoutMs: true,
   limits: true,
+  integration: true,
   subscriptions: true,
   execute: true,
   defaultSchedule: true,

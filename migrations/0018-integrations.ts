@@ -1,0 +1,45 @@
+import type { Knex } from 'knex';
+
+export async function up(knex: Knex): Promise<void> {
+  await knex.raw(`
+    -- secret_fields are the settings that have ever been secret, so that an older plugin cannot expose one.
+    CREATE TABLE storejobs.integrations (
+      no              int GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+      id              text COLLATE "C" NOT NULL UNIQUE,
+      name            text NOT NULL,
+      description     text NOT NULL DEFAULT '',
+      settings_schema json,
+      secret_fields   text[] NOT NULL DEFAULT '{}',
+      limits          jsonb
+    );
+
+    -- Null for a type that belongs to no integration.
+    ALTER TABLE storejobs.job_types ADD integration int;
+
+    -- A version is never used twice, so a copy from before an uninstall cannot pass for a current one.
+    CREATE SEQUENCE storejobs.installation_versions;
+
+    -- settings has the values that are not secret. secrets has the others, encrypted with the key that key_id names,
+    -- and secret_fields says which those are.
+    CREATE TABLE storejobs.installations (
+      tenant        int NOT NULL,
+      integration   int NOT NULL,
+      settings      json NOT NULL DEFAULT '{}',
+      secrets       text,
+      secret_fields text[] NOT NULL DEFAULT '{}',
+      key_id        text,
+      version       bigint NOT NULL DEFAULT nextval('storejobs.installation_versions'),
+      installed_at  timestamptz NOT NULL DEFAULT now(),
+      saved_at      timestamptz NOT NULL DEFAULT now(),
+      PRIMARY KEY (tenant, integration)
+    );
+  `);
+}
+
+export async function down(knex: Knex): Promise<void> {
+  await knex.raw(`
+    DROP TABLE storejobs.installations, storejobs.integrations;
+    DROP SEQUENCE storejobs.installation_versions;
+    ALTER TABLE storejobs.job_types DROP integration;
+  `);
+}
