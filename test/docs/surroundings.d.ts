@@ -31,8 +31,10 @@ declare global {
   const CleanUp: JobClass<{}>;
   const ExportFeed: JobClass<{ channel: string }>;
   const ExportOrders: JobClass<{ day: string }>;
+  const FulfilOrder: JobClass<{ orderId: string }>;
   const MailExport: JobClass<{}>;
   const NightlyReport: JobClass<{}>;
+  const PrintLabel: JobClass<{ orderId: string }, string>;
   const QuoteShipping: JobClass<{ cartId: string }, number>;
   const Reindex: JobClass<{}>;
   const RemindCart: JobClass<{ cartId: string }>;
