@@ -30,11 +30,16 @@ export function encodeData(data: Dictionary): string {
 
 /** Undoes {@link encodeData}. */
 export function decodeData(text: string): Dictionary {
-  const parts = text.split(SEPARATOR);
-  const data = JSON.parse(parts[0]!) as Record<string, string | number>;
-  if (parts.length > 1) {
-    for (const [name, value] of Object.entries(data))
-      if (typeof value === 'number') data[name] = parts[value]!;
+  const jsonEnd = text.indexOf(SEPARATOR);
+  if (jsonEnd === -1) return JSON.parse(text) as Dictionary;
+  const data = JSON.parse(text.slice(0, jsonEnd)) as Record<string, string | number>;
+  // The values follow in the order of their fields. The last is the rest of the text, which need not be searched.
+  const packed = Object.keys(data).filter((name) => typeof data[name] === 'number');
+  let start = jsonEnd + 1;
+  for (const name of packed) {
+    const end = data[name] === packed.length ? text.length : text.indexOf(SEPARATOR, start);
+    data[name] = text.slice(start, end);
+    start = end + 1;
   }
   return data as Dictionary;
 }

@@ -2,10 +2,11 @@
 -- does not walk the index entries of jobs already taken. It passes over data that is newer than the node's p_versions.
 -- Each job comes back as [lane, id, attempt, due time, data, meta], with lanes counted from p_first_lane. A job with
 -- large data, or a large result from its parent, has its size in place of its data, and is also listed in "large".
+-- "is_simple" says that all of those fit in a claim, and none has a parent.
 CREATE FUNCTION take_jobs(
   p_node int, p_claim bigint, p_versions jsonb, p_limited boolean, p_first_lane int,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
-  OUT jobs text, OUT count int, OUT large large_job[]
+  OUT jobs text, OUT count int, OUT large large_job[], OUT is_simple boolean
 ) LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   WITH taken AS (
@@ -44,23 +45,28 @@ BEGIN
          count(*),
          array_agg(
            (tenant, id, data_id(id, meta), created_at, size, is_stored_apart(data), meta ? 'parent')::large_job
-         ) FILTER (WHERE size IS NOT NULL)
-  INTO jobs, count, large
+         ) FILTER (WHERE size IS NOT NULL),
+         sum(size) < most_claimed_bytes() AND bool_and(meta -> 'parent' IS NULL)
+  INTO jobs, count, large, is_simple
   FROM taken;
 END $$;
 
+CREATE FUNCTION most_claimed_bytes() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT 12000000
+$$;
+
 -- Claims from the lanes that a worker has chosen for fairness. A lane of a suspended store or a disabled plugin
--- gives nothing. The first row of the answer is JSON, and those after it are the data of the jobs that its "large"
--- names. Jobs past the budget of bytes get none, and must be handed back. No row if the node may no longer claim.
+-- gives nothing. The first row of the answer is JSON, and those after it are the data of the jobs that have a size in
+-- its place, in their order. Jobs past the budget of bytes get none, and must be handed back. No row if the node may no longer claim.
 CREATE FUNCTION claim(
   p_node int, p_claim bigint,
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[]
 ) RETURNS SETOF text LANGUAGE plpgsql SET work_mem = '32MB' AS $$
 DECLARE
-  c_most_bytes CONSTANT int := 12000000;
   v_taken record;
   v_large large_job[];
-  v_sent text;
+  v_parents text;
+  v_day int;
   v_versions jsonb;
   v_limited_types int[];
   v_types text;
@@ -105,7 +111,7 @@ BEGIN
     );
   END IF;
   v_taken := take_jobs(p_node, p_claim, v_versions, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts);
-  v_large := v_large || v_taken.large;
+  v_large := CASE WHEN v_large IS NULL THEN v_taken.large ELSE v_large || v_taken.large END;
 
   -- A lone job that has been woken gets its steps now, which saves it a round trip.
   IF v_taken.count = 1 AND strpos(v_taken.jobs, '"parked": "') > 0 AND v_limited_lanes IS NULL THEN
@@ -115,26 +121,29 @@ BEGIN
     );
   END IF;
 
-  IF v_large IS NOT NULL THEN
+  IF v_large IS NOT NULL AND (v_taken.is_simple AND v_limited_lanes IS NULL) IS NOT TRUE THEN
     SELECT v_large[:count(*)],
            string_agg(
-             concat('[', id, CASE WHEN has_parent THEN (
-               SELECT ',' || (meta -> 'parent')::text FROM running WHERE tenant = j.tenant AND id = j.id
-             ) END, ']'),
+             (SELECT concat('[', id, ',', meta -> 'parent', ']') FROM running WHERE has_parent AND tenant = j.tenant AND id = j.id),
              ','
            )
-    INTO v_large, v_sent
+    INTO v_large, v_parents
     FROM (SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM unnest(v_large)) j
-    WHERE bytes_before < c_most_bytes;
+    WHERE bytes_before < most_claimed_bytes();
   END IF;
 
   RETURN NEXT concat(
-    '{', v_stores, ',"types":[', v_types, '],"limits":[', array_to_string(v_limits, ','), '],"large":[', v_sent,
+    '{', v_stores, ',"types":[', v_types, '],"limits":[', array_to_string(v_limits, ','), '],"parents":[', v_parents,
     '],"jobs":[', array_to_string(v_jobs || v_taken.jobs, ','), ']', ',"steps":' || v_steps, '}'
   );
   IF v_large IS NOT NULL THEN
+    -- Most of a claim's jobs are of one day, whose partition is then chosen once instead of for each.
+    v_day := day_of(v_large[1].created_at);
     RETURN QUERY
-      SELECT CASE WHEN is_apart THEN (SELECT * FROM data_apart(j.tenant, j.data_id, j.created_at))
+      SELECT CASE WHEN is_apart THEN coalesce(
+                    (SELECT data FROM job_data WHERE tenant = j.tenant AND id = j.data_id AND day = v_day),
+                    (SELECT * FROM data_apart(j.tenant, j.data_id, j.created_at))
+                  )
                   ELSE (SELECT data FROM running WHERE tenant = j.tenant AND id = j.id) END
       FROM unnest(v_large) j;
   END IF;

@@ -43,19 +43,15 @@ export interface Claimed {
   jobs: ClaimedRow[];
   /** The steps of its only job, if that has been woken. */
   steps?: CollectedRows;
-  /** By job, the large data that fitted in the claim, and how the job's parent ended. */
-  large: Map<number, { data: string; parent: JobMeta['parent'] }>;
+  /** The large data that fitted in the claim, in the order of the jobs. It is missing for a store that is being removed. */
+  large: (string | null)[];
+  /** How the parents of those jobs ended. */
+  parents: [id: number, parent: JobMeta['parent']][];
 }
 
-function readClaim([json, ...texts]: (string | null)[]): Claimed | null {
-  if (json === undefined) return null;
-  const answer = JSON.parse(json!) as Omit<Claimed, 'large'> & { large: [number, JobMeta['parent']][] };
-  const large: Claimed['large'] = new Map();
-  // Data is missing only for a store that is being removed.
-  answer.large.forEach(
-    ([id, parent], index) => texts[index] && large.set(id, { data: texts[index], parent }),
-  );
-  return { ...answer, large };
+function readClaim(rows: (string | null)[]): Claimed | null {
+  if (rows.length === 0) return null;
+  return Object.assign(JSON.parse(rows[0]!) as Claimed, { large: rows.slice(1) });
 }
 
 const CLAIM = { node: 'int', claim: 'bigint' } as const;

@@ -106,6 +106,8 @@ export class Claimer {
     requests.forEach(({ lane }, index) => (lane.share.id = claimed.tenantIds[index] ?? lane.share.id));
     const taken = requests.map(() => ({ count: 0, lastId: 0, bytes: 0 }));
     const jobs: HeldJob[] = [];
+    const parents = new Map(claimed.parents);
+    let largeCount = 0;
     for (const row of claimed.jobs) {
       const [index, id, , , data, meta] = row;
       const { lane } = requests[index]!;
@@ -117,11 +119,11 @@ export class Claimer {
         continue;
       }
       tally.bytes += data;
-      const large = claimed.large.get(id);
-      const withParent = large?.parent ? { ...meta, parent: large.parent } : meta;
-      const job = new HeldJob(lane, node, claimNo, row, large?.data ?? '', withParent);
+      const large = claimed.large[(largeCount += 1) - 1];
+      const parent = parents.get(id);
+      const job = new HeldJob(lane, node, claimNo, row, large ?? '', parent ? { ...meta, parent } : meta);
       // The lane's jobs were larger than expected. The next claim knows better.
-      if (large === undefined) this.taker.handBack(job);
+      if (!large) this.taker.handBack(job);
       else jobs.push(job);
     }
     if (claimed.steps && jobs[0]) jobs[0].claimedSteps = claimed.steps;

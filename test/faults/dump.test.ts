@@ -7,7 +7,7 @@ import { createPlatform } from '../../platform/index.js';
 import { inState, memoryLogger, times } from '../support/platform.js';
 import { runTool } from '../support/postgres-tools.js';
 import { until } from '../support/until.js';
-import { LIMIT, LIMITED, MAX_ATTEMPTS, PLAIN } from './soak/jobs.js';
+import { LIMIT, LIMITED, MAX_ATTEMPTS, PLAIN, STEPPED } from './soak/jobs.js';
 import { KINDS } from './soak/load.js';
 import { shortSoak } from './soak/short-soak.js';
 
@@ -27,6 +27,16 @@ async function jobInEachState(jobs) {
   await jobs.cancel(ids.cancelled);
   for (const state of JOB_STATES) await inState(jobs, ids[state], state);
   return ids;
+}
+
+/** The events and cancellations that came after the dump are not in it, so the copy gets all of them again. */
+async function answerSteppedJobs({ platform, stores }) {
+  for (const store of stores) {
+    const { jobs, events } = platform.forTenant(store);
+    for (const { id, data } of (await jobs.list({ job: STEPPED, limit: 200 })).jobs) {
+      await (data.cancelled ? jobs.cancel(id) : events.publish('parcel.dhl.sent', { token: data.token }));
+    }
+  }
 }
 
 describe('a pg_dump taken under load', function () {
@@ -59,6 +69,7 @@ describe('a pg_dump taken under load', function () {
       }
     }
     await restored.start({ seed: 4, workers: 1, prepare: restore });
+    await answerSteppedJobs(restored);
     assert.deepEqual(await restored.drain(60_000), []);
     const { broken, problems } = await restored.verdict(acknowledged);
     assert.deepEqual({ broken, problems }, { broken: {}, problems: [] });
