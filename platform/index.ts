@@ -13,6 +13,7 @@ export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
 export type {
   EventEnvelope,
+  EventFilter,
   EventService,
   ExchangeInfo,
   ExchangeKind,

@@ -19,6 +19,7 @@ export const AUDIT_ACTIONS = [
   'job.run',
   'job.cancel',
   'job.delete',
+  'job.skip',
   'approval.approve',
   'approval.reject',
   'batch.cancel',

@@ -17,6 +17,7 @@ import { userActions } from './accounts.js';
 import { approvalActions } from './approvals.js';
 import { batchActions } from './batches.js';
 import { ActionContext } from './context.js';
+import { skip } from './held-lines.js';
 import { Idempotency } from './idempotency.js';
 import { jobActions } from './jobs.js';
 import { listCounts } from './list-counts.js';
@@ -81,6 +82,7 @@ export class Actions {
       rights: () => context.rights(),
       jobs: jobActions(context, this.reader),
       cancelIfWaiting: (id: string) => this.cancellations.cancel(context, id),
+      skip: (id: string) => skip(context, id),
       steps: stepActions(context),
       approvals: approvalActions(context),
       batches: batchActions(context),

@@ -83,6 +83,10 @@ export function describeJob(job: ShownJob): Outcome {
     ['Started', job.startedAt],
     ['Finished', job.finishedAt],
     ['Key', job.key],
+    [
+      'Ordering key',
+      job.holdsLine ? `${job.orderKey} (later jobs wait until this is retried or skipped)` : job.orderKey,
+    ],
     ['Schedule', job.scheduleId],
     ['Event', job.eventId],
     ['Batch', job.batchId],

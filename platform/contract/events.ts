@@ -1,5 +1,5 @@
 import type { Dictionary, StringValues } from './dictionary.js';
-import type { InTransaction } from './job-options.js';
+import type { InTransaction, OnFailure } from './job-options.js';
 import type { AnyJobRef } from './job-ref.js';
 
 /** The topic exchange that is used when none is named. It always exists. */
@@ -11,8 +11,8 @@ export type ExchangeKind = (typeof EXCHANGE_KINDS)[number];
 
 type WantedHeaders = Readonly<Record<string, string | undefined>>;
 
-/** Which events a job gets. Naming an exchange declares it, with the kind that the form implies. */
-export type Subscription =
+/** Some of an exchange's events. Naming an exchange declares it, with the kind that the form implies. */
+export type EventFilter =
   /** Words between dots, where `*` is one word and `#` is zero or more. */
   | { readonly exchange?: string | undefined; readonly topic: string }
   /** Exactly this routing key. */
@@ -23,6 +23,17 @@ export type Subscription =
   | { readonly exchange: string; readonly allHeaders: WantedHeaders }
   /** Events that have at least one of them. */
   | { readonly exchange: string; readonly anyHeaders: WantedHeaders };
+
+/** Which events a job gets, and in what order. */
+export type Subscription = EventFilter & {
+  /**
+   * A field of the events' data. This job type's jobs for one value of it run one at a time, in the order in which the
+   * events were committed. An event without the field waits for none.
+   */
+  readonly orderBy?: string | undefined;
+  /** With `hold`, a job that has failed for good holds up those behind it until it is retried or skipped. `continue` by default. */
+  readonly onFailure?: OnFailure | (string & {}) | undefined;
+};
 
 /** What a job knows of the event that made it. The event's data is the job's data. */
 export interface EventEnvelope {

@@ -18,6 +18,9 @@ export interface ContinuationOptions {
   runIf?: 'succeeded' | 'ended' | undefined;
 }
 
+/** What the jobs behind an ordered job do when that has failed for good. */
+export type OnFailure = 'continue' | 'hold';
+
 /** When and how a job is to run. */
 export interface ScheduleOptions extends InTransaction, ContinuationOptions {
   /** Not before this time. Text must be ISO 8601 with an offset. */
@@ -32,6 +35,8 @@ export interface ScheduleOptions extends InTransaction, ContinuationOptions {
   onDuplicate?: 'keep' | 'replace' | undefined;
   /** A store's jobs that share an ordering key run one at a time, in the order committed, whatever their types. */
   orderKey?: string | undefined;
+  /** With `hold`, a job that has failed for good keeps its turn until it is retried or skipped. `continue` by default. */
+  onFailure?: OnFailure | undefined;
 }
 
 /** The options of `jobs.request`. */

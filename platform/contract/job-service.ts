@@ -72,6 +72,9 @@ export interface JobService {
    */
   decide(id: string, name: string, decision: Decision): Promise<boolean>;
 
+  /** Lets the jobs behind a failed one go on without it. False unless the job `holdsLine`. */
+  skip(id: string): Promise<boolean>;
+
   /** Deletes a job. False if this store has no such job, or the job is still running. */
   delete(id: string): Promise<boolean>;
 }

@@ -99,6 +99,8 @@ export interface Job {
   readonly batchId: string | undefined;
   readonly key: string | undefined;
   readonly orderKey: string | undefined;
+  /** Whether it has failed and keeps its turn under its ordering key, until it is retried or skipped. */
+  readonly holdsLine: boolean;
   readonly progress: JobProgress | undefined;
   /** The latest lines, oldest first. */
   readonly logs: readonly JobLogLine[];

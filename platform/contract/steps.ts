@@ -1,6 +1,6 @@
 import type { Knex } from 'knex';
 import type { Dictionary, StringValues } from './dictionary.js';
-import type { Subscription } from './events.js';
+import type { EventFilter } from './events.js';
 import type { ScheduleOptions } from './job-options.js';
 import type { DataAndOptions, JobRef } from './job-ref.js';
 import type { RetryPolicy } from './retry-policy.js';
@@ -33,7 +33,7 @@ export interface StepOptions<Result = unknown> {
 }
 
 /** An event that a job waits for: a subscription, and the values that fields of its data must have. */
-export type WantedEvent = Subscription & { readonly match?: Readonly<Dictionary> | undefined };
+export type WantedEvent = EventFilter & { readonly match?: Readonly<Dictionary> | undefined };
 
 /** The event that answered a wait. */
 export interface AwaitedEvent<Data = Dictionary> {
@@ -60,7 +60,7 @@ export interface WaitOptions {
 /** The options of `step.invoke`. */
 export type InvokeOptions = Pick<
   ScheduleOptions,
-  'runAt' | 'delayMs' | 'priority' | 'key' | 'onDuplicate' | 'orderKey'
+  'runAt' | 'delayMs' | 'priority' | 'key' | 'onDuplicate' | 'orderKey' | 'onFailure'
 >;
 
 /**

@@ -22,7 +22,13 @@ export type WaitCause =
       readonly parentState: JobState | 'deleted';
     }
   | { readonly reason: 'key'; readonly key: string; readonly behindJobId: string }
-  | { readonly reason: 'order'; readonly orderKey: string; readonly behindJobId: string }
+  /** `hasFailed` is set if that job has failed for good, and keeps its turn. */
+  | {
+      readonly reason: 'order';
+      readonly orderKey: string;
+      readonly behindJobId: string;
+      readonly hasFailed?: true;
+    }
   | { readonly reason: 'limit'; readonly limit: LimitName }
   | { readonly reason: 'suspended' | 'disabled' | 'unserved' }
   /** Every live node has an earlier version of its plugin than this one, which its data is in. */

@@ -5,7 +5,8 @@ import { isLockTimeout, sqlState } from '../database/database-errors.js';
 import { KeyedBatcher } from '../database/keyed-batcher.js';
 import type { AtomicSession, Session } from '../database/session.js';
 import { unlessLocked, untilUnlocked } from '../database/until-unlocked.js';
-import { dataInRow } from '../queue/large-data.js';
+import { dataInRow, decodeData } from '../queue/large-data.js';
+import { subscriberOrderKey } from '../queue/order-keys.js';
 import { Batcher } from '../support/batcher.js';
 import { addEvents, type EventOutcome, type NewEvent } from './events.js';
 import { type Address, type Route, Router } from './router.js';
@@ -37,15 +38,30 @@ interface Routed {
   route: Route | undefined;
 }
 
+function ordersOf(ordered: NonNullable<Route['ordered']>, stored: string): NewEvent['meta']['orders'] {
+  const data = decodeData(stored);
+  const orders = [...ordered].flatMap(([type, { orderBy, onFailure }]) => {
+    if (!Object.hasOwn(data, orderBy!)) return [];
+    return [
+      [
+        type,
+        { order: subscriberOrderKey(type, data[orderBy!]!), ...(onFailure === 'hold' && { hold: true }) },
+      ],
+    ];
+  });
+  return Object.fromEntries(orders) as NewEvent['meta']['orders'];
+}
+
 function toNewEvent({ publication, route }: Routed): NewEvent {
   const { tenantId, exchange, routingKey, json, mandatory, idempotencyKey, onlyTypes } = publication;
-  const { types: subscribers, secretFields } = route!;
+  const { types: subscribers, secretFields, ordered } = route!;
   const types = onlyTypes ? subscribers.filter((type) => onlyTypes.includes(type)) : subscribers;
   const meta: NewEvent['meta'] = { routingKey };
   if (exchange !== DEFAULT_EXCHANGE) meta.exchange = exchange;
   if (json.headers !== undefined) meta.headers = json.headers;
   if (json.context !== undefined) meta.context = json.context;
   if (secretFields.length > 0) meta.secretFields = secretFields;
+  if (ordered) meta.orders = ordersOf(ordered, json.data)!;
   return { tenantId, data: json.data, meta, types, mandatory, idempotencyKey };
 }
 

@@ -54,6 +54,8 @@ DECLARE
   v_calls json[];
   v_stored bigint[];
   v_earlier json;
+  v_ordered job[];
+  v_hints jsonb := '[]';
 BEGIN
   IF (SELECT version FROM routing WHERE one) > p_version THEN
     RETURN json_build_object('routing', read_routing());
@@ -87,11 +89,14 @@ BEGIN
     ORDER BY key COLLATE "C", tenant, id
     ON CONFLICT (idempotency_key, tenant) WHERE idempotency_key IS NOT NULL DO NOTHING
     RETURNING *
-  ), job AS (
-    INSERT INTO ready
-    SELECT id, created_at, created_at, tenant, type, 0, 0, data,
-           with_data_version(meta, ((SELECT * FROM versions_for_events(p_data_versions)) ->> type::text)::int)
+  ), job AS MATERIALIZED (
+    SELECT id, created_at, created_at AS run_at, tenant, type, 0 AS attempts, 0 AS priority, data, with_data_version(
+             CASE WHEN meta ? 'orders' THEN meta - 'orders' || coalesce(meta -> 'orders' -> type::text, '{}') ELSE meta END,
+             ((SELECT * FROM versions_for_events(p_data_versions)) ->> type::text)::int
+           ) AS meta
     FROM (SELECT unnest(jobs) AS id, created_at, tenant, unnest(types) AS type, data, meta FROM event) made
+  ), unordered AS (
+    INSERT INTO ready SELECT * FROM job WHERE NOT meta ? 'order'
   ), to_index AS (
     INSERT INTO lookup_backlog
     SELECT tenant, array_agg(job.id)
@@ -100,8 +105,16 @@ BEGIN
     WHERE job.type = ANY (ARRAY(SELECT * FROM lookup_types()))
     GROUP BY tenant
   )
-  SELECT ARRAY(SELECT json_build_array(tenant, id, jobs, types) FROM call), ARRAY(SELECT id FROM event)
-  INTO v_calls, v_stored;
+  SELECT ARRAY(SELECT json_build_array(tenant, id, jobs, types) FROM call), ARRAY(SELECT id FROM event),
+         ARRAY(SELECT j::job FROM job j WHERE meta ? 'order')
+  INTO v_calls, v_stored, v_ordered;
+
+  IF v_ordered <> '{}' THEN
+    v_hints := admit(v_ordered, NULL);
+    IF p_in_transaction THEN
+      PERFORM join_line_at_commit(v_ordered);
+    END IF;
+  END IF;
 
   IF p_large IS NOT NULL THEN
     INSERT INTO job_data (tenant, id, day, jobs, data)
@@ -124,6 +137,6 @@ BEGIN
     ));
   END IF;
   RETURN json_build_object(
-    'calls', v_calls, 'stored', v_stored, 'earlier', v_earlier, 'hints', ask_for_marks(v_calls, p_in_transaction)
+    'calls', v_calls, 'stored', v_stored, 'earlier', v_earlier, 'hints', v_hints || ask_for_marks(v_calls, p_in_transaction)
   );
 END $$;

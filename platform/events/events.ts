@@ -97,7 +97,10 @@ export async function addEvents(
   const outcomes = answer.calls.map(([tenant, id, jobs, types], index): EventOutcome => {
     if (tenant === null) return { kind: 'unknown-tenant' };
     if (stored.has(id)) {
-      jobs.forEach((job, place) => hints.push(['ready', tenant, types[place]!, 0, job]));
+      const { orders } = events[index]!.meta;
+      jobs.forEach(
+        (job, place) => orders?.[types[place]!] ?? hints.push(['ready', tenant, types[place]!, 0, job]),
+      );
       return { kind: 'stored', jobIds: jobs.map(String) };
     }
     const earlier = answer.earlier?.[index];

@@ -11,18 +11,24 @@ export interface Route {
   /** Each subscribing type once. */
   readonly types: readonly number[];
   readonly secretFields: readonly string[];
+  /** For the types that want it in order, the first of their matching bindings that says so. */
+  readonly ordered: ReadonlyMap<number, Binding> | undefined;
 }
+
+/** A binding, and whose it is. */
+type Target = Subscriber & { readonly binding: Binding };
 
 /** One exchange's bindings. All have the form that goes with its kind. */
 class Bindings {
-  private readonly byKey = new Map<string, Subscriber[]>();
-  private readonly byTopic = new TopicTree<Subscriber>();
-  private readonly byHeaders = new HeaderTree<Subscriber>();
-  private readonly always: Subscriber[] = [];
+  private readonly byKey = new Map<string, Target[]>();
+  private readonly byTopic = new TopicTree<Target>();
+  private readonly byHeaders = new HeaderTree<Target>();
+  private readonly always: Target[] = [];
 
   constructor(private readonly kind: ExchangeKind) {}
 
-  add(binding: Binding, subscriber: Subscriber): void {
+  add(subscriber: Target): void {
+    const { binding } = subscriber;
     if ('topic' in binding) {
       this.byTopic.add(binding.topic, subscriber);
     } else if ('direct' in binding) {
@@ -37,7 +43,7 @@ class Bindings {
     }
   }
 
-  match({ routingKey, headers }: Address): readonly Subscriber[] {
+  match({ routingKey, headers }: Address): readonly Target[] {
     switch (this.kind) {
       case 'topic':
         return this.byTopic.match(routingKey);
@@ -61,7 +67,7 @@ export class Router {
     this.exchanges = new Map(routing.exchanges.map(({ name, kind }) => [name, new Bindings(kind)]));
     for (const subscriber of routing.subscribers) {
       for (const binding of subscriber.bindings)
-        this.exchanges.get(binding.exchange)!.add(binding, subscriber);
+        this.exchanges.get(binding.exchange)!.add({ ...subscriber, binding });
     }
   }
 
@@ -71,10 +77,13 @@ export class Router {
     if (matched === undefined) return undefined;
     const types = new Set<number>();
     const secretFields = new Set<string>();
+    let ordered: Map<number, Binding> | undefined;
     for (const subscriber of matched) {
-      types.add(subscriber.type);
+      const { type, binding } = subscriber;
+      types.add(type);
+      if (binding.orderBy !== undefined && !ordered?.has(type)) (ordered ??= new Map()).set(type, binding);
       for (const field of subscriber.secretFields) secretFields.add(field);
     }
-    return { types: [...types].sort((a, b) => a - b), secretFields: [...secretFields] };
+    return { types: [...types].sort((a, b) => a - b), secretFields: [...secretFields], ordered };
   }
 }

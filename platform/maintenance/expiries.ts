@@ -74,7 +74,7 @@ export function expiries(keep: Retention): Expiry[] {
       // An ordering key's last turn is needed to refuse the retry of an overtaken job, so it outlasts such jobs.
       table: 'order_turns',
       days: Math.max(keep.failedDays, keep.cancelledDays) + 1,
-      where: `t.used_at < old AND NOT ${routine('is_live')}(t.tenant, t.job)`,
+      where: `t.used_at < old AND ${NO_JOB}`,
     },
     { table: 'dead_nodes', days: 1, where: 't.given_up_at < old' },
     { table: 'rate_starts', days: 0, where: 't.counts_until < old' },

@@ -8,14 +8,14 @@ BEGIN
   RETURN EXISTS (SELECT FROM finished_jobs(p_tenant, ARRAY[p_id])) OR is_live(p_tenant, p_id);
 END $$;
 
--- Whether something still waits that a retry of this finished job could release: its own children, or whatever
--- follows its batch.
+-- Whether something still waits that a retry of this finished job could release: its own children, whatever
+-- follows its batch, or the line that it holds up.
 CREATE FUNCTION is_needed(p_tenant int, p_id bigint, p_meta jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN is_awaited(p_tenant, p_id) OR EXISTS (
     SELECT FROM batches
     WHERE tenant = p_tenant AND id = (p_meta ->> 'batch')::bigint AND (finished_at IS NULL OR is_awaited(tenant, id))
-  );
+  ) OR (p_meta ? 'hold' AND EXISTS (SELECT FROM holding_job(p_tenant, p_id), first_in_line(p_tenant, p_meta ->> 'order', 0))) IS TRUE;
 END $$;
 
 -- Lets one node at a time remove old records. p_held is the lease that the caller has, if any. Returns the new lease,

@@ -32,14 +32,34 @@ function headersProblem(member: string, value: unknown): string | undefined {
 
 /** What is wrong with one subscription, if anything is. */
 export function subscriptionProblem(member: string, value: unknown): string | undefined {
+  const problem = filterProblem(member, value, ['orderBy', 'onFailure']);
+  if (problem !== undefined) return problem;
+  const { orderBy, onFailure } = value as Record<string, unknown>;
+  if (orderBy === undefined) return onFailure === undefined ? undefined : `${member}.onFailure needs orderBy`;
+  return joined(
+    expect(`${member}.orderBy`, orderBy, 'the name of a data field', isName(orderBy)),
+    expect(
+      `${member}.onFailure`,
+      onFailure,
+      '"continue" or "hold"',
+      [undefined, 'continue', 'hold'].includes(onFailure as string),
+    ),
+  );
+}
+
+/** What is wrong with the part of a subscription that chooses events, if anything is. It may also have the `others`. */
+export function filterProblem(
+  member: string,
+  value: unknown,
+  others: readonly string[] = [],
+): string | undefined {
   if (!isRecord(value)) return expect(member, value, "an object such as { topic: 'order.*.paid' }", false);
   const names = Object.keys(FORMS);
-  const unknown = joined(...unknownSettings(member, value, ['exchange', ...names]));
+  const unknown = joined(...unknownSettings(member, value, ['exchange', ...names, ...others]));
   if (unknown) return unknown;
 
-  const [form, ...others] = names.filter((name) => value[name] !== undefined);
-  if (form === undefined || others.length > 0)
-    return `${member} must have exactly one of ${names.join(', ')}`;
+  const [form, ...more] = names.filter((name) => value[name] !== undefined);
+  if (form === undefined || more.length > 0) return `${member} must have exactly one of ${names.join(', ')}`;
   const { exchange = DEFAULT_EXCHANGE } = value;
   if (form !== 'topic' && exchange === DEFAULT_EXCHANGE) {
     return `${member} must name an exchange of its own: the default one is a topic exchange`;

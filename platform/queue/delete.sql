@@ -29,6 +29,7 @@ BEGIN
     'changed', v_deleted,
     'moving', v_owed,
     'hints', v_hints || ask_follow_up(v_tenant, 'parent', v_deleted, NULL, 0)
+      || ask_follow_up(v_tenant, 'order', NULL, ARRAY(SELECT meta ->> 'order' FROM unnest(v_endings) WHERE meta ? 'hold'), 0)
   );
 END $$;
 

@@ -4,6 +4,7 @@ import type { Session } from '../database/session.js';
 import type { JobMeta } from './job-meta.js';
 import { secretFieldsOf, stepFrom, type StepRow } from './job-steps.js';
 import { decodeData } from './large-data.js';
+import { shownOrderKey } from './order-keys.js';
 import { errorAsRead, type StoredError } from './stored-error.js';
 
 /** What `find_job` gives. */
@@ -98,7 +99,8 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     childIds: row.childIds,
     batchId: row.meta?.batch?.toString(),
     key: row.meta?.key,
-    orderKey: row.meta?.order,
+    orderKey: row.meta?.order && shownOrderKey(row.meta.order),
+    holdsLine: row.state === 'failed' && row.meta?.hold === true && !row.meta.skipped,
     progress: row.progress ?? undefined,
     logs: row.logs.toReversed().map((line) => ({ ...line, at: new Date(line.at) })),
     steps: (row.steps ?? []).map((step) => stepFrom(step, row.state === 'processing')),

@@ -10,6 +10,7 @@ import { storableText } from '../support/text.js';
 import type { JobFilter } from './job-conditions.js';
 import { resultOf, type StepRow } from './job-steps.js';
 import { decodeData } from './large-data.js';
+import { shownOrderKey } from './order-keys.js';
 import { readLookups } from './lookups.js';
 import type { SearchText } from './search-text.js';
 import { allSecrets, type StepSecrets } from './step-secrets.js';
@@ -92,7 +93,7 @@ function matchesOf(search: SearchText, job: JobTexts): JobMatch[] {
   return [
     ...(search.tidied === String(job.id) ? firstIn('id', [search.tidied]) : []),
     ...fields.flatMap(([name, value]) => firstIn('data', [value], name)).slice(0, MOST_FIELDS),
-    ...firstIn('key', job.keys.map(mask)),
+    ...firstIn('key', job.keys.map(shownOrderKey).map(mask)),
     ...firstIn('result', textsIn(result)),
     ...firstIn('error', [job.error ?? '', ...errors].map(mask)),
     ...firstIn('step', textsIn(maskResult(steps, secretFields, mask))),

@@ -32,6 +32,10 @@ export interface JobMeta {
   replacedBy?: number;
   /** Its ordering key. */
   order?: string;
+  /** Set if it keeps its turn when it has failed for good. */
+  hold?: true;
+  /** Set once it has been told to give that turn up. */
+  skipped?: true;
   /** Its place in line under that key, if that is not its id. */
   turn?: number;
   /** The time that it last asked to be put off until, in milliseconds since the epoch. */
@@ -59,6 +63,8 @@ export interface JobMeta {
   routingKey?: string;
   /** As JSON. */
   headers?: string;
+  /** Only in the event's own row: by type, what an ordered subscriber's job has besides. */
+  orders?: Record<number, Pick<JobMeta, 'order' | 'hold'>>;
   /** The fields that any of the subscribers calls secret. */
   secretFields?: readonly string[];
 }

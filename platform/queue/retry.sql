@@ -61,7 +61,7 @@ BEGIN
   )
   SELECT array_agg((
            id, created_at, now(), tenant, type, attempts, priority, data,
-           coalesce(started_by_hand(tenant, meta) - 'crashes' - 'notBefore' - 'workDone' - 'parked', '{}')
+           coalesce(started_by_hand(tenant, meta) - 'crashes' - 'notBefore' - 'workDone' - 'parked' - 'skipped', '{}')
              || jsonb_build_object('spent', attempts)
          )::job),
          array_agg((tenant, id, state, meta)::ending)

@@ -5,12 +5,21 @@ import { isLabel, parseId, show } from '../support/text.js';
 import { LONGEST_DELAY_MS } from '../support/time.js';
 import type { NewJobs } from './add-jobs.js';
 import type { JobMeta } from './job-meta.js';
+import { MAX_KEY_LENGTH } from './order-keys.js';
 
 const MAX_PRIORITY = 1000;
-const MAX_KEY_LENGTH = 500;
 
 /** The options that a batch's member can have. */
-export const MEMBER_OPTIONS = ['runAt', 'delayMs', 'priority', 'after', 'afterBatch', 'runIf', 'orderKey'];
+export const MEMBER_OPTIONS = [
+  'runAt',
+  'delayMs',
+  'priority',
+  'after',
+  'afterBatch',
+  'runIf',
+  'orderKey',
+  'onFailure',
+];
 /** The options of `scheduleMany`. */
 export const MANY_OPTIONS = [...MEMBER_OPTIONS, 'transaction'];
 /** The options of `schedule`. */
@@ -63,7 +72,7 @@ export function checkContinuation({ after, afterBatch, runIf }: ContinuationOpti
 
 /** Throws `invalid_option` for any value that is not as documented. */
 export function checkScheduleOptions(options: ScheduleOptions): Placement {
-  const { runAt, delayMs, priority = 0, key, onDuplicate, orderKey } = options;
+  const { runAt, delayMs, priority = 0, key, onDuplicate, orderKey, onFailure } = options;
   if (runAt !== undefined && delayMs !== undefined)
     throw conflict('Give either "runAt" or "delayMs", not both.');
 
@@ -77,6 +86,12 @@ export function checkScheduleOptions(options: ScheduleOptions): Placement {
   }
   if (key !== undefined) meta = { ...meta, key: checkKey('key', key) };
   if (orderKey !== undefined) meta = { ...meta, order: checkKey('orderKey', orderKey) };
+  if (onFailure !== undefined) {
+    if (onFailure !== 'continue' && onFailure !== 'hold')
+      throw badOption('onFailure', '"continue" or "hold"', onFailure);
+    if (orderKey === undefined) throw conflict('"onFailure" needs an "orderKey".');
+    if (onFailure === 'hold') meta = { ...meta, hold: true };
+  }
 
   return {
     runAt: runAt === undefined ? null : checkInstant('runAt', runAt),

@@ -38,6 +38,10 @@ BEGIN
     IF v_parent IS NOT NULL THEN
       RETURN json_build_object('reason', 'key', 'key', j.meta ->> 'key', 'behindJobId', v_parent::text);
     END IF;
+    v_parent := (SELECT h.id FROM order_turns o, holding_job(t.no, o.job) h WHERE o.tenant = t.no AND o.key = j.meta ->> 'order');
+    IF v_parent IS NOT NULL THEN
+      RETURN json_build_object('reason', 'order', 'orderKey', j.meta ->> 'order', 'behindJobId', v_parent::text, 'hasFailed', true);
+    END IF;
     v_parent := coalesce(
       (SELECT (l.job).id FROM order_turns o, live_jobs(t.no, ARRAY[o.job]) l WHERE o.tenant = t.no AND o.key = j.meta ->> 'order'),
       (SELECT id FROM first_in_line(t.no, j.meta ->> 'order', 0))

@@ -2,6 +2,7 @@ import type { WantedEvent } from '../contract/steps.js';
 import type { LimitName, StepWaitCause, WaitCause, WaitReason } from '../contract/wait-reason.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
+import { shownOrderKey } from './order-keys.js';
 
 /** A job's place in the queue is counted no further than this. */
 const MOST_AHEAD = 10_000;
@@ -57,6 +58,8 @@ function messageFor(cause: WaitCause): string {
     case 'key':
       return `It starts when job ${cause.behindJobId}, which has the same key, has ended.`;
     case 'order':
+      if (cause.hasFailed)
+        return `It is behind job ${cause.behindJobId}, which has failed. Retry or skip that job.`;
       return `It is behind job ${cause.behindJobId}, which has the same ordering key.`;
     case 'limit':
       return LIMITS[cause.limit];
@@ -95,5 +98,6 @@ export async function findWaitCause(
 ): Promise<WaitCause | undefined> {
   const cause = await session.call(whyWaiting, { tenantId, id, mostAhead: MOST_AHEAD, hidden });
   if (cause === null) return undefined;
+  if (cause.reason === 'order') return { ...cause, orderKey: shownOrderKey(cause.orderKey) };
   return 'until' in cause ? { ...cause, until: new Date(cause.until) } : cause;
 }

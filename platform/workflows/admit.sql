@@ -51,7 +51,7 @@ CREATE FUNCTION jobs_from(
   p_data text, p_metas text
 ) RETURNS SETOF job LANGUAGE sql STABLE AS $$
   SELECT j.id, statement_timestamp(), storejobs.due_time(j.run_at, j.delay),
-         (SELECT no FROM storejobs.tenants WHERE id = j.tenant), j.type, 0, j.priority, j.data, j.meta::jsonb
+         (SELECT no FROM storejobs.tenants WHERE id = j.tenant), j.type, 0, j.priority, j.data, nullif(j.meta, 'null')::jsonb
   FROM unnest(
     p_tenants, p_ids, p_types, p_priorities, p_run_at, p_delays,
     string_to_array(p_data, E'\n'), string_to_array(p_metas, E'\n')

@@ -7,6 +7,7 @@ import { checkKey } from '../queue/schedule-options.js';
 import { checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
 import { createBatchService } from './batch-service.js';
+import { skipJob } from './held-lines.js';
 import type { Replies } from './replies.js';
 import { createRequest, type Requester } from './requests.js';
 import { decide } from './steps/decide.js';
@@ -34,6 +35,11 @@ export function createJobService(
     async decide(text, name, decision) {
       const id = parseId(text);
       return id !== undefined && decide(parts.database, tenantId, id, name, decision);
+    },
+
+    async skip(text) {
+      const id = parseId(text);
+      return id !== undefined && skipJob(parts.database, tenantId, id);
     },
 
     async cancelByKey(job, key, options = {}) {

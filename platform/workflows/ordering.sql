@@ -73,6 +73,8 @@ BEGIN
       SELECT FROM scheduled WHERE tenant = line.tenant AND id = last.job
       UNION ALL
       SELECT FROM awaiting WHERE tenant = line.tenant AND id = last.job AND meta ? 'parked'
+      UNION ALL
+      SELECT FROM holding_job(line.tenant, last.job)
       OFFSET 0
     )
   ), taken AS (

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { withInstalledNames } from '../../platform/database/routines.js';
 import { createPlatform, JobContext, MERCHANT_RIGHTS } from '../../platform/index.js';
 import { memoryLogger } from '../../platform/testing/memory-logger.js';
-import { newDatabase } from './cluster.js';
+import { migratedDatabase } from './cluster.js';
 import { until } from './until.js';
 
 export { memoryLogger };
@@ -60,7 +60,7 @@ export function usePlatforms() {
   afterEach(() => Promise.all(platforms.splice(0).map((platform) => platform.stop({ timeoutMs: 500 }))));
 
   return async function open({ database, start, ...options } = {}) {
-    const url = database ?? (await newDatabase());
+    const url = database ?? (await migratedDatabase());
     const logger = memoryLogger();
     const platform = await createPlatform({ database: url, logger, ...options });
     platforms.push(platform);

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { SendOrderConfirmation } from '../../plugins/order-confirmation/index.js';
-import { ACME_ADMIN, visitAs } from '../support/admin.js';
+import { OPERATOR, visitAs } from '../support/admin.js';
 import { gate } from '../support/platform.js';
 import { MINUTE } from '../support/test-kit.js';
 import { until } from '../support/until.js';
 import { useShops } from './shop.js';
 
 const plugins = [SendOrderConfirmation];
-const ownerOf = ({ platform }) => visitAs(platform, { ...ACME_ADMIN, tenantId: 'tea' });
+const operatorOf = ({ platform }) => visitAs(platform, OPERATOR);
 
 describe('the order confirmation, with a mail server', () => {
   const open = useShops();
@@ -20,9 +20,9 @@ describe('the order confirmation, with a mail server', () => {
     const drained = kit.drain();
     await until(() => mails.length === 1);
     const [{ id }] = await kit.findJobs();
-    const act = (action) => ownerOf(kit).post(`/stores/tea/selected-jobs/${action}`, { id });
+    const act = (action) => operatorOf(kit).post(`/stores/tea/selected-jobs/${action}`, { id });
     assert.match((await act('cancel')).says, /^ One running job has been asked to stop/);
-    assert.match((await ownerOf(kit).get('/stores/tea/audit')).says, /Processing 1 job asked to stop/);
+    assert.match((await operatorOf(kit).get('/stores/tea/audit')).says, /Processing 1 job asked to stop/);
     await until(async () => (await kit.store.jobs.get(id)).stopRequested);
     reply.open();
 
@@ -61,7 +61,7 @@ describe('the order confirmation, with a mail server', () => {
     );
     assert.ok(errors.every(({ message }) => message.length > 1000 && message.length <= 2001));
     for (const path of [`jobs/${id}`, 'jobs', 'failures']) {
-      const { text, says } = await ownerOf(kit).get(`/stores/tea/${path}`);
+      const { text, says } = await operatorOf(kit).get(`/stores/tea/${path}`);
       assert.match(says, /550 <b>Blocked<\/b> see our policy/);
       assert.doesNotMatch(text, /<b>Blocked/);
     }

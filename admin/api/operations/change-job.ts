@@ -88,3 +88,20 @@ export const retryJob = defineOperation({
       throw new Problem('wrong_state', `The state of job ${id} is "${state}". ${rule}`);
     }),
 });
+
+/** `POST /jobs/{id}/skip`. */
+export const skipJob = defineOperation({
+  ...CHANGE,
+  name: 'skipJob',
+  path: '/jobs/{id}/skip',
+  summary: 'Let the jobs behind a failed job go on',
+  description:
+    'For a job whose `holdsLine` is true. It stays `failed`, and cannot be retried once the next has started. Needs the right `cancel`.',
+  problems: ['unknown_job', 'wrong_state'],
+  handle: (call) =>
+    call.change(async ({ skip }) => {
+      if (found(call.id, await skip(call.id)))
+        return { id: call.id, state: 'failed' as const, stopRequested: false, undoing: null };
+      throw new Problem('wrong_state', `Job ${call.id} holds up no other jobs.`);
+    }),
+});

@@ -75,6 +75,9 @@ const JOB = Type.Object(
     childIds: Type.Array(Type.String(), { description: 'The jobs that continue it.' }),
     key: orNull(Type.String()),
     orderKey: orNull(Type.String()),
+    holdsLine: Type.Boolean({
+      description: 'It has failed, and later jobs with its ordering key wait until it is retried or skipped.',
+    }),
   },
   { title: 'Job' },
 );

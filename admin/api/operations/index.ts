@@ -1,7 +1,7 @@
 import type { Operation } from '../operation.js';
 import type { ApiSettings } from '../options.js';
 import { decideApproval, listApprovals } from './approvals.js';
-import { cancelJob, retryJob } from './change-job.js';
+import { cancelJob, retryJob, skipJob } from './change-job.js';
 import { getJob } from './get-job.js';
 import { listJobTypes } from './job-types.js';
 import { listJobs } from './list-jobs.js';
@@ -20,6 +20,7 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     getJob,
     cancelJob,
     retryJob,
+    skipJob,
     listApprovals,
     decideApproval,
     publishEvent,

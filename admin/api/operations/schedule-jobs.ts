@@ -16,6 +16,11 @@ const OPTIONS = {
   orderKey: Type.String({
     description: "A store's jobs that share an ordering key run one at a time, in the order scheduled.",
   }),
+  onFailure: Type.Enum(['continue', 'hold'], {
+    type: 'string',
+    description:
+      'With `hold`, a job that fails for good keeps its turn until it is retried or skipped. `continue` by default.',
+  }),
   after: Type.String({ description: 'The id of a job to wait for.' }),
   afterBatch: Type.String({ description: 'The id of a batch to wait for.' }),
   runIf: Type.Enum(['succeeded', 'ended'], {

@@ -213,6 +213,14 @@ async function changeAll(
   };
 }
 
+async function skip(client: Client, typedId: string, flags: StoreFlag): Promise<Outcome> {
+  const store = await client.store(flags.store);
+  const { id } = await shownJob(store, typedId);
+  const skipped = (await store.skip(id)) === true;
+  const line = skipped ? `Skipped job ${id}. Any jobs behind it go on.` : `Job ${id} holds up no other jobs.`;
+  return { json: { id, skipped }, lines: [line], exitCode: skipped ? 0 : EXIT.badNews };
+}
+
 function changing(change: Change) {
   return async (client: Client, ids: string[], flags: FilterFlags & { all?: boolean }): Promise<Outcome> => {
     const hasFilter = (flags.state ?? flags.job ?? flags.search ?? flags.since) !== undefined;
@@ -247,6 +255,11 @@ export function addJobCommands(program: Command, runner: CommandRunner): void {
   )
     .option('--all', 'every unfinished job that matches the filters')
     .action(runner.withClient(changing('cancel')));
+  jobs
+    .command('skip <id>')
+    .description('Let the ordered jobs behind a failed one go on without it.')
+    .addOption(storeOption())
+    .action(runner.withClient(skip));
 
   const plugins = program.command('plugins').description('List the job types.');
   plugins

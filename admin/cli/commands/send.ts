@@ -23,6 +23,8 @@ interface ScheduleFlags extends StoreFlag {
   priority?: number;
   key?: string;
   after?: string;
+  orderKey?: string;
+  hold?: boolean;
   wait?: boolean;
   timeout?: number;
 }
@@ -64,13 +66,15 @@ async function schedule(
   const { jobTypeId, ...type } = await client.jobType(name);
   const items = await readItems(pairs, flags.file, MOST_JOBS_PER_CALL);
   const { data } = items;
-  const { key, priority, after } = flags;
+  const { key, priority, after, orderKey } = flags;
   const waits = flags.wait || flags.timeout !== undefined;
   if (data.length > 1 && (key !== undefined || waits)) {
     throw mistake(`--key and --wait are for one job, and the file has ${counted(data.length, 'item')}.`);
   }
 
-  const options = { runAt: flags.at, delayMs: flags.in, priority, after };
+  if (flags.hold && orderKey === undefined) throw mistake('--hold needs --order-key.');
+  const onFailure = flags.hold ? ('hold' as const) : undefined;
+  const options = { runAt: flags.at, delayMs: flags.in, priority, after, orderKey, onFailure };
   const storing =
     data.length === 1
       ? store.send.job(jobTypeId, data[0], { ...options, key })
@@ -140,6 +144,8 @@ export function addSendCommands(program: Command, runner: CommandRunner): void {
     .option('--in <duration>', 'not before this long from now, such as 15m', parseDuration)
     .option('--priority <number>', 'from -1000 to 1000; higher starts first', integerFrom(-1000, 1000))
     .option('--key <key>', 'keep to one waiting job under this key')
+    .option('--order-key <key>', 'run in turn with the other jobs that have this key')
+    .option('--hold', 'if it fails for good, keep its turn until it is retried or skipped')
     .option('--after <id>', 'run once that job has succeeded')
     .option('--wait', 'wait for the job to end and show it; exit with 2 unless it succeeded')
     .option('--timeout <duration>', 'wait, but for this long at most', parseDuration)

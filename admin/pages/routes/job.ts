@@ -33,7 +33,7 @@ function waitInWords(page: Page, cause: ShownWait): { text: string; url?: string
     case 'key':
     case 'order':
       return {
-        text: say(cause.reason, { id: cause.behindJobId }),
+        text: say('hasFailed' in cause ? 'orderFailed' : cause.reason, { id: cause.behindJobId }),
         url: page.storeUrl(['jobs', cause.behindJobId]),
       };
     case 'limit':
@@ -98,11 +98,24 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     timeline: await timelineOf(page, scope, job, actions.includes('retry')),
     undoing: undoingInWords(page, job),
     hasFailed: (job.undoing ?? job.state) === 'failed',
+    maySkip: job.holdsLine && (await scope.rights()).may('cancel', job.jobTypeId),
     isDueTimeKnown: hasDueTime(job),
     // A whole result may be too large to fetch every few seconds.
     isStill: window.whole !== undefined,
   });
 }
 
+async function skipJob(page: Page, scope: Scope): Promise<void> {
+  const id = page.param('job');
+  const isSkipped = found(await scope.skip(id));
+  page.redirect(
+    page.storeUrl(['jobs', id]),
+    isSkipped ? { name: 'skipped' } : { name: 'notSkipped', tone: 'warn' },
+  );
+}
+
 /** A job's own page. */
-export const jobRoutes = [storeRoute('GET /jobs/:job', 'viewer', showJob)];
+export const jobRoutes = [
+  storeRoute('GET /jobs/:job', 'viewer', showJob),
+  storeRoute('POST /jobs/:job/skip', 'admin', skipJob),
+];

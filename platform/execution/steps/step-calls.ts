@@ -2,7 +2,7 @@ import { isDate } from 'node:util/types';
 import { StoreJobsError } from '../../contract/errors.js';
 import type { InvokeOptions, StepOptions, Steps, WaitOptions, WantedEvent } from '../../contract/steps.js';
 import { retryProblem } from '../../plugins/check-plugin.js';
-import { subscriptionProblem } from '../../plugins/check-subscriptions.js';
+import { filterProblem } from '../../plugins/check-subscriptions.js';
 import { isRecord } from '../../plugins/member-checks.js';
 import { checkStepName } from '../../queue/job-steps.js';
 import { badOption, checkDuration, checkInstant, checkOptionNames } from '../../support/checks.js';
@@ -16,7 +16,7 @@ const MAX_QUESTION_LENGTH = 2000;
 const MOST_WANTED = 100;
 const MAX_WANTED_LENGTH = 20_000;
 const RUN_OPTIONS = ['retry', 'timeoutMs', 'undo', 'transaction'];
-const INVOKE_OPTIONS = ['runAt', 'delayMs', 'priority', 'key', 'onDuplicate', 'orderKey'];
+const INVOKE_OPTIONS = ['runAt', 'delayMs', 'priority', 'key', 'onDuplicate', 'orderKey', 'onFailure'];
 
 function checkRunOptions(options: StepOptions): void {
   checkOptionNames(options, RUN_OPTIONS);
@@ -33,7 +33,7 @@ function checkRunOptions(options: StepOptions): void {
 
 function checkWanted(given: unknown, option: string): WantedEvent {
   const { match = {}, ...subscription } = isRecord(given) ? given : {};
-  const problem = subscriptionProblem(option, isRecord(given) ? subscription : given);
+  const problem = filterProblem(option, isRecord(given) ? subscription : given);
   if (problem) throw new StoreJobsError('invalid_option', `A step's ${problem}.`);
   if (!isRecord(match)) throw badOption(`${option}.match`, 'an object such as { orderId }', match);
   // An undefined value is refused: passed over, it would let any order's event answer this one's wait.

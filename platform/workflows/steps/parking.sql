@@ -99,7 +99,7 @@ BEGIN
   LOOP
     e := NULL;
     IF s.kind = 'event' THEN
-      SELECT * INTO e FROM first_event_for(s) WHERE created_at <= s.wake_at;
+      SELECT * INTO e FROM first_event_for(s) WHERE created_at <= greatest(s.wake_at, s.started_at);
     END IF;
     CONTINUE WHEN e.id IS NULL AND s.wake_at > statement_timestamp();
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import request from 'supertest';
 import { JobSchedule } from '../../../platform/index.js';
 import { ACME_ADMIN, addUser, logIn, OPERATOR } from '../../support/admin.js';
 import { newDatabase } from '../../support/cluster.js';
@@ -34,7 +35,8 @@ describe('start, migrate and doctor', function () {
     const { database, jobs } = await open();
     const cli = newProject(database, { 'storejobs.config.ts': CONFIG });
     const started = async (flags) => JSON.parse(await cli.begin(`start --json ${flags}`).printed(/^.*\n/));
-    const statusOf = async (url, headers?) => (await fetch(url, { headers })).status;
+    const statusOf = async (url, headers = {}) =>
+      (await request(url).get('').set(headers).redirects(5)).status;
 
     const web = await started('--role web');
     assert.deepEqual([await statusOf(web.admin), await statusOf(`${web.api}/openapi.json`)], [200, 200]);

@@ -66,6 +66,11 @@ async function withStep({ sql }, id, table, { kind, state, undo = null }) {
   return id;
 }
 
+async function holding({ sql }, id) {
+  await sql(`UPDATE storejobs.scheduled SET meta = '{"order": "line", "hold": true}' WHERE id = ?`, [id]);
+  return id;
+}
+
 function fromStep(undo) {
   return {
     given: async (cell) =>
@@ -171,6 +176,14 @@ const ACTIONS = {
     given: waiting,
     ...onJob('cancel', 'cancel'),
     isDone: isIn('cancelled'),
+  },
+  'skip a failed job': {
+    needs: ['cancel'],
+    given: async (cell) => fail(cell, cell.sql, await holding(cell, await waiting(cell))),
+    page: (visit, id) => visit.send(`/jobs/${id}/skip`),
+    button: (id) => [`/jobs/${id}`, `/jobs/${id}/skip`],
+    api: (api, id) => api.post(`/jobs/${id}/skip`),
+    isDone: async ({ jobs }, id) => !(await jobs.get(id)).holdsLine,
   },
   'delete a job': { needs: ['cancel'], given: waiting, ...onJob('delete'), isDone: isIn(undefined) },
   'retry all that match': {

@@ -156,10 +156,12 @@ describe('steps that wait', () => {
 
   it('invoke other jobs once, on a node with one slot, and get their results and errors', async () => {
     const ran = [];
-    const child = defineJob(({ data }) => {
-      ran.push(data.n);
+    const child = defineJob(async ({ data, step }) => {
+      await step.run('note', () => ran.push(data.n));
       if (data.n === 'bad') throw Object.assign(new NonRetryableError('No label'), { code: 'printer' });
-      return { n: data.n };
+      return step
+        .run('own step', () => ({ n: data.n }))
+        .then((result) => step.sleep('own nap', 1).then(() => result));
     });
     const job = defineJob(({ step }) =>
       Promise.all([

@@ -1,0 +1,26 @@
+import { findJob } from '../../platform/queue/find-job.js';
+import { parseId } from '../../platform/support/text.js';
+import { skipJob } from '../../platform/workflows/held-lines.js';
+import type { ActionContext } from './context.js';
+import { visibleJob } from './hidden-jobs.js';
+import { labelOf } from './jobs.js';
+
+/**
+ * Lets the jobs behind a failed one go on. That gives the job up, so it needs `cancel`. False if the job holds up no
+ * line, and `undefined` if the actor has no such job.
+ */
+export async function skip(context: ActionContext, id: string): Promise<boolean | undefined> {
+  const { database, tenantId } = context;
+  const record = context.beginSteps('admin');
+  const number = parseId(id);
+  const job =
+    number && (await visibleJob(context, await findJob(database, tenantId, number, { steps: false })));
+  if (!job) return undefined;
+  await context.requireRight('cancel', job.jobTypeId);
+  return database.atomically(async (transaction) => {
+    const isSkipped = await skipJob(transaction, tenantId, number);
+    if (isSkipped)
+      await record(transaction, { action: 'job.skip', subject: labelOf(job), jobTypeIds: [job.jobTypeId] });
+    return isSkipped;
+  });
+}
