@@ -36,7 +36,7 @@ describe('start, migrate and doctor', function () {
     const cli = newProject(database, { 'storejobs.config.ts': CONFIG });
     const started = async (flags) => JSON.parse(await cli.begin(`start --json ${flags}`).printed(/^.*\n/));
     const statusOf = async (url, headers = {}) =>
-      (await request(url).get('').set(headers).redirects(5)).status;
+      (await request(String(url)).get('').set(headers).redirects(5)).status;
 
     const web = await started('--role web');
     assert.deepEqual([await statusOf(web.admin), await statusOf(`${web.api}/openapi.json`)], [200, 200]);
