@@ -2,7 +2,7 @@ import { StoreJobsError } from '../../platform/contract/errors.js';
 import type { Job, JobState } from '../../platform/contract/job.js';
 import { findType } from '../../platform/plugins/job-types.js';
 import type { JobAction } from '../../platform/queue/bulk-changes.js';
-import { existingJobs, findJob } from '../../platform/queue/find-job.js';
+import { existingJobs, findJob, optionalDate } from '../../platform/queue/find-job.js';
 import type { JobFilter, PageRequest } from '../../platform/queue/job-finder.js';
 import type { JobReader } from '../../platform/queue/job-reader.js';
 import { createQueueService } from '../../platform/queue/queue-service.js';
@@ -28,12 +28,23 @@ export const labelOf = ({ name, id }: { name: string; id: string }) => `${name} 
 /** A job with its secrets masked, and why it has not started, if that was asked. */
 export type ShownJob = Job & { waiting?: ShownWait | undefined };
 
-/** False for a job whose steps wait for an answer. Its `scheduledAt` is merely when it would give up. */
-export function hasDueTime({ state, steps, timeline }: Job & { timeline?: StepPage | undefined }): boolean {
-  return (
-    state !== 'awaiting' ||
-    (timeline?.unsettled ?? steps.filter((step) => step.state === 'waiting').length) === 0
-  );
+/**
+ * When a job is due and when it started, for people. Once it has steps, its own times are those of its latest waking, and
+ * while it waits for an answer, its `scheduledAt` is merely when it would give up.
+ */
+export function timesOf({
+  state,
+  scheduledAt,
+  startedAt,
+  steps,
+  timeline,
+}: Job & { timeline?: StepPage | undefined }) {
+  const firstStepAt = timeline ? optionalDate(timeline.firstAt) : steps[0]?.startedAt;
+  if (firstStepAt === undefined) return { dueAt: scheduledAt, startedAt };
+  return {
+    dueAt: state === 'scheduled' || state === 'enqueued' ? scheduledAt : undefined,
+    startedAt: startedAt && startedAt < firstStepAt ? startedAt : firstStepAt,
+  };
 }
 
 function workDoneError({ id, workDone }: Job): StoreJobsError {

@@ -24,6 +24,8 @@ export interface StepPage {
   undosFailed: number;
   /** The number of the last step whose work still stands, or 0. */
   lastKeptWork: number;
+  /** When the first began, in milliseconds since the epoch. */
+  firstAt: number | null;
   page: number;
   pages: number;
 }

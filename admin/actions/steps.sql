@@ -8,7 +8,7 @@ DECLARE
 BEGIN
   RETURN (
     WITH step AS MATERIALIZED (
-      SELECT no, undo, is_kept_work(kind, state, undo) AS is_kept,
+      SELECT no, undo, started_at, is_kept_work(kind, state, undo) AS is_kept,
              state <> 'succeeded' OR (undo IS NOT NULL AND error IS NOT NULL) AS is_unsettled
       FROM job_steps WHERE tenant = v_tenant AND job = p_id AND name <> '' AND state <> 'reset'
     ), listed AS MATERIALIZED (
@@ -23,6 +23,7 @@ BEGIN
       'undone', count(*) FILTER (WHERE undo = 'done'),
       'undosFailed', count(*) FILTER (WHERE undo = 'failed'),
       'lastKeptWork', coalesce(max(no) FILTER (WHERE is_kept), 0),
+      'firstAt', epoch_ms(min(started_at)),
       'page', (SELECT page FROM shown),
       'pages', (SELECT pages FROM shown),
       'rows', list_steps(v_tenant, p_id, ARRAY(SELECT no FROM listed JOIN shown USING (page)), p_longest, p_whole)
@@ -60,7 +61,7 @@ BEGIN
   RETURN to_json(ARRAY(
     SELECT job FROM (SELECT DISTINCT job FROM job_steps WHERE tenant = v_tenant AND undo = 'failed' ORDER BY job DESC) s
     WHERE EXISTS (SELECT FROM any_jobs(v_tenant, ARRAY[s.job]) WHERE type <> ALL (p_hidden))
-    LIMIT p_limit
+    ORDER BY job DESC LIMIT p_limit
   ));
 END $$;
 

@@ -3,7 +3,7 @@ import type { AttemptError, Job } from '../../platform/contract/job.js';
 import type { JobStep } from '../../platform/contract/steps.js';
 import { describeCause } from '../../platform/execution/storable.js';
 import type { StoreActions } from '../actions/index.js';
-import { hasDueTime, type ShownJob } from '../actions/jobs.js';
+import { type ShownJob, timesOf } from '../actions/jobs.js';
 import { mistake, type Outcome } from './outcome.js';
 import { aligned, brief, counted, type Cell, textOf } from './terminal.js';
 
@@ -71,6 +71,7 @@ async function asInApi(job: ShownJob): Promise<object> {
 
 /** Everything about a job. */
 export function describeJob(job: ShownJob): Outcome {
+  const { dueAt, startedAt } = timesOf(job);
   const rows: [string, Cell][] = [
     ['Job', `${job.name} #${job.id}`],
     ['State', stateOf(job)],
@@ -79,8 +80,8 @@ export function describeJob(job: ShownJob): Outcome {
     ['Progress', progressOf(job)],
     ['Attempts', job.attempts],
     ['Created', job.createdAt],
-    ['Due', hasDueTime(job) ? job.scheduledAt : undefined],
-    ['Started', job.startedAt],
+    ['Due', dueAt],
+    ['Started', startedAt],
     ['Finished', job.finishedAt],
     ['Key', job.key],
     [

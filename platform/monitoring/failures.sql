@@ -64,6 +64,7 @@ BEGIN
   v_fields := (SELECT to_jsonb(secret_fields) FROM job_types WHERE no = j.type) || coalesce(j.meta -> 'secretFields', '[]');
   RETURN json_build_object(
     'message', p_message, 'secretFields', v_fields,
+    'stepSecrets', CASE WHEN j.meta ? 'waits' THEN step_secrets(p_tenant, p_id, v_fields) END,
     'data', CASE WHEN v_fields <> '[]' THEN (SELECT * FROM data_of(p_tenant, p_id, j.created_at, j.data, j.meta)) END
   );
 END $$;

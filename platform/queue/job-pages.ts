@@ -1,10 +1,10 @@
 // Turns the rows that the database lists into pages of jobs.
 import type { JobMatch, JobSummary } from '../contract/job-list.js';
 import { maskData } from '../support/mask-data.js';
-import { Secrets } from '../support/secrets.js';
 import type { JobPosition } from './job-position.js';
 import { decodeData } from './large-data.js';
 import { isFinished, type ListedRow } from './list-jobs.js';
+import { allSecrets } from './step-secrets.js';
 
 const idOf = (row: ListedRow) => row[0];
 const hasEnded = (row: ListedRow) => isFinished(row[1]);
@@ -47,6 +47,7 @@ export function summaryOf(row: ListedRow, matches: readonly JobMatch[] = []): Jo
     error,
     undoing,
     undoFailed,
+    stepSecrets,
   ] = row;
   const fields = decodeData(data ?? preview ?? '{}');
   const shown = secretFields ? maskData(fields, secretFields) : fields;
@@ -59,7 +60,7 @@ export function summaryOf(row: ListedRow, matches: readonly JobMatch[] = []): Jo
     dataPreview: preview === null ? undefined : shown,
     attempts,
     // The error may have been stored before a field became secret.
-    error: error === null ? undefined : Secrets.of(fields, secretFields ?? []).mask(error),
+    error: error === null ? undefined : allSecrets(fields, secretFields ?? [], stepSecrets ?? []).mask(error),
     dueAt: new Date(dueAt),
     at: new Date(Math.floor(micros / 1000)),
     undoing: undoing ?? undefined,

@@ -30,23 +30,29 @@ CREATE FUNCTION listed_job(
     CASE WHEN octet_length(data.text) > 8192 THEN storejobs.preview_data(
       data.text, t.lookup_fields, to_jsonb(t.secret_fields) || coalesce(p_meta -> 'secretFields', '[]')
     ) END,
-    CASE WHEN NOT p_details THEN NULL
-         WHEN p_state IN ('succeeded', 'failed', 'cancelled') THEN p_error
-         WHEN p_meta #>> '{undoing,error}' IS NOT NULL THEN p_meta #>> '{undoing,error}'
-         WHEN coalesce(p_meta ->> 'parked' <> 'retry', p_attempts = 0) THEN NULL
-         ELSE (
-           SELECT e.error ->> 'message' FROM storejobs.attempt_errors e
-           WHERE e.tenant = p_tenant AND e.job = p_id ORDER BY e.no DESC LIMIT 1
-         ) END,
+    error.text,
     p_meta #>> '{undoing,state}',
     CASE WHEN p_meta ? 'steps' THEN EXISTS (
       SELECT FROM storejobs.job_steps s WHERE s.tenant = p_tenant AND s.job = p_id AND s.undo = 'failed' OFFSET 0
-    ) END
+    ) END,
+    CASE WHEN error.text IS NOT NULL AND p_meta ? 'waits' THEN storejobs.step_secrets(p_tenant, p_id, to_jsonb(t.secret_fields)) END
   )
   FROM (SELECT id, name, secret_fields, lookup_fields FROM storejobs.job_types WHERE no = p_type LIMIT 1) t, (
     SELECT CASE WHEN p_details THEN (SELECT * FROM storejobs.data_of(p_tenant, p_id, p_created_at, p_data, p_meta)) END
     OFFSET 0
-  ) AS data(text)
+  ) AS data(text), (
+    SELECT CASE
+      WHEN NOT p_details THEN NULL
+      WHEN p_state IN ('succeeded', 'failed', 'cancelled') THEN p_error
+      WHEN p_meta #>> '{undoing,error}' IS NOT NULL THEN p_meta #>> '{undoing,error}'
+      WHEN coalesce(p_meta ->> 'parked' <> 'retry', p_attempts = 0) THEN NULL
+      ELSE (
+        SELECT e.error ->> 'message' FROM storejobs.attempt_errors e
+        WHERE e.tenant = p_tenant AND e.job = p_id ORDER BY e.no DESC LIMIT 1
+      )
+    END
+    OFFSET 0
+  ) AS error(text)
 $$;
 
 -- What list-jobs.ts gives for a filter of states alone. Most lists are such, and planning the general statement each

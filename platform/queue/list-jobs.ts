@@ -5,6 +5,7 @@ import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
 import { type Bind, isByStateAlone, jobConditions, type RowFilter } from './job-conditions.js';
 import type { JobPosition } from './job-position.js';
+import type { StepSecrets } from './step-secrets.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { defineRoutine } from '../database/define-routine.js';
 
@@ -49,6 +50,7 @@ export type ListedRow = [
   error: string | null,
   undoing: 'failed' | 'cancelled' | null,
   undoFailed: boolean | null,
+  stepSecrets: StepSecrets | null,
 ];
 
 const latestJobs = defineRoutine('latest_jobs', {

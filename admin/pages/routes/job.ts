@@ -1,5 +1,5 @@
 import { describeCause } from '../../../platform/execution/storable.js';
-import { hasDueTime, type JobAction, type ShownWait } from '../../actions/jobs.js';
+import { type JobAction, type ShownWait, timesOf } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
@@ -72,7 +72,8 @@ function isOfUse(action: JobAction, { stopRequested, parentRefusal }: ExplainedJ
 async function showJob(page: Page, scope: Scope): Promise<void> {
   const window = stepWindowOf(page);
   const job = found(await scope.jobs.explain(page.param('job'), window));
-  const { startedAt, finishedAt, childIds, result, logs, errors, waiting } = job;
+  const { dueAt, startedAt } = timesOf(job);
+  const { finishedAt, childIds, result, logs, errors, waiting } = job;
   const actions = (await scope.jobs.actionsOn([job])).actions.filter((action) => isOfUse(action, job));
   page.render('job', {
     section: 'jobs',
@@ -99,7 +100,8 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     undoing: undoingInWords(page, job),
     hasFailed: (job.undoing ?? job.state) === 'failed',
     maySkip: job.holdsLine && (await scope.rights()).may('cancel', job.jobTypeId),
-    isDueTimeKnown: hasDueTime(job),
+    dueAt,
+    startedAt,
     // A whole result may be too large to fetch every few seconds.
     isStill: window.whole !== undefined,
   });

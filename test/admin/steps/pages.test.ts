@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { NonRetryableError } from '../../../platform/index.js';
 import { ACME_ADMIN, ACME_VIEWER, formOn, listedJobs, nextPage, visitAs } from '../../support/admin.js';
 import { defineJob, inState, times, usePlatforms } from '../../support/platform.js';
 import { parkedIn } from '../../support/steps.js';
@@ -132,6 +133,24 @@ describe('steps in the pages', () => {
     assert.deepEqual(listedJobs(await admin.get('/failures')), []);
   });
 
+  it('say that a cancelled batch’s jobs are being undone, which a discard does not prevent', async () => {
+    const { job } = defineOrder();
+    const { jobs, plugins, admin } = await openWith(job);
+    let ids;
+    const batch = await jobs.batch(
+      async (members) => (ids = await members.scheduleMany(job, [ORDER, ORDER])),
+    );
+    for (const id of ids) await parkedIn(jobs, id, 'review');
+    await plugins.disable(job);
+    assert.match(
+      (await admin.post(`/batches/${batch}/cancel`, { confirmed: 'yes' })).says,
+      /^ 2 jobs are being cancelled/,
+    );
+    assert.match((await admin.get(`/jobs/${ids[0]}`)).says, /being undone.*Its plugin is disabled/);
+    await plugins.enable(job, { heldJobs: 'discard' });
+    for (const id of ids) assert.equal((await inState(jobs, id, 'cancelled')).steps[1].state, 'undone');
+  });
+
   it('count a step between attempts as retrying, and not once the job has got past it', async () => {
     const job = defineJob(async ({ step }) => {
       await step.run('call', ({ attempt }) => attempt > 1 || refuse('No line')(), {
@@ -153,7 +172,7 @@ describe('steps in the pages', () => {
     await parkedIn(jobs, id, 'rest');
     for (const path of ['/failures', '/jobs', ''])
       assert.doesNotMatch((await admin.get(path)).says, /No line/, path);
-    assert.match((await admin.get(`/jobs/${id}`)).says, /“rest” pauses until.* 2 attempts/);
+    assert.match((await admin.get(`/jobs/${id}`)).says, /“rest” pauses until.* 2 attempts.* Due .* Started /);
   });
 
   it('find and show what steps gave, without the secrets of the job, its events or the jobs that it invoked', async () => {
@@ -162,17 +181,18 @@ describe('steps in the pages', () => {
     const job = defineJob(
       async ({ step, data }) => {
         const paid = await step.waitForEvent('paid', { topic: 'paid', match: { card: data.card } });
-        const opened = await step.invoke('open', child, { pin: 'pin_hidden_77' });
+        const opened = await step.invoke('open', child, { pin: 'q7Zx91KpW4' });
         await step.run(`note ${data.card}`, () => ['TRACK-9', data.card, paid.data.iban, opened]);
         await step.run('print', refuse(`Jammed at ${data.card}`), ONCE).catch(() => {});
         await step.waitForApproval('refund', { question: `Refund to ${paid.data.iban}?` });
+        throw new NonRetryableError(`No account ${paid.data.iban}`);
       },
       { secretFields: ['card'] },
     );
     const { jobs, events, park, admin, logger } = await openWith(job, child, listener);
     const id = await park(job, 'paid');
     assert.match((await admin.get(`/jobs/${id}`)).says, /“paid” waits for paid \(card = ••••\)/);
-    await events.publish('paid', { card: ORDER.card, iban: 'iban_hidden_55' });
+    await events.publish('paid', { card: ORDER.card, iban: 'DE89370400440532' });
     await parkedIn(jobs, id, 'refund');
 
     for (const search of ['track-9', 'jammed']) {
@@ -183,7 +203,7 @@ describe('steps in the pages', () => {
         search,
       );
     }
-    for (const search of [ORDER.card, 'iban_hidden_55', 'pin_hidden_77'])
+    for (const search of [ORDER.card, 'DE89370400440532', 'q7Zx91KpW4'])
       assert.ok(
         (await jobs.list({ search })).jobs.every((each) => each.id !== id),
         search,
@@ -191,7 +211,11 @@ describe('steps in the pages', () => {
     await admin.speakChinese();
     const shown = await admin.get(`/jobs/${id}`);
     assert.match(shown.says, /在等待审批.* 作业 #\d+ opened with ••••/);
-    assert.doesNotMatch(shown.text + (await admin.get('/approvals')).text, /_hidden_/);
+    assert.doesNotMatch(shown.text + (await admin.get('/approvals')).text, /_hidden_|DE8937|q7Zx91/);
+    await jobs.decide(id, 'refund', { approved: true, by: 'owner' });
+    await inState(jobs, id, 'failed');
+    for (const path of ['', '/jobs', '/failures', `/jobs/${id}`])
+      assert.match((await admin.get(path)).says, /No account ••••/, path);
     assert.deepEqual(
       logger.lines.filter((line) => /no such message/.test(JSON.stringify(line))),
       [],
