@@ -17,6 +17,7 @@ import * as steps from './0015-steps.js';
 import * as rights from './0016-rights.js';
 import * as dataVersions from './0017-data-versions.js';
 import * as integrations from './0018-integrations.js';
+import * as holds from './0019-holds.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -47,4 +48,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0016-rights': rights,
   '0017-data-versions': dataVersions,
   '0018-integrations': integrations,
+  '0019-holds': holds,
 };

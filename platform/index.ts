@@ -2,6 +2,7 @@ export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
 export type {
+  IntegrationAlert,
   JobFailedAlert,
   JobLateAlert,
   PlatformAlert,

@@ -4,6 +4,7 @@ export {
   NonRetryableError,
   RequestError,
   RetryLaterError,
+  SettingsRejectedError,
   StepError,
   StoreJobsError,
 } from './contract/errors.js';

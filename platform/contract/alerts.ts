@@ -1,3 +1,5 @@
+import type { HoldReason } from './wait-reason.js';
+
 /** The topic exchange on which the platform reports trouble, in the store that it concerns. */
 export const ALERT_EXCHANGE = 'storejobs';
 
@@ -44,4 +46,19 @@ export interface ScheduleOverdueAlert {
   name: string;
   /** ISO 8601. */
   dueAt: string;
+}
+
+/** The data of the events `integration.held` and `integration.resumed`: a hold on a store's integration has begun or ended. */
+export interface IntegrationAlert {
+  integrationId: string;
+  name: string;
+  reason: HoldReason;
+  /** When the hold began. ISO 8601. */
+  since: string;
+  /** How many jobs were waiting for it at that moment, counted up to 10,000. */
+  jobs: string;
+  /** One of its job types. */
+  jobTypeId: string;
+  /** The error that began the hold. */
+  error?: string;
 }

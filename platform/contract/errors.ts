@@ -95,9 +95,13 @@ export class RetryLaterError extends Error {
 
   override readonly name: string = 'RetryLaterError';
   readonly retryLaterMs: number;
+  readonly retryLaterScope: 'job' | 'integration';
 
-  /** Takes a number of milliseconds, or a time. */
-  constructor(when: number | Date) {
+  /**
+   * Takes a number of milliseconds, or a time. With `scope: 'integration'`, none of the store's jobs of the same
+   * integration starts before then.
+   */
+  constructor(when: number | Date, { scope = 'job' }: { readonly scope?: 'job' | 'integration' } = {}) {
     super('The job asked to be run again later.');
     this.retryLaterMs = typeof when === 'number' ? when : when.getTime() - Date.now();
     if (Number.isNaN(this.retryLaterMs)) {
@@ -106,6 +110,27 @@ export class RetryLaterError extends Error {
         'RetryLaterError takes a number of milliseconds or a valid Date.',
       );
     }
+    if (scope !== 'job' && scope !== 'integration') {
+      throw new StoreJobsError('invalid_option', `The scope of a RetryLaterError is 'job' or 'integration'.`);
+    }
+    this.retryLaterScope = scope;
+  }
+}
+
+/**
+ * Throw this from a job when the other side refuses the store's settings, as with a 401 answer. The store's jobs of
+ * the integration are held, with their attempts unspent, until the settings are saved again. Merchants read the message.
+ */
+export class SettingsRejectedError extends Error {
+  static {
+    shareAcrossCopies(this, 'SettingsRejectedError');
+  }
+
+  override readonly name: string = 'SettingsRejectedError';
+  readonly settingsRejected = true;
+
+  constructor(message = 'The settings were refused.', options?: ErrorOptions) {
+    super(message, options);
   }
 }
 

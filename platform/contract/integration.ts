@@ -26,4 +26,6 @@ export interface Integration {
   /** A JSON Schema of an object, from which the form is drawn. A property with `writeOnly: true` is a secret. */
   readonly settingsSchema?: object;
   readonly limits?: IntegrationLimits;
+  /** A store's jobs are held once `failures` different ones have failed in a row, 5 by default. `false` never holds them for that. */
+  readonly breaker?: false | { readonly failures?: number };
 }

@@ -43,6 +43,8 @@ export interface JobLimits {
   readonly rate?: { readonly max: number; readonly perMs: number };
   /** The most that run at once over all stores. */
   readonly globalConcurrency?: number;
+  /** The most that start over all stores within any period of this length. */
+  readonly globalRate?: { readonly max: number; readonly perMs: number };
 }
 
 /** How the job or batch that a job continues has ended. A batch's result is its counts. */

@@ -1,8 +1,20 @@
 import type { JobState } from './job.js';
 import type { WantedEvent } from './steps.js';
 
-/** One of a job type's `limits`, or the store's `maxConcurrency`. */
-export type LimitName = 'concurrency' | 'rate' | 'globalConcurrency' | 'storeCap';
+/** One of a job type's or an integration's `limits`, or the store's `maxConcurrency`. */
+export type LimitName = 'concurrency' | 'rate' | 'globalConcurrency' | 'globalRate' | 'storeCap';
+
+/** Why a store's integration is held: its jobs keep failing, its settings were refused, or its secrets cannot be read. */
+export type HoldReason = 'outage' | 'settings' | 'encryptionKey';
+
+/** What a job waits for if its integration keeps it back. `until` is the next probe, or the end of the pause. */
+export type IntegrationWaitCause = {
+  readonly integration: { readonly id: string; readonly name: string };
+} & (
+  | { readonly reason: HoldReason | 'recovering'; readonly until?: Date }
+  | { readonly reason: 'putOff'; readonly until: Date }
+  | { readonly reason: 'limit'; readonly limit: Exclude<LimitName, 'storeCap'> }
+);
 
 /** The step that a parked job waits in. `otherSteps` is how many more wait beside it. */
 export type StepWaitCause = { readonly step: string; readonly otherSteps: number } & (
@@ -15,6 +27,7 @@ export type StepWaitCause = { readonly step: string; readonly otherSteps: number
 /** What a job is waiting for. */
 export type WaitCause =
   | StepWaitCause
+  | IntegrationWaitCause
   | { readonly reason: 'time' | 'backoff'; readonly until: Date }
   | {
       readonly reason: 'parent' | 'batch';

@@ -10,5 +10,6 @@ export type Hint =
   | [kind: 'schedules']
   | [kind: 'follow-up', inMs: number]
   | [kind: 'alerts']
+  | [kind: 'held' | 'resumed', tenant: number, integration: number]
   | [kind: 'ended', id: number]
   | [kind: 'answered', id: number];

@@ -31,11 +31,16 @@ export function retryDelayMs(delayMs: RetryPolicy['delayMs'], attempt: number, e
   return clampDelay(wanted) ?? backoffMs(attempt, Math.random());
 }
 
+type Wish = 'retryable' | 'retryLaterMs' | 'retryLaterScope' | 'settingsRejected';
+
 /** What an error asks for. It may come from a plugin's own copy of the package, or be anything at all. */
-export function wishesOf(error: unknown): { retryable?: unknown; retryLaterMs?: unknown } {
+export function wishesOf(error: unknown): Partial<Record<Wish, unknown>> {
   try {
-    const { retryable, retryLaterMs } = Object(error) as Record<string, unknown>;
-    return { retryable, retryLaterMs };
+    const { retryable, retryLaterMs, retryLaterScope, settingsRejected } = Object(error) as Record<
+      Wish,
+      unknown
+    >;
+    return { retryable, retryLaterMs, retryLaterScope, settingsRejected };
   } catch {
     return {};
   }

@@ -5,6 +5,7 @@ import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from './backoff.js';
 import { CANCELLED, type Outcome, type OutcomeSettings, RELEASED, SUCCEEDED } from './outcome.js';
 import type { QueuedRun } from './queued-run.js';
 import { storableError, storableResult } from './storable.js';
+import { judgeFailure, judgePutOff } from './verdict.js';
 
 function notCommitted(): StoreJobsError {
   return new StoreJobsError(
@@ -35,6 +36,7 @@ export class Outcomes {
     if (job.abortReason) return this.aborted(job, 'part');
     const { retryable, retryLaterMs } = wishesOf(error);
     const delayMs = clampDelay(retryLaterMs);
+    judgePutOff(job, error);
     if (delayMs !== undefined) return { ...RELEASED, delayMs };
     return retryable !== false && isOutage(error) ? this.outage(job, error) : this.failure(job, error);
   }
@@ -81,6 +83,7 @@ export class Outcomes {
     const { retry, logger } = this.settings;
     const attempt = job.attempt - (job.meta?.spent ?? 0);
     const error = storableError(thrown, job.secrets);
+    const isFree = judgeFailure(job, thrown, error);
     const detail = JSON.stringify(error);
     const fields = {
       tenantId: job.tenantId,
@@ -90,6 +93,10 @@ export class Outcomes {
       error,
     };
 
+    if (isFree) {
+      logger.warn(fields, 'A job failed, and waits for its integration');
+      return { ...RELEASED, detail };
+    }
     const delayMs = nextDelayMs([plugin.retry, retry], attempt, thrown);
     if (delayMs === undefined) {
       logger.error(fields, 'A job failed');

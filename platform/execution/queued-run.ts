@@ -22,6 +22,7 @@ import type { StepHost, SteppedJob } from './steps/step-host.js';
 import { StepRun } from './steps/step-run.js';
 import { UndoRun } from './steps/undo-run.js';
 import { outdatedVersion, upgradeData } from './upgrade-data.js';
+import type { Verdict } from './verdict.js';
 
 /** A loaded job type, with what other versions of its plugin have left in the database. */
 export class RunnableType {
@@ -48,6 +49,8 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   /** Set if its steps have ended it, as by parking it. That stands whatever its code or the middleware do. */
   leftWith: Outcome | undefined = undefined;
   isOver = false;
+  isExcused = false;
+  verdict: Verdict | undefined = undefined;
   catchUp: (() => Promise<void>) | undefined = undefined;
   /** Made when the job first asks for `step`. */
   stepRun: StepRun | undefined = undefined;

@@ -93,7 +93,8 @@ BEGIN
         SELECT CASE
           WHEN s.due_at IS NULL THEN NULL
           WHEN s.planned AND s.due_at < late_before() THEN s.due_at
-          WHEN s.last_run_at < late_before() AND s.last_run_at IS DISTINCT FROM s.alerted_for AND EXISTS (
+          WHEN s.last_run_at < late_before() AND s.last_run_at IS DISTINCT FROM s.alerted_for
+            AND NOT is_delayed_by_hold(s.tenant, s.type) AND EXISTS (
             SELECT FROM ready
             WHERE tenant = s.tenant AND type = s.type AND priority = 0 AND id = s.last_job AND attempts = 0
             OFFSET 0

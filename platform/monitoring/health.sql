@@ -131,8 +131,18 @@ RETURNS TABLE (type int, kind text, since timestamptz, schedule text, error text
   WHERE run.tenant = p_tenant AND run.error IS NOT NULL
 $$;
 
+-- A store's enabled types whose integration is held.
+CREATE FUNCTION held_types(p_tenant int)
+RETURNS TABLE (type int, kind text, since timestamptz, job bigint) LANGUAGE sql STABLE AS $$
+  SELECT t.no, h.reason, h.since, CASE WHEN h.culprit_type = t.no THEN h.culprit END
+  FROM storejobs.integration_holds h, unnest(storejobs.types_of_integration(h.integration)) t(no)
+  WHERE h.tenant = p_tenant AND h.reason IS NOT NULL
+    AND NOT EXISTS (SELECT FROM storejobs.disabled_plugins WHERE tenant = p_tenant AND type = t.no OFFSET 0)
+$$;
+
 -- What is wrong in a store that is not suspended: a row for each type and kind, with the job or schedule to look at.
--- "may_alert" says that the job is late, and that no alert led to it.
+-- "may_alert" says that the job is late, and that neither an alert nor a hold led to it. A hold stands for the failures
+-- and the lateness that come with it.
 CREATE FUNCTION concerns_of(p_tenant int)
 RETURNS TABLE (type int, kind text, since timestamptz, job bigint, schedule text, error text, may_alert boolean)
 LANGUAGE sql STABLE AS $$
@@ -140,29 +150,42 @@ LANGUAGE sql STABLE AS $$
   FROM (
     SELECT type, kind, since, job, NULL AS schedule, NULL AS error,
            since < storejobs.late_before() AND NOT storejobs.comes_from_alert(meta)
+             AND NOT (kind IN ('late', 'putOff') AND storejobs.is_delayed_by_hold(p_tenant, type))
     FROM storejobs.late_types(p_tenant)
+    UNION ALL
+    SELECT type, kind, since, job, NULL, NULL, false FROM storejobs.held_types(p_tenant)
     UNION ALL
     SELECT failing_type, 'failing', since, latest_job, NULL, NULL, false FROM storejobs.failing_types(p_tenant)
     UNION ALL
     SELECT type, kind, since, NULL, schedule, error, false FROM storejobs.troubled_schedules(p_tenant)
   ) concern
+  WHERE kind NOT IN ('failing', 'late', 'putOff') OR storejobs.hold_reason(p_tenant, type) IS NULL
   ORDER BY type, kind, since
 $$;
 
--- A store's concerns for its overview, the oldest first, but for those about the types in p_hidden.
+-- A store's concerns for its overview, the oldest first, but for those about the types in p_hidden. A hold is
+-- listed once, under its integration's name.
 CREATE FUNCTION list_concerns(p_tenant_id text, p_hidden int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   RETURN to_json(ARRAY(
     SELECT json_build_object(
-      'kind', c.kind, 'name', (SELECT name FROM job_types WHERE no = c.type), 'since', epoch_ms(c.since),
+      'kind', c.kind, 'name', coalesce(c.integration ->> 'name', (SELECT name FROM job_types WHERE no = c.type)),
+      'integrationId', c.integration ->> 'id', 'since', epoch_ms(c.since),
       'jobId', c.job::text, 'scheduleId', c.schedule, 'scheduleError', c.error,
-      'jobError', CASE WHEN c.kind = 'failing' AND c.job IS NOT NULL
+      'jobError', CASE WHEN (c.kind = 'failing' OR c.integration IS NOT NULL) AND c.job IS NOT NULL
         THEN error_to_mask(v_tenant, c.job, retried_error(v_tenant, c.job, NULL)) END
     )
-    FROM concerns_of(v_tenant) c
-    WHERE c.type <> ALL (p_hidden)
+    FROM (
+      SELECT DISTINCT ON (kind, coalesce(-held.integration, type)) concern.*, name_integration(held.integration) AS integration
+      FROM concerns_of(v_tenant) concern
+      LEFT JOIN LATERAL (
+        SELECT integration FROM job_types WHERE no = concern.type AND concern.kind = hold_reason(v_tenant, no) LIMIT 1
+      ) held ON true
+      WHERE type <> ALL (p_hidden)
+      ORDER BY kind, coalesce(-held.integration, type), job
+    ) c
     ORDER BY c.since, c.type
   ));
 END $$;

@@ -6,6 +6,9 @@ import { type ErrorToMask, maskError } from './masked-error.js';
 
 /** What can be wrong with a store's jobs of one type, the gravest first. `health.sql` has the rule. */
 export const CONCERN_KINDS = [
+  'settings',
+  'encryptionKey',
+  'outage',
   'failing',
   'broken',
   'overdue',
@@ -21,6 +24,8 @@ export interface Concern {
   kind: ConcernKind | 'suspended';
   name?: string;
   since?: Date | undefined;
+  /** Set for a hold, and `name` is then the integration's. */
+  integrationId?: string | undefined;
   jobId?: string | undefined;
   scheduleId?: string | undefined;
   /** Masked. */
@@ -28,13 +33,15 @@ export interface Concern {
 }
 
 /** Whether something has gone wrong, and is not only held up. */
-export const isError = (kind: Concern['kind']) => kind === 'failing' || kind === 'broken';
+export const isError = (kind: Concern['kind']) =>
+  ['settings', 'encryptionKey', 'failing', 'broken'].includes(kind);
 
 const listConcerns = defineRoutine('list_concerns', { tenantId: 'text', hidden: 'int[]' }).returning<
   {
     kind: ConcernKind;
     name: string;
     since: number | null;
+    integrationId: string | null;
     jobId: string | null;
     jobError: ErrorToMask | null;
     scheduleId: string | null;
@@ -51,14 +58,17 @@ export async function concernsOf(
 ): Promise<Concern[]> {
   if (tenant.suspended) return [{ kind: 'suspended' }];
   const rows = await session.call(listConcerns, { tenantId: tenant.id, hidden });
-  const stored = rows.map(({ kind, name, since, jobId, jobError, scheduleId, scheduleError }) => ({
-    kind,
-    name,
-    since: since === null ? undefined : new Date(since),
-    jobId: jobId ?? undefined,
-    scheduleId: scheduleId ?? undefined,
-    error: maskError(jobError) ?? scheduleError ?? undefined,
-  }));
+  const stored = rows.map(
+    ({ kind, name, since, integrationId, jobId, jobError, scheduleId, scheduleError }) => ({
+      kind,
+      name,
+      since: since === null ? undefined : new Date(since),
+      ...(integrationId !== null && { integrationId }),
+      jobId: jobId ?? undefined,
+      scheduleId: scheduleId ?? undefined,
+      error: maskError(jobError) ?? scheduleError ?? undefined,
+    }),
+  );
   // The database knows that a schedule cannot be read only once a job server has tried.
   const unreadable = schedules
     .filter(

@@ -1,9 +1,18 @@
 import { JobContext } from '../contract/job-context.js';
 import { limitsProblem } from './check-limits.js';
 import { compileDataSchema } from './data-schema.js';
-import { expect, isRecord, joined, thrownBy, type Unchecked, unknownSettings } from './member-checks.js';
+import {
+  expect,
+  expectCount,
+  isRecord,
+  joined,
+  thrownBy,
+  type Unchecked,
+  unknownSettings,
+} from './member-checks.js';
 
-const MEMBERS = ['id', 'name', 'description', 'settingsSchema', 'limits'];
+const MEMBERS = ['id', 'name', 'description', 'settingsSchema', 'limits', 'breaker'];
+const MOST_FAILURES = 1000;
 
 /** Whether a value can be an integration's ID, which is also a part of addresses. */
 export function isIntegrationId(value: unknown): value is string {
@@ -36,7 +45,20 @@ export function integrationProblem({ integration, supportedContext, scope }: Unc
     expect('integration.description', description, 'text', typeof description === 'string'),
     settingsSchemaProblem(settingsSchema),
     limitsProblem(limits)?.replaceAll(/(^|; )limits/g, '$1integration.limits'),
+    breakerProblem(integration['breaker']),
     ...unknownSettings('integration', integration, MEMBERS),
+  );
+}
+
+function breakerProblem(breaker: unknown): string | undefined {
+  const member = 'integration.breaker';
+  if (breaker === undefined || breaker === false) return undefined;
+  if (!isRecord(breaker))
+    return expect(member, breaker, 'false, or an object such as { failures: 10 }', false);
+  const { failures = 1 } = breaker;
+  return joined(
+    expectCount(`${member}.failures`, failures, MOST_FAILURES),
+    ...unknownSettings(member, breaker, ['failures']),
   );
 }
 

@@ -8,25 +8,26 @@ export function limitsProblem(value: unknown): string | undefined {
   if (value === undefined) return undefined;
   if (!isRecord(value)) return expect('limits', value, 'an object such as { concurrency: 2 }', false);
 
-  const { concurrency = 1, globalConcurrency = 1, rate } = value;
+  const { concurrency = 1, globalConcurrency = 1, rate, globalRate } = value;
   return joined(
     expectCount('limits.concurrency', concurrency, HIGHEST_LIMIT),
     expectCount('limits.globalConcurrency', globalConcurrency, HIGHEST_LIMIT),
-    rateProblem(rate),
-    ...unknownSettings('limits', value, ['concurrency', 'rate', 'globalConcurrency']),
+    rateProblem('limits.rate', rate),
+    rateProblem('limits.globalRate', globalRate),
+    ...unknownSettings('limits', value, ['concurrency', 'rate', 'globalConcurrency', 'globalRate']),
   );
 }
 
-function rateProblem(value: unknown): string | undefined {
+function rateProblem(name: string, value: unknown): string | undefined {
   if (value === undefined) return undefined;
   if (!isRecord(value)) {
-    return expect('limits.rate', value, 'an object such as { max: 10, perMs: 1000 }', false);
+    return expect(name, value, 'an object such as { max: 10, perMs: 1000 }', false);
   }
   const { max, perMs } = value;
   const isPeriod = isNumber(perMs) && perMs >= 1 && perMs <= LONGEST_PERIOD_MS;
   return joined(
-    expectCount('limits.rate.max', max, HIGHEST_LIMIT),
-    expect('limits.rate.perMs', perMs, 'milliseconds from 1 up to 31 days', isPeriod),
-    ...unknownSettings('limits.rate', value, ['max', 'perMs']),
+    expectCount(`${name}.max`, max, HIGHEST_LIMIT),
+    expect(`${name}.perMs`, perMs, 'milliseconds from 1 up to 31 days', isPeriod),
+    ...unknownSettings(name, value, ['max', 'perMs']),
   );
 }

@@ -8,12 +8,21 @@ DECLARE
   v_parent bigint;
   v_allowed record;
   v_step json;
+  v_integration int;
+  v_hold record;
 BEGIN
   SELECT * INTO v_found FROM live_jobs(t.no, ARRAY[p_id]) WHERE state <> 'processing';
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
   j := v_found.job;
+  v_integration := (SELECT integration FROM job_types WHERE no = j.type);
+  v_hold := room_in_hold(t.no, v_integration, j.priority);
+
+  -- The time of a retry would be a false promise, since only a person can end these holds.
+  IF v_hold.reason IN ('settings', 'encryptionKey') AND v_found.state = 'scheduled' AND is_backing_off(j.attempts, j.meta) THEN
+    RETURN hold_wait_cause(v_integration, v_hold.reason, NULL);
+  END IF;
 
   IF j.meta ? 'parked' AND j.run_at > now() THEN
     v_step := step_wait_cause(t.no, p_id);
@@ -66,10 +75,14 @@ BEGIN
     RETURN json_build_object('reason', 'version', 'dataVersion', data_version_of(j.meta));
   END IF;
 
-  SELECT * INTO v_allowed
-  FROM allowance(t.no, j.type, j.priority, t.max_concurrency, (SELECT limits FROM job_types WHERE no = j.type));
+  IF v_hold.jobs = 0 OR v_hold.reason = 'outage' THEN
+    RETURN hold_wait_cause(v_integration, v_hold.reason, v_hold.until);
+  END IF;
+  v_allowed := allowance(t.no, j.type, j.priority);
   IF v_allowed.jobs <= 0 THEN
-    RETURN json_build_object('reason', 'limit', 'limit', v_allowed.name);
+    RETURN json_strip_nulls(json_build_object(
+      'reason', 'limit', 'limit', v_allowed.name, 'integration', name_integration(v_allowed.integration)
+    ));
   END IF;
 
   -- Other types of the same priority take turns with this one, so they are not ahead of it.
@@ -87,3 +100,14 @@ BEGIN
     ) ahead
   ));
 END $$;
+
+CREATE FUNCTION name_integration(p_integration int) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object('id', id, 'name', name) FROM storejobs.integrations WHERE no = p_integration
+$$;
+
+CREATE FUNCTION hold_wait_cause(p_integration int, p_reason text, p_until timestamptz) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_strip_nulls(json_build_object(
+    'reason', p_reason, 'integration', storejobs.name_integration(p_integration),
+    'until', CASE WHEN p_until > now() THEN storejobs.epoch_ms(p_until) END
+  ))
+$$;

@@ -1,5 +1,11 @@
 import type { WantedEvent } from '../contract/steps.js';
-import type { LimitName, StepWaitCause, WaitCause, WaitReason } from '../contract/wait-reason.js';
+import type {
+  IntegrationWaitCause,
+  LimitName,
+  StepWaitCause,
+  WaitCause,
+  WaitReason,
+} from '../contract/wait-reason.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import { shownOrderKey } from './order-keys.js';
@@ -11,8 +17,29 @@ const LIMITS: Record<LimitName, string> = {
   concurrency: 'As many jobs of its type are running in this store as the plugin allows.',
   rate: 'As many jobs of its type have lately started in this store as the plugin allows.',
   globalConcurrency: 'As many jobs of its type are running over all stores as the plugin allows.',
+  globalRate: 'As many jobs of its type have lately started over all stores as the plugin allows.',
   storeCap: 'The store is running as many jobs as its cap allows.',
 };
+
+function integrationMessage(cause: IntegrationWaitCause): string {
+  const name = JSON.stringify(cause.integration.name);
+  switch (cause.reason) {
+    case 'outage': {
+      const next = cause.until ? ` The next probe is due at ${cause.until.toISOString()}.` : '';
+      return `Jobs of ${name} keep failing, so they are held with their attempts unspent, and one at a time probes.${next}`;
+    }
+    case 'settings':
+      return `${name} has refused the store's settings. Its jobs are held until those are saved again.`;
+    case 'encryptionKey':
+      return `The store's secrets for ${name} cannot be decrypted. Put their key in "encryptionKeys", or save them again.`;
+    case 'recovering':
+      return `${name} works again after an outage, and its jobs are being let back gradually.`;
+    case 'putOff':
+      return `The store's jobs of ${name} are put off until ${cause.until.toISOString()}.`;
+    case 'limit':
+      return LIMITS[cause.limit].replace('its type', () => name).replace('the plugin allows.', 'it allows.');
+  }
+}
 
 function stepMessage(cause: StepWaitCause): string {
   const step = `The step ${JSON.stringify(cause.step)}`;
@@ -39,6 +66,7 @@ function describeWanted(wanted: WantedEvent): string {
 }
 
 function messageFor(cause: WaitCause): string {
+  if ('integration' in cause) return integrationMessage(cause);
   if ('step' in cause) {
     const others =
       cause.otherSteps === 1 ? ' One more step waits too.' : ` ${cause.otherSteps} more steps wait too.`;
@@ -99,5 +127,5 @@ export async function findWaitCause(
   const cause = await session.call(whyWaiting, { tenantId, id, mostAhead: MOST_AHEAD, hidden });
   if (cause === null) return undefined;
   if (cause.reason === 'order') return { ...cause, orderKey: shownOrderKey(cause.orderKey) };
-  return 'until' in cause ? { ...cause, until: new Date(cause.until) } : cause;
+  return 'until' in cause && cause.until ? { ...cause, until: new Date(cause.until) } : cause;
 }

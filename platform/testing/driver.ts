@@ -76,6 +76,8 @@ export class Driver {
         if (pending.hasDueSchedules) await this.scheduler.pass();
       } else if (pending.hasReadyJobs || pending.isWorking || wasExecuting || this.isExecuting()) {
         if (pending.hasReadyJobs) hints.announce([['sweep']]);
+        // The node times its probes by the real clock.
+        hints.announce(pending.readyIntegrations.map((which) => ['resumed', ...which]));
         followUps.wake();
         await sleep(pauseMs);
         pauseMs = Math.min(pauseMs * 1.25, LONGEST_PAUSE_MS);

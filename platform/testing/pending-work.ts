@@ -7,6 +7,8 @@ interface PendingWork {
   /** Jobs are running, workflows have yet to move on, or alerts to be published. */
   isWorking: boolean;
   hasReadyJobs: boolean;
+  /** The integrations that have ready jobs and room for them, such as for a probe. */
+  readyIntegrations: [tenant: number, integration: number][];
   hasDueJobs: boolean;
   hasDueSchedules: boolean;
   /** When the next thing becomes due, in milliseconds since the epoch. */
@@ -15,11 +17,16 @@ interface PendingWork {
 
 const PENDING_WORK = `
   WITH lane AS (
-    SELECT coalesce(allowed.jobs > 0, true) AS has_room, allowed.wait_ms
+    SELECT lane.tenant, t.integration, coalesce(least(allowed.jobs, hold.jobs) > 0, true) AS has_room,
+           greatest(
+             CASE WHEN allowed.jobs <= 0 THEN now() + allowed.wait_ms * interval '1 ms' END,
+             CASE WHEN hold.jobs = 0 THEN hold.until END
+           ) AS eases_at
     FROM ${routine('lanes_after')}(0, 0, 0, 2147483647) lane
     JOIN storejobs.tenants store ON store.no = lane.tenant AND store.id IS NOT NULL
     JOIN storejobs.job_types t ON t.no = lane.type
-    CROSS JOIN ${routine('allowance')}(lane.tenant, lane.type, lane.priority, store.max_concurrency, t.limits) allowed
+    CROSS JOIN ${routine('allowance')}(lane.tenant, lane.type, lane.priority) allowed
+    CROSS JOIN ${routine('room_in_hold')}(lane.tenant, t.integration, lane.priority) hold
     WHERE lane.type = ANY ($1) AND ${routine('stopped_by')}(lane.tenant, lane.type) IS NULL
   ), next AS (
     SELECT least(
@@ -27,17 +34,20 @@ const PENDING_WORK = `
              (SELECT min(run_at) FROM storejobs.awaiting WHERE meta ->> 'parked' = 'answer')
            ) AS job,
            (SELECT min(due_at) FROM storejobs.schedules WHERE type = ANY ($1)) AS schedule,
-           (SELECT now() + min(wait_ms) * interval '1 ms' FROM lane WHERE NOT has_room) AS rate
+           (SELECT min(eases_at) FROM lane WHERE NOT has_room) AS rate
   )
   SELECT EXISTS (SELECT FROM storejobs.running) OR EXISTS (SELECT FROM storejobs.follow_ups)
            OR EXISTS (SELECT FROM storejobs.alerts) AS "isWorking",
          EXISTS (SELECT FROM lane WHERE has_room) AS "hasReadyJobs",
+         to_json(ARRAY(
+           SELECT json_build_array(tenant, integration) FROM lane WHERE has_room AND integration IS NOT NULL
+         )) AS "readyIntegrations",
          coalesce(job <= now(), false) AS "hasDueJobs",
          coalesce(schedule <= now(), false) AS "hasDueSchedules",
          ceil(extract(epoch FROM least(job, schedule, rate)) * 1000)::float8 AS "nextAt"
   FROM next`;
 
-/** Reads what is pending, leaving out jobs that are held by a suspension, or by a disabled or missing plugin. */
+/** Reads what is pending, leaving out jobs that are held by a suspension or refused settings, or by a disabled or missing plugin. */
 export async function readPendingWork(database: Queryable, types: readonly number[]): Promise<PendingWork> {
   return (await database.query<PendingWork>(PENDING_WORK, [types]))[0]!;
 }

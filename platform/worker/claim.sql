@@ -69,6 +69,7 @@ DECLARE
   v_day int;
   v_versions jsonb;
   v_limited_types int[];
+  v_integrated_types int[];
   v_types text;
   v_stores text;
   v_free_counts int[];
@@ -78,11 +79,12 @@ DECLARE
   v_steps json;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(node_lock(), p_node);
-  SELECT data_versions, types.* INTO v_versions, v_limited_types, v_types
+  SELECT data_versions, types.* INTO v_versions, v_limited_types, v_integrated_types, v_types
   FROM nodes, LATERAL (
-    SELECT array_agg(no) FILTER (WHERE limits IS NOT NULL),
+    SELECT array_agg(no) FILTER (WHERE limits IS NOT NULL), array_agg(no) FILTER (WHERE integration IS NOT NULL),
            string_agg(json_build_array(no, check_below, secret_fields)::text, ',')
-    FROM job_types WHERE no = ANY (p_types) AND (limits IS NOT NULL OR check_below > 0 OR secret_fields <> '{}')
+    FROM job_types
+    WHERE no = ANY (p_types) AND (limits IS NOT NULL OR integration IS NOT NULL OR check_below > 0 OR secret_fields <> '{}')
   ) types
   WHERE id = p_node AND NOT gone AND void_claim < p_claim;
   IF NOT FOUND THEN
@@ -103,6 +105,23 @@ BEGIN
       SELECT true AS disabled FROM disabled_plugins WHERE tenant = lane.tenant AND type = lane.type LIMIT 1
     ) d ON true
   ) lanes;
+
+  IF v_integrated_types IS NOT NULL THEN
+    SELECT array_agg(CASE WHEN is_restrained THEN 0 ELSE wanted END),
+           array_agg(n) FILTER (WHERE is_restrained OR n = ANY (v_limited_lanes))
+    INTO v_free_counts, v_limited_lanes
+    FROM (
+      SELECT n, wanted, wanted > 0 AND type = ANY (v_integrated_types) AND EXISTS (
+        SELECT FROM job_types t WHERE no = lane.type AND (
+          (SELECT limits IS NOT NULL FROM integrations WHERE no = t.integration)
+          OR (SELECT restrains(h) FROM integration_holds h WHERE tenant = lane.tenant AND integration = t.integration)
+        )
+        OFFSET 0
+      ) AS is_restrained
+      FROM unnest(p_tenants, p_types, v_free_counts) WITH ORDINALITY AS lane(tenant, type, wanted, n)
+      OFFSET 0
+    ) lanes;
+  END IF;
 
   IF v_limited_lanes IS NOT NULL THEN
     SELECT * INTO v_jobs, v_limits, v_large

@@ -30,6 +30,16 @@ export type ClaimedRow = [
   meta?: JobMeta,
 ];
 
+/** What a claim says about a request that is subject to limits or a hold. */
+export type LimitAnswer = [
+  request: number,
+  heldBy: LimitName | 'hold' | null,
+  waitMs: number | null,
+  /** Set if the limit or the hold is this integration's. */
+  integration: number | null,
+  isProbe: boolean,
+];
+
 /** What a claim took. */
 export interface Claimed {
   /** For each request, the store's id. */
@@ -38,8 +48,7 @@ export interface Claimed {
   weights: (number | null)[];
   /** What other versions of these types' plugins have left: see `job_types`. Most types have nothing to say. */
   types: [type: number, checkBelow: number, secretFields: string[]][];
-  /** For each request that is subject to limits: the one that held it back, if any, and for how long. */
-  limits: [request: number, heldBy: LimitName | null, waitMs: number | null][];
+  limits: LimitAnswer[];
   jobs: ClaimedRow[];
   /** The steps of its only job, if that has been woken. */
   steps?: CollectedRows;

@@ -22,7 +22,8 @@ export interface Taker {
 export class Claimer {
   readonly loop: Loop;
   readonly holds: Holds;
-  private claims = 0;
+  /** The number of the latest claim. */
+  claims = 0;
   private isClaiming = false;
   private claimedAt = 0;
   /** A claim that failed here, and may still have been committed. */
@@ -46,7 +47,7 @@ export class Claimer {
   addAndClaim(call: NewJobs): Promise<string[] | undefined> | undefined {
     const node = this.membership.id;
     const isOneDueJob = call.data.length === 1 && call.runAt === null && call.delayMs === 0;
-    const isIdle = !this.isClaiming && !this.inDoubt && this.backlog.isEmpty && this.holds.isEmpty;
+    const isIdle = !this.isClaiming && !this.inDoubt && this.backlog.isEmpty && !this.holds.affect(call.type);
     const hasRoom = this.backlog.serves(call.type) && this.taker.freeLoad() > SLOT;
     if (node === undefined || !isOneDueJob || !isIdle || !hasRoom) return undefined;
 
@@ -131,14 +132,21 @@ export class Claimer {
     requests.forEach((request, index) => {
       const { lane } = request;
       const { count, lastId, bytes } = taken[index]!;
-      const [, heldBy = null, waitMs = null] = limits.get(index) ?? [];
+      const [, heldBy = null, , , isProbe = false] = limits.get(index) ?? [];
       lane.share.weight = claimed.weights[index] ?? 1;
       lane.isLimited ||= limits.has(index);
       lane.yielded(count, request.count, bytes);
 
       const mayHaveMore = count === request.count || heldBy !== null;
-      this.backlog.answered(request, mayHaveMore ? Math.max(lastId + 1, request.from) : Infinity);
-      if (lane.isLimited) this.holds.answered(lane, heldBy, waitMs);
+      // A probe comes from anywhere in its lane.
+      const resumeAt = isProbe ? request.from : Math.max(lastId + 1, request.from);
+      this.backlog.answered(request, mayHaveMore ? resumeAt : Infinity);
+      if (isProbe) for (const job of jobs) if (job.lane === lane) job.isProbe = job.isExcused = true;
+      if (lane.isLimited && count === 0) this.holds.answered(lane, limits.get(index));
+    });
+    // Lanes that got nothing have gone ahead of these in the line for a limit.
+    requests.forEach(({ lane }, index) => {
+      if (lane.isLimited && taken[index]!.count > 0) this.holds.answered(lane, limits.get(index));
     });
     return jobs;
   }

@@ -14,6 +14,8 @@ export class HeldJob extends QueuedRun implements Attempt {
   load = 0;
   /** Whether it may start although its store is in every other slot. */
   mayUseLastSlot = false;
+  /** Whether it was claimed to find out if its integration's outage is over. */
+  isProbe = false;
   /** When it began to wait for a slot, and later when it started. */
   since = 0;
   /** Its index among the running jobs, while it is one. */

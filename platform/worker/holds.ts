@@ -1,23 +1,36 @@
-import type { LimitName } from '../contract/wait-reason.js';
 import type { Backlog } from './backlog.js';
+import type { LimitAnswer } from './claim.js';
 import type { Lane, TenantShare } from './lane.js';
 
-/** The limits that ease when a job ends. A rate eases with time. */
-const CONCURRENCY_LIMITS = ['concurrency', 'storeCap', 'globalConcurrency'] as const;
+type HeldBy = NonNullable<LimitAnswer[1]>;
+
+/** What may ease when a job ends. A rate eases with time. */
+const EASED_BY_ENDS = ['concurrency', 'storeCap', 'globalConcurrency', 'hold'] as const;
+const GLOBAL_LIMITS = ['globalConcurrency', 'globalRate'] as const;
+/** A rate eases by many jobs at once, and the claim divides those among this many stores. */
+const STORES_FOR_GLOBAL_RATE = 20;
 
 /** The lanes behind one limit, by store, longest held first. */
 interface Hold {
+  readonly heldBy: HeldBy;
   readonly lanes: Map<TenantShare, Lane[]>;
   retryAt: number;
 }
 
-function keyOf(limit: LimitName, { tenant, type }: Lane): string {
-  if (limit === 'globalConcurrency') return `${limit} ${type}`;
-  return limit === 'storeCap' ? `${limit} ${tenant}` : `${limit} ${tenant} ${type}`;
+/** `owner` is a type's number, or minus an integration's. */
+function keyOf(limit: HeldBy, tenant: number, owner: number): string {
+  if (limit === 'globalConcurrency' || limit === 'globalRate') return `${limit} ${owner}`;
+  return limit === 'storeCap' ? `${limit} ${tenant}` : `${limit} ${tenant} ${owner}`;
+}
+
+function keysOf(limit: HeldBy, { tenant, type, integration }: Lane): string[] {
+  return (integration === undefined ? [type] : [type, -integration]).map((owner) =>
+    keyOf(limit, tenant, owner),
+  );
 }
 
 /**
- * Keeps lanes that have met a limit out of claims, so that their backlog costs nothing. They are let back one
+ * Keeps lanes that have met a limit or a hold out of claims, so that their backlog costs nothing. They are let back one
  * store at a time: when a job under the limit ends here, when a rate eases, or at the next poll, since a job may
  * have ended elsewhere. The database decides; this only saves asking in vain.
  */
@@ -26,28 +39,40 @@ export class Holds {
   /** Limits that may have room. They are acted on between claims, so that none is missed during one. */
   private readonly eased = new Set<string>();
   private nextRetryAt = Infinity;
+  /** How many lanes are behind limits, and how many of each type are behind the hold on an integration. */
+  private limitCount = 0;
+  private readonly heldOfType = new Map<number, number>();
 
   constructor(
     private readonly backlog: Backlog,
     private readonly pollIntervalMs: number,
   ) {}
 
-  get isEmpty(): boolean {
-    return this.holds.size === 0;
+  /** Whether a new job of this type may have to get in line behind held lanes. */
+  affect(type: number): boolean {
+    return this.limitCount > 0 || (this.heldOfType.get(type) ?? 0) > 0;
   }
 
   jobEnded(lane: Lane): void {
-    for (const limit of CONCURRENCY_LIMITS) this.eased.add(keyOf(limit, lane));
+    for (const limit of EASED_BY_ENDS) for (const key of keysOf(limit, lane)) this.eased.add(key);
+  }
+
+  /** The hold on a store's integration has ended. */
+  resumed(tenant: number, integration: number): void {
+    this.eased.add(keyOf('hold', tenant, -integration));
   }
 
   /** Takes what a claim said about a limited lane. */
-  answered(lane: Lane, heldBy: LimitName | null, waitMs: number | null): void {
+  answered(lane: Lane, answer: LimitAnswer | undefined): void {
+    const [, heldBy = null, waitMs = null, integration = null] = answer ?? [];
+    const key = heldBy && keyOf(heldBy, lane.tenant, integration === null ? lane.type : -integration);
     // If this lane has not used up the room that all stores share, the next in line may.
-    if (heldBy !== 'globalConcurrency') this.eased.add(keyOf('globalConcurrency', lane));
-    if (heldBy === null) return;
+    for (const limit of GLOBAL_LIMITS)
+      for (const shared of keysOf(limit, lane)) if (shared !== key) this.eased.add(shared);
+    if (heldBy === null || key === null) return;
 
-    const key = keyOf(heldBy, lane);
-    const hold = this.holds.get(key) ?? { lanes: new Map(), retryAt: Infinity };
+    const hold = this.holds.get(key) ?? { heldBy, lanes: new Map(), retryAt: Infinity };
+    this.count(hold, lane, 1);
     this.holds.set(key, hold);
     hold.lanes.set(lane.share, [...(hold.lanes.get(lane.share) ?? []), lane]);
     this.retryIn(hold, waitMs ?? Infinity);
@@ -71,13 +96,23 @@ export class Holds {
 
   private releaseFirst(key: string): void {
     const hold = this.holds.get(key);
-    const first = hold?.lanes.entries().next().value;
-    if (hold === undefined || first === undefined) return;
-    const [share, lanes] = first;
-    hold.lanes.delete(share);
-    for (const lane of lanes) this.backlog.release(lane);
+    if (hold === undefined) return;
+    let stores = hold.heldBy === 'globalRate' ? STORES_FOR_GLOBAL_RATE : 1;
+    for (const [share, lanes] of hold.lanes) {
+      hold.lanes.delete(share);
+      for (const lane of lanes) {
+        this.count(hold, lane, -1);
+        this.backlog.release(lane);
+      }
+      if ((stores -= 1) === 0) break;
+    }
     if (hold.lanes.size === 0) this.holds.delete(key);
     else this.retryIn(hold, Infinity);
+  }
+
+  private count({ heldBy }: Hold, { type }: Lane, change: 1 | -1): void {
+    if (heldBy === 'hold') this.heldOfType.set(type, (this.heldOfType.get(type) ?? 0) + change);
+    else this.limitCount += change;
   }
 
   private retryIn(hold: Hold, waitMs: number): void {

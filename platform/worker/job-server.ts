@@ -7,6 +7,7 @@ import type { LoadedType } from '../plugins/registry.js';
 import type { NewJobs } from '../queue/add-jobs.js';
 import { endsWithin } from '../support/time.js';
 import { Backlog } from './backlog.js';
+import { Brakes } from './brakes.js';
 import { Claimer } from './claimer.js';
 import { type HeartbeatSettings, HeartbeatThread } from './heartbeat-thread.js';
 import type { HeldJob } from './held-job.js';
@@ -53,6 +54,7 @@ export class JobServer {
   private readonly promoter: Promoter;
   private readonly claimer: Claimer;
   private readonly runner: Runner;
+  private readonly brakes: Brakes;
   private readonly suspects: Suspects;
   private readonly writer: OutcomeWriter;
   private readonly whileBlocked: HeartbeatThread;
@@ -83,6 +85,7 @@ export class JobServer {
     this.runner = new Runner({ database, makerFor }, surroundings, settings, this.keptSlots, {
       ended: (job, outcome) => {
         this.isRunningSteps = job.stepRun !== undefined;
+        this.brakes.ended(job, outcome);
         const isAwaited = job.lane.isLimited || job.meta?.order !== undefined;
         this.writer.add(job, outcome, isAwaited ? 0 : this.patienceMs());
       },
@@ -94,6 +97,11 @@ export class JobServer {
     this.writer = new OutcomeWriter(engine, logger, (lanes) => {
       for (const lane of lanes) if (lane.isLimited) this.claimer.holds.jobEnded(lane);
       this.claimer.loop.wake();
+    });
+    this.brakes = new Brakes({
+      latestClaim: () => this.claimer.claims,
+      written: () => this.writer.flush(),
+      stop: (isChosen) => this.runner.holdBack(isChosen),
     });
     this.suspects = new Suspects(engine, this.runner, this.writer, logger);
     this.whileBlocked = new HeartbeatThread(engine, settings);
@@ -134,6 +142,13 @@ export class JobServer {
       case 'sweep':
         this.sweeper.loop.wake();
         break;
+      case 'held':
+        this.brakes.held(hint[1], hint[2]);
+        break;
+      case 'resumed':
+        this.claimer.holds.resumed(hint[1], hint[2]);
+        this.claimer.loop.wake();
+        break;
       case 'answered':
         this.runner.answered(hint[1]);
         break;
@@ -171,7 +186,8 @@ export class JobServer {
   private take(jobs: HeldJob[]): void {
     const plain: HeldJob[] = [];
     for (const job of jobs) {
-      if (this.stopping || job.node !== this.membership.id) this.writer.add(job, RELEASED);
+      if (this.stopping || job.node !== this.membership.id || this.brakes.stops(job))
+        this.writer.add(job, RELEASED);
       else if (isSuspect(job)) this.suspects.add(job);
       else plain.push(job);
     }

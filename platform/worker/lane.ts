@@ -18,6 +18,9 @@ export class ServedType extends RunnableType {
   depth = Infinity;
   /** The size of a job's large data in the last claim of any of its lanes. */
   bytes = 0;
+  readonly hasRate = [this.loaded.limits, this.loaded.integration?.limits].some(
+    (limits) => limits?.rate ?? limits?.globalRate,
+  );
 }
 
 /** What this node knows of the ready jobs of one store, type and priority. There can be very many. */
@@ -43,6 +46,10 @@ export class Lane implements LaneKey, Forecast {
     return this.served.loaded.no;
   }
 
+  get integration(): number | undefined {
+    return this.served.loaded.integration?.no;
+  }
+
   get tenant(): number {
     return this.share.no;
   }
@@ -50,7 +57,7 @@ export class Lane implements LaneKey, Forecast {
   /** How long its next job should take: like its last ones, or those it holds, or its type's, or else slow. */
   get runMs(): number {
     // A rate is counted at the claim, so its jobs must start at once, as slow ones do.
-    if (this.served.loaded.limits?.rate) return SLOW_MS;
+    if (this.served.hasRate) return SLOW_MS;
     if (this.averageMs !== undefined) return this.averageMs;
     const ofType = this.served.averageMs ?? SLOW_MS;
     return ofType < SLOW_MS && this.holdsSlowJob ? SLOW_MS : ofType;

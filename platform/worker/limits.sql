@@ -3,89 +3,99 @@ CREATE FUNCTION reply_priority() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT 1001
 $$;
 
--- How many more jobs a lane may start, by the tightest of its limits; which limit that is; and for a rate, how
--- long until it eases. Jobs that wait for a reply leave their room to the jobs that will give it.
-CREATE FUNCTION allowance(p_tenant int, p_type int, p_priority int, p_cap int, p_limits jsonb)
+-- The room under each of these limits, which count the jobs of p_types, and for a rate how long until it eases.
+-- p_owner is whose they are in rate_starts: a type's number, or minus an integration's. Starts that count over all
+-- stores are there under the store -1. Jobs that wait for a reply leave their room to the jobs that will give it.
+CREATE FUNCTION room_under(p_limits jsonb, p_owner int, p_types int[], p_tenant int, p_priority int)
 RETURNS TABLE (jobs bigint, name text, wait_ms bigint) LANGUAGE sql STABLE AS $$
-  SELECT * FROM (
-    SELECT (p_limits #>> '{rate,max}')::int - coalesce(sum(jobs), 0), 'rate', storejobs.ms_until(min(counts_until))
-    FROM storejobs.rate_starts
-    WHERE p_limits ? 'rate' AND tenant = p_tenant AND type = p_type AND counts_until > statement_timestamp()
-    UNION ALL
-    SELECT (p_limits ->> 'concurrency')::int - count(*), 'concurrency', NULL
-    FROM storejobs.running
-    WHERE p_limits ? 'concurrency' AND limited AND type = p_type AND tenant = p_tenant
-      AND NOT (awaits_reply AND p_priority = storejobs.reply_priority())
-    UNION ALL
-    SELECT p_cap - count(*), 'storeCap', NULL
-    FROM storejobs.running
-    WHERE p_cap IS NOT NULL AND tenant = p_tenant
-      AND NOT (awaits_reply AND p_priority = storejobs.reply_priority())
-    UNION ALL
-    SELECT (p_limits ->> 'globalConcurrency')::int - count(*), 'globalConcurrency', NULL
-    FROM storejobs.running
-    WHERE p_limits ? 'globalConcurrency' AND limited AND type = p_type
-      AND NOT (awaits_reply AND p_priority = storejobs.reply_priority())
-  ) l(jobs, name, wait_ms)
-  ORDER BY jobs NULLS LAST, wait_ms NULLS LAST
-  LIMIT 1
+  SELECT (p_limits #>> '{rate,max}')::int - coalesce(sum(jobs), 0), 'rate',
+         coalesce(storejobs.ms_until(min(counts_until)), ceil((p_limits #>> '{rate,perMs}')::float8)::bigint)
+  FROM storejobs.rate_starts
+  WHERE p_limits ? 'rate' AND tenant = p_tenant AND type = p_owner AND counts_until > statement_timestamp()
+  UNION ALL
+  SELECT (p_limits #>> '{globalRate,max}')::int - coalesce(sum(jobs), 0), 'globalRate',
+         coalesce(storejobs.ms_until(min(counts_until)), ceil((p_limits #>> '{globalRate,perMs}')::float8)::bigint)
+  FROM storejobs.rate_starts
+  WHERE p_limits ? 'globalRate' AND tenant = -1 AND type = p_owner AND counts_until > statement_timestamp()
+  UNION ALL
+  SELECT (p_limits ->> 'concurrency')::int - count(*), 'concurrency', NULL
+  FROM storejobs.running
+  WHERE p_limits ? 'concurrency' AND limited AND type = ANY (p_types) AND tenant = p_tenant
+    AND NOT (awaits_reply AND p_priority = storejobs.reply_priority())
+  UNION ALL
+  SELECT (p_limits ->> 'globalConcurrency')::int - count(*), 'globalConcurrency', NULL
+  FROM storejobs.running
+  WHERE p_limits ? 'globalConcurrency' AND limited AND type = ANY (p_types)
+    AND NOT (awaits_reply AND p_priority = storejobs.reply_priority())
 $$;
 
--- Claims for the lanes that have limits, one at a time, so that each sees what the last one took. Counting and
--- taking happen under locks that every node takes in the same order. "limits" gives, for each of these lanes,
--- [lane, the limit that held it back or null, how long that will last or null].
-CREATE FUNCTION claim_limited(
-  p_node int, p_claim bigint, p_versions jsonb, p_lanes int[],
-  p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
-  OUT jobs text[], OUT limits json[], OUT large large_job[]
-) LANGUAGE plpgsql AS $$
+-- How many more jobs a lane may start, by the tightest of its limits; which limit that is; for a rate, how long
+-- until it eases; and the integration, if the limit is its. All null if it has no limit.
+CREATE FUNCTION allowance(
+  p_tenant int, p_type int, p_priority int,
+  OUT jobs bigint, OUT name text, OUT wait_ms bigint, OUT integration int
+) LANGUAGE plpgsql /* inner */ STABLE AS $$
 DECLARE
-  n int;
-  v_limits jsonb;
-  v_cap int;
-  v_allowed record;
-  v_count int;
-  v_taken record;
-  v_window interval;
+  v record;
+  v_types int[];
+  v_room record;
+BEGIN
+  SELECT t.limits, t.integration, (SELECT limits FROM storejobs.integrations WHERE no = t.integration) AS shared,
+         (SELECT max_concurrency FROM storejobs.tenants WHERE no = p_tenant) AS cap
+  INTO v FROM storejobs.job_types t WHERE no = p_type;
+
+  IF v.limits IS NOT NULL THEN
+    SELECT r.* INTO jobs, name, wait_ms FROM storejobs.room_under(v.limits, p_type, ARRAY[p_type], p_tenant, p_priority) r
+    ORDER BY r.jobs NULLS LAST, r.wait_ms DESC NULLS LAST LIMIT 1;
+  END IF;
+  IF v.shared IS NOT NULL THEN
+    v_types := storejobs.types_of_integration(v.integration);
+    SELECT r.* INTO v_room FROM storejobs.room_under(v.shared, -v.integration, v_types, p_tenant, p_priority) r
+    ORDER BY r.jobs NULLS LAST, r.wait_ms DESC NULLS LAST LIMIT 1;
+    IF jobs IS NULL OR v_room.jobs < jobs THEN
+      SELECT v_room.jobs, v_room.name, v_room.wait_ms, v.integration INTO jobs, name, wait_ms, integration;
+    END IF;
+  END IF;
+  IF v.cap IS NOT NULL THEN
+    SELECT v.cap - count(*) AS jobs INTO v_room FROM storejobs.running
+    WHERE tenant = p_tenant AND NOT (awaits_reply AND p_priority = storejobs.reply_priority());
+    IF jobs IS NULL OR v_room.jobs < jobs OR (v_room.jobs = jobs AND name = 'globalConcurrency') THEN
+      SELECT v_room.jobs, 'storeCap', NULL, NULL INTO jobs, name, wait_ms, integration;
+    END IF;
+  END IF;
+END $$;
+
+-- Takes the locks of these stores, and of what these types count over all stores, in the order that every node does.
+CREATE FUNCTION lock_limits(p_tenants int[], p_types int[]) RETURNS void LANGUAGE plpgsql /* inner */ AS $$
+DECLARE
+  c_global CONSTANT text[] := '{globalConcurrency,globalRate}';
+  c_integrations CONSTANT int := -1000000000;
 BEGIN
   PERFORM pg_advisory_xact_lock(hashtext('storejobs.limit'), key)
   FROM (
-    SELECT -t.no AS key FROM job_types t WHERE t.no = ANY (p_types) AND t.limits ? 'globalConcurrency'
+    SELECT c_integrations - t.integration AS key FROM job_types t
+    WHERE t.no = ANY (p_types) AND (SELECT limits FROM integrations WHERE no = t.integration) ?| c_global
     UNION
-    SELECT p_tenants[lane] % 256 FROM unnest(p_lanes) lane
+    SELECT -t.no FROM job_types t WHERE t.no = ANY (p_types) AND t.limits ?| c_global
+    UNION
+    SELECT tenant % 256 FROM unnest(p_tenants) tenant
     ORDER BY 1
   ) keys;
+END $$;
 
-  FOREACH n IN ARRAY p_lanes LOOP
-    v_limits := (SELECT t.limits FROM job_types t WHERE no = p_types[n]);
-    v_cap := (SELECT max_concurrency FROM tenants WHERE no = p_tenants[n]);
-    SELECT * INTO v_allowed FROM allowance(p_tenants[n], p_types[n], p_priorities[n], v_cap, v_limits);
-    v_count := greatest(least(p_counts[n], v_allowed.jobs), 0);
-    v_window := (v_limits #>> '{rate,perMs}')::float8 * interval '1 ms';
-
-    IF v_count > 0 THEN
-      v_taken := take_jobs(
-        p_node, p_claim, p_versions, v_limits IS NOT NULL, n - 1,
-        p_tenants[n:n], p_types[n:n], p_priorities[n:n], p_from[n:n], ARRAY[v_count]
-      );
-      jobs := jobs || v_taken.jobs;
-      large := large || v_taken.large;
-      IF v_window IS NOT NULL AND v_taken.count > 0 THEN
-        DELETE FROM rate_starts WHERE tenant = p_tenants[n] AND type = p_types[n] AND counts_until <= statement_timestamp();
-        -- A job starts a moment after it is claimed, so it counts for a little longer than the window.
-        INSERT INTO rate_starts
-        VALUES (p_tenants[n], p_types[n], clock_timestamp() + v_window + least(v_window / 20, '100 ms'), v_taken.count);
-      END IF;
-      IF v_taken.count < v_count THEN
-        v_count := p_counts[n];
-      END IF;
-    END IF;
-
-    limits := limits || json_build_array(
-      n - 1,
-      CASE WHEN v_count < p_counts[n] THEN v_allowed.name END,
-      CASE WHEN v_allowed.name = 'rate' THEN coalesce(v_allowed.wait_ms, ms_until(clock_timestamp() + v_window)) END
-    );
+-- Counts jobs that have been claimed against the rates among these limits.
+CREATE FUNCTION count_starts(p_limits jsonb, p_owner int, p_tenant int, p_jobs int)
+RETURNS void LANGUAGE plpgsql /* inner */ AS $$
+DECLARE
+  v record;
+BEGIN
+  FOR v IN
+    SELECT tenant, (p_limits -> name ->> 'perMs')::float8 * interval '1 ms' AS period
+    FROM (VALUES ('rate', p_tenant), ('globalRate', -1)) rate(name, tenant) WHERE p_limits ? name
+  LOOP
+    DELETE FROM rate_starts WHERE tenant = v.tenant AND type = p_owner AND counts_until <= statement_timestamp();
+    -- A job starts a moment after it is claimed, so it counts for a little longer than the period.
+    INSERT INTO rate_starts VALUES (v.tenant, p_owner, clock_timestamp() + v.period + least(v.period / 20, '100 ms'), p_jobs);
   END LOOP;
 END $$;
 

@@ -6,13 +6,11 @@ import { type BatchLimit, countThatFit } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import type { HeldJob } from './held-job.js';
 import type { Lane } from './lane.js';
-import { type Attempt, attemptStates, fences, settle } from './settle.js';
+import { attemptStates, type Ending as Settled, fences, settle } from './settle.js';
 
 /** It keeps nothing else of the job, whose data may be large. */
-interface Ending {
-  readonly attempt: Attempt;
+interface Ending extends Settled {
   readonly lane: Lane;
-  readonly outcome: Outcome;
 }
 
 const WRITE_LIMIT: BatchLimit<Ending> = {
@@ -47,8 +45,8 @@ export class OutcomeWriter {
   }
 
   /** The outcome may wait for `withinMs`, to share a write with those that follow. */
-  add({ tenant, id, claim, node, lane }: HeldJob, outcome: Outcome, withinMs = 0): void {
-    this.enqueue({ attempt: { tenant, id, claim, node }, lane, outcome });
+  add({ tenant, id, claim, node, lane, verdict, isProbe }: HeldJob, outcome: Outcome, withinMs = 0): void {
+    this.enqueue({ attempt: { tenant, id, claim, node }, lane, outcome, verdict, isProbe });
     this.loop.wake(withinMs);
   }
 

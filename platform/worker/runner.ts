@@ -71,6 +71,12 @@ export class Runner {
     for (const job of this.slots.running) if (cancelled.has(job.id)) job.abort(abortReasons.cancelled());
   }
 
+  /** Gives back the chosen jobs that have not started. Those that have use no attempt if they fail. */
+  holdBack(isChosen: (job: HeldJob) => boolean): void {
+    for (const job of this.slots.running) if (isChosen(job)) job.isExcused = true;
+    this.slots.dropWaiting(isChosen, RELEASED);
+  }
+
   /** Has a running job read what has answered its waits. */
   answered(id: number): void {
     for (const job of this.slots.running) if (job.id === id) job.stepRun?.collectSoon();

@@ -121,10 +121,12 @@ END $$;
 -- has saved a checkpoint, so that the node can write the others without that one.
 CREATE FUNCTION write_outcomes(
   p_node int, p_tenants int[], p_ids bigint[], p_claims bigint[], p_outcomes text[], p_delays float8[],
-  p_details text, p_work_done text[]
+  p_details text, p_work_done text[], p_verdicts jsonb DEFAULT NULL
 ) RETURNS jsonb LANGUAGE plpgsql SET lock_timeout = '10ms' AS $$
+DECLARE
+  v_hints jsonb := CASE WHEN p_verdicts IS NULL THEN '[]' ELSE take_verdicts(p_node, p_verdicts) END;
 BEGIN
-  RETURN settle(p_node, p_tenants, p_ids, p_claims, p_outcomes, p_delays, p_details, p_work_done);
+  RETURN v_hints || settle(p_node, p_tenants, p_ids, p_claims, p_outcomes, p_delays, p_details, p_work_done);
 END $$;
 
 -- Whether each attempt has "ended", is still "running", or has its row "locked" by an open transaction.

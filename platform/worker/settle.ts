@@ -1,6 +1,7 @@
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import type { Outcome } from '../execution/outcome.js';
+import type { Verdict } from '../execution/verdict.js';
 
 /** Names one attempt at a job. It is the fence: an outcome counts only while the attempt is current. */
 export interface Attempt {
@@ -14,6 +15,25 @@ export interface Attempt {
 export interface Ending {
   readonly attempt: Attempt;
   readonly outcome: Outcome;
+  readonly lane?: { readonly integration: number | undefined };
+  readonly verdict?: Verdict | undefined;
+  readonly isProbe?: boolean;
+}
+
+/** The verdicts that can change anything. Of an integration's successes in a row, that is the first and a probe's. */
+export function verdictsOf(endings: readonly Ending[]) {
+  const verdicts = [];
+  const isWorking = new Set<string>();
+  for (const { attempt, lane, verdict, isProbe } of endings) {
+    if (verdict === undefined) continue;
+    const key = `${attempt.tenant} ${lane?.integration}`;
+    if (verdict.kind !== 'worked') isWorking.delete(key);
+    else if (isWorking.has(key) && !isProbe) continue;
+    else isWorking.add(key);
+    const { tenant, id: job, claim } = attempt;
+    verdicts.push({ tenant, integration: lane?.integration, job, claim, ...verdict });
+  }
+  return verdicts;
 }
 
 const settleJobs = defineRoutine('write_outcomes', {
@@ -25,6 +45,7 @@ const settleJobs = defineRoutine('write_outcomes', {
   delays: 'float8[]',
   details: 'text of lines',
   workDone: 'text[]?',
+  verdicts: 'jsonb?',
 }).returningHints();
 
 /**
@@ -33,6 +54,7 @@ const settleJobs = defineRoutine('write_outcomes', {
  */
 export async function settle(session: Session, node: number, endings: readonly Ending[]): Promise<void> {
   const hasAborted = endings.some(({ outcome }) => outcome.workDone);
+  const verdicts = verdictsOf(endings);
   await session.call(settleJobs, {
     node,
     tenants: endings.map(({ attempt }) => attempt.tenant),
@@ -42,6 +64,7 @@ export async function settle(session: Session, node: number, endings: readonly E
     delays: endings.map(({ outcome }) => outcome.delayMs),
     details: endings.map(({ outcome }) => outcome.detail),
     workDone: hasAborted ? endings.map(({ outcome }) => outcome.workDone) : null,
+    verdicts: verdicts.length > 0 ? verdicts : null,
   });
 }
 

@@ -78,7 +78,7 @@ describe('checking a plugin', () => {
     [{ limits: 2 }, /^limits is 2: it must be an object/],
     [{ limits: { concurrency: 0 } }, /^limits.concurrency is 0/],
     [{ limits: { globalConcurrency: 1_000_001 } }, /^limits.globalConcurrency .* from 1 to 1,000,000/],
-    [{ limits: { concurency: 2 } }, /^limits.concurency is unknown: .* concurrency, rate and global/],
+    [{ limits: { concurency: 2 } }, /^limits.concurency is unknown: .* concurrency, rate, global/],
     [{ limits: { rate: 10 } }, /^limits.rate is 10/],
     [{ limits: { rate: { max: 10 } } }, /^limits.rate.perMs is missing/],
     [{ limits: { rate: { max: 0.5, perMs: 1 } } }, /^limits.rate.max is 0.5/],

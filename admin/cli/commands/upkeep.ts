@@ -53,6 +53,18 @@ async function checkNodes({ actions, actor, platform }: Client): Promise<Finding
 
 /** The check that each concern belongs to, and its sentence, given the type's name and for how long it has held. */
 const CONCERNS: Record<ConcernKind, [Finding['check'], (name: string, time: string) => string]> = {
+  settings: [
+    'failures',
+    (name, time) => `${name} has been held for ${time}, since its integration's settings were refused`,
+  ],
+  encryptionKey: [
+    'failures',
+    (name, time) => `${name} has been held for ${time}, since "encryptionKeys" lacks the key to its secrets`,
+  ],
+  outage: [
+    'failures',
+    (name, time) => `${name} has been held for ${time}, since its integration's jobs keep failing`,
+  ],
   failing: ['failures', (name, time) => `${name} has been failing for ${time}`],
   broken: ['schedules', (name) => `A schedule of ${name} cannot be read`],
   overdue: ['schedules', (name, time) => `A schedule of ${name} is overdue by ${time}`],

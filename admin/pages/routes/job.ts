@@ -15,6 +15,16 @@ const LOG_LINES_SHOWN = 200;
 function waitInWords(page: Page, cause: ShownWait): { text: string; url?: string } {
   const { words } = page;
   const say = (name: string, values = {}) => words.t(`wait.${name}`, values);
+  if ('integration' in cause) {
+    const { id, name } = cause.integration;
+    if (cause.reason === 'limit') return { text: say(`integration.limit.${cause.limit}`, { name }) };
+    const time = cause.until && words.moment(cause.until);
+    const text = say(`integration.${cause.reason === 'outage' && time ? 'nextProbe' : cause.reason}`, {
+      name,
+      time,
+    });
+    return cause.reason === 'settings' ? { text, url: page.storeUrl(['integrations', id]) } : { text };
+  }
   if ('step' in cause) {
     const text = stepWaitInWords(words, cause);
     return cause.reason === 'invoke' ? { text, url: page.storeUrl(['jobs', cause.jobId]) } : { text };

@@ -8,7 +8,8 @@ import { scheduleInWords } from '../wording/schedule-words.js';
 const MOST_UPCOMING = 6;
 const MOST_CONCERNS = 5;
 
-function concernUrl(page: Page, { kind, scheduleId, jobId }: Concern): string {
+function concernUrl(page: Page, { kind, scheduleId, jobId, integrationId }: Concern): string {
+  if (integrationId && (kind !== 'outage' || !jobId)) return page.storeUrl(['integrations', integrationId]);
   if (kind === 'suspended') return page.storeUrl(['jobs'], { state: 'enqueued' });
   if (kind === 'disabled') return page.storeUrl(['plugins']);
   return page.storeUrl(jobId ? ['jobs', jobId] : ['schedules', scheduleId!]);
@@ -20,7 +21,9 @@ function describeConcern(page: Page, concern: Concern) {
   return {
     tone: isError(kind) ? 'bad' : 'warn',
     text: words.t(`health.${kind}`, { name, since: since && words.moment(since) }),
+    advice: concern.integrationId && words.t(`health.advice.${kind}`),
     detail: error,
+    button: words.t(kind === 'settings' ? 'health.openSettings' : 'health.look'),
     url: concernUrl(page, concern),
   };
 }

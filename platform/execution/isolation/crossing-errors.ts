@@ -2,6 +2,7 @@ import {
   NonRetryableError,
   RequestError,
   RetryLaterError,
+  SettingsRejectedError,
   StepError,
   StoreJobsError,
 } from '../../contract/errors.js';
@@ -19,6 +20,7 @@ const CLASSES = Object.entries({
   StoreJobsError,
   NonRetryableError,
   RetryLaterError,
+  SettingsRejectedError,
   StepError,
   TypeError,
   RangeError,
@@ -26,7 +28,7 @@ const CLASSES = Object.entries({
 });
 
 /** Fields that an error may have by a getter or on its prototype. */
-const TELLING_FIELDS = ['code', 'retryable', 'retryLaterMs'];
+const TELLING_FIELDS = ['code', 'retryable', 'retryLaterMs', 'retryLaterScope', 'settingsRejected'];
 /** Fields by which a driver's error says where it was connecting to. */
 const ADDRESS_FIELDS = ['address', 'port', 'host', 'hostname', 'path'];
 

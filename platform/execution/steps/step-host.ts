@@ -4,6 +4,7 @@ import type { LoadedType } from '../../plugins/registry.js';
 import type { JobMeta } from '../../queue/job-meta.js';
 import type { Secrets } from '../../support/secrets.js';
 import type { Outcome, OutcomeSettings } from '../outcome.js';
+import type { JudgedRun } from '../verdict.js';
 import type { StepAttempt, WorkEnding } from './step-attempt.js';
 import type { StepStore } from './step-store.js';
 
@@ -23,7 +24,7 @@ export interface StepSettings extends OutcomeSettings {
 }
 
 /** The run of a stored job, as its steps see it. */
-export interface SteppedJob {
+export interface SteppedJob extends JudgedRun {
   readonly id: number;
   readonly tenantId: string;
   readonly meta: JobMeta | undefined;

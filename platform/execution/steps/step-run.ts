@@ -50,6 +50,7 @@ export class StepRun {
   protected isStopping = false;
   private thrown: { error: unknown } | undefined;
   private isUnwinding = false;
+  private isGivingWay = false;
   private lastNo = 0;
   private stepCount = 0;
   private busy = 0;
@@ -159,6 +160,11 @@ export class StepRun {
     call.reject(new StoreJobsError('job_interrupted', message));
   }
 
+  /** Starts no further work, and hands the job back once the work that is under way has ended. */
+  giveWay(): void {
+    this.isStopping = this.isGivingWay = true;
+  }
+
   /** The job's own code has ended. After an error, the work that is under way is awaited, so that it can be undone. */
   executed(ending: WorkEnding): void {
     this.isStopping = true;
@@ -252,6 +258,7 @@ export class StepRun {
     const { abortReason } = this.host.job;
     if (this.thrown) return this.host.end(this.thrown);
     if (abortReason) return this.unanswered.size > 0 ? this.host.end({ error: abortReason }) : undefined;
+    if (this.isGivingWay) return this.leave({ ...RELEASED, detail: this.retryError });
     if (this.waits.isEmpty || !this.hasLingered(this.lingerMs)) return;
     this.parkedAt = this.isUnwinding ? undefined : this.activeAt;
     this.leave({ ...this.waits.parking(), detail: this.retryError });

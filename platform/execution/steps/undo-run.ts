@@ -3,6 +3,7 @@ import type { StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
 import type { Outcome } from '../outcome.js';
+import { judgeStepSuccess } from '../verdict.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
 import { type Begin, StepRun } from './step-run.js';
@@ -93,8 +94,10 @@ export class UndoRun extends StepRun {
       ? await perform(this, attempt, (context) => undo(resultOf(step), context), options)
       : { error: this.notReached(name) };
     if (isCutShort(this, attempt, ending)) throw job.abortReason;
-    if ('value' in ending)
+    if ('value' in ending) {
+      judgeStepSuccess(job);
       return this.accepts(await store.writeUndo({ name, undo: 'done', attempts: attempt.attempt }));
+    }
 
     const { attempts, delayMs, ...failure } = failureOf(this, attempt, ending.error, options.retry);
     const error = JSON.stringify(failure.error);

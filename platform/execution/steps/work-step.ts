@@ -4,6 +4,7 @@ import type { StepContext, StepOptions } from '../../contract/steps.js';
 import type { StoredError } from '../../queue/stored-error.js';
 import { show } from '../../support/text.js';
 import { storableResult } from '../storable.js';
+import { judgeStepSuccess } from '../verdict.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall } from './step-host.js';
 import type { StepRun } from './step-run.js';
@@ -59,7 +60,7 @@ export class WorkStep {
         if (thrown === CUT_SHORT) break;
         if (options.transaction && isStoreJobsError(thrown, 'job_lost'))
           return void run.accepts({ fence: 'lost', now: 0 });
-        const { error, attempts, delayMs } = failureOf(run, attempt, thrown, options.retry);
+        const { error, attempts, delayMs, isHeld } = failureOf(run, attempt, thrown, options.retry);
         const detail = JSON.stringify(error);
         const write = this.report(delayMs === undefined ? 'failed' : 'retrying', attempts, detail, delayMs);
         const receipt = await run.host.store.write(write);
@@ -67,6 +68,7 @@ export class WorkStep {
         if (!run.accepts(receipt)) return;
         used = attempts;
         run.retryError = detail;
+        if (isHeld) return this.giveWay();
         if ((delayMs > 0 || call.holdsTransaction) && !(await this.pause(receipt.now + delayMs))) return;
       }
     }
@@ -108,6 +110,7 @@ export class WorkStep {
   private success(attempt: StepAttempt, ending: WorkEnding): StepWrite {
     if (isCutShort(this.run, attempt, ending, this.options.undo !== undefined)) throw CUT_SHORT;
     if ('error' in ending) throw ending.error;
+    judgeStepSuccess(this.run.host.job);
     return this.report('succeeded', attempt.attempt, this.storable(ending.value));
   }
 
@@ -162,6 +165,14 @@ export class WorkStep {
     run.unwind(call);
     this.holdUntilEnded(this.options.transaction as Knex.Transaction);
     return false;
+  }
+
+  /** Has the job go back to the queue, where its integration's hold applies. */
+  private giveWay(): void {
+    this.run.giveWay();
+    if (!this.call.holdsTransaction) return;
+    this.run.unwind(this.call);
+    this.holdUntilEnded(this.options.transaction as Knex.Transaction);
   }
 
   /** The job does not park with the transaction open. After a rollback the step has not happened, so its name is free. */

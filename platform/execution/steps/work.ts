@@ -3,6 +3,7 @@ import { isOutage } from '../../database/database-errors.js';
 import type { StoredError } from '../../queue/stored-error.js';
 import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from '../backoff.js';
 import { storableError } from '../storable.js';
+import { judgeFailure, judgePutOff } from '../verdict.js';
 import type { StepAttempt, WorkEnding } from './step-attempt.js';
 import type { StepRun } from './step-run.js';
 
@@ -13,6 +14,8 @@ export interface Failure {
   readonly attempts: number;
   /** Until the next attempt, if there is one. */
   readonly delayMs: number | undefined;
+  /** Set if the next attempt must wait for the job's integration, and so for another claim. */
+  readonly isHeld?: boolean;
 }
 
 /** Runs the work through the middleware, within its timeout, and with a signal that follows the job's. */
@@ -49,9 +52,11 @@ export function failureOf(
   const { retryable, retryLaterMs } = wishesOf(thrown);
   const putOffMs =
     clampDelay(retryLaterMs) ?? (retryable !== false && isOutage(thrown) ? afterOutageMs() : undefined);
+  judgePutOff(job, thrown);
   if (putOffMs !== undefined) return { error, attempts: attempt - 1, delayMs: Math.ceil(putOffMs) };
 
-  const delayMs = nextDelayMs([retry, plugin.retry, settings.retry], attempt, thrown);
+  const isHeld = judgeFailure(job, thrown, error);
+  const delayMs = isHeld ? 0 : nextDelayMs([retry, plugin.retry, settings.retry], attempt, thrown);
   const fields = {
     tenantId: job.tenantId,
     jobType,
@@ -62,6 +67,10 @@ export function failureOf(
     delayMs,
   };
   const what = id.isUndo ? 'The undo of a step' : 'A step';
+  if (isHeld) {
+    settings.logger.warn(fields, `${what} failed, and waits for its integration`);
+    return { error, attempts: attempt - 1, delayMs, isHeld };
+  }
   if (delayMs !== undefined) settings.logger.warn(fields, `${what} failed, and will be tried again`);
   else settings.logger[id.isUndo ? 'error' : 'warn'](fields, `${what} failed`);
   return { error, attempts: attempt, delayMs: delayMs && Math.ceil(delayMs) };
