@@ -53,7 +53,7 @@ export class JobLife {
       const { kind, delayMs } = ending.outcome;
       const isReplay = kind === 'released' && job.abortReason !== undefined;
       if (isReplay || kind === 'succeeded') checkReplayed(finished, job);
-      if (!isReplay && !(kind.startsWith('parked') && this.steps.wake(delayMs!))) return ending;
+      if (!isReplay && !(kind.startsWith('parked') && (await this.steps.wake(delayMs!)))) return ending;
     }
     throw new StoreJobsError(
       'not_settled',

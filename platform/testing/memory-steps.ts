@@ -34,6 +34,9 @@ type Answer = { at: number; event?: ScriptedEvent } & Partial<
   Pick<Row, 'state' | 'result' | 'error' | 'data'>
 >;
 
+/** How long a job that nothing would wake is given to go on by itself, in real time. */
+const LATE_CODE_MS = 100;
+
 const EMPTY = {
   turn: null,
   round: 0,
@@ -53,6 +56,7 @@ export class MemorySteps implements StepStore {
   /** The answers of approvals and invoked jobs, which are known as soon as they begin. */
   private readonly answers = new Map<string, Answer>();
   private collectedAt = performance.now();
+  private onLinger: (() => void) | undefined;
 
   constructor(
     public now: number,
@@ -83,12 +87,12 @@ export class MemorySteps implements StepStore {
   }
 
   /** Moves the clock to when a parked job wakes. False if nothing but the longest wait would wake it. */
-  wake(wakeAt: number): boolean {
+  async wake(wakeAt: number): Promise<boolean> {
     const waits = this.waits().map((row) => ({ row, answer: this.answerTo(row) }));
     const at = Math.min(wakeAt, ...waits.map(({ answer }) => answer.at));
     const isUnanswered = ({ row, answer }: (typeof waits)[number]) =>
       answer.state === 'timedOut' && answer.at === at && at === row.startedAt + LONGEST_WAIT_MS;
-    if (waits.some(isUnanswered)) return this.rows.get('')?.turn === null;
+    if (waits.some(isUnanswered)) return this.rows.get('')?.turn === null || this.goesOn();
     this.now = Math.max(this.now, at);
     return true;
   }
@@ -188,6 +192,18 @@ export class MemorySteps implements StepStore {
 
   linger(ms: number): void {
     this.put({ name: '', no: 0, kind: 'linger', state: 'succeeded', attempts: 0 }, { result: `${ms}` });
+    this.onLinger?.();
+  }
+
+  /** Whether the parked job's code turns out to have been busy with something that is no step. */
+  private goesOn(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, LATE_CODE_MS, false);
+      this.onLinger = () => {
+        clearTimeout(timer);
+        resolve(true);
+      };
+    });
   }
 
   private receipt(): Receipt {

@@ -160,7 +160,8 @@ export class Guest {
     }
     const ticket = message[1] as number;
     if (message[0] === 'starting' || message[0] === 'resuming') this.turn = ticket;
-    if (message[0] === 'late') return this.parked.get(ticket)?.run.stepRun?.noteLateCall();
+    if (message[0] === 'late' || message[0] === 'returned' || message[0] === 'threw')
+      this.parked.get(ticket)?.run.stepRun?.noteLateCall();
     const task = this.tasks.get(ticket);
     if (task === undefined) return;
 

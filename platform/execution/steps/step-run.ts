@@ -167,6 +167,7 @@ export class StepRun {
 
   /** The job's own code has ended. After an error, the work that is under way is awaited, so that it can be undone. */
   executed(ending: WorkEnding): void {
+    if (this.host.job.isOver) return this.noteLateCall();
     this.isStopping = true;
     if (this.isUnwinding) return this.review();
     if ('value' in ending) return this.host.end(ending);
@@ -221,7 +222,7 @@ export class StepRun {
     this.host.end({ outcome });
   }
 
-  /** The job was busy with something that is no step when it was parked. Left there, it would never reach its next step. */
+  /** The job was busy with something that is no step when it was parked. Left there, it would never reach its next step, or its end. */
   noteLateCall(): void {
     if (this.parkedAt !== undefined)
       this.host.store.linger(2 * (performance.now() - this.parkedAt) + LINGER_MARGIN_MS);

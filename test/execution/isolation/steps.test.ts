@@ -56,6 +56,14 @@ describe("an isolated job's steps", () => {
     assert.deepEqual(done, ['first']);
   });
 
+  it('do not strand a job that ends outside a step while the loser of a race is open', async () => {
+    const job = await store.run(`async ({ step, services }) => {
+      await Promise.race([step.waitForEvent('paid', { topic: 'paid' }), step.sleep('nap', 1)]);
+      await services.slow();
+    }`);
+    assert.equal(job.state, 'succeeded');
+  });
+
   it("are retried by the guest's own policy, and undone in reverse when the job fails", async () => {
     const job = await store.run(`async ({ step, services }) => {
       const undo = (result) => services.note('undo ' + result);

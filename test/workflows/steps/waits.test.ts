@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NonRetryableError } from '../../../platform/index.js';
+import { runJob } from '../../../platform/testing/index.js';
 import {
   batchInState,
   defineJob,
@@ -116,6 +117,19 @@ describe('steps that wait', () => {
     const { jobs } = await open({ plugins: [job], start: true });
     const ended = await inState(jobs, await jobs.schedule(job), 'succeeded');
     assert.deepEqual(statesOf(ended), { paid: 'succeeded', invoice: 'succeeded' });
+  });
+
+  it('do not strand a job that ends outside a step while the loser of a race is open', async () => {
+    const job = defineJob(async ({ step, data }) => {
+      await Promise.race([ask(step), step.sleep('nap', 1)]);
+      await sleep(20);
+      if (data.fails) throw new NonRetryableError('No');
+    });
+    const { jobs } = await open({ plugins: [job], start: true });
+    const [good, bad] = await jobs.scheduleMany(job, [{}, { fails: 'yes' }]);
+    await inState(jobs, good, 'succeeded');
+    await inState(jobs, bad, 'failed');
+    assert.equal((await runJob(job)).state, 'succeeded');
   });
 
   it('keep their ordering turn, their key and their place in a batch', async () => {
