@@ -28,7 +28,8 @@ export class OpenWaits {
 
   add(wait: OpenWait, now: number): void {
     this.byName.set(wait.call.name, wait);
-    this.lookIn(wait.wakeAt - now);
+    // An event that came before the wait sends no hint.
+    this.lookIn(Math.min(wait.wakeAt - now, wait.call.kind === 'event' ? SHORTEST_POLL_MS : Infinity));
   }
 
   remove(name: string): StepCall | undefined {

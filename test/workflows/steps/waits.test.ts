@@ -107,6 +107,21 @@ describe('steps that wait', () => {
     assert.equal((await inState(jobs, await jobs.schedule(job), 'succeeded')).result[0], 'ping');
   });
 
+  it('let an event that came before them win a race against work', async () => {
+    const job = defineJob(({ step }) =>
+      Promise.race([
+        step.waitForEvent('stop', { topic: 'stop' }).then(() => 'stopped'),
+        step.run('work', ({ signal }) => sleep(900, 'done', { signal })),
+      ]),
+    );
+    const { jobs, events, platform } = await open({ plugins: [job] });
+    const id = await jobs.schedule(job);
+    await events.publish('stop');
+    await platform.start();
+    assert.equal((await inState(jobs, id, 'succeeded')).result, 'stopped');
+    assert.equal((await runJob(job, {}, { events: [{ routingKey: 'stop' }] })).result, 'stopped');
+  });
+
   it('do not strand a branch that was busy outside a step when the job parked', async () => {
     const job = defineJob(({ step, events }) =>
       Promise.all([
