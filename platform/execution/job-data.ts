@@ -140,9 +140,10 @@ function masked<Value>(value: Value, secrets: Secrets): Value | string {
   return typeof value === 'string' ? secrets.mask(value) : value;
 }
 
-function maskingEventLog(eventLog: IEventLog, secrets: Secrets): IEventLog {
+function maskingEventLog(eventLog: IEventLog, secretsNow: () => Secrets): IEventLog {
   return {
     write(message, options) {
+      const secrets = secretsNow();
       const safe = options?.category ? { ...options, category: masked(options.category, secrets) } : options;
       return eventLog.write(masked(message, secrets), safe);
     },
@@ -159,7 +160,6 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
   readonly #tenantId: string;
   readonly #surroundings: JobSurroundings;
   readonly #controls: RunControls<Job>;
-  readonly #secrets: Secrets;
   #services: StoreServices | undefined;
 
   constructor(
@@ -173,8 +173,6 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
     this.#tenantId = tenantId;
     this.#surroundings = surroundings;
     this.#controls = controls;
-    // Taken before the job runs, because it may change or delete fields of its data.
-    this.#secrets = run.secrets ?? Secrets.NONE;
   }
 
   /** Static, so that it is no member of what plugins get. */
@@ -254,7 +252,7 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
 
   get eventLog() {
     const eventLog = this.#surroundings.eventLogFor(this.#tenantId, this.#run.id?.toString());
-    return this.#secrets === Secrets.NONE ? eventLog : maskingEventLog(eventLog, this.#secrets);
+    return maskingEventLog(eventLog, () => this.#secrets);
   }
 
   get services() {
@@ -291,6 +289,11 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
 
   get complete(): JobData['complete'] {
     return (transaction, result) => this.#controls.complete(this.#run, transaction, result);
+  }
+
+  /** Steps can add to them while the job runs. */
+  get #secrets(): Secrets {
+    return this.#run.secrets ?? Secrets.NONE;
   }
 
   get #store(): StoreServices {

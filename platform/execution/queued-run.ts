@@ -85,6 +85,11 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
     return (this.ownSecrets ??= Secrets.of(this.data, ofEvent ? [...ofType, ...ofEvent] : ofType));
   }
 
+  /** From now on, these are masked too. */
+  addSecrets(secrets: Secrets): void {
+    this.ownSecrets = this.secrets.and(secrets);
+  }
+
   noteCompletion(call: Promise<void>): Promise<void> {
     (this.completions ??= []).push(call);
     return call;
@@ -93,6 +98,8 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   /** Resolves to what the job returns, or rejects with what it throws. */
   start(surroundings: JobSurroundings, controls: RunControls<this> | undefined): Promise<unknown> {
     try {
+      // Taken before the job runs, because it may change or delete fields of its data.
+      this.ownSecrets = this.secrets;
       const fromVersion = outdatedVersion(this.served.loaded, this.meta);
       if (fromVersion !== undefined) return this.startUpgraded(fromVersion, surroundings, controls);
       this.checkData();
@@ -156,7 +163,7 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
     const before = new LazyJobData(this.data, this.tenantId, this, surroundings, controls);
     this.stored = await upgradeData(this.served.loaded, before, from);
     if (this.abortReason) throw this.abortReason;
-    this.ownSecrets = this.secrets.and(Secrets.of(this.data, this.served.secretFields));
+    this.addSecrets(Secrets.of(this.data, this.served.secretFields));
     return this.startChecked(surroundings, controls);
   }
 

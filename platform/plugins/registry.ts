@@ -124,6 +124,12 @@ export class Registry {
       : undefined;
   }
 
+  /** A type's secret fields, if it is loaded here or has ever been read. */
+  secretFieldsOf(ref: unknown): readonly string[] {
+    const id = this.idOf(ref) ?? '';
+    return (this.loadedById.get(id) ?? this.stored.get(id)?.type)?.secretFields ?? [];
+  }
+
   /** Finds a job type, in the database if need be. Throws `unknown_job_type` if no process has ever loaded it. */
   async resolve(ref: unknown, session: Session): Promise<JobType> {
     const known = this.known(ref);

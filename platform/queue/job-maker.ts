@@ -65,7 +65,7 @@ export class JobMaker {
 
   constructor(
     private readonly database: AtomicSession,
-    private readonly registry: Registry,
+    readonly registry: Registry,
     private readonly dataChecker: DataChecker,
     middleware: readonly Middleware[],
     readonly backlogLimit?: BacklogLimit,

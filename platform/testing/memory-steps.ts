@@ -190,6 +190,10 @@ export class MemorySteps implements StepStore {
     };
   }
 
+  secretFieldsOf(job: unknown): readonly string[] {
+    return this.recording.typeOf(job).secretFields;
+  }
+
   linger(ms: number): void {
     this.put({ name: '', no: 0, kind: 'linger', state: 'succeeded', attempts: 0 }, { result: `${ms}` });
     this.onLinger?.();

@@ -42,7 +42,7 @@ export class RecordingServices {
 
   constructor(
     private readonly record: RunRecord,
-    private readonly typeOf: (ref: unknown) => JobType,
+    readonly typeOf: (ref: unknown) => JobType,
     private readonly dataChecker: DataChecker,
     private readonly stubs: Stubs,
   ) {}

@@ -145,6 +145,10 @@ class JobSteps implements StepStore {
     return this.repeat(write, { wakeAt: 0 });
   }
 
+  secretFieldsOf(job: unknown): readonly string[] {
+    return this.maker.registry.secretFieldsOf(job);
+  }
+
   linger(ms: number): void {
     const { tenant, id } = this.attempt;
     // If this is lost, the job still wakes when one of its waits ends.

@@ -1,4 +1,5 @@
 import { isDate } from 'node:util/types';
+import type { Dictionary } from '../../contract/dictionary.js';
 import { StoreJobsError } from '../../contract/errors.js';
 import type { InvokeOptions, StepOptions, Steps, WaitOptions, WantedEvent } from '../../contract/steps.js';
 import { retryProblem } from '../../plugins/check-plugin.js';
@@ -6,6 +7,7 @@ import { filterProblem } from '../../plugins/check-subscriptions.js';
 import { isRecord } from '../../plugins/member-checks.js';
 import { checkStepName } from '../../queue/job-steps.js';
 import { badOption, checkDuration, checkInstant, checkOptionNames } from '../../support/checks.js';
+import { Secrets } from '../../support/secrets.js';
 import { show, storableText } from '../../support/text.js';
 import { LONGEST_DELAY_MS } from '../../support/time.js';
 import { type Begin, invalidStep, type StepRun } from './step-run.js';
@@ -149,6 +151,8 @@ export function stepCalls(run: StepRun): Steps {
           `The step ${show(name)} invokes its own type with its own key, which could never start.`,
         );
       }
+      if (isRecord(data))
+        job.addSecrets(Secrets.of(data as Dictionary, run.host.store.secretFieldsOf(other)));
       const invocation = { job: other, data, options };
       return wait(name, { kind: 'invoke', delay: LONGEST_WAIT_MS, asked: { key: options.key }, invocation });
     }) as Steps['invoke'],

@@ -28,12 +28,13 @@ export interface SteppedJob extends JudgedRun {
   readonly id: number;
   readonly tenantId: string;
   readonly meta: JobMeta | undefined;
-  readonly served: { readonly loaded: LoadedType };
+  readonly served: { readonly loaded: LoadedType; readonly secretFields: readonly string[] };
   readonly secrets: Secrets;
   readonly abortReason: StoreJobsError | undefined;
   readonly isOver: boolean;
   /** For a job whose code runs elsewhere: resolves when every call that the code can make so far has arrived. */
   readonly catchUp: (() => Promise<void>) | undefined;
+  addSecrets(secrets: Secrets): void;
   abort(reason: StoreJobsError): void;
 }
 

@@ -8,6 +8,7 @@ import { type Outcome, RELEASED } from '../outcome.js';
 import { OpenWaits } from './open-waits.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
+import { secretsOfEvent } from './step-secrets.js';
 import type { Receipt, StoredStep } from './step-store.js';
 import { Turns } from './turns.js';
 
@@ -143,6 +144,7 @@ export class StepRun {
     if (this.host.job.isOver) return;
     this.unanswered.delete(call);
     this.activeAt = performance.now();
+    if (step.kind === 'event') this.host.job.addSecrets(secretsOfEvent(step, this.host.job));
     if (step.state === 'failed') call.reject(new StepError(call.name, step.error!));
     else call.resolve(resultOf(step));
   }

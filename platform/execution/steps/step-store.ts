@@ -90,6 +90,8 @@ export interface StepStore {
   writeIn(transaction: Knex.Transaction, step: StepWrite): Promise<Receipt>;
   writeUndo(undo: UndoWrite): Promise<Receipt>;
   begin(wait: NewWait): Promise<Receipt & { wakeAt: number }>;
+  /** The secret fields of a job type that a step invokes, as far as they are known without a query. */
+  secretFieldsOf(job: unknown): readonly string[];
   /** Wakes the job if it is parked, and has its later runs stay this long before they park. */
   linger(ms: number): void;
 }

@@ -4,10 +4,12 @@ import { DEFAULT_RETENTION } from '../../../platform/contract/retention.js';
 import { TopicTree } from '../../../platform/events/topic-tree.js';
 import { expireRows, expiries } from '../../../platform/maintenance/expiries.js';
 import { CORE } from '../../../platform/host/platform.js';
+import { ALERT_EXCHANGE, NonRetryableError } from '../../../platform/index.js';
 import { shapesOf } from '../../../platform/workflows/steps/wait-shapes.js';
 import { defineJob, followedUp, inState, times, usePlatforms } from '../../support/platform.js';
 import { parkedIn } from '../../support/steps.js';
 import { DAY, useTestPlatforms } from '../../support/test-kit.js';
+import { until } from '../../support/until.js';
 
 const waitsForParcel = () =>
   defineJob(({ step, data }) =>
@@ -214,5 +216,29 @@ describe('step.waitForEvent', () => {
     );
     assert.deepEqual(wrong, []);
     assert.ok(cases.filter(({ expected }) => expected).length > 200);
+  });
+
+  it('masks the secrets of its event, and of a job that it invokes, in errors, logs and alerts', async () => {
+    const alerts = [];
+    const child = defineJob(undefined, { secretFields: ['pin'] });
+    const watcher = defineJob(({ data }) => alerts.push(data), {
+      subscriptions: [{ exchange: ALERT_EXCHANGE, topic: '#' }],
+    });
+    const execute = async ({ step, eventLog }) => {
+      const { data } = await step.waitForEvent('key', { topic: 'key' });
+      await step.invoke('child', child, { pin: 'hush-of-the-child' });
+      await eventLog.write(`Got ${data.token}`);
+      await step.run('use', () => {
+        throw new NonRetryableError(`${data.token}, hush-of-the-child`);
+      });
+    };
+    const job = defineJob(execute, { secretFields: ['token'] });
+    const { jobs, events, eventLog, logger } = await open({ plugins: [job, child, watcher], start: true });
+    const id = await jobs.schedule(job);
+    await events.publish('key', { token: 'hush-of-an-event' });
+    const { error, errors } = await inState(jobs, id, 'failed');
+    await until(() => alerts.length > 0);
+    assert.equal(error, '••••, ••••');
+    assert.doesNotMatch(JSON.stringify([errors, alerts, logger, await eventLog.list()]), /hush-/);
   });
 });
