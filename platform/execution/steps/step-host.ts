@@ -27,6 +27,7 @@ export interface StepSettings extends OutcomeSettings {
 export interface SteppedJob extends JudgedRun {
   readonly id: number;
   readonly tenantId: string;
+  readonly attempt: number;
   readonly meta: JobMeta | undefined;
   readonly served: { readonly loaded: LoadedType; readonly secretFields: readonly string[] };
   readonly secrets: Secrets;

@@ -1,8 +1,9 @@
-import { StoreJobsError } from '../../contract/errors.js';
+import { NonRetryableError, StoreJobsError } from '../../contract/errors.js';
 import type { StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
-import type { Outcome } from '../outcome.js';
+import { startTimer } from '../../support/time.js';
+import { type Outcome, RELEASED } from '../outcome.js';
 import { judgeStepSuccess } from '../verdict.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
@@ -26,6 +27,8 @@ export class UndoRun extends StepRun {
   private latest: StoredStep | undefined;
   private replayEnding: WorkEnding | undefined;
   private onReplayed: (() => void) | undefined;
+  private hasTriedUndo = false;
+  private onTimeout: ((reason: StoreJobsError) => void) | undefined;
 
   constructor(host: StepHost) {
     super(host);
@@ -40,6 +43,11 @@ export class UndoRun extends StepRun {
   override executed(ending: WorkEnding): void {
     this.replayEnding = ending;
     this.onReplayed?.();
+  }
+
+  override aborted(reason: StoreJobsError): void {
+    super.aborted(reason);
+    if (reason.code === 'job_timed_out') this.onTimeout?.(reason);
   }
 
   protected override take(call: StepCall, begin: Begin): void {
@@ -81,19 +89,29 @@ export class UndoRun extends StepRun {
     this.leave(UNDONE);
   }
 
-  /** False if the run ends here. */
+  /**
+   * False if the run ends here. The job's timeout counts only against the first undo of a run, which has had all of it.
+   * The others go on in a new run, so that neither their number nor one that hangs keeps any from being tried.
+   */
   private async undo(step: StoredStep): Promise<boolean> {
     const { job, store } = this.host;
     const { name, round } = step;
     if ((step.wakeAt ?? 0) > this.now) return this.park(step.wakeAt!, '');
-    if (job.abortReason) throw job.abortReason;
+    const isFirst = !this.hasTriedUndo;
+    if (job.abortReason && isFirst) throw job.abortReason;
+    if (job.abortReason) return this.goOnInNewRun();
+    this.hasTriedUndo = true;
 
     const { undo, ...options } = this.options.get(name) ?? {};
     const attempt = new StepAttempt({ job, name, round, isUndo: true }, (step.undoAttempts ?? 0) + 1);
-    const ending = undo
-      ? await perform(this, attempt, (context) => undo(resultOf(step), context), options)
+    let ending = undo
+      ? await this.unlessHung(perform(this, attempt, (context) => undo(resultOf(step), context), options))
       : { error: this.notReached(name) };
-    if (isCutShort(this, attempt, ending)) throw job.abortReason;
+    if (isCutShort(this, attempt, ending) && !('isHung' in ending)) {
+      const reason = this.host.job.abortReason;
+      if (!isFirst || reason?.code !== 'job_timed_out') return this.goOnInNewRun();
+      ending = { error: reason };
+    }
     if ('value' in ending) {
       judgeStepSuccess(job);
       return this.accepts(await store.writeUndo({ name, undo: 'done', attempts: attempt.attempt }));
@@ -109,6 +127,30 @@ export class UndoRun extends StepRun {
       error,
     });
     return this.accepts(receipt) && (delayMs === undefined || this.park(receipt.now + delayMs, error));
+  }
+
+  /** Gives up on an undo that ignores the job's timeout, before the whole run would be. An isolated one is killed instead. */
+  private async unlessHung(work: Promise<WorkEnding>): Promise<WorkEnding & { isHung?: true }> {
+    if (this.host.job.catchUp) return work;
+    let timer: NodeJS.Timeout | undefined;
+    const hung = new Promise<{ error: unknown; isHung: true }>((resolve) => {
+      this.onTimeout = ({ code, message }) => {
+        const error = new NonRetryableError(`${message} The undo ignored its signal, and was abandoned.`);
+        const giveUp = () => resolve({ error: Object.assign(error, { code }), isHung: true });
+        timer ??= startTimer(giveUp, this.host.settings.abortGraceMs / 2);
+      };
+    });
+    try {
+      return await Promise.race([work, hung]);
+    } finally {
+      this.onTimeout = undefined;
+      clearTimeout(timer);
+    }
+  }
+
+  private goOnInNewRun(): false {
+    this.leave(RELEASED);
+    return false;
   }
 
   private park(wakeAt: number, error: string): false {

@@ -1,3 +1,4 @@
+import type { StoreJobsError } from '../../contract/errors.js';
 import type { StepContext, StepOptions } from '../../contract/steps.js';
 import { isOutage } from '../../database/database-errors.js';
 import type { StoredError } from '../../queue/stored-error.js';
@@ -31,12 +32,19 @@ export function perform(
 
 /**
  * Whether the job's abort may have kept the work from its end, so that it is to run again and uses no attempt.
- * Work that returned in a cancelled job counts as done if it has an undo, since that is the safe side.
+ * Work that returned in a job which is about to be undone counts as done if it has an undo, since that is the safe side.
  */
 export function isCutShort(run: StepRun, attempt: StepAttempt, ending: WorkEnding, hasUndo = false): boolean {
   const { abortReason, isOver } = run.host.job;
   if (abortReason === undefined) return isOver;
-  return 'error' in ending || (attempt.hasTakenSignal && !(hasUndo && abortReason.code === 'job_cancelled'));
+  return 'error' in ending || (attempt.hasTakenSignal && !(hasUndo && endsJob(run, abortReason)));
+}
+
+/** Whether an abort leaves the job no further attempt. */
+function endsJob({ host: { job, settings } }: StepRun, reason: StoreJobsError): boolean {
+  if (reason.code !== 'job_timed_out') return reason.code === 'job_cancelled';
+  const attempt = job.attempt - (job.meta?.spent ?? 0);
+  return nextDelayMs([job.served.loaded.plugin.retry, settings.retry], attempt, reason) === undefined;
 }
 
 /** Decides by the same rules as for a job, and logs the failure. */

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ALERT_EXCHANGE, NonRetryableError } from '../../../platform/index.js';
-import { defineJob, gate, inState, rejectsWith, usePlatforms } from '../../support/platform.js';
+import { runJob } from '../../../platform/testing/index.js';
+import { aborted, defineJob, gate, inState, rejectsWith, usePlatforms } from '../../support/platform.js';
 import { parkedIn, statesOf } from '../../support/steps.js';
 import { HOUR, useTestPlatforms } from '../../support/test-kit.js';
 import { until } from '../../support/until.js';
@@ -150,6 +152,38 @@ describe('undoing steps', () => {
       ['job.failed', undefined, 'Fraud'],
       ['job.undo_failed', 'charge', 'Bank is down'],
     ]);
+  });
+
+  it('tries every undo, although some outlast the job’s timeout and one hangs', async () => {
+    const undos = {
+      first: () => {},
+      hangs: () => new Promise(() => {}),
+      heeds: (_, { signal }) => aborted(signal),
+      slow: (_, { signal }) => sleep(90, undefined, { signal }),
+      last: () => sleep(90),
+    };
+    const execute = async ({ step }) => {
+      for (const [name, undo] of Object.entries(undos)) await step.run(name, () => {}, { undo });
+      refuse();
+    };
+    const limits = { timeoutMs: 170, retry: { maxAttempts: 1 } };
+    const job = defineJob(execute, limits);
+    const { jobs } = await open({ plugins: [job], start: true, abortGraceMs: 300 });
+    const ends = await Promise.all([
+      inState(jobs, await jobs.schedule(job), 'failed'),
+      runJob(job, {}, { abortGraceMs: 300 }),
+    ]);
+    for (const ended of ends) {
+      const states = ['undone', 'undoFailed', 'undoFailed', 'undone', 'undone'];
+      assert.deepEqual(Object.values(statesOf(ended)), states);
+    }
+  });
+
+  it('includes work that returned after the job’s last attempt had timed out', async () => {
+    const work = ({ signal }) => aborted(signal);
+    const limits = { timeoutMs: 30, retry: { maxAttempts: 1 } };
+    const job = defineJob(({ step }) => step.run('charge', work, { undo() {} }), limits);
+    assert.deepEqual(statesOf(await runJob(job)), { charge: 'undone' });
   });
 
   it('gets past a step that a deploy has added, and reports one that it has dropped', async () => {
