@@ -113,12 +113,14 @@ BEGIN
 END $$;
 
 -- The earliest event that can answer a wait. The event that made the job cannot, nor one that has answered another of its waits.
-CREATE FUNCTION first_event_for(s job_steps) RETURNS SETOF events LANGUAGE sql STABLE AS $$
+-- The search starts at the mark that p_last_job and p_event name.
+CREATE FUNCTION first_event_for(s job_steps, p_last_job bigint, p_event bigint)
+RETURNS SETOF events LANGUAGE sql STABLE AS $$
   SELECT e.* FROM unnest(s.keys) AS wanted(key), LATERAL (
     SELECT e.* FROM storejobs.event_marks m, LATERAL (
       SELECT * FROM storejobs.events WHERE tenant = m.tenant AND id = m.event LIMIT 1
     ) e
-    WHERE m.tenant = s.tenant AND m.key = wanted.key AND m.last_job >= s.job
+    WHERE m.tenant = s.tenant AND m.key = wanted.key AND (m.last_job, m.event) >= (p_last_job, p_event)
       AND m.event > coalesce((s.asked ->> 'afterEvent')::bigint, 0)
       AND NOT EXISTS (SELECT FROM storejobs.job_steps WHERE event = m.event AND job = s.job AND tenant + 0 = s.tenant OFFSET 0)
     ORDER BY m.last_job, m.event LIMIT 1

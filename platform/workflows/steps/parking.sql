@@ -88,6 +88,8 @@ CREATE FUNCTION answer_waits(p_tenants int[], p_ids bigint[]) RETURNS jsonb LANG
 DECLARE
   s job_steps;
   e events;
+  v_before job_steps;
+  v_found events;
   v_hints jsonb := '[]';
 BEGIN
   FOR s IN
@@ -99,7 +101,14 @@ BEGIN
   LOOP
     e := NULL;
     IF s.kind = 'event' THEN
-      SELECT * INTO e FROM first_event_for(s) WHERE created_at <= greatest(s.wake_at, s.started_at);
+      -- Many waits of a job for the same event go on from each other, or each would pass over all the earlier answers.
+      IF (cardinality(s.keys) = 1 AND (s.job, s.keys) = (v_before.job, v_before.keys)) IS NOT TRUE THEN
+        SELECT * INTO v_found FROM first_event_for(s, s.job, 0);
+      ELSIF v_found.id IS NOT NULL THEN
+        SELECT * INTO v_found FROM first_event_for(s, v_found.last_job, v_found.id);
+      END IF;
+      v_before := s;
+      e := CASE WHEN v_found.created_at <= greatest(s.wake_at, s.started_at) THEN v_found END;
     END IF;
     CONTINUE WHEN e.id IS NULL AND s.wake_at > statement_timestamp();
 

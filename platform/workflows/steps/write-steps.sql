@@ -188,12 +188,18 @@ DECLARE
   v_fences text[] := hold_attempts(p_tenants, p_ids, p_nodes, p_claims, NULL);
   v_hints jsonb;
 BEGIN
+  -- The next turn is found once for a job, and not for each of its waits.
+  WITH a AS MATERIALIZED (
+    SELECT tenant, id, coalesce(turn, (SELECT max(turn) + 1 FROM job_steps WHERE tenant = a.tenant AND job = a.id), 1) AS turn
+    FROM unnest(p_tenants, p_ids, p_turns, v_fences) AS a(tenant, id, turn, fence)
+    WHERE fence IN ('held', 'cancelled')
+  )
   UPDATE job_steps s
-  SET turn = coalesce(a.turn, (SELECT max(turn) + 1 FROM job_steps WHERE tenant = a.tenant AND job = a.id), 1),
+  SET turn = a.turn,
       state = CASE WHEN s.state = 'waiting' THEN 'succeeded' ELSE s.state END,
       ended_at = coalesce(s.ended_at, greatest(s.wake_at, s.started_at))
-  FROM unnest(p_tenants, p_ids, p_turns, v_fences) AS a(tenant, id, turn, fence)
-  WHERE a.fence IN ('held', 'cancelled') AND probe(s.tenant, a.tenant) AND s.job = a.id
+  FROM a
+  WHERE probe(s.tenant, a.tenant) AND s.job = a.id
     AND (is_uncollected(s) OR (s.kind = 'sleep' AND s.state = 'waiting' AND s.wake_at <= statement_timestamp()));
 
   SELECT ask_follow_ups(array_agg(tenant), 'steps', array_agg(id), NULL, 0) INTO v_hints

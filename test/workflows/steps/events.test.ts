@@ -241,4 +241,14 @@ describe('step.waitForEvent', () => {
     assert.equal(error, '••••, ••••');
     assert.doesNotMatch(JSON.stringify([errors, alerts, logger, await eventLog.list()]), /hush-/);
   });
+
+  it('gives each of many waits for the same event one of its own, in order', async () => {
+    const job = defineJob(({ step }) =>
+      Promise.all(times(6, (n) => step.waitForEvent(`${n}`, { topic: 'part' }).then(({ data }) => data.n))),
+    );
+    const { jobs, events } = await open({ plugins: [job], start: true });
+    const ids = await jobs.scheduleMany(job, [{}, {}]);
+    for (const n of 'abcdefg') await events.publish('part', { n });
+    for (const id of ids) assert.deepEqual((await inState(jobs, id, 'succeeded')).result, 'abcdef'.split(''));
+  });
 });
