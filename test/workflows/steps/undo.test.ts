@@ -169,10 +169,8 @@ describe('undoing steps', () => {
     const limits = { timeoutMs: 170, retry: { maxAttempts: 1 } };
     const job = defineJob(execute, limits);
     const { jobs } = await open({ plugins: [job], start: true, abortGraceMs: 300 });
-    const ends = await Promise.all([
-      inState(jobs, await jobs.schedule(job), 'failed'),
-      runJob(job, {}, { abortGraceMs: 300 }),
-    ]);
+    const id = await jobs.schedule(job);
+    const ends = await Promise.all([inState(jobs, id, 'failed'), runJob(job, {}, { abortGraceMs: 300 })]);
     for (const ended of ends) {
       const states = ['undone', 'undoFailed', 'undoFailed', 'undone', 'undone'];
       assert.deepEqual(Object.values(statesOf(ended)), states);
