@@ -5,7 +5,7 @@ import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from './backoff.js';
 import { CANCELLED, type Outcome, type OutcomeSettings, RELEASED, SUCCEEDED } from './outcome.js';
 import type { QueuedRun } from './queued-run.js';
 import { storableError, storableResult } from './storable.js';
-import { judgeFailure, judgePutOff } from './verdict.js';
+import { judgeFailure, judgePutOff, NOT_COUNTED } from './verdict.js';
 
 function notCommitted(): StoreJobsError {
   return new StoreJobsError(
@@ -54,7 +54,7 @@ export class Outcomes {
   /** The job failed only because a call to the platform found the database away, so it uses no attempt. */
   private outage(job: QueuedRun, thrown: unknown): Outcome {
     const error = storableError(thrown, job.secrets);
-    error.message += ' The attempt was not counted.';
+    error.message += NOT_COUNTED;
     const fields = { tenantId: job.tenantId, jobType: job.served.loaded.name, jobId: `${job.id}`, error };
     this.settings.logger.warn(fields, 'A job found the database away, and will be run again');
     return {

@@ -14,6 +14,9 @@ export type Verdict =
   | { readonly kind: 'rejected'; readonly error: string }
   | { readonly kind: 'putOff'; readonly delayMs: number };
 
+/** Ends the message of an error that has cost its job no attempt. */
+export const NOT_COUNTED = ' The attempt was not counted.';
+
 export const WORKED: Verdict = { kind: 'worked' };
 
 /** A run, as its integration's breaker sees it. */
@@ -59,7 +62,7 @@ export function judgeFailure(run: JudgedRun, thrown: unknown, error: StoredError
       run.verdict = { kind: 'failed', error: error.message, failures: breaker.failures ?? DEFAULT_FAILURES };
     if (!run.isExcused) return false;
   }
-  error.message += `${/[.!?]$/.test(error.message) ? '' : '.'} The attempt was not counted.`;
+  error.message += `${/[.!?]$/.test(error.message) ? '' : '.'}${NOT_COUNTED}`;
   return true;
 }
 

@@ -134,7 +134,7 @@ $$;
 -- A store's enabled types whose integration is held.
 CREATE FUNCTION held_types(p_tenant int)
 RETURNS TABLE (type int, kind text, since timestamptz, job bigint) LANGUAGE sql STABLE AS $$
-  SELECT t.no, h.reason, h.since, CASE WHEN h.culprit_type = t.no THEN h.culprit END
+  SELECT t.no, h.reason, h.since, CASE WHEN h.culprit_type = t.no AND storejobs.is_live(p_tenant, h.culprit) THEN h.culprit END
   FROM storejobs.integration_holds h, unnest(storejobs.types_of_integration(h.integration)) t(no)
   WHERE h.tenant = p_tenant AND h.reason IS NOT NULL
     AND NOT EXISTS (SELECT FROM storejobs.disabled_plugins WHERE tenant = p_tenant AND type = t.no OFFSET 0)

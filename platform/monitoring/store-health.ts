@@ -2,6 +2,7 @@ import type { ScheduleInfo } from '../contract/schedule-service.js';
 import type { Tenant } from '../contract/tenant.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
+import { NOT_COUNTED } from '../execution/verdict.js';
 import { type ErrorToMask, maskError } from './masked-error.js';
 
 /** What can be wrong with a store's jobs of one type, the gravest first. `health.sql` has the rule. */
@@ -66,7 +67,7 @@ export async function concernsOf(
       ...(integrationId !== null && { integrationId }),
       jobId: jobId ?? undefined,
       scheduleId: scheduleId ?? undefined,
-      error: maskError(jobError) ?? scheduleError ?? undefined,
+      error: maskError(jobError)?.replace(NOT_COUNTED, '') ?? scheduleError ?? undefined,
     }),
   );
   // The database knows that a schedule cannot be read only once a job server has tried.

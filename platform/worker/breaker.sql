@@ -26,6 +26,7 @@ DECLARE
   v record;
   h integration_holds;
   v_tenants int[];
+  v_is_stale boolean;
   v_hints jsonb := '[]';
 BEGIN
   v_tenants := ARRAY(
@@ -52,7 +53,12 @@ BEGIN
     -- A job that has completed itself in its own transaction is no longer running.
     WHERE e.tenant = ANY (v_tenants) AND (r.type IS NOT NULL OR e.kind = 'worked')
   LOOP
-    CONTINUE WHEN v.kind = 'rejected' AND NOT has_same_settings(v.tenant, v.integration, v.started_at);
+    IF v.kind = 'rejected' THEN
+      -- The lock makes a save that comes later see the hold. One that is under way makes the rejection moot.
+      SELECT saved_at > v.started_at INTO v_is_stale FROM installations WHERE tenant = v.tenant AND integration = v.integration
+      FOR SHARE SKIP LOCKED;
+      CONTINUE WHEN NOT FOUND;
+    END IF;
     IF v.kind <> 'worked' AND NOT EXISTS (SELECT FROM integration_holds WHERE tenant = v.tenant AND integration = v.integration) THEN
       INSERT INTO integration_holds VALUES (v.tenant, v.integration) ON CONFLICT DO NOTHING;
     END IF;
@@ -62,21 +68,11 @@ BEGIN
     v_hints := v_hints || CASE v.kind
       WHEN 'worked' THEN note_success(h, v.job)
       WHEN 'failed' THEN note_failure(h, v.job, v.type, v.started_at, v.error, v.failures)
-      WHEN 'rejected' THEN note_rejection(h, v.job, v.type, v.error)
+      WHEN 'rejected' THEN note_rejection(h, v.job, v.type, v.error, v_is_stale)
       WHEN 'putOff' THEN put_off_integration(h, v."delayMs")
     END;
   END LOOP;
   RETURN v_hints;
-END $$;
-
--- Whether the settings are still those of a job that was claimed then. The lock makes a save that comes later see the hold.
-CREATE FUNCTION has_same_settings(p_tenant int, p_integration int, p_claimed_at timestamptz)
-RETURNS boolean LANGUAGE plpgsql /* inner */ AS $$
-BEGIN
-  RETURN EXISTS (
-    SELECT FROM installations WHERE tenant = p_tenant AND integration = p_integration AND saved_at <= p_claimed_at
-    FOR SHARE SKIP LOCKED
-  );
 END $$;
 
 -- Only a probe ends an outage: another job that ends now may have made its call before the outage began.
@@ -118,10 +114,16 @@ BEGIN
   RETURN v_hints;
 END $$;
 
-CREATE FUNCTION note_rejection(h integration_holds, p_job bigint, p_type int, p_error text)
+-- A job that was claimed before the settings last changed gets one more run. No more than that, since it may be changing
+-- them itself, by renewing a token that is then refused too.
+CREATE FUNCTION note_rejection(h integration_holds, p_job bigint, p_type int, p_error text, p_is_stale boolean)
 RETURNS jsonb LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   IF h.reason <> 'outage' THEN
+    RETURN '[]';
+  END IF;
+  IF p_is_stale AND p_job <> ALL (h.failed_jobs) THEN
+    UPDATE integration_holds SET failed_jobs = failed_jobs || p_job WHERE tenant = h.tenant AND integration = h.integration;
     RETURN '[]';
   END IF;
   UPDATE integration_holds SET culprit = p_job, culprit_type = p_type WHERE tenant = h.tenant AND integration = h.integration;

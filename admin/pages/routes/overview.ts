@@ -9,8 +9,8 @@ const MOST_UPCOMING = 6;
 const MOST_CONCERNS = 5;
 
 function concernUrl(page: Page, { kind, scheduleId, jobId, integrationId }: Concern): string {
-  if (integrationId && (kind !== 'outage' || !jobId)) return page.storeUrl(['integrations', integrationId]);
-  if (kind === 'suspended') return page.storeUrl(['jobs'], { state: 'enqueued' });
+  if (kind === 'suspended' || kind === 'outage') return page.storeUrl(['jobs'], { state: 'enqueued' });
+  if (integrationId) return page.storeUrl(['integrations', integrationId]);
   if (kind === 'disabled') return page.storeUrl(['plugins']);
   return page.storeUrl(jobId ? ['jobs', jobId] : ['schedules', scheduleId!]);
 }

@@ -225,6 +225,21 @@ describe('holds on an integration', () => {
       );
     });
 
+    it('a job that keeps changing the settings and having them refused is held', async () => {
+      let runs = 0;
+      const execute = async () => {
+        runs += 1;
+        await sql('UPDATE storejobs.installations SET saved_at = now()');
+        throw new SettingsRejectedError();
+      };
+      const job = defineJob(execute, { integration: ERP });
+      const { platform, jobs, sql } = await openNode({ plugins: [job], start: true });
+      await install(platform);
+      const id = await jobs.schedule(job, {});
+      await until(async () => (await jobs.whyWaiting(id))?.reason === 'settings');
+      assert.equal(runs, 2);
+    });
+
     it('a refusal of settings that have since been replaced holds nothing', async () => {
       const [started, answer] = [gate(), gate()];
       let runs = 0;
