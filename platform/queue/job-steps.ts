@@ -65,7 +65,7 @@ export function secretFieldsOf(rows: readonly StepRow[]): string[] {
 function stateOf({ state, undo, error }: StepRow, isRunning: boolean): StepState {
   if (undo === 'done') return 'undone';
   if (undo === 'failed') return 'undoFailed';
-  if (undo === 'pending' && error !== null) return 'undoing';
+  if (undo === 'pending' && error !== null && state === 'succeeded') return 'undoing';
   return state === 'running' && !isRunning ? 'cancelled' : state;
 }
 

@@ -22,7 +22,7 @@ const PATIENCE_MS = 500;
  */
 export class UndoRun extends StepRun {
   private readonly options = new Map<string, StepOptions>();
-  /** The steps to undo that the replay has not reached. */
+  /** The steps to undo whose results the replay has not been given. */
   private readonly unreached = new Set<string>();
   private latest: StoredStep | undefined;
   private replayEnding: WorkEnding | undefined;
@@ -50,10 +50,15 @@ export class UndoRun extends StepRun {
     if (reason.code === 'job_timed_out') this.onTimeout?.(reason);
   }
 
+  /** The undos start when the job has taken the last result in, since one may use the variable that it is kept in. */
+  override answer(...given: Parameters<StepRun['answer']>): void {
+    super.answer(...given);
+    if (this.unreached.delete(given[0].name) && this.unreached.size === 0)
+      this.turns.fill(this.turns.reserve(), this.onReplayed);
+  }
+
   protected override take(call: StepCall, begin: Begin): void {
-    this.unreached.delete(call.name);
     if (this.unreached.size > 0 || this.host.job.isOver) super.take(call, begin);
-    else this.onReplayed?.();
   }
 
   /**

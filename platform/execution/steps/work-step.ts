@@ -29,6 +29,8 @@ export function isOpenTransaction(value: StepOptions['transaction']): value is K
 export class WorkStep {
   private startedAt = 0;
   private turn: Turn | undefined;
+  /** Set if its work stands although the step fails, so that it must be undone like one that has succeeded. */
+  private hasLostResult = false;
 
   constructor(
     private readonly run: StepRun,
@@ -126,6 +128,7 @@ export class WorkStep {
       this.run.resultLength += json.length;
       return json;
     }
+    this.hasLostResult = this.options.transaction === undefined;
     const message = `The step ${show(this.call.name)} did its work, but its result cannot be kept. ${problem}`;
     throw Object.assign(new StoreJobsError('data_too_large', message), { retryable: false });
   }
@@ -142,7 +145,7 @@ export class WorkStep {
       ranMs: Math.round(performance.now() - this.startedAt),
       turn: this.turn?.turn,
       delayMs,
-      isUndoable: state === 'succeeded' && this.options.undo !== undefined,
+      isUndoable: (state === 'succeeded' || this.hasLostResult) && this.options.undo !== undefined,
     };
   }
 

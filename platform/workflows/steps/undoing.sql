@@ -105,7 +105,7 @@ DECLARE
   );
 BEGIN
   UPDATE job_steps
-  SET state = 'reset', round = round + (state = 'succeeded')::int, attempts = 0, turn = NULL, ended_at = NULL,
+  SET state = 'reset', round = round + (state = 'succeeded' OR undo IS NOT NULL)::int, attempts = 0, turn = NULL, ended_at = NULL,
       wake_at = NULL, result = NULL, error = NULL, undo = NULL, undo_attempts = NULL, undo_ended_at = NULL,
       event = NULL, data = NULL, child = NULL, asked = NULL, keys = NULL
   WHERE tenant = p_tenant AND job = p_id AND name <> '' AND state <> 'reset' AND (

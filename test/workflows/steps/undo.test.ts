@@ -209,6 +209,19 @@ describe('undoing steps', () => {
     assert.match(ended.steps[1].error, /'dropped' cannot be undone: the job's code no longer reaches it/);
   });
 
+  it('lets an undo use the variable that holds the result, and undoes work whose result could not be kept', async () => {
+    const done = [];
+    const job = defineJob(async ({ step, data }) => {
+      const hold = await step.run('reserve', () => ({ id: 7 }), { undo: () => done.push(hold.id) });
+      if (!data.isLarge) refuse();
+      await step.run('charge', () => 'x'.repeat(2_000_000), { undo: (charge) => done.push(charge) });
+    });
+    const { jobs } = await open({ plugins: [job], start: true });
+    for (const data of [{}, { isLarge: 'yes' }])
+      await inState(jobs, await jobs.schedule(job, data), 'failed');
+    assert.deepEqual(done, [7, undefined, 7]);
+  });
+
   it('lets a type that no node runs be purged all the same', async () => {
     const job = defineJob(({ step }) =>
       ledger()
