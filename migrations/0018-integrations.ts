@@ -20,7 +20,8 @@ export async function up(knex: Knex): Promise<void> {
     CREATE SEQUENCE storejobs.installation_versions;
 
     -- settings has the values that are not secret. secrets has the others, encrypted with the key that key_id names,
-    -- and secret_fields says which those are.
+    -- and secret_fields says which those are. lacks_key is set while the jobs are held because no node has that key.
+    -- renewer is the one job that may renew the settings, until renewing_until.
     CREATE TABLE storejobs.installations (
       tenant        int NOT NULL,
       integration   int NOT NULL,
@@ -31,15 +32,23 @@ export async function up(knex: Knex): Promise<void> {
       version       bigint NOT NULL DEFAULT nextval('storejobs.installation_versions'),
       installed_at  timestamptz NOT NULL DEFAULT now(),
       saved_at      timestamptz NOT NULL DEFAULT now(),
+      lacks_key     boolean NOT NULL DEFAULT false,
+      renewer       uuid,
+      renewing_until timestamptz,
       PRIMARY KEY (tenant, integration)
     );
+    CREATE INDEX installations_lacking_key ON storejobs.installations (key_id) WHERE lacks_key;
+
+    -- The ids of the encryption keys that a job server has.
+    ALTER TABLE storejobs.nodes ADD key_ids text[];
   `);
 }
 
 export async function down(knex: Knex): Promise<void> {
   await knex.raw(`
-    DROP TABLE storejobs.installations, storejobs.integrations;
+    DROP TABLE storejobs.installations, storejobs.integrations CASCADE;
     DROP SEQUENCE storejobs.installation_versions;
     ALTER TABLE storejobs.job_types DROP integration;
+    ALTER TABLE storejobs.nodes DROP key_ids;
   `);
 }

@@ -26,6 +26,9 @@ export const AUDIT_ACTIONS = [
   'batch.retry',
   'plugin.enable',
   'plugin.disable',
+  'integration.install',
+  'integration.set',
+  'integration.uninstall',
   'store.add',
   'store.set',
   'store.limits',
@@ -64,6 +67,10 @@ export interface AuditValue {
   /** A plugin was enabled with held jobs, which were left to run. */
   heldJobsKept?: true;
   schedules?: number;
+  /** The names of the integration's settings that changed. Their values are never recorded. */
+  settings?: readonly string[];
+  /** How many jobs were cancelled as an integration was uninstalled. */
+  cancelled?: number;
   role?: Role | undefined;
   /** Of a token. */
   reach?: Reach;

@@ -19,6 +19,7 @@ import { batchActions } from './batches.js';
 import { ActionContext } from './context.js';
 import { skip } from './held-lines.js';
 import { Idempotency } from './idempotency.js';
+import { integrationActions } from './integrations.js';
 import { jobActions } from './jobs.js';
 import { listCounts } from './list-counts.js';
 import { operatorActions } from './operator.js';
@@ -89,6 +90,7 @@ export class Actions {
       send: sendActions(context),
       schedules: scheduleActions(context),
       plugins: pluginActions(context),
+      integrations: integrationActions(context),
       users: userActions(context),
       tokens: tokenActions(context),
       settings: settingsActions(context),

@@ -7,6 +7,7 @@ import { checkEveryStore, countConcerns, refreshConcerns } from '../../platform/
 import { countJobServers, listNodes } from '../../platform/monitoring/list-nodes.js';
 import { freshSurvey } from '../../platform/monitoring/load-survey.js';
 import { rankStores, surveyLoads, unservedTypes } from '../../platform/monitoring/store-loads.js';
+import { reEncrypt } from '../../platform/plugins/re-encrypt.js';
 import { Registry } from '../../platform/plugins/registry.js';
 import type { ActionContext } from './context.js';
 import { type Confirmation, CountedJobs } from './counted-jobs.js';
@@ -36,6 +37,9 @@ export function operatorActions(context: ActionContext) {
     survey: () => freshSurvey(database, settings.logger),
     rankStores: (query: Parameters<typeof rankStores>[1]) => rankStores(database, query),
     unservedTypes: () => unservedTypes(database),
+
+    /** Encrypts every store's secret settings under the first key. */
+    reEncrypt: () => reEncrypt(database, context.core.keys),
 
     /** Stores job types and their subscriptions, as a node does when it starts. */
     async register(jobs: readonly IJob[]): Promise<void> {

@@ -66,7 +66,7 @@ export function pluginActions(context: ActionContext) {
     /** The types, each with its count of held jobs. */
     async list() {
       const [all, heldOf] = await Promise.all([types(), countHeldJobs(database, tenantId)]);
-      return all.map((type) => ({ ...type, ...heldOf(type.no) }));
+      return all.filter(({ installed }) => installed).map((type) => ({ ...type, ...heldOf(type.no) }));
     },
 
     disable: async (plugin: Plugin) => setEnabled(plugin, false),

@@ -9,12 +9,16 @@ export const STATUSES = {
   unknown_route: 404,
   unknown_job: 404,
   unknown_schedule: 404,
+  unknown_integration: 404,
   method_not_allowed: 405,
   wrong_state: 409,
   order_passed: 409,
   parent_gone: 409,
   work_done: 409,
   schedule_changed: 409,
+  not_installed: 409,
+  no_encryption_key: 409,
+  wrong_encryption_key: 409,
   busy: 409,
   body_too_large: 413,
   batch_too_large: 413,
@@ -23,6 +27,7 @@ export const STATUSES = {
   invalid_request: 422,
   invalid_data: 422,
   invalid_option: 422,
+  invalid_settings: 422,
   invalid_schedule: 422,
   invalid_time_zone: 422,
   schedule_not_allowed: 422,
@@ -95,6 +100,10 @@ export function problemOf(error: unknown): Problem {
       return tryLater(code, 'The store has too many jobs waiting. Let them run.', 10);
     if (code === 'database_unavailable') return tryLater(code, `The database is unavailable. ${REPEAT}`, 5);
     if (code === 'platform_stopped') return tryLater(code, `The server is stopping. ${REPEAT}`, 5);
+    if (code === 'no_encryption_key')
+      return new Problem(code, 'The platform is not set up to keep secrets. Ask its operator.');
+    if (code === 'wrong_encryption_key')
+      return new Problem(code, 'The stored secrets cannot be read. Give them all again.');
     if (code in STATUSES) return new Problem(code as ProblemCode, error.message);
   }
   return new Problem('internal_error', `The request failed, and the server has logged why. ${REPEAT}`);

@@ -8,5 +8,6 @@ await runProgram({
   baseFolder: fileURLToPath(new URL('../..', import.meta.url)),
   plugins: ['./plugins', ...demo.plugins],
   services: demo.services,
+  encryptionKeys: process.env['ENCRYPTION_KEYS']?.split(',').filter(Boolean),
   prepare: (platform, folder) => demo.prepare(platform, { folder, smtpUrl: process.env['SMTP_URL'] }),
 });

@@ -115,7 +115,8 @@ export class Client {
     throw new StoreJobsError('unknown_job_type', message);
   }
 
-  private async registerNew(known: readonly JobTypeInfo[]): Promise<JobTypeInfo[]> {
+  /** Registers those of the project's plugins that are not among the known types, and gives all types. */
+  async registerNew(known: readonly JobTypeInfo[]): Promise<JobTypeInfo[]> {
     const ids = new Set(known.map((type) => type.jobTypeId));
     const jobs = (await loadProjectPlugins(this.project)).filter(isJob);
     const fresh = jobs.filter((job) => !ids.has(job.jobTypeId.toLowerCase()));

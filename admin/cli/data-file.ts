@@ -18,7 +18,8 @@ function invalid(message: string): StoreJobsError {
   return new StoreJobsError('invalid_data', message);
 }
 
-async function readText(file: string, name: string): Promise<string> {
+/** The text of a file, or of standard input for `-`. `name` is what errors call it. */
+export async function readText(file: string, name: string): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {

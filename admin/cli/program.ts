@@ -1,7 +1,9 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
 import { addApprovalCommands } from './commands/approvals.js';
+import { addIntegrationCommands } from './commands/integrations.js';
 import { addJobCommands } from './commands/jobs.js';
+import { addKeyCommands } from './commands/keys.js';
 import { addScaffoldCommands } from './commands/scaffold.js';
 import { addScheduleCommands } from './commands/schedules.js';
 import { addSendCommands } from './commands/send.js';
@@ -63,6 +65,8 @@ export async function runProgram(setup?: Setup): Promise<never> {
   addApprovalCommands(program, runner);
   addScheduleCommands(program, runner);
   addStoreCommands(program, runner);
+  addIntegrationCommands(program, runner);
+  addKeyCommands(program, runner);
   addUserCommands(program, runner);
   addTokenCommands(program, runner);
   addScaffoldCommands(program, runner);

@@ -11,6 +11,7 @@ import { isIsolatedSource } from '../../platform/plugins/find-plugins.js';
 import { badOption, checkInteger, checkOptionNames } from '../../platform/support/checks.js';
 import { isLabel } from '../../platform/support/text.js';
 import { type Config, defineConfig } from './config.js';
+import { privateKeys } from './private-keys.js';
 
 const CODE = 'invalid_config';
 const CONFIG_FILES = ['ts', 'mts', 'js', 'mjs'].map((extension) => `storejobs.config.${extension}`);
@@ -131,9 +132,10 @@ export async function withOptions<Result>(
   const settings = platformSettings(project);
   if (project.database !== undefined) return work({ ...settings, database: project.database });
   await makeDataFolder(project.dataFolder);
+  const encryptionKeys = [...(settings.encryptionKeys ?? []), ...(await privateKeys(project.dataFolder))];
   const cluster = await startPrivateCluster({ folder: project.dataFolder });
   try {
-    return await work({ ...settings, database: cluster.url });
+    return await work({ ...settings, database: cluster.url, encryptionKeys });
   } finally {
     await cluster.stop();
   }

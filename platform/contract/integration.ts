@@ -29,3 +29,35 @@ export interface Integration {
   /** A store's jobs are held once `failures` different ones have failed in a row, 5 by default. `false` never holds them for that. */
   readonly breaker?: false | { readonly failures?: number };
 }
+
+/** A store's settings for an integration: JSON values by name, as its `settingsSchema` describes them. */
+export type IntegrationSettings = Readonly<Record<string, unknown>>;
+
+/** An integration's object, or its ID. */
+export type IntegrationRef = Integration | string;
+
+/** An integration as one store has it. */
+export interface IntegrationInfo {
+  readonly id: string;
+  readonly name: string;
+  readonly description: string;
+  readonly settingsSchema: object | undefined;
+  readonly jobTypeIds: readonly string[];
+  readonly installed: boolean;
+  /** The settings that are not secret. Empty unless it is installed. */
+  readonly settings: IntegrationSettings;
+  /** The names of the secret settings that have a value. */
+  readonly secrets: readonly string[];
+  /** When the settings last changed. */
+  readonly savedAt: Date | undefined;
+}
+
+/** One store's integrations. */
+export interface IntegrationService {
+  /** Every integration that the store could install, by name. */
+  list(): Promise<IntegrationInfo[]>;
+  /** Installs it, or changes its settings. A setting that is left out stays as it is, and `null` removes one. */
+  install(integration: IntegrationRef, settings?: IntegrationSettings): Promise<IntegrationInfo>;
+  /** Cancels its unfinished jobs, and deletes its settings and schedules. It does nothing if it is not installed. */
+  uninstall(integration: IntegrationRef): Promise<{ cancelled: number }>;
+}

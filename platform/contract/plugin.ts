@@ -2,7 +2,7 @@ import type { Knex } from 'knex';
 import type { Dictionary, StringValues } from './dictionary.js';
 import type { IEventLog } from './event-log.js';
 import type { EventEnvelope, EventService, Subscription } from './events.js';
-import type { Integration } from './integration.js';
+import type { Integration, IntegrationSettings } from './integration.js';
 import { JobContext } from './job-context.js';
 import type { InTransaction } from './job-options.js';
 import type { JobSchedule } from './job-schedule.js';
@@ -67,7 +67,7 @@ export interface Checkpoint {
 }
 
 /** What a job gets when it runs. Its services reach only the job's own store. */
-export interface JobData<Data = Dictionary> {
+export interface JobData<Data = Dictionary, Settings = IntegrationSettings> {
   readonly data: Data;
   readonly jobId: string;
   readonly tenantId: string;
@@ -90,6 +90,16 @@ export interface JobData<Data = Dictionary> {
   readonly parent: ParentOutcome | undefined;
   /** What the host's middleware attached when the job was scheduled. */
   readonly context: Readonly<Dictionary>;
+  /** The store's settings for the job's integration, secrets included. Empty for a job that has none. */
+  readonly settings: Settings;
+  /**
+   * Saves the changes that `renew` returns, such as a new access token, and gives the settings as they then are. One
+   * job renews at a time. If another has replaced the secrets meanwhile, `renew` is not called and those are given.
+   */
+  renewSettings(
+    this: void,
+    renew: (settings: Settings) => Partial<Settings> | Promise<Partial<Settings>>,
+  ): Promise<Settings>;
   readonly checkpoint: Checkpoint;
   /** Work that is done once, and waits that hold no slot. */
   readonly step: Steps;
@@ -135,8 +145,9 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   readonly integration?: Integration;
   /** An event that matches one or more of these makes one job, with the event's data. */
   readonly subscriptions?: readonly Subscription[];
-  /** Does the work. What it returns is kept, as JSON, as the job's result. */
-  execute(jobData: JobData<Data>): Result | Promise<Result>;
+  /** Does the work. What it returns is kept, as JSON, as the job's result. It may say which type its settings have. */
+  // oxlint-disable-next-line typescript/no-explicit-any -- nothing narrower lets each job name its own settings
+  execute(jobData: JobData<Data, any>): Result | Promise<Result>;
 }
 
 /**

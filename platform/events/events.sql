@@ -78,6 +78,7 @@ BEGIN
     CROSS JOIN LATERAL (
       SELECT coalesce(array_agg(nextval('job_ids')), '{}') AS jobs, coalesce(array_agg(type), '{}') AS types
       FROM unnest(c.types::int[]) AS type
+      WHERE type <> ALL (ARRAY(SELECT * FROM integration_types())) OR has_type(store.no, type)
     ) delivery
   ), event AS (
     -- Every process takes keys in the same order.

@@ -2,16 +2,19 @@ import type { Knex } from 'knex';
 import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { IEventLog } from '../contract/event-log.js';
+import type { IntegrationSettings } from '../contract/integration.js';
 import type { JobRun, Middleware } from '../contract/middleware.js';
 import type { Checkpoint, HostServices, JobData } from '../contract/plugin.js';
 import type { Steps } from '../contract/steps.js';
 import type { Tenant } from '../contract/tenant.js';
 import type { LoadedType } from '../plugins/registry.js';
+import type { Renewal } from '../plugins/renew-settings.js';
 import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
 import { Secrets } from '../support/secrets.js';
 import type { Requester } from '../workflows/requests.js';
 import { inCleanContext } from './clean-context.js';
 import type { Interruption } from './interruption.js';
+import { maskingCalls, type RunSettings } from './run-settings.js';
 import type { StepHost } from './steps/step-host.js';
 
 type StoreServices = Pick<JobData, 'jobs' | 'schedules' | 'events'>;
@@ -24,6 +27,7 @@ export interface JobSurroundings {
   forTenant(tenantId: string, requester: Requester | undefined): StoreServices;
   eventLogFor(tenantId: string, jobId: string | undefined, type?: number): IEventLog;
   getTenant(tenantId: string): Promise<Tenant>;
+  renewSettings(renewal: Renewal): Promise<IntegrationSettings>;
 }
 
 /** One run of a job, from the queue or in process. */
@@ -35,6 +39,9 @@ export interface Run extends Interruption {
   readonly meta?: JobMeta | undefined;
   /** An in-process run has no data, and so none. */
   readonly secrets?: Secrets;
+  /** Only a job with an integration has them. */
+  readonly settings?: RunSettings | undefined;
+  renewSettings?(renew: Renewal['renew']): Promise<IntegrationSettings>;
   /** An in-process run has none. */
   readonly steps?: Steps | undefined;
   /** Calls the plugin, and settles when the run ends, which its steps may bring about first. */
@@ -71,6 +78,8 @@ const IN_PROCESS: RunControls = {
   complete: notQueued,
   requester: () => undefined,
 };
+
+const NO_SETTINGS: IntegrationSettings = Object.freeze({});
 
 const NO_STEPS: Steps = {
   run: notQueued,
@@ -235,15 +244,15 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
   }
 
   get jobs() {
-    return this.#store.jobs;
+    return this.#masking(this.#store.jobs);
   }
 
   get schedules() {
-    return this.#store.schedules;
+    return this.#masking(this.#store.schedules);
   }
 
   get events() {
-    return this.#store.events;
+    return this.#masking(this.#store.events);
   }
 
   get event() {
@@ -270,12 +279,20 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
     return JSON.parse(this.#run.meta?.context ?? '{}') as Dictionary;
   }
 
+  get settings() {
+    return this.#run.settings?.values ?? NO_SETTINGS;
+  }
+
+  get renewSettings(): JobData['renewSettings'] {
+    return (renew) => this.#run.renewSettings?.(renew) ?? notQueued();
+  }
+
   get checkpoint() {
     return this.#controls.checkpoint(this.#run);
   }
 
   get step() {
-    return this.#run.steps ?? NO_STEPS;
+    return this.#masking(this.#run.steps ?? NO_STEPS);
   }
 
   get progress(): JobData['progress'] {
@@ -291,9 +308,14 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
     return (transaction, result) => this.#controls.complete(this.#run, transaction, result);
   }
 
-  /** Steps can add to them while the job runs. */
+  /** Steps and renewed settings can add to them while the job runs. */
   get #secrets(): Secrets {
     return this.#run.secrets ?? Secrets.NONE;
+  }
+
+  /** Keeps the store's secret settings out of the jobs, events and schedules that the job makes. */
+  #masking<Service extends object>(service: Service): Service {
+    return this.#run.settings ? maskingCalls(service, () => this.#run.settings!) : service;
   }
 
   get #store(): StoreServices {

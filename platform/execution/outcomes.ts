@@ -4,7 +4,7 @@ import { isOutage } from '../database/database-errors.js';
 import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from './backoff.js';
 import { CANCELLED, type Outcome, type OutcomeSettings, RELEASED, SUCCEEDED } from './outcome.js';
 import type { QueuedRun } from './queued-run.js';
-import { storableError, storableResult } from './storable.js';
+import { storableError } from './storable.js';
 import { judgeFailure, judgePutOff, NOT_COUNTED } from './verdict.js';
 
 function notCommitted(): StoreJobsError {
@@ -28,7 +28,7 @@ export class Outcomes {
     if (job.abortReason) return this.returnedAfterAbort(job, result);
     if (job.completions) return this.failure(job, notCommitted());
     if (result === undefined) return SUCCEEDED;
-    return { ...SUCCEEDED, detail: storableResult(result, this.settings.maxDataBytes) };
+    return { ...SUCCEEDED, detail: job.storedResult(result, this.settings.maxDataBytes) };
   }
 
   threw(job: QueuedRun, error: unknown): Outcome {
@@ -69,7 +69,7 @@ export class Outcomes {
     if (job.hasTakenSignal) return this.aborted(job, 'unknown');
     const outcome = this.aborted(job, 'all');
     if (outcome.kind !== 'cancelled') return outcome;
-    return { ...outcome, detail: storableResult(result, this.settings.maxDataBytes) };
+    return { ...outcome, detail: job.storedResult(result, this.settings.maxDataBytes) };
   }
 
   private aborted(job: QueuedRun, workDone: WorkDone): Outcome {

@@ -1,9 +1,13 @@
 import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
+import type { IntegrationSettings } from '../contract/integration.js';
 import type { Steps } from '../contract/steps.js';
+import { notInstalled } from '../plugins/installations.js';
 import type { LoadedType } from '../plugins/registry.js';
+import type { Renewal } from '../plugins/renew-settings.js';
 import type { JobMeta } from '../queue/job-meta.js';
 import { decodeData } from '../queue/large-data.js';
+import { badOption } from '../support/checks.js';
 import { Secrets } from '../support/secrets.js';
 import { Interruption } from './interruption.js';
 import {
@@ -16,11 +20,13 @@ import {
   throughMiddleware,
 } from './job-data.js';
 import type { Outcome } from './outcome.js';
+import { RunSettings } from './run-settings.js';
 import type { WorkEnding } from './steps/step-attempt.js';
 import { stepCalls } from './steps/step-calls.js';
 import type { StepHost, SteppedJob } from './steps/step-host.js';
 import { StepRun } from './steps/step-run.js';
 import { UndoRun } from './steps/undo-run.js';
+import { storableResult } from './storable.js';
 import { outdatedVersion, upgradeData } from './upgrade-data.js';
 import type { Verdict } from './verdict.js';
 
@@ -54,6 +60,8 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   catchUp: (() => Promise<void>) | undefined = undefined;
   /** Made when the job first asks for `step`. */
   stepRun: StepRun | undefined = undefined;
+  /** The store's settings for its integration. */
+  settings: RunSettings | undefined = undefined;
   private ownSteps: Steps | undefined = undefined;
   private ownSecrets: Secrets | undefined = undefined;
   private started: Started<this> | undefined = undefined;
@@ -80,9 +88,37 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
 
   /** The values that must not show in what is stored about it. They are as its data had them when first asked for. */
   get secrets(): Secrets {
+    if (this.ownSecrets) return this.ownSecrets;
     const ofType = this.served.secretFields;
     const ofEvent = this.meta?.secretFields;
-    return (this.ownSecrets ??= Secrets.of(this.data, ofEvent ? [...ofType, ...ofEvent] : ofType));
+    const ofData = Secrets.of(this.data, ofEvent ? [...ofType, ...ofEvent] : ofType);
+    return (this.ownSecrets = this.settings ? this.settings.secrets.and(ofData) : ofData);
+  }
+
+  async renewSettings(renew: Renewal['renew']): Promise<IntegrationSettings> {
+    const { integration, name } = this.served.loaded;
+    if (typeof renew !== 'function')
+      throw badOption('renew', 'a function that gives the changes', typeof renew);
+    if (!integration) {
+      throw new StoreJobsError(
+        'invalid_option',
+        `"${name}" has no integration, and so no settings to renew.`,
+      );
+    }
+    const values = await this.started!.surroundings.renewSettings({
+      tenantId: this.tenantId,
+      integration,
+      stale: this.settings!.values,
+      renew: (current) => renew(this.adopt(current)),
+      abortReason: () => this.abortReason,
+    });
+    return this.adopt(values);
+  }
+
+  /** What it has returned, as it is stored. */
+  storedResult(result: unknown, maxBytes: number): string {
+    const json = storableResult(result, maxBytes);
+    return this.settings ? this.settings.maskResult(json) : json;
   }
 
   /** From now on, these are masked too. */
@@ -98,6 +134,8 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   /** Resolves to what the job returns, or rejects with what it throws. */
   start(surroundings: JobSurroundings, controls: RunControls<this> | undefined): Promise<unknown> {
     try {
+      const { integration } = this.served.loaded;
+      if (integration && !this.settings) throw notInstalled(this.tenantId, integration);
       // Taken before the job runs, because it may change or delete fields of its data.
       this.ownSecrets = this.secrets;
       const fromVersion = outdatedVersion(this.served.loaded, this.meta);
@@ -147,6 +185,12 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   override abort(reason: StoreJobsError): void {
     super.abort(reason);
     this.stepRun?.aborted(this.abortReason!);
+  }
+
+  private adopt(values: IntegrationSettings): IntegrationSettings {
+    this.settings = new RunSettings(values, this.settings!.secretFields, this.settings);
+    this.addSecrets(this.settings.secrets);
+    return values;
   }
 
   private startChecked(surroundings: JobSurroundings, controls: RunControls<this> | undefined) {

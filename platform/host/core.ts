@@ -19,6 +19,7 @@ import { BacklogLimit } from '../queue/backlog-limit.js';
 import { DataChecker } from '../queue/data-checker.js';
 import { JobMaker } from '../queue/job-maker.js';
 import { JobWriter } from '../queue/job-writer.js';
+import { KeyRing } from '../support/key-ring.js';
 import { endsWithin } from '../support/time.js';
 import { FollowUps } from '../workflows/follow-ups.js';
 import { Replies } from '../workflows/replies.js';
@@ -36,6 +37,7 @@ export interface Core extends Makers {
   readonly hints: Hints;
   readonly listener: Listener;
   readonly registry: Registry;
+  readonly keys: KeyRing;
   readonly dataChecker: DataChecker;
   readonly writer: JobWriter;
   /** For alerts, and for whatever their jobs go on to schedule or publish. */
@@ -82,6 +84,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       hints,
       listener,
       registry,
+      keys: new KeyRing(settings.encryptionKeys),
       dataChecker,
       writer,
       ...makersWith(settings.middleware),

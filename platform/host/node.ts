@@ -81,7 +81,7 @@ export class Node {
     if (isServer) {
       const makerFor = (followsAlert: boolean) => (followsAlert ? core.forAlerts : core).maker;
       this.server = new JobServer(
-        { engine, polls, database, makerFor, membership, types: queued, surroundings },
+        { engine, polls, database, makerFor, membership, types: queued, surroundings, keys: core.keys },
         settings,
       );
       this.processes.push(

@@ -15,6 +15,7 @@ import { retryProblem } from '../plugins/check-plugin.js';
 import type { PluginSource } from '../plugins/loader.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { badOption, checkDuration, checkInteger, checkOptionNames } from '../support/checks.js';
+import { checkEncryptionKeys } from '../support/key-ring.js';
 import { isLabel } from '../support/text.js';
 import { chooseTypes } from './choose-types.js';
 
@@ -58,6 +59,8 @@ interface Options {
   maxBacklog?: number;
   /** The routing keys that merchants' tokens may publish, as patterns such as `cart.*`. None by default. */
   merchantsMayPublish?: readonly string[];
+  /** For integrations' secret settings: 32-byte keys in base64. The first encrypts, and all decrypt. */
+  encryptionKeys?: readonly string[] | undefined;
   /** For how many days records are kept. Give every job server the same. */
   retention?: Partial<Retention>;
   /** Makes events of a broker's messages, and forwards events to it. */
@@ -152,6 +155,7 @@ export function checkSettings(options: PlatformOptions) {
       code,
     ),
     merchantsMayPublish: checkKeyPatterns(options.merchantsMayPublish ?? []),
+    encryptionKeys: checkEncryptionKeys(options.encryptionKeys ?? []),
     retention: checkRetention(options.retention ?? {}),
     rabbitmq: checkRabbitMqOptions(options.rabbitmq),
   };

@@ -1,11 +1,14 @@
 import type { IEventLog } from '../contract/event-log.js';
 import type { EventService } from '../contract/events.js';
+import type { IntegrationService } from '../contract/integration.js';
 import type { JobService } from '../contract/job-service.js';
 import type { PluginService } from '../contract/plugin-service.js';
 import type { ScheduleService } from '../contract/schedule-service.js';
 import { createEventService } from '../events/event-service.js';
 import type { JobSurroundings } from '../execution/job-data.js';
+import { createIntegrationService } from '../plugins/integration-service.js';
 import { createPluginService } from '../plugins/plugin-service.js';
+import { renewSettings } from '../plugins/renew-settings.js';
 import { createScheduleService } from '../schedules/schedule-service.js';
 import { unknownTenant } from '../support/checks.js';
 import { findTenant } from '../tenants/tenants.js';
@@ -20,6 +23,7 @@ export interface TenantServices {
   readonly schedules: ScheduleService;
   readonly events: EventService;
   readonly plugins: PluginService;
+  readonly integrations: IntegrationService;
   readonly eventLog: IEventLog;
 }
 
@@ -32,6 +36,7 @@ export function createTenantServices(core: Core, tenantId: string, requester?: R
     schedules: createScheduleService(core, tenantId),
     events: createEventService(core.database, parts.publisher, tenantId),
     plugins: createPluginService(core.database, core.registry, tenantId),
+    integrations: createIntegrationService(core.database, core.keys, tenantId),
     eventLog: core.eventLogs.of(tenantId),
   };
 }
@@ -46,6 +51,7 @@ export function createSurroundings(core: Core): JobSurroundings {
 
     forTenant: (tenantId, requester) => createTenantServices(core, tenantId, requester),
     eventLogFor: (tenantId, jobId, type) => core.eventLogs.of(tenantId, jobId, type),
+    renewSettings: (renewal) => renewSettings(core.database, core.keys, renewal),
     async getTenant(tenantId) {
       const tenant = await findTenant(core.database, tenantId);
       if (tenant === undefined) throw unknownTenant(tenantId);

@@ -1,4 +1,4 @@
-import { Ajv, type ErrorObject, type Options } from 'ajv';
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import formats from 'ajv-formats';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
@@ -10,26 +10,39 @@ const OPTIONS: Options = { logger: false, ownProperties: true };
  * what is wrong with some data, or gives `undefined`. It names fields but never values, which may be secret.
  */
 export function compileDataSchema(schema: object): (data: unknown) => string | undefined {
-  if ('$async' in schema && schema.$async) throw new Error('"$async" schemas are not supported');
-  // An ajv for each schema, so that one plugin's `$id` means nothing to another.
-  const ajv = ajvFor(schema);
-  formats.default(ajv);
-  const validate = ajv.compile(schema);
-
+  const validate = compileSchema(schema);
   return (data) => {
     if (validate(data)) return undefined;
-    return [...new Set(validate.errors?.map(describe))].join('; ');
+    return [...new Set(validate.errors?.map(describeSchemaError))].join('; ');
   };
 }
 
-function ajvFor(schema: object): Ajv {
-  const draft = '$schema' in schema ? String(schema.$schema) : '';
-  if (draft.includes('2020-12')) return new Ajv2020(OPTIONS);
-  if (draft.includes('2019-09')) return new Ajv2019(OPTIONS);
-  return new Ajv(OPTIONS);
+/** Throws if it is not a valid schema. */
+export function compileSchema(schema: object, options: Options = {}): ValidateFunction {
+  if ('$async' in schema && schema.$async) throw new Error('"$async" schemas are not supported');
+  // An ajv for each schema, so that one plugin's `$id` means nothing to another.
+  const ajv = ajvFor(schema, { ...OPTIONS, ...options });
+  formats.default(ajv);
+  // Titles and descriptions in other languages, for forms.
+  ajv.addKeyword('translations');
+  return ajv.compile(schema);
 }
 
-function describe({ keyword, instancePath, propertyName, params, message }: ErrorObject): string {
+function ajvFor(schema: object, options: Options): Ajv {
+  const draft = '$schema' in schema ? String(schema.$schema) : '';
+  if (draft.includes('2020-12')) return new Ajv2020(options);
+  if (draft.includes('2019-09')) return new Ajv2019(options);
+  return new Ajv(options);
+}
+
+/** Says what is wrong, naming fields but never values. */
+export function describeSchemaError({
+  keyword,
+  instancePath,
+  propertyName,
+  params,
+  message,
+}: ErrorObject): string {
   const field = propertyName ?? instancePath.slice(1).replaceAll('~1', '/').replaceAll('~0', '~');
   const subject = field === '' ? 'the data' : quoted(field);
   switch (keyword) {

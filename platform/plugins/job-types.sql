@@ -88,7 +88,7 @@ BEGIN
         integration = store_integration(t.integration)
     WHERE no = v_stored.no;
     INSERT INTO registrations VALUES (v_stored.no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
-    IF v_stored.recurring IS DISTINCT FROM t.recurring THEN
+    IF (v_stored.recurring, v_stored.integration) IS DISTINCT FROM (t.recurring, (t.integration ->> 'no')::int) THEN
       PERFORM recurrence_changed(v_stored.no, v_stored.recurring);
     END IF;
   END LOOP;

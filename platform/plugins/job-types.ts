@@ -59,13 +59,14 @@ export async function registerTypes(session: Session, types: readonly TypeDescri
 /** Reads a job type by its type ID. Null if no process has ever registered it. */
 export const findType = defineRoutine('find_type', { id: 'uuid' }).returning<StoredType | null>();
 
-/** Every type, by name, with whether a live node serves it and whether this store has turned it off. */
+/** Every type, by name, with whether a live node serves it and whether this store has it and has turned it off. */
 export function listTypes(database: Queryable, tenantId: string | null) {
-  return database.query<{ type: StoredType; served: boolean; enabled: boolean }>(
+  return database.query<{ type: StoredType; served: boolean; enabled: boolean; installed: boolean }>(
     `SELECT ${routine('describe_type')}(t) AS type, ${routine('is_served')}(t.no) AS served,
             NOT EXISTS (
               SELECT FROM storejobs.disabled_plugins WHERE tenant = ${routine('tenant_no')}($1) AND type = t.no
-            ) AS enabled
+            ) AS enabled,
+            t.integration IS NULL OR ${routine('has_type')}(${routine('tenant_no')}($1), t.no) AS installed
      FROM storejobs.job_types t
      ORDER BY t.name, t.no`,
     [tenantId],

@@ -79,7 +79,7 @@ export function createPluginService(database: Database, registry: Registry, tena
         countHeldJobs(database, tenantId),
       ]);
       return rows
-        .filter((row) => canSwitch(tenantId, row.type))
+        .filter((row) => row.installed && canSwitch(tenantId, row.type))
         .map((row) => ({ ...describeType(row), enabled: row.enabled, ...heldOf(row.type.no) }));
     },
 

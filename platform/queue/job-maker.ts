@@ -4,6 +4,7 @@ import type { ScheduleOptions } from '../contract/job-options.js';
 import type { Middleware, ScheduleCall } from '../contract/middleware.js';
 import { sessionFor } from '../database/caller-transaction.js';
 import type { AtomicSession, Session } from '../database/session.js';
+import { InstalledCheck } from '../plugins/installed-check.js';
 import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
 import type { NewJobs } from './add-jobs.js';
 import { parentKind } from './add-linked-jobs.js';
@@ -62,6 +63,7 @@ export async function checkParent(
 export class JobMaker {
   private readonly middleware: readonly Middleware[];
   private readonly contextChecker = new DataChecker(MAX_CONTEXT_BYTES);
+  private readonly installed: InstalledCheck;
 
   constructor(
     private readonly database: AtomicSession,
@@ -71,6 +73,7 @@ export class JobMaker {
     readonly backlogLimit?: BacklogLimit,
   ) {
     this.middleware = middleware.filter((each) => each.schedule !== undefined);
+    this.installed = new InstalledCheck(database);
   }
 
   one(
@@ -101,6 +104,7 @@ export class JobMaker {
     const meta = type.dataVersion === 1 ? asked : { ...asked, dataVersion: type.dataVersion };
     // Spreading turns a hole in the list into an item, which is then refused.
     const data = [...items].map((item, n) => this.dataChecker.toStored(type, item, isList ? n : undefined));
+    if (type.integration) await this.installed.require(tenantId, type, session);
     if (meta?.after !== undefined && (meta.afterBatch || !to.isPending?.(meta.after))) {
       await checkParent(session, tenantId, meta);
     }

@@ -4,6 +4,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { IfUnchanged, ScheduleService } from '../contract/schedule-service.js';
 import type { Session } from '../database/session.js';
+import { InstalledCheck } from '../plugins/installed-check.js';
 import type { JobType } from '../plugins/registry.js';
 import { checkQueued } from '../queue/job-maker.js';
 import type { JobServiceParts } from '../queue/queue-service.js';
@@ -158,6 +159,7 @@ export function createScheduleService(
     async addOrUpdate(id: string, job: unknown, schedule: JobSchedule, data: unknown = {}) {
       const type = checkQueued(await registry.resolve(job, database));
       const base = checkNamedSchedule(id, type, schedule);
+      await new InstalledCheck(database).require(tenantId, type);
       const { no, dataVersion } = type;
       const named = { tenantId, id, type: no, base, data: dataChecker.toJson(type, data), dataVersion };
       if (!(await database.call(stored.putSchedule, named))) throw unknownTenant(tenantId);

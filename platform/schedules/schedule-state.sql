@@ -11,6 +11,7 @@ BEGIN
   RETURN CASE
     WHEN (SELECT suspended FROM tenants WHERE no = p_tenant) THEN 'suspended'
     WHEN EXISTS (SELECT FROM disabled_plugins WHERE tenant = p_tenant AND type = p_type) THEN 'disabled'
+    WHEN NOT has_type(p_tenant, p_type) THEN 'disabled'
   END;
 END $$;
 
@@ -128,6 +129,7 @@ BEGIN
     )
     FROM schedules s, LATERAL (SELECT t FROM job_types t WHERE no = s.type LIMIT 1) t
     WHERE s.tenant = v_tenant AND s.id = ANY (v_ids) AND in_force(s, (t.t).recurring)
+      AND ((t.t).integration IS NULL OR has_type(v_tenant, s.type))
     ORDER BY (t.t).name, s.id
   ));
 END $$;

@@ -63,6 +63,7 @@ export class Secrets {
 
   /** These secrets and those too. */
   and(others: Secrets): Secrets {
+    if (this === Secrets.NONE) return others;
     return others === Secrets.NONE ? this : new Secrets([...this.#values, ...others.#values]);
   }
 

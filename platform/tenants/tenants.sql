@@ -16,7 +16,7 @@ BEGIN
   RETURNING no INTO v_no;
   IF FOUND THEN
     INSERT INTO schedules (tenant, type, id, due_at)
-    SELECT v_no, no, id, now() FROM job_types WHERE recurring ->> 'scope' = 'tenant';
+    SELECT v_no, no, id, CASE WHEN integration IS NULL THEN now() END FROM job_types WHERE recurring ->> 'scope' = 'tenant';
   END IF;
   RETURN (SELECT describe_tenant(t) FROM tenants t WHERE id = p_id);
 END $$;

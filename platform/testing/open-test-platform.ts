@@ -1,5 +1,6 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
+import type { IntegrationSettings } from '../contract/integration.js';
 import { JobContext } from '../contract/job-context.js';
 import type { Middleware } from '../contract/middleware.js';
 import type { HostServices, JobData } from '../contract/plugin.js';
@@ -12,6 +13,7 @@ import { createPlatform } from '../host/create-platform.js';
 import { CORE, type Platform } from '../host/platform.js';
 import { checkSettings, type PlatformOptions } from '../host/settings.js';
 import { badOption, checkInstant } from '../support/checks.js';
+import { newEncryptionKey } from '../support/key-ring.js';
 import { endsWithin } from '../support/time.js';
 import { startClock } from './controls.js';
 import { Driver } from './driver.js';
@@ -41,6 +43,8 @@ export interface TestPlatformOptions extends Omit<PlatformOptions, 'database' | 
   services?: Services | ((surroundings: TestSurroundings) => Services | Promise<Services>);
   /** By default there is one, `test-store`, in UTC. */
   tenants?: readonly NewTenant[];
+  /** Installs integrations in every store: their settings, by their IDs. */
+  settings?: Readonly<Record<string, IntegrationSettings>>;
   /** Where the clock stands at first. By default, at the real time. */
   now?: Date | string;
   /** How many jobs run at once. 24 by default. */
@@ -64,7 +68,14 @@ function watchExecutions(): { middleware: Middleware; isExecuting: () => boolean
 /** Starts a platform on a database that has the test controls. `release` is called however the platform ends. */
 export async function openTestPlatform(
   databaseUrl: string,
-  { services = {}, tenants = [TEST_TENANT], now, concurrency, ...options }: TestPlatformOptions,
+  {
+    services = {},
+    tenants = [TEST_TENANT],
+    now,
+    concurrency,
+    settings: installed = {},
+    ...options
+  }: TestPlatformOptions,
   release: () => Promise<void>,
 ): Promise<TestPlatform> {
   const logger = memoryLogger();
@@ -84,6 +95,7 @@ export async function openTestPlatform(
       pollIntervalMs: POLL_INTERVAL_MS,
       shutdownTimeoutMs: SHUTDOWN_TIMEOUT_MS,
       retention: KEEP_ALL,
+      encryptionKeys: [newEncryptionKey()],
     };
     const settings = { ...defaults, ...options, database: knex, services: {} as HostServices };
     const { middleware } = checkSettings(settings);
@@ -106,7 +118,10 @@ export async function openTestPlatform(
       services: (typeof services === 'function' ? await services(surroundings) : services) as HostServices,
       middleware: [executions.middleware, ...middleware],
     });
-    for (const tenant of tenants) await platform.tenants.add(tenant);
+    for (const tenant of tenants) {
+      const { integrations } = platform.forTenant((await platform.tenants.add(tenant)).id);
+      for (const [id, values] of Object.entries(installed)) await integrations.install(id, values);
+    }
     await platform.start({ contexts: [JobContext.Service], concurrency });
 
     const driver = new Driver(platform[CORE], clock, executions.isExecuting);

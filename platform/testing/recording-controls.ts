@@ -6,7 +6,7 @@ import type { Outcome } from '../execution/outcome.js';
 import type { QueuedRun } from '../execution/queued-run.js';
 import type { StepSettings } from '../execution/steps/step-host.js';
 import type { StepStore } from '../execution/steps/step-store.js';
-import { checkpointJson, checkProgress, storableResult } from '../execution/storable.js';
+import { checkpointJson, checkProgress } from '../execution/storable.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
 import { recordCall, type RunRecord } from './run-record.js';
 
@@ -36,7 +36,7 @@ export class RecordingControls implements RunControls<QueuedRun> {
     this.record.logs.push(message);
   }
 
-  checkpoint(): Checkpoint {
+  checkpoint(run: Run): Checkpoint {
     const { checkpoints } = this.record;
     return {
       load: async <Value>() => {
@@ -45,7 +45,8 @@ export class RecordingControls implements RunControls<QueuedRun> {
       },
       save: async (value, options = {}) => {
         checkOptionNames(options, ['transaction']);
-        recordCall(checkpoints, this.copy(value), options);
+        const copy = this.copy(value);
+        recordCall(checkpoints, run.settings ? run.settings.maskData(copy) : copy, options);
       },
     };
   }
@@ -62,7 +63,7 @@ export class RecordingControls implements RunControls<QueuedRun> {
     return undefined;
   }
 
-  private async completeIn(transaction: Knex.Transaction, run: Run, result: unknown): Promise<void> {
+  private async completeIn(transaction: Knex.Transaction, run: QueuedRun, result: unknown): Promise<void> {
     if (Object(transaction) !== transaction) throw badOption('transaction', 'a transaction', transaction);
     if (run.abortReason?.code === 'job_cancelled' || this.completion) {
       throw new StoreJobsError(
@@ -70,7 +71,7 @@ export class RecordingControls implements RunControls<QueuedRun> {
         'The job has ended or been cancelled, so this attempt cannot commit.',
       );
     }
-    const detail = storableResult(result, this.settings.maxDataBytes);
+    const detail = run.storedResult(result, this.settings.maxDataBytes);
     recordCall(this.completions, { kind: 'succeeded', detail, delayMs: null }, { transaction });
     // Like the real statement, this is refused in a transaction in which one has failed.
     if (transaction.isTransaction) await transaction.raw('SELECT 1');

@@ -1,5 +1,6 @@
 import { checkTimeZone } from '../calendar/time-zone.js';
 import type { Dictionary, StringValues } from '../contract/dictionary.js';
+import type { IntegrationSettings } from '../contract/integration.js';
 import type { IsolatedSource } from '../contract/isolation.js';
 import type { DataAndOptions } from '../contract/job-ref.js';
 import type { AttemptError, WorkDone } from '../contract/job.js';
@@ -19,6 +20,7 @@ import { eventMeta, type TestEvent } from './event-meta.js';
 import { JobLife } from './job-life.js';
 import { loadJob, typeFinder } from './job-types.js';
 import { memoryLogger } from './memory-logger.js';
+import { MemorySettings } from './memory-settings.js';
 import { MemorySteps } from './memory-steps.js';
 import { RecordingControls } from './recording-controls.js';
 import { RecordingServices, type Stubs } from './recording-services.js';
@@ -37,6 +39,7 @@ const SITUATION = [
   'parent',
   'context',
   'checkpoint',
+  'settings',
 ];
 const OPTIONS = [...SITUATION, ...SCRIPT_OPTIONS, 'signal', 'stubs', 'job', ...SETTINGS];
 
@@ -60,6 +63,8 @@ export interface RunJobOptions extends StepScript, Pick<PlatformOptions, (typeof
   context?: Dictionary;
   /** What an earlier attempt saved. */
   checkpoint?: unknown;
+  /** The store's settings for the job's integration. They are checked, and get their defaults, as when it is installed. */
+  settings?: IntegrationSettings;
   /** Aborting it cancels the job. */
   signal?: AbortSignal;
   stubs?: Stubs;
@@ -83,6 +88,8 @@ export interface RunJobResult<Result = unknown> extends RunRecord {
   readonly retryInMs: number | undefined;
   /** As `jobs.get` would give them. */
   readonly steps: readonly JobStep[];
+  /** For a job with an integration, the store's settings afterwards, with what `renewSettings` has saved. */
+  readonly settings?: IntegrationSettings;
   /** How often `execute` was called. */
   readonly runs: number;
   /** How much time has passed in its sleeps, waits and pauses. */
@@ -151,6 +158,7 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
     weight: 1,
     maxConcurrency: null,
   };
+  const storeSettings = new MemorySettings(type, options.settings);
   const record = emptyRecord();
   const recording = new RecordingServices(record, typeFinder(type), checker, options.stubs ?? {});
   const steps = new MemorySteps(
@@ -171,9 +179,13 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
     }),
     eventLogFor: () => recording.eventLog(),
     getTenant: () => Promise.resolve(tenant),
+    renewSettings: (renewal) => storeSettings.renew(renewal),
   };
 
-  const start = (job: QueuedRun) => job.start(surroundings, runsInProcess(type) ? undefined : controls);
+  const start = (job: QueuedRun) => {
+    job.settings = storeSettings.forRun();
+    return job.start(surroundings, runsInProcess(type) ? undefined : controls);
+  };
   const life = new JobLife(newRun, start, steps, settings, options);
   const ending = await life.attempt().finally(() => guests.close());
   if (recording.unanswered) throw recording.unanswered;
@@ -198,6 +210,7 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
         : undefined,
     error: ending.error as Error | undefined,
     steps: steps.list(),
+    ...(type.integration && { settings: storeSettings.values }),
     runs: life.runs,
     elapsedMs: steps.now - runAt,
     ...(hasFailed && { storedError: errorAsRead(JSON.parse(detail) as StoredError) }),

@@ -3,6 +3,7 @@ import type { LimitName } from '../contract/wait-reason.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
+import type { RunSettings } from '../execution/run-settings.js';
 import { addArguments, type Added, NEW_JOBS, type NewJobs } from '../queue/add-jobs.js';
 import type { JobMeta } from '../queue/job-meta.js';
 import type { CollectedRows } from './step-routines.js';
@@ -50,6 +51,8 @@ export interface Claimed {
   types: [type: number, checkBelow: number, secretFields: string[]][];
   limits: LimitAnswer[];
   jobs: ClaimedRow[];
+  /** For each request, the store's settings, if its type has an integration that the store has installed. */
+  settings?: (RunSettings | 'unreadable' | undefined)[];
   /** The steps of its only job, if that has been woken. */
   steps?: CollectedRows;
   /** The large data that fitted in the claim, in the order of the jobs. It is missing for a store that is being removed. */
@@ -58,21 +61,38 @@ export interface Claimed {
   parents: [id: number, parent: JobMeta['parent']][];
 }
 
-function readClaim(rows: (string | null)[]): Claimed | null {
+/** Reads the rows of a claim's answer. */
+export function readClaim(rows: (string | null)[]): Claimed | null {
   if (rows.length === 0) return null;
   return Object.assign(JSON.parse(rows[0]!) as Claimed, { large: rows.slice(1) });
 }
 
 const CLAIM = { node: 'int', claim: 'bigint' } as const;
 
-const claimJobs = defineRoutine('claim', {
+/** The arguments of a claim. */
+export const CLAIM_LANES = {
   ...CLAIM,
   tenants: 'int[]',
   types: 'int[]',
   priorities: 'int[]',
   from: 'bigint[]',
   counts: 'int[]',
-}).returningTexts();
+} as const;
+
+const claimJobs = defineRoutine('claim', CLAIM_LANES).returningTexts();
+
+/** The values for {@link CLAIM_LANES}. */
+export function laneArguments(node: number, claimNo: number, requests: readonly LaneRequest[]) {
+  return {
+    node,
+    claim: claimNo,
+    tenants: requests.map((lane) => lane.tenant),
+    types: requests.map((lane) => lane.type),
+    priorities: requests.map((lane) => lane.priority),
+    from: requests.map((lane) => lane.from),
+    counts: requests.map((lane) => lane.count),
+  };
+}
 
 /** Moves jobs from ready to running. Null if the node has been given up for dead. */
 export function claim(
@@ -81,17 +101,7 @@ export function claim(
   claimNo: number,
   requests: readonly LaneRequest[],
 ): Promise<Claimed | null> {
-  return session
-    .call(claimJobs, {
-      node,
-      claim: claimNo,
-      tenants: requests.map((lane) => lane.tenant),
-      types: requests.map((lane) => lane.type),
-      priorities: requests.map((lane) => lane.priority),
-      from: requests.map((lane) => lane.from),
-      counts: requests.map((lane) => lane.count),
-    })
-    .then(readClaim);
+  return session.call(claimJobs, laneArguments(node, claimNo, requests)).then(readClaim);
 }
 
 const addAndClaimJob = defineRoutine('add_and_claim', { ...CLAIM, ...NEW_JOBS }).returningTexts();

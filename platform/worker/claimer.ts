@@ -8,6 +8,7 @@ import { SLOT } from './fair-share.js';
 import { HeldJob } from './held-job.js';
 import { Holds } from './holds.js';
 import type { Membership } from './membership.js';
+import type { StoreSettings } from './store-settings.js';
 
 /** Whoever runs what is claimed. */
 export interface Taker {
@@ -34,6 +35,7 @@ export class Claimer {
     private readonly membership: Membership,
     private readonly backlog: Backlog,
     private readonly taker: Taker,
+    private readonly settings: StoreSettings,
     { logger, pollIntervalMs }: { readonly logger: Logger; readonly pollIntervalMs: number },
   ) {
     this.holds = new Holds(backlog, pollIntervalMs);
@@ -50,6 +52,7 @@ export class Claimer {
     const isIdle = !this.isClaiming && !this.inDoubt && this.backlog.isEmpty && !this.holds.affect(call.type);
     const hasRoom = this.backlog.serves(call.type) && this.taker.freeLoad() > SLOT;
     if (node === undefined || !isOneDueJob || !isIdle || !hasRoom) return undefined;
+    if (this.settings.covers(call.type)) return undefined;
 
     const adding = this.claiming(node, async (claimNo) => {
       const added = await addAndClaim(this.database, node, claimNo, call);
@@ -78,7 +81,9 @@ export class Claimer {
     await this.claiming(node, async (claimNo) => {
       let claimed: Claimed | null = null;
       try {
-        claimed = await claim(this.database, node, claimNo, requests);
+        claimed = requests.some(({ type }) => this.settings.covers(type))
+          ? await this.settings.claim(this.database, node, claimNo, requests)
+          : await claim(this.database, node, claimNo, requests);
       } finally {
         if (claimed === null) for (const request of requests) this.backlog.answered(request, request.from);
       }
@@ -148,6 +153,21 @@ export class Claimer {
     requests.forEach(({ lane }, index) => {
       if (lane.isLimited && taken[index]!.count > 0) this.holds.answered(lane, limits.get(index));
     });
-    return jobs;
+    return claimed.settings ? this.withSettings(jobs, requests, claimed.settings) : jobs;
+  }
+
+  /** Gives the jobs their stores' settings, and hands back those whose secrets this node cannot read. */
+  private withSettings(
+    jobs: HeldJob[],
+    requests: PlannedRequest[],
+    settings: NonNullable<Claimed['settings']>,
+  ) {
+    const byLane = new Map(requests.map(({ lane }, index) => [lane, settings[index]]));
+    return jobs.filter((job) => {
+      const own = byLane.get(job.lane);
+      if (own === 'unreadable') this.taker.handBack(job);
+      else job.settings = own;
+      return own !== 'unreadable';
+    });
   }
 }

@@ -5,6 +5,7 @@ import type { JobSurroundings } from '../execution/job-data.js';
 import { RELEASED } from '../execution/outcome.js';
 import type { LoadedType } from '../plugins/registry.js';
 import type { NewJobs } from '../queue/add-jobs.js';
+import type { KeyRing } from '../support/key-ring.js';
 import { endsWithin } from '../support/time.js';
 import { Backlog } from './backlog.js';
 import { Brakes } from './brakes.js';
@@ -17,6 +18,7 @@ import { OutcomeWriter } from './outcome-writer.js';
 import { Promoter } from './promoter.js';
 import type { ControlParts } from './queued-controls.js';
 import { Runner, type RunSettings } from './runner.js';
+import { StoreSettings } from './store-settings.js';
 import { isSuspect, Suspects } from './suspects.js';
 import { Sweeper } from './sweeper.js';
 
@@ -43,6 +45,7 @@ export interface ServerParts extends ControlParts {
   membership: Membership;
   types: readonly LoadedType[];
   surroundings: JobSurroundings;
+  keys: KeyRing;
 }
 
 /** Takes jobs from the queue and runs them: sweeper and hints → backlog → claimer → runner → outcome writer. */
@@ -53,6 +56,7 @@ export class JobServer {
   private readonly sweeper: Sweeper;
   private readonly promoter: Promoter;
   private readonly claimer: Claimer;
+  private readonly storeSettings: StoreSettings;
   private readonly runner: Runner;
   private readonly brakes: Brakes;
   private readonly suspects: Suspects;
@@ -63,7 +67,7 @@ export class JobServer {
   private isRunningSteps = false;
 
   constructor(
-    { engine, polls, database, makerFor, membership, types, surroundings }: ServerParts,
+    { engine, polls, database, makerFor, membership, types, surroundings, keys }: ServerParts,
     settings: ServerSettings,
   ) {
     const { logger } = settings;
@@ -81,7 +85,8 @@ export class JobServer {
       take: (jobs: HeldJob[]) => this.take(jobs),
       handBack: (job: HeldJob) => this.writer.add(job, RELEASED),
     };
-    this.claimer = new Claimer(engine, membership, this.backlog, taker, settings);
+    this.storeSettings = new StoreSettings(polls, membership, types, keys, logger);
+    this.claimer = new Claimer(engine, membership, this.backlog, taker, this.storeSettings, settings);
     this.runner = new Runner({ database, makerFor }, surroundings, settings, this.keptSlots, {
       ended: (job, outcome) => {
         this.isRunningSteps = job.stepRun !== undefined;
@@ -120,6 +125,7 @@ export class JobServer {
   }
 
   start(): void {
+    this.storeSettings.keyWatch.start();
     this.claimer.loop.start(Infinity);
     this.sweeper.loop.start();
     this.promoter.loop.start();
@@ -168,7 +174,7 @@ export class JobServer {
     this.stopping = true;
     this.suspects.stop();
     const loops = [this.claimer, this.sweeper, this.promoter].map(({ loop }) => loop.stop());
-    const quiet = Promise.all([...loops, this.runner.drain()]);
+    const quiet = Promise.all([...loops, this.storeSettings.keyWatch.stop(), this.runner.drain()]);
 
     await endsWithin(quiet, until(0.7));
     this.runner.abortAll(abortReasons.stopping());

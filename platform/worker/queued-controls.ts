@@ -5,7 +5,7 @@ import type { AtomicSession } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 import type { RunControls } from '../execution/job-data.js';
 import type { StepSettings } from '../execution/steps/step-host.js';
-import { checkpointJson, storableResult } from '../execution/storable.js';
+import { checkpointJson } from '../execution/storable.js';
 import type { JobMaker } from '../queue/job-maker.js';
 import { ALERT_MARK } from '../queue/job-meta.js';
 import { Batcher } from '../support/batcher.js';
@@ -65,7 +65,11 @@ export class QueuedControls implements RunControls<HeldJob> {
       save: async (value, options = {}) => {
         checkOptionNames(options, ['transaction']);
         const json = checkpointJson(value, this.settings.maxDataBytes);
-        await saveCheckpoint(sessionFor(this.database, options.transaction), job, json);
+        await saveCheckpoint(
+          sessionFor(this.database, options.transaction),
+          job,
+          job.settings?.maskJson(json) ?? json,
+        );
       },
     };
   }
@@ -109,7 +113,7 @@ export class QueuedControls implements RunControls<HeldJob> {
   private async completeIn(transaction: Knex.Transaction, job: HeldJob, result: unknown): Promise<void> {
     const session = new CallerTransaction(transaction, this.database);
     await job.notesWritten;
-    await completeJob(session, job, storableResult(result, this.settings.maxDataBytes));
+    await completeJob(session, job, job.storedResult(result, this.settings.maxDataBytes));
   }
 
   private async lendWhile<Result>(job: HeldJob, wait: () => Promise<Result>): Promise<Result> {

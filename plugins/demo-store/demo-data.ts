@@ -45,3 +45,10 @@ export const DEMO_STORES = [
     upload: ['SKU,Name,Price,Stock', 'TEA-4,Bamboo tray,¥128.00,25', 'TEA-5,Tasting cups,¥58.00,80'],
   },
 ];
+
+/** Where `webhook-receiver.ts` listens. It is the only local address to which the demo lets webhooks go. */
+export const RECEIVER = {
+  address: '127.0.0.1',
+  port: 4010,
+  secret: `whsec_${Buffer.from('only for the demo receiver').toString('base64')}`,
+};

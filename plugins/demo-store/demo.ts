@@ -1,6 +1,6 @@
 import { type HostServices, JobSchedule, type Platform, type PluginSource } from 'storejobs';
 import { Carrier } from './carrier.js';
-import { DEMO_STORES } from './demo-data.js';
+import { DEMO_STORES, RECEIVER } from './demo-data.js';
 import { LiveTrade, visit } from './live-trade.js';
 import { type DemoOptions, openDemoServices } from './open.js';
 import type { DemoServices } from './services.js';
@@ -47,6 +47,9 @@ export function createDemo(): Demo {
       const hasStores = (await platform.tenants.list({ limit: 1 })).length > 0;
       if (hasStores && !(await hasTables(platform.knex))) return;
       services.demo = await openDemoServices(platform.knex, options);
+      services.webhooks = {
+        allows: (address, port) => address === RECEIVER.address && port === RECEIVER.port,
+      };
       await addStores(platform, services.demo);
     },
   };

@@ -30,6 +30,7 @@ export async function drain(
     execute = (_jobData): unknown => undefined,
     job = {},
     others = [],
+    options = {},
     before = (_opened): unknown => undefined,
     fill = (opened): unknown => fillEvenly(opened),
     after = (opened): unknown => opened.recorded(),
@@ -42,7 +43,11 @@ export async function drain(
     tick();
   };
   const plugins = times(types, (n) => defineJob(n, run, job));
-  const opened = { ...(await openPlatform(url, [...plugins, ...others], stores)), types: plugins, count };
+  const opened = {
+    ...(await openPlatform(url, [...plugins, ...others], stores, options)),
+    types: plugins,
+    count,
+  };
   await before(opened);
   await fill(opened);
   await settleDatabase(url);

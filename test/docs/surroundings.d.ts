@@ -9,7 +9,7 @@ type JobClass<Data extends Record<string, string>, Result = unknown> = new () =>
 declare global {
   type IJob<Data extends Record<string, string> = api.Dictionary> = api.IJob<Data>;
   type IRecurringJobPlugin = api.IRecurringJobPlugin;
-  type JobData<Data = api.Dictionary> = api.JobData<Data>;
+  type JobData<Data = api.Dictionary, Settings = api.IntegrationSettings> = api.JobData<Data, Settings>;
   type Middleware = api.Middleware;
   const AsyncLocalStorage: typeof hooks.AsyncLocalStorage;
   const createPlatform: typeof api.createPlatform;

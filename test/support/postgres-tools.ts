@@ -4,10 +4,10 @@ import { promisify } from 'node:util';
 import pg from 'pg';
 import { findPrograms } from '../../platform/host/private-database/programs.js';
 
-/** Runs one of PostgreSQL's programs, from the installation that runs the test clusters. */
+/** Runs one of PostgreSQL's programs, from the installation that runs the test clusters, and gives its output. */
 export async function runTool(name, ...args) {
   const { postgres } = await findPrograms();
-  await promisify(execFile)(join(dirname(postgres), name), args);
+  return (await promisify(execFile)(join(dirname(postgres), name), args, { maxBuffer: Infinity })).stdout;
 }
 
 /** Runs a statement on a connection of its own, so that no earlier fault can get in its way. */

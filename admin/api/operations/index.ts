@@ -3,6 +3,7 @@ import type { ApiSettings } from '../options.js';
 import { decideApproval, listApprovals } from './approvals.js';
 import { cancelJob, retryJob, skipJob } from './change-job.js';
 import { getJob } from './get-job.js';
+import { integrationOperations } from './integrations.js';
 import { listJobTypes } from './job-types.js';
 import { listJobs } from './list-jobs.js';
 import { publishEvent } from './publish.js';
@@ -25,6 +26,7 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     decideApproval,
     publishEvent,
     ...scheduleOperations,
+    ...integrationOperations,
     getToken,
   ];
 }

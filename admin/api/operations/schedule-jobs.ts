@@ -45,6 +45,7 @@ const PROBLEMS = [
   'invalid_data',
   'invalid_option',
   'unknown_job_type',
+  'not_installed',
   'unknown_parent',
 ] as const;
 

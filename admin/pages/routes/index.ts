@@ -5,6 +5,7 @@ import { approvalRoutes } from './approvals.js';
 import { batchRoutes } from './batches.js';
 import { eventRoutes } from './events.js';
 import { failureRoutes } from './failures.js';
+import { integrationRoutes } from './integrations.js';
 import { jobActionRoutes } from './job-actions.js';
 import { jobListRoutes } from './job-list.js';
 import { jobRoutes } from './job.js';
@@ -39,6 +40,7 @@ export function routesFor(standalone: boolean): Route[] {
     ...eventRoutes,
     ...logRoutes,
     ...pluginRoutes,
+    ...integrationRoutes,
     ...storeSettingsRoutes,
     ...tokenRoutes,
     ...(standalone ? [...accountRoutes, ...userRoutes] : []),

@@ -7,16 +7,18 @@ const LONGEST_VALUE = 2000;
 const LARGEST_FORM = '64kb';
 /** Passwords and tokens, which no form is filled in with again. */
 const SECRET_FIELDS = ['csrf', 'once', 'password', 'current', 'repeated'];
+/** Starts the name of any other field that is kept from forms in that way. */
+export const SECRET_PREFIX = 'secret_';
 
 /** The fields of a form or a query string, as text, whatever shape their parser gave them. */
 export class Fields {
   constructor(private readonly values: unknown = {}) {}
 
   /** Every value of a field that repeats. Some parsers turn a long list into an object. */
-  list(name: string): string[] {
+  list(name: string, longest = LONGEST_VALUE): string[] {
     const value: unknown = (Object(this.values) as Record<string, unknown>)[name];
     const items: unknown[] = typeof value === 'object' && value !== null ? Object.values(value) : [value];
-    return items.filter((item) => typeof item === 'string').map((item) => storableText(item, LONGEST_VALUE));
+    return items.filter((item) => typeof item === 'string').map((item) => storableText(item, longest));
   }
 
   all(): Record<string, string[]> {
@@ -32,12 +34,21 @@ export class Fields {
 
   /** The fields that may be shown again. */
   typed(): Record<string, string[]> {
-    return Object.fromEntries(Object.entries(this.all()).filter(([name]) => !SECRET_FIELDS.includes(name)));
+    return Object.fromEntries(
+      Object.entries(this.all()).filter(
+        ([name]) => !SECRET_FIELDS.includes(name) && !name.startsWith(SECRET_PREFIX),
+      ),
+    );
   }
 
   /** Empty if it is missing. */
   text(name: string): string {
     return this.list(name)[0] ?? '';
+  }
+
+  /** Like `text`, for a value that must not be cut short, such as a key. */
+  whole(name: string): string {
+    return this.list(name, Infinity)[0] ?? '';
   }
 
   /** For fields that our own pages fill in: `undefined` if it is empty, and refused if `read` makes nothing of it. */

@@ -33,6 +33,7 @@ export function navigation(base: string, access: Access, storeId: string, standa
   ]);
   const setUp = inStore([
     'plugins',
+    !isPlatform && 'integrations',
     standalone && canChange && !isPlatform && 'users',
     canChange && !isPlatform && 'tokens',
     isOperator && !isPlatform && 'settings',

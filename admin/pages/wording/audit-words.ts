@@ -17,6 +17,8 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
     value.heldJobsKept && words.t('audit.heldJobsKept'),
     value.discarded && words.t('audit.discarded', { count: value.discarded }),
     schedules !== undefined && words.t('count.schedules', { count: schedules }),
+    value.settings && words.list([...value.settings]),
+    value.cancelled && words.t('audit.outcome.cancel', { count: value.cancelled }),
     role && words.t(`role.${role}`),
     value.reach === 'operator' && words.t('tokens.ofPlatform'),
     maxConcurrency === null && words.t('settings.noCap'),

@@ -56,6 +56,7 @@ export function callJobData(
   const [member = '', ...rest] = path;
   if (member === 'services') return callService(jobData, allowed, rest, args);
   if (member === 'getTenant') return jobData.getTenant();
+  if (member === 'renewSettings') return jobData.renewSettings(args[0] as () => never);
   const service: unknown = STORE_SERVICES.has(member) ? Reflect.get(jobData, member) : undefined;
   return callMethod(service, member, String(rest[0]), args);
 }

@@ -35,7 +35,7 @@ export interface LoadOrder {
 }
 
 /** One attempt at a job. A plain job has none of the optional members. */
-export interface RunOrder extends Partial<Pick<JobData, 'event' | 'parent' | 'context'>> {
+export interface RunOrder extends Partial<Pick<JobData, 'event' | 'parent' | 'context' | 'settings'>> {
   readonly jobTypeId: string;
   readonly data: Dictionary;
   readonly jobId: string;

@@ -33,8 +33,17 @@ export interface TaskPlace {
 
 function orderFor(type: GuestType, jobData: LazyJobData, fromVersion: number | undefined): RunOrder {
   const { data, jobId, tenantId, attempt } = jobData;
-  const { runAt, meta } = LazyJobData.runOf(jobData);
-  const order = { jobTypeId: type.id, data, jobId, tenantId, attempt, runAt, fromVersion };
+  const { runAt, meta, settings } = LazyJobData.runOf(jobData);
+  const order = {
+    jobTypeId: type.id,
+    data,
+    jobId,
+    tenantId,
+    attempt,
+    runAt,
+    fromVersion,
+    ...(settings && { settings: settings.values }),
+  };
   if (!meta) return order;
   const { event, parent, context, scheduledAt } = jobData;
   return { ...order, runAt: scheduledAt.getTime(), spent: meta.spent, event, parent, context };

@@ -6,6 +6,7 @@ import type { Secrets } from '../../support/secrets.js';
 import type { Outcome, OutcomeSettings } from '../outcome.js';
 import type { JudgedRun } from '../verdict.js';
 import type { StepAttempt, WorkEnding } from './step-attempt.js';
+import type { RunSettings } from '../run-settings.js';
 import type { StepStore } from './step-store.js';
 
 /** One call of `step`, until the job has been given its outcome. */
@@ -31,6 +32,7 @@ export interface SteppedJob extends JudgedRun {
   readonly meta: JobMeta | undefined;
   readonly served: { readonly loaded: LoadedType; readonly secretFields: readonly string[] };
   readonly secrets: Secrets;
+  readonly settings: RunSettings | undefined;
   readonly abortReason: StoreJobsError | undefined;
   readonly isOver: boolean;
   /** For a job whose code runs elsewhere: resolves when every call that the code can make so far has arrived. */

@@ -126,7 +126,7 @@ export class WorkStep {
     }
     if (problem === undefined) {
       this.run.resultLength += json.length;
-      return json;
+      return this.run.host.job.settings?.maskJson(json) ?? json;
     }
     this.hasLostResult = this.options.transaction === undefined;
     const message = `The step ${show(this.call.name)} did its work, but its result cannot be kept. ${problem}`;

@@ -13,11 +13,12 @@ import {
   visitAs,
   visitorOf,
 } from '../../support/admin.js';
-import { followedUp, usePlatforms } from '../../support/platform.js';
+import { defineJob, followedUp, usePlatforms } from '../../support/platform.js';
 
 const ACTIONS = ['retry', 'run', 'cancel', 'delete'];
 /** These are about the visitor's own login and forms, and have tests of their own. */
 const OWN_ACCOUNT = ['/logout', '/account', '/answers/:answer'];
+const LEDGER = defineJob(undefined, { name: 'Book order', integration: { id: 'ledger', name: 'Ledger' } });
 const VISIT_TABLES = ['user_sessions', 'login_attempts', 'sent_forms', 'counted_jobs'];
 
 describe('every route of the admin', function () {
@@ -27,7 +28,7 @@ describe('every route of the admin', function () {
   /** Two stores with something on every page, and no node running, so that only a request can change a row. */
   async function twoStores() {
     const shop = shopPlugins();
-    const running = await open({ plugins: shop.plugins, start: true });
+    const running = await open({ plugins: [...shop.plugins, LEDGER], start: true });
     const traded = {
       acme: await trade(running.acme, shop, 'ours'),
       globex: await trade(running.globex, shop, 'theirs'),
@@ -83,7 +84,7 @@ describe('every route of the admin', function () {
       Number(method === 'POST') + Number(/-jobs|purge/.test(path) && method === 'POST');
     for (const route of routes.toSorted((a, b) => undoesLast(a) - undoesLast(b))) {
       for (const action of route.path.includes(':action') ? ACTIONS : ['']) {
-        const values = { ...ids, store, action, type: shop.reminder.jobTypeId };
+        const values = { ...ids, store, action, integration: 'ledger', type: shop.reminder.jobTypeId };
         const path = route.path.replace(
           /:(\w+)/g,
           (_, name) => values[name] ?? assert.fail(`No id for ${route.path}`),

@@ -3,6 +3,7 @@ import { cli } from './cli.js';
 import { dataVersions } from './data-versions.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
+import { integration } from './integration.js';
 import { isolation } from './isolation.js';
 import { lookups } from './lookups.js';
 import { orders } from './orders.js';
@@ -20,6 +21,7 @@ export const groups = {
   orders,
   fairness,
   isolation,
+  integration,
   schedules,
   workflows,
   steps,

@@ -54,6 +54,7 @@ function withMethods<Service>(base: object, methodNamed: (name: string) => Metho
 export class GuestJobData implements JobData {
   readonly data: Dictionary;
   readonly #run: GuestRun;
+  #renewed: JobData['settings'] | undefined;
 
   constructor(run: GuestRun) {
     this.data = run.order.data;
@@ -143,6 +144,15 @@ export class GuestJobData implements JobData {
 
   get context() {
     return { ...this.#run.order.context };
+  }
+
+  get settings() {
+    return this.#renewed ?? this.#run.order.settings ?? {};
+  }
+
+  get renewSettings(): JobData['renewSettings'] {
+    return async (renew) =>
+      (this.#renewed = (await this.#run.call(['renewSettings'], [renew])) as JobData['settings']);
   }
 
   get progress(): JobData['progress'] {

@@ -1,0 +1,108 @@
+import type { ErrorObject, ValidateFunction } from 'ajv';
+import { StoreJobsError } from '../contract/errors.js';
+import type { IntegrationSettings } from '../contract/integration.js';
+import { compileSchema, describeSchemaError } from './data-schema.js';
+import type { StoredIntegration } from './integrations.js';
+import { isRecord } from './member-checks.js';
+
+/** A claim may carry the settings of many stores. */
+const MOST_BYTES = 32 * 1024;
+
+type Described = Pick<StoredIntegration, 'name' | 'settingsSchema'>;
+
+interface ObjectSchema {
+  properties?: Record<string, { default?: unknown }>;
+  additionalProperties?: unknown;
+  patternProperties?: unknown;
+}
+
+/** One thing that is wrong with settings. It never holds the value, which may be secret. */
+export interface SettingProblem {
+  /** Empty if it is about the settings as a whole. */
+  readonly field: string;
+  /** The JSON Schema keyword that is not met, with its parameters. */
+  readonly keyword: string;
+  readonly params: Readonly<Record<string, unknown>>;
+  readonly message: string;
+}
+
+/** The refusal of settings, with each problem by its field. */
+export class InvalidSettings extends StoreJobsError {
+  constructor(
+    name: string,
+    readonly problems: readonly SettingProblem[],
+  ) {
+    const all = [...new Set(problems.map(({ message }) => message))].join('; ');
+    super('invalid_settings', `The settings are not valid for "${name}": ${all}.`);
+  }
+}
+
+/** By the schema's text, since each reading from the database gives a new object. There are as many as integrations. */
+const validators = new Map<string, ValidateFunction>();
+
+function validatorFor(schema: object): ValidateFunction {
+  const text = JSON.stringify(schema);
+  if (!validators.has(text)) validators.set(text, compileSchema(schema, { allErrors: true }));
+  return validators.get(text)!;
+}
+
+function problemOf(error: ErrorObject): SettingProblem {
+  const { keyword, params, instancePath } = error;
+  const [, own = params['missingProperty'] ?? ''] = instancePath.split('/');
+  const field = String(own).replaceAll('~1', '/').replaceAll('~0', '~');
+  return { field, keyword, params, message: describeSchemaError(error) };
+}
+
+/** A misspelt secret would be stored in the clear, so a schema that lists its properties allows no others unless it says so. */
+function isKnown(schema: ObjectSchema | null, field: string): boolean {
+  if (schema === null) return false;
+  if (Object.hasOwn(schema.properties ?? {}, field) || schema.patternProperties) return true;
+  return Boolean(schema.additionalProperties ?? schema.properties === undefined);
+}
+
+/** The settings, with the schema's default for each that they lack. */
+export function withDefaults(
+  schema: ObjectSchema | null,
+  settings: IntegrationSettings,
+): IntegrationSettings {
+  const defaults = Object.entries(schema?.properties ?? {})
+    .filter(([, property]) => property.default !== undefined)
+    .map(([field, property]) => [field, structuredClone(property.default)]);
+  return { ...Object.fromEntries(defaults), ...settings };
+}
+
+/** What settings become by some changes, in which `null` removes one. Throws {@link InvalidSettings}. */
+export function changedSettings(
+  { name, settingsSchema: schema }: Described,
+  before: IntegrationSettings,
+  changes: unknown,
+): IntegrationSettings {
+  const refuse = (message: string) =>
+    new InvalidSettings(name, [{ field: '', keyword: '', params: {}, message }]);
+  if (!isRecord(changes)) throw refuse('they must be an object');
+  let given: IntegrationSettings;
+  try {
+    given = JSON.parse(JSON.stringify(changes)) as IntegrationSettings;
+  } catch {
+    throw refuse('they must be JSON values');
+  }
+  const kept = Object.entries({ ...before, ...given }).filter(
+    ([field, value]) => value !== null && isKnown(schema, field),
+  );
+  const settings = withDefaults(schema, Object.fromEntries(kept));
+  const json = JSON.stringify(settings);
+  if (Buffer.byteLength(json) > MOST_BYTES) throw refuse(`they may take at most ${MOST_BYTES} bytes as JSON`);
+
+  const problems: SettingProblem[] = Object.keys(given)
+    .filter((field) => given[field] !== null && !isKnown(schema, field))
+    .map((field) => ({
+      field,
+      keyword: 'additionalProperties',
+      params: {},
+      message: `${JSON.stringify(field)} is not one of its settings`,
+    }));
+  const validate = validatorFor(schema ?? {});
+  if (!validate(settings)) problems.push(...validate.errors!.map(problemOf));
+  if (problems.length > 0) throw new InvalidSettings(name, problems);
+  return settings;
+}

@@ -1,0 +1,58 @@
+-- The ids of a store's unfinished jobs of these types, but for those that are already being cancelled.
+CREATE FUNCTION unfinished_jobs_of(p_tenant_id text, p_types int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+BEGIN
+  RETURN to_json(ARRAY(
+    SELECT id FROM (
+      SELECT id, meta FROM awaiting WHERE tenant = v_tenant AND type = ANY (p_types)
+      UNION ALL
+      SELECT id, meta FROM scheduled WHERE tenant = v_tenant AND type = ANY (p_types)
+      UNION ALL
+      SELECT id, meta FROM ready WHERE tenant = v_tenant AND type = ANY (p_types)
+      UNION ALL
+      SELECT id, meta FROM running WHERE tenant = v_tenant AND type = ANY (p_types) AND NOT cancelling
+    ) job
+    WHERE meta -> 'undoing' IS NULL
+    ORDER BY id
+  ));
+END $$;
+
+-- Cancels these jobs, saying why. Those that are running or locked are cancelled once the transaction has committed.
+CREATE FUNCTION cancel_uninstalled(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  v_tenant int := tenant_no(p_tenant_id);
+  v_jobs job[];
+  v_rest bigint[];
+BEGIN
+  v_jobs := ARRAY(SELECT j FROM take_awaiting(v_tenant, p_ids) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_scheduled(v_tenant, p_ids) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_ready(v_tenant, p_ids) j);
+  v_rest := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT id FROM unnest(v_jobs));
+  v_rest := ARRAY(SELECT (job).id FROM live_jobs(v_tenant, v_rest));
+  RETURN json_build_object(
+    'cancelled', cardinality(v_jobs) + cardinality(v_rest),
+    'hints', end_cancelled(v_tenant, v_jobs, 'Its integration was uninstalled.')
+      || ask_follow_up(v_tenant, 'cancel', v_rest, NULL, 0)
+  );
+END $$;
+
+-- Deletes a store's settings for an integration, and its named schedules. The plugins' own schedules go back to their
+-- defaults. Returns the hints, or null if it was not installed.
+CREATE FUNCTION remove_installation(p_tenant_id text, p_integration int) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  v_tenant int;
+  v_types int[] := ARRAY(SELECT no FROM job_types WHERE integration = p_integration);
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
+  SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR NO KEY UPDATE;
+  DELETE FROM installations WHERE tenant = v_tenant AND integration = p_integration;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  DELETE FROM disabled_plugins WHERE tenant = v_tenant AND type = ANY (v_types);
+  DELETE FROM schedules WHERE tenant = v_tenant AND type + 0 = ANY (v_types) AND base IS NOT NULL;
+  UPDATE schedules SET override = NULL, paused_until = NULL, error = NULL, revision = revision + 1
+  WHERE tenant = v_tenant AND type + 0 = ANY (v_types);
+  RETURN replan_integration(v_tenant, p_integration) || coalesce(release_integration(v_tenant, p_integration), '[]');
+END $$;
