@@ -110,7 +110,8 @@ BEGIN
       )
     ])
   ) first_error
-  WHERE s.at > s.succeeded_at AND NOT EXISTS (SELECT FROM disabled_plugins WHERE tenant = p_tenant AND type = s.type);
+  WHERE s.at > s.succeeded_at AND NOT EXISTS (SELECT FROM disabled_plugins WHERE tenant = p_tenant AND type = s.type)
+    AND has_type(p_tenant, s.type);
 END $$;
 
 -- A store's schedules that cannot be read, that no job server has attended to, or whose in-process run has failed.

@@ -86,7 +86,7 @@ BEGIN
     v_tenant := tenant_no(p_tenant_id);
     UPDATE installations
     SET settings = p_settings::json, secrets = p_secrets, secret_fields = p_secret_fields,
-        key_id = split_part(p_secrets, '.', 1), version = DEFAULT, saved_at = DEFAULT, lacks_key = false
+        key_id = split_part(p_secrets, '.', 1), version = DEFAULT, saved_at = DEFAULT, lacks_key = lacks_key AND NOT p_release
     WHERE tenant = v_tenant AND integration = p_integration AND version = p_version
     RETURNING * INTO v_saved;
   END IF;

@@ -71,6 +71,38 @@ describe('integrations in the admin', () => {
     assert.deepEqual(logger.lines, []);
   });
 
+  it('take a long key, several choices and JSON on their page, and let an optional secret be removed', async () => {
+    const properties = {
+      pem: { type: 'string', contentMediaType: 'application/x-pem-file', writeOnly: true },
+      topics: { type: 'array', minItems: 1, items: { enum: ['paid', 'sent'] } },
+      mapping: { type: 'object' },
+    };
+    const job = erpJob(({ settings }) => settings.pem.length, {
+      integration: { ...ERP, settingsSchema: { properties } },
+    });
+    const { platform, integrations, jobs } = await open({
+      plugins: [job],
+      encryptionKeys: [KEY],
+      start: true,
+    });
+    const admin = visitAs(platform, ACME_ADMIN);
+    const typed = {
+      secret_pem: 'line\r\n'.repeat(1000),
+      field_topics: ['paid', 'sent'],
+      field_mapping: '{"a": 1}',
+    };
+    assert.match((await admin.post(PAGE, { field_mapping: '{a' })).says, /not the JSON that is needed/);
+    assert.match((await admin.post(PAGE, typed)).text, /value="sent" checked/);
+    assert.deepEqual((await integrations.list())[0].settings, {
+      topics: ['paid', 'sent'],
+      mapping: { a: 1 },
+    });
+    assert.equal(await jobs.request(job), 5000);
+    await admin.post(PAGE, { remove_pem: 'yes' });
+    const [{ settings, secrets }] = await integrations.list();
+    assert.deepEqual([settings, secrets], [{}, []]);
+  });
+
   it('are installed over HTTP by a token that is not kept to some work', async () => {
     const job = erpJob();
     const { platform } = await open({ plugins: [job], encryptionKeys: [KEY] });

@@ -77,6 +77,22 @@ describe('installing an integration', () => {
     ]);
   });
 
+  it('ends a job with steps to undo when it is uninstalled, and says that they were not undone', async () => {
+    let undone = 0;
+    const job = erpJob(async ({ step }) => {
+      await step.run('book', () => 1, { undo: () => void (undone += 1) });
+      await step.sleep('wait', 1e9);
+    });
+    const { integrations, jobs } = await open({ plugins: [job], encryptionKeys: [KEY], start: true });
+    await integrations.install(ERP, GIVEN);
+    const id = await jobs.schedule(job);
+    await until(async () => (await jobs.whyWaiting(id))?.reason === 'sleep');
+    await integrations.uninstall(ERP);
+    const [{ state, error }] = (await inState(jobs, id, 'cancelled')).steps;
+    assert.deepEqual([state, undone], ['undoFailed', 0]);
+    assert.match(error, /has not installed/);
+  });
+
   it('refuses a plugin whose integration could not work, or would leave a secret in the clear', () => {
     const problemOf = (more) => pluginProblems(erpJob(undefined, more)).join();
     const nested = { properties: { auth: { type: 'object', properties: { key: { writeOnly: true } } } } };

@@ -34,7 +34,11 @@ function textsOf({ kind }: SchemaField, value: unknown): string[] {
 function readField(form: Fields, field: SchemaField): unknown {
   const name = inputName(field);
   if (!field.isSecret && field.kind === 'flag') return form.text(name) !== '';
-  if (!field.isSecret && field.kind === 'choices') return form.list(name).map((text) => valueOf(field, text));
+  if (!field.isSecret && field.kind === 'choices') {
+    const chosen = form.list(name).map((text) => valueOf(field, text));
+    // Removing the setting would bring its default back.
+    return chosen.length === 0 && field.default === undefined ? null : chosen;
+  }
   const text = form.whole(name);
   if (text.trim() === '') return null;
   // Pasting often brings a space along.

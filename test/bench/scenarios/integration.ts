@@ -16,8 +16,7 @@ export const integration = [
     name: 'integration-drain',
     title: 'draining jobs that read a secret of their store, beside plain jobs',
     async run(url) {
-      const plain = await drain(url, {});
-      await queryOnce(url, 'DROP SCHEMA storejobs CASCADE');
+      // Whichever comes second has the warmer process.
       const own = await drain(url, {
         job: { integration: ERP },
         options: { encryptionKeys: [randomBytes(32).toString('base64')] },
@@ -28,6 +27,8 @@ export const integration = [
           }
         },
       });
+      await queryOnce(url, 'DROP SCHEMA storejobs CASCADE');
+      const plain = await drain(url, {});
       return {
         ...own,
         'plain jobs/s': plain['jobs/s'],

@@ -1,6 +1,4 @@
 import { ALERT_EXCHANGE } from '../../../platform/index.js';
-import { withInstalledNames } from '../../../platform/database/routines.js';
-import { CORE } from '../../../platform/host/platform.js';
 import { defineJob } from '../../support/platform.js';
 
 export const ERP = { id: 'erp', name: 'Acme ERP' };
@@ -35,16 +33,7 @@ export function alertListener(more = {}) {
 /** Saves the settings of these stores. */
 export async function install(platform, ids = ['acme', 'globex']) {
   for (const id of ids) {
-    const { rows } = await platform.knex.raw(
-      withInstalledNames(`
-        WITH saved AS (
-          INSERT INTO storejobs.installations (tenant, integration)
-          SELECT t.no, i.no FROM storejobs.tenants t, storejobs.integrations i WHERE t.id = ?
-          ON CONFLICT (tenant, integration) DO UPDATE SET saved_at = now() RETURNING *
-        )
-        SELECT storejobs.release_integration(tenant, integration) AS hints FROM saved`),
-      [id],
-    );
-    platform[CORE].hints.announce(rows[0].hints);
+    const { integrations } = platform.forTenant(id);
+    for (const integration of await integrations.list()) await integrations.install(integration.id);
   }
 }
