@@ -7,6 +7,7 @@ import { integration } from './integration.js';
 import { isolation } from './isolation.js';
 import { lookups } from './lookups.js';
 import { orders } from './orders.js';
+import { outage } from './outage.js';
 import { peers } from './peers.js';
 import { plugins } from './plugins.js';
 import { scale } from './scale.js';
@@ -26,6 +27,7 @@ export const groups = {
   workflows,
   steps,
   events,
+  outage,
   lookups,
   scale,
   api,

@@ -225,15 +225,16 @@ describe('holds on an integration', () => {
       );
     });
 
-    it('a job that keeps changing the settings and having them refused is held', async () => {
+    it('a job that keeps renewing a token and having it refused is held', async () => {
       let runs = 0;
-      const execute = async () => {
+      const execute = async ({ renewSettings }) => {
         runs += 1;
-        await sql('UPDATE storejobs.installations SET saved_at = now()');
+        await renewSettings(() => ({ token: `token-${runs}` }));
         throw new SettingsRejectedError();
       };
-      const job = defineJob(execute, { integration: ERP });
-      const { platform, jobs, sql } = await openNode({ plugins: [job], start: true });
+      const settingsSchema = { type: 'object', properties: { token: { type: 'string' } } };
+      const job = defineJob(execute, { integration: { ...ERP, settingsSchema } });
+      const { platform, jobs } = await openNode({ plugins: [job], start: true });
       await install(platform);
       const id = await jobs.schedule(job, {});
       await until(async () => (await jobs.whyWaiting(id))?.reason === 'settings');

@@ -30,10 +30,7 @@ export function alertListener(more = {}) {
   return { alerts, job };
 }
 
-/** Saves the settings of these stores. */
+/** Installs the integration in these stores, or saves its settings again. */
 export async function install(platform, ids = ['acme', 'globex']) {
-  for (const id of ids) {
-    const { integrations } = platform.forTenant(id);
-    for (const integration of await integrations.list()) await integrations.install(integration.id);
-  }
+  for (const id of ids) await platform.forTenant(id).integrations.install(ERP.id);
 }
