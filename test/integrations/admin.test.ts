@@ -128,6 +128,20 @@ describe('integrations in the admin', () => {
     });
   });
 
+  it('count and name only the job types that a merchant may see', async () => {
+    const [shown, hidden] = [erpJob(), erpJob(undefined, { name: 'Meter usage', merchantsMay: [] })];
+    const { platform, integrations, jobs } = await open({ plugins: [shown, hidden], encryptionKeys: [KEY] });
+    await integrations.install(ERP, GIVEN);
+    const [, hiddenId] = [await jobs.schedule(shown), await jobs.schedule(hidden)];
+    const admin = visitAs(platform, ACME_ADMIN);
+    assert.doesNotMatch((await admin.get(PAGE)).says, /Meter usage/);
+    const question = await admin.post(`${PAGE}/uninstall`);
+    assert.match(question.says, /Its 1 unfinished job /);
+    assert.match((await admin.post(`${PAGE}/uninstall`, formOn(question))).says, /1 job was cancelled/);
+    assert.match((await admin.get('/stores/acme/audit')).says, /1 job cancelled/);
+    assert.equal((await jobs.get(hiddenId)).state, 'cancelled');
+  });
+
   it('are installed on the command line, which reads secrets from standard input', async () => {
     const { database } = await open({ plugins: [erpJob()] });
     const project = newProject(database, {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Actions } from '../../admin/actions/index.js';
+import { SettingsRejectedError } from '../../platform/index.js';
 import { newEncryptionKey } from '../../platform/support/key-ring.js';
 import { runJob } from '../../platform/testing/index.js';
 import { typeId, useFolder } from '../execution/isolation/guest-project.js';
@@ -28,6 +29,7 @@ describe("an integration's secrets", () => {
     const child = defineJob();
     const job = erpJob(
       async (run) => {
+        if (run.data.refused) throw new SettingsRejectedError(`Bad key ${run.settings.apiKey}`);
         await run.renewSettings(() => ({ apiKey: RENEWED }));
         const text = `${SECRET} then ${run.settings.apiKey}`;
         if (run.attempt === 1) throw new Error(text, { cause: Buffer.from(RENEWED).toString('base64') });
@@ -56,6 +58,8 @@ describe("an integration's secrets", () => {
     });
     const done = await inState(jobs, await jobs.schedule(job), 'succeeded');
     assert.deepEqual(done.result, { said: 'Used ••••' });
+    const refused = await jobs.schedule(job, { refused: 'yes' });
+    await until(async () => (await jobs.whyWaiting(refused))?.reason === 'settings');
 
     const all = JSON.stringify([await runTool('pg_dump', database), logger.lines]);
     assert.match(all, /•••• then ••••/);
