@@ -13,7 +13,8 @@ let migrated: Promise<string> | undefined;
 
 /** The cluster that this run's tests share. */
 export function sharedCluster(): Promise<ThrowAwayCluster> {
-  return (shared ??= startThrowAwayCluster(QUICK_SETTINGS));
+  // Autovacuum would keep visiting the hundreds of databases that earlier tests have left.
+  return (shared ??= startThrowAwayCluster({ ...QUICK_SETTINGS, autovacuum: false }));
 }
 
 /** The url of a fresh, empty database on the shared cluster. */

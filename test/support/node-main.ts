@@ -3,7 +3,7 @@ import { Socket } from 'node:net';
 import knex from 'knex';
 import pg from 'pg';
 import { createPlatform } from '../../platform/index.js';
-import { DATABASE_WAS_DOWN } from './node-process.js';
+import { DATABASE_WAS_DOWN } from './exit-codes.js';
 
 const { plugins: module, params, start, reportsErrors, viaStream, options } = JSON.parse(process.argv[2]);
 const report = (event) => new Promise((resolve) => process.send({ ...event, at: Date.now() }, resolve));

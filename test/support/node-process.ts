@@ -1,9 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { compiled } from './compiled.js';
 import { until } from './until.js';
-
-/** The exit code of a process that could not start for that reason. */
-export const DATABASE_WAS_DOWN = 75;
 
 /**
  * Starts a platform in a real process. `plugins` is the URL of a module whose `plugins(report, params,
@@ -19,14 +17,14 @@ export function spawnNode({
   ...options
 }) {
   const config = JSON.stringify({
-    plugins: String(plugins),
+    plugins: String(compiled(plugins)),
     params,
     start,
     reportsErrors,
     viaStream,
     options,
   });
-  const child = fork(new URL('node-main.ts', import.meta.url), [config], { execArgv: ['--import=tsx'] });
+  const child = fork(compiled(new URL('node-main.ts', import.meta.url)), [config], { execArgv: [] });
   const exited = once(child, 'close');
   const events = [];
   let isUp = false;

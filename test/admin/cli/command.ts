@@ -2,14 +2,13 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { compiled } from '../../support/compiled.js';
 import { until } from '../../support/until.js';
 
-const BIN = fileURLToPath(new URL('../../../admin/cli/bin.ts', import.meta.url));
-const TSX = createRequire(import.meta.url).resolve('tsx');
+const BIN = fileURLToPath(compiled(new URL('../../../admin/cli/bin.ts', import.meta.url)));
 const CLEAN_ENV = { DATABASE_URL: '', PORT: '', HOST: '', METRICS_TOKEN: '' };
 
 /** Starts a program. `ended` gives its exit code and what it printed. */
@@ -60,7 +59,7 @@ export function useProjects() {
 
     /** `line` is split at its spaces. */
     function begin(line, options = {}) {
-      const command = [process.execPath, '--import', TSX, BIN, ...line.split(' ')];
+      const command = [process.execPath, BIN, ...line.split(' ')];
       running.push(launch(command, { cwd: folder, env: { DATABASE_URL: database }, ...options }));
       return running.at(-1);
     }

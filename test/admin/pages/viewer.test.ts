@@ -8,14 +8,15 @@ import { routesFor } from '../../../admin/pages/routes/index.js';
 import { CORE } from '../../../platform/host/platform.js';
 import { shopPlugins, trade } from '../../support/admin-shop.js';
 import { ACME_ADMIN, ACME_VIEWER, addUser, logIn, nextPage, visitAs } from '../../support/admin.js';
-import { times, usePlatforms } from '../../support/platform.js';
+import { defineJob, times, usePlatforms } from '../../support/platform.js';
 
 describe('a viewer', () => {
   const open = usePlatforms();
 
   it("finds no user's or token's name on any page, nor a read-only token in any answer", async () => {
     const shop = shopPlugins();
-    const { platform, acme } = await open({ plugins: shop.plugins, start: true });
+    const ledger = defineJob(undefined, { integration: { id: 'ledger', name: 'Ledger' } });
+    const { platform, acme } = await open({ plugins: [...shop.plugins, ledger], start: true });
     const ids = await trade(acme, shop, 'ours');
     const api = supertest(new Koa().use(createApi(platform)).callback());
     const tokens = new ApiTokens(platform[CORE].database);
@@ -41,7 +42,7 @@ describe('a viewer', () => {
 
     await addUser(platform, ACME_VIEWER);
     const viewer = await logIn(platform, ACME_VIEWER.name);
-    const values = { ...ids, store: 'acme', job: ids.later, action: 'cancel' };
+    const values = { ...ids, store: 'acme', job: ids.later, action: 'cancel', integration: 'ledger' };
     for (const { path } of routesFor(true).filter(({ method }) => method === 'GET')) {
       const page = await viewer.get(path.replace(/:(\w+)/g, (_, name) => values[name]));
       assert.doesNotMatch(page.text, /private-/, path);
@@ -51,7 +52,7 @@ describe('a viewer', () => {
     const reader = await bearer('reader', true);
     const { paths } = (await api.get('/api/v1/openapi.json').set(reader).expect(200)).body;
     for (const path of Object.keys(paths).filter((each) => paths[each].get)) {
-      const id = path.startsWith('/jobs') ? ids.later : ids.schedule;
+      const id = { jobs: ids.later, integrations: 'ledger' }[path.split('/')[1]] ?? ids.schedule;
       const answer = await api
         .get(`/api/v1${path.replace('{id}', id)}`)
         .set(reader)

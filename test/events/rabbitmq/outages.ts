@@ -135,8 +135,8 @@ export function describeOutages(broker) {
       const second = await startBridge();
       await stalledAt(6000);
       await broker.kill();
-      await stalls[1].commit();
       assert.ok((await stored()) < MESSAGES);
+      await stalls[1].commit();
       const [forward] = (await globex.events.publish('outage')).slice(-1);
       await inState(globex.jobs, forward, 'scheduled');
       await broker.start();

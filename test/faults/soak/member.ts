@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DATABASE_WAS_DOWN, spawnNode } from '../../support/node-process.js';
+import { DATABASE_WAS_DOWN } from '../../support/exit-codes.js';
+import { spawnNode } from '../../support/node-process.js';
 
 const JOBS = new URL('jobs.ts', import.meta.url);
 const START_TIMEOUT_MS = 120_000;
