@@ -43,7 +43,7 @@ export type {
   MatchPlace,
   SearchScope,
 } from './contract/job-list.js';
-export type { ScheduleZone, Weekday } from './contract/job-schedule.js';
+export type { NamedDayOfMonth, ScheduleZone, Weekday, WeeklyOptions } from './contract/job-schedule.js';
 export type * from './contract/job-options.js';
 export type { AnyJobRef, DataAndOptions, JobRef } from './contract/job-ref.js';
 export type { JobService } from './contract/job-service.js';

@@ -14,9 +14,23 @@ const UNITS = [
   { pattern: /^(d|days?)$/, ms: 86_400_000 },
 ];
 const DURATION_PART = /(\d+(?:\.\d+)?) ?([a-z]+) ?/g;
+const WEEKLY =
+  /^(weekly|every (\S+) weeks?|every other(?! day )) (?:on )?(\D+?) (?:at )?(\d.*|noon|midnight)$/i;
+const MONTHLY_BY_NAME =
+  /^monthly (?:on )?(?:the )?(?!on |the )(last|\w+[ -](?!at )[a-z]+) (?:at )?(\d.*|noon|midnight)$/i;
+const MONTHLY_BY_DATE = /^monthly (?:on )?(?:the )?(\d+)(?:st|nd|rd|th)? (?:at )?(.+)$/i;
 
 /** The ways to write a schedule. */
-export const SCHEDULE_FORMS = `every 5 minutes, daily 04:00, weekly mon,thu 09:30, monthly 1 06:00, cron '0 4 * * *'`;
+export const SCHEDULE_FORMS = [
+  'every 5 minutes',
+  'daily 04:00',
+  'weekly mon,thu 09:30',
+  'every 2 weeks fri 09:30 from 2031-01-31',
+  'monthly 1 06:00',
+  'monthly first mon 06:00',
+  'monthly last weekday 17:00',
+  "cron '0 4 * * *'",
+].join(', ');
 
 /** A parser of whole numbers within bounds, for commander. */
 export function integerFrom(min: number, max: number, subject = 'It'): (text: string) => number {
@@ -72,6 +86,15 @@ export function parsePairs(pairs: readonly string[]): Dictionary {
   return Object.fromEntries(fields);
 }
 
+/** Reads `weekly fri 09:30`, `every 2 weeks fri 09:30` or `every other fri 09:30`, each with any `from` after it. */
+function weeklyFields(text: string): object | undefined {
+  const [, start = text, from] = /^(.+?),? from (.+)$/i.exec(text) ?? [];
+  const [, repeat, count, days, time] = WEEKLY.exec(start) ?? [];
+  if (repeat === undefined || days === undefined) return undefined;
+  const everyWeeks = /other/i.test(repeat) ? 2 : count;
+  return { kind: 'weekly', days: days.split(/ and |[, ]+/i), time, everyWeeks, from };
+}
+
 function scheduleFields(text: string): object | undefined {
   const after = (pattern: RegExp) => pattern.exec(text)?.slice(1);
   const [time] = after(/^(?:daily|every day) (?:at )?(.+)$/i) ?? [];
@@ -81,10 +104,10 @@ function scheduleFields(text: string): object | undefined {
   const ms = millisecondsIn(/^\d/.test(span) ? span : `1 ${span}`);
   if (Number.isFinite(ms)) return { kind: 'interval', every: ms / 1000, unit: 'seconds' };
 
-  const weekly = after(/^weekly (?:on )?(\D+?) (?:at )?(\d.*)$/i);
-  if (weekly) return { kind: 'weekly', days: weekly[0]!.split(/ and |[, ]+/i), time: weekly[1] };
+  const weekly = weeklyFields(text);
+  if (weekly) return weekly;
 
-  const monthly = after(/^monthly (?:on )?(\d+)(?:st|nd|rd|th)? (?:at )?(.+)$/i);
+  const monthly = after(MONTHLY_BY_NAME) ?? after(MONTHLY_BY_DATE);
   if (monthly) return { kind: 'monthly', day: monthly[0], time: monthly[1] };
 
   const [expression] = after(/^cron (.+)$/i) ?? after(/^([\d*@].*)$/) ?? [];
@@ -105,8 +128,11 @@ export function scheduleText(schedule: JobSchedule): string {
       return `every ${schedule.every === 1 ? schedule.unit.slice(0, -1) : `${schedule.every} ${schedule.unit}`}`;
     case 'daily':
       return `daily ${schedule.time}`;
-    case 'weekly':
-      return `weekly ${schedule.days.join()} ${schedule.time}`;
+    case 'weekly': {
+      const { everyWeeks, days, time, from } = schedule;
+      const repeat = everyWeeks ? `every ${everyWeeks} weeks` : 'weekly';
+      return `${repeat} ${days.join()} ${time}${from ? ` from ${from}` : ''}`;
+    }
     case 'monthly':
       return `monthly ${schedule.day} ${schedule.time}`;
     case 'cron':

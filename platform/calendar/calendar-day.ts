@@ -3,6 +3,8 @@ export const DAY_MS = 86_400_000;
 
 /** What a schedule needs to know of a date. */
 export interface CalendarDay {
+  /** The days since 1 January 1970. */
+  readonly number: number;
   /** 1 to 12. */
   readonly month: number;
   /** 1 to 31. */
@@ -18,5 +20,11 @@ export function calendarDay(day: number): CalendarDay {
   const date = new Date(day * DAY_MS);
   const month = date.getUTCMonth() + 1;
   const lastDay = Date.UTC(date.getUTCFullYear(), month, 0) / DAY_MS;
-  return { month, dayOfMonth: date.getUTCDate(), weekday: date.getUTCDay(), daysLeft: lastDay - day };
+  return {
+    number: day,
+    month,
+    dayOfMonth: date.getUTCDate(),
+    weekday: date.getUTCDay(),
+    daysLeft: lastDay - day,
+  };
 }

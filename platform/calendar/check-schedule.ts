@@ -1,18 +1,20 @@
 import type { JobSchedule } from '../contract/job-schedule.js';
 import { ScheduleError } from '../contract/schedule-error.js';
 import { parseCron } from './cron-text.js';
+import { checkDayOfMonth } from './day-of-month.js';
 import { checkInterval } from './interval.js';
 import { checkTimeOfDay } from './time-of-day.js';
 import { checkTimeZone } from './time-zone.js';
-import { isBlank, show, wholeNumber } from './typed-text.js';
+import { isBlank, show } from './typed-text.js';
 import { checkWeekdays, WEEKDAYS } from './weekdays.js';
+import { checkWeeks } from './weeks.js';
 
 type Kind = JobSchedule['kind'];
 
 const FIELDS: Readonly<Record<Kind, readonly string[]>> = {
   interval: ['every', 'unit'],
   daily: ['time', 'timeZone'],
-  weekly: ['days', 'time', 'timeZone'],
+  weekly: ['days', 'time', 'everyWeeks', 'from', 'timeZone'],
   monthly: ['day', 'time', 'timeZone'],
   cron: ['expression', 'timeZone'],
 };
@@ -39,8 +41,9 @@ export function checkSchedule(input: unknown): JobSchedule {
   if (kind === 'monthly') return { kind, day: checkDayOfMonth(fields.day), time, ...zone };
 
   const days = kind === 'weekly' ? checkWeekdays(fields.days) : WEEKDAYS;
-  if (days.length < WEEKDAYS.length) return { kind: 'weekly', days, time, ...zone };
-  return { kind: 'daily', time, ...zone };
+  const weeks = checkWeeks(fields.everyWeeks, fields.from);
+  if (days.length === WEEKDAYS.length && weeks.from === undefined) return { kind: 'daily', time, ...zone };
+  return { kind: 'weekly', days, time, ...weeks, ...zone };
 }
 
 function checkKind(input: unknown): Kind {
@@ -57,12 +60,4 @@ function checkFieldNames(kind: Kind, fields: Record<string, unknown>): void {
     const message = `A schedule of kind "${kind}" has no field "${value}". Its fields are ${FIELDS[kind].join(', ')}.`;
     throw new ScheduleError('unknown_field', { value, kind }, message);
   }
-}
-
-function checkDayOfMonth(input: unknown): number {
-  const day = wholeNumber(input);
-  if (day !== undefined && day >= 1 && day <= 31) return day;
-  const value = show(input);
-  const message = `"${value}" is not a day of the month. Use 1 to 31; a month that is too short runs on its last day.`;
-  throw new ScheduleError('day_of_month_invalid', { value }, message);
 }

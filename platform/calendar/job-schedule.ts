@@ -1,5 +1,5 @@
 import type * as contract from '../contract/job-schedule.js';
-import type { ScheduleZone, Weekday } from '../contract/job-schedule.js';
+import type { NamedDayOfMonth, ScheduleZone, Weekday, WeeklyOptions } from '../contract/job-schedule.js';
 import { checkSchedule } from './check-schedule.js';
 
 /** When a recurring job runs, as plain data. Without a `timeZone`, the store's zone applies. */
@@ -22,13 +22,16 @@ export const JobSchedule = Object.freeze({
   /** Once a day, at a time such as `04:00` or `9:30 pm`. */
   daily: (time: string, options?: ScheduleZone): JobSchedule => byTheClock({ kind: 'daily', time }, options),
 
-  /** On the given days of the week (`mon`, `Thursday`), at one time. */
-  weekly: (days: readonly (Weekday | (string & {}))[], time: string, options?: ScheduleZone): JobSchedule =>
+  /** On the given days of the week (`mon`, `Thursday`), at one time. With `everyWeeks`, only in some weeks. */
+  weekly: (days: readonly (Weekday | (string & {}))[], time: string, options?: WeeklyOptions): JobSchedule =>
     byTheClock({ kind: 'weekly', days, time }, options),
 
-  /** Once a month. A month without that day runs on its last day. */
-  monthly: (day: number, time: string, options?: ScheduleZone): JobSchedule =>
-    byTheClock({ kind: 'monthly', day, time }, options),
+  /** Once a month: on a date, or a day such as `first monday` or `last weekday`. A short month runs on its last day. */
+  monthly: (
+    day: number | NamedDayOfMonth | (string & {}),
+    time: string,
+    options?: ScheduleZone,
+  ): JobSchedule => byTheClock({ kind: 'monthly', day, time }, options),
 
   /** By a cron expression of five fields, or six with seconds first. */
   cron: (expression: string, options?: ScheduleZone): JobSchedule =>

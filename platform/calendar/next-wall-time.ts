@@ -13,9 +13,9 @@ export function nextWallTime(pattern: WallPattern, after: number): number {
   return firstRunDay(pattern, today + 1) * DAY_MS + nextTimeOfDay(pattern, -1)!;
 }
 
-/** The first day, from `from` on, on which the pattern runs. A checked schedule has one within 40 years. */
+/** The first day, from `from` on, on which the pattern runs. A checked schedule has one within 40 years of its start. */
 export function firstRunDay(pattern: WallPattern, from: number): number {
-  let day = from;
+  let day = Math.max(from, pattern.firstDay ?? from);
   for (;;) {
     const date = calendarDay(day);
     if (!pattern.months.includes(date.month)) day += date.daysLeft + 1;

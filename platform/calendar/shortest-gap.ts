@@ -37,7 +37,8 @@ function smallestStep(values: readonly number[]): number {
 function fewestDaysApart(pattern: WallPattern): number {
   let fewest = Infinity;
   let day = firstRunDay(pattern, CYCLE_START);
-  while (fewest > 1 && day < CYCLE_START + CYCLE_DAYS) {
+  const end = day + CYCLE_DAYS;
+  while (fewest > 1 && day < end) {
     const next = firstRunDay(pattern, day + 1);
     fewest = Math.min(fewest, next - day);
     day = next;

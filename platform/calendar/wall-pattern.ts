@@ -2,8 +2,10 @@ import type { JobSchedule } from '../contract/job-schedule.js';
 import type { CalendarDay } from './calendar-day.js';
 import type { CronValue } from './cron-field.js';
 import { parseCron } from './cron-text.js';
+import { isDayOfMonth } from './day-of-month.js';
 import type { Interval } from './interval.js';
-import { WEEKDAYS } from './weekdays.js';
+import { weekdayOf } from './weekdays.js';
+import { mondayOf } from './weeks.js';
 
 /** The dates and times at which a schedule runs, as a wall clock shows them. Lists ascend and are never empty. */
 export interface WallPattern {
@@ -11,6 +13,8 @@ export interface WallPattern {
   readonly minutes: readonly number[];
   readonly seconds: readonly number[];
   readonly months: readonly number[];
+  /** It runs on no day before this one, in days since 1 January 1970. */
+  readonly firstDay?: number;
   /** Whether it runs on a day of one of its months. */
   readonly runsOn: (day: CalendarDay) => boolean;
   /** Whether a time that the clock shows twice runs both times. */
@@ -18,6 +22,7 @@ export interface WallPattern {
 }
 
 const EVERY_MONTH = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12];
+const isLastWeekday = isDayOfMonth('last weekday');
 
 /** The pattern of a checked schedule. */
 export function wallPattern(schedule: Exclude<JobSchedule, Interval>): WallPattern {
@@ -25,12 +30,9 @@ export function wallPattern(schedule: Exclude<JobSchedule, Interval>): WallPatte
     case 'daily':
       return fixedTime(schedule.time, () => true);
     case 'weekly':
-      return fixedTime(schedule.time, ({ weekday }) => schedule.days.includes(WEEKDAYS[(weekday + 6) % 7]!));
+      return weeklyPattern(schedule);
     case 'monthly':
-      return fixedTime(
-        schedule.time,
-        ({ dayOfMonth, daysLeft }) => dayOfMonth === Math.min(schedule.day, dayOfMonth + daysLeft),
-      );
+      return fixedTime(schedule.time, isDayOfMonth(schedule.day));
     case 'cron':
       return cronPattern(schedule.expression);
   }
@@ -40,6 +42,17 @@ function fixedTime(time: string, runsOn: WallPattern['runsOn']): WallPattern {
   const hours = [Number(time.slice(0, 2))];
   const minutes = [Number(time.slice(3))];
   return { hours, minutes, seconds: [0], months: EVERY_MONTH, runsOn, runsInRepeats: false };
+}
+
+function weeklyPattern(schedule: Extract<JobSchedule, { kind: 'weekly' }>): WallPattern {
+  const { days, time, everyWeeks = 1, from } = schedule;
+  const onWeekday = (day: CalendarDay) => days.includes(weekdayOf(day.weekday));
+  if (from === undefined) return fixedTime(time, onWeekday);
+
+  // Weeks are counted in days, not by their number in the year, so a year of 53 weeks keeps the rhythm.
+  const firstDay = mondayOf(from);
+  const inWeek = (day: CalendarDay) => Math.floor((day.number - firstDay) / 7) % everyWeeks === 0;
+  return { ...fixedTime(time, (day) => onWeekday(day) && inWeek(day)), firstDay };
 }
 
 function cronPattern(expression: string): WallPattern {
@@ -61,11 +74,9 @@ function cronPattern(expression: string): WallPattern {
   };
 }
 
-function isDate({ value }: CronValue, { dayOfMonth, weekday, daysLeft }: CalendarDay): boolean {
-  if (value === 'L') return daysLeft === 0;
-  if (value !== 'LW') return value === dayOfMonth;
-  const isFriday = weekday === 5;
-  return isFriday ? daysLeft <= 2 : daysLeft === 0 && weekday >= 1 && weekday <= 4;
+function isDate({ value }: CronValue, day: CalendarDay): boolean {
+  if (value === 'L') return day.daysLeft === 0;
+  return value === 'LW' ? isLastWeekday(day) : value === day.dayOfMonth;
 }
 
 function isWeekday({ value, nth }: CronValue, { dayOfMonth, weekday, daysLeft }: CalendarDay): boolean {

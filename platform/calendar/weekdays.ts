@@ -19,8 +19,18 @@ export function checkWeekdays(input: unknown): Weekday[] {
   return WEEKDAYS.filter((day) => chosen.has(day));
 }
 
+/** The weekday with a number, where 0 is Sunday. Numbers outside 0 to 6 go round. */
+export function weekdayOf(number: number): Weekday {
+  return WEEKDAYS.at((number - 1) % 7)!;
+}
+
+/** The weekday that a name stands for, if any. */
+export function readWeekday(input: unknown): Weekday | undefined {
+  return WEEKDAYS[positionOf(tidyWord(input))];
+}
+
 function checkWeekday(input: unknown): Weekday {
-  const day = WEEKDAYS[positionOf(tidyWord(input))];
+  const day = readWeekday(input);
   if (day) return day;
   const value = show(input);
   const message = `"${value}" is not a day of the week. Use ${WEEKDAYS.join(', ')} or the full names.`;

@@ -26,6 +26,9 @@ export interface ScheduleProblemDetails {
   time_has_seconds: Shown;
   weekdays_missing: NoDetails;
   weekday_unknown: Shown;
+  weeks_invalid: Shown & { max: number };
+  from_missing: { everyWeeks: number };
+  from_unreadable: Shown;
   day_of_month_invalid: Shown;
   cron_missing: NoDetails;
   cron_too_long: { max: number };

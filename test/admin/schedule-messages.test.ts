@@ -126,6 +126,24 @@ describe('a schedule in words', () => {
   const inWords = (expression, language = 'en') =>
     scheduleInWords(new Words(catalogues, language, 'UTC'), JobSchedule.cron(expression));
 
+  it('says which weeks, and which day of the month', () => {
+    const inBoth = (schedule) =>
+      ['en', 'zh-CN'].map((language) =>
+        scheduleInWords(new Words(catalogues, language, 'America/Adak'), schedule),
+      );
+    assert.deepEqual(
+      inBoth(JobSchedule.weekly(['mon', 'fri'], '09:00', { everyWeeks: 3, from: '2031-01-01' })),
+      [
+        'Every 3 weeks on Monday and Friday at 09:00, from the week of 1 Jan 2031',
+        '每 3 周的周一和周五 09:00，从 2031年1月1日所在的一周开始',
+      ],
+    );
+    assert.deepEqual(inBoth(JobSchedule.monthly('first mon', '09:00')), [
+      'On the first Monday of each month at 09:00',
+      '每月第一个周一 09:00',
+    ]);
+  });
+
   it('lists the times of a step that does not come round evenly', () => {
     const sentences = {
       '*/15 * * * *': 'Every 15 minutes',

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { ORDINALS } from '../../platform/calendar/day-of-month.js';
 import { JobSchedule } from '../../platform/calendar/job-schedule.js';
 import { WEEKDAYS } from '../../platform/calendar/weekdays.js';
 
@@ -29,11 +30,28 @@ export const cronExpressions = fc
 
 const times = fc.nat(24 * 60 - 1).map((minute) => new Date(minute * 60_000).toISOString().slice(11, 16));
 
+const someDays = fc.subarray([...WEEKDAYS], { minLength: 1 });
+const dates = fc
+  .integer({ min: 0, max: 30_000 })
+  .map((day) => new Date(Date.UTC(1990, 0, day)).toISOString().slice(0, 10));
+const everyWeeks = fc.oneof(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 52 }));
+
+/** Weekly schedules that have a first week. */
+export const everyFewWeeks = fc
+  .tuple(someDays, times, fc.record({ everyWeeks, from: dates }))
+  .map((args) => JobSchedule.weekly(...args));
+
+/** Monthly schedules on a day such as the first Monday. */
+export const onNamedDays = fc
+  .tuple(fc.constantFrom(...ORDINALS), fc.constantFrom(...WEEKDAYS, 'weekday', 'weekday'), times)
+  .map(([ordinal, weekday, time]) => JobSchedule.monthly(`${ordinal} ${weekday}`, time));
+
 /** Clean schedules of every kind. */
 export const schedules = fc.oneof(
   fc.integer({ min: 1, max: 200_000 }).map((count) => JobSchedule.everySeconds(count)),
   times.map((time) => JobSchedule.daily(time)),
-  fc.tuple(fc.subarray([...WEEKDAYS], { minLength: 1 }), times).map((args) => JobSchedule.weekly(...args)),
+  fc.tuple(someDays, times).map((args) => JobSchedule.weekly(...args)),
+  fc.oneof(everyFewWeeks, onNamedDays),
   fc.tuple(fc.integer({ min: 1, max: 31 }), times).map((args) => JobSchedule.monthly(...args)),
   { weight: 4, arbitrary: cronExpressions.map((expression) => JobSchedule.cron(expression)) },
 );

@@ -19,7 +19,20 @@ export const JOB_SCHEDULE = input(
       maxItems: 100,
       examples: [['mon', 'thu']],
     }),
-    day: Type.Integer({ description: 'For `monthly`. A month without that day runs on its last day.' }),
+    everyWeeks: Type.Integer({
+      description: 'For `weekly`: 2 for every other week, up to 52. It needs `from`.',
+    }),
+    from: Type.String({
+      description: 'For `weekly`: a date in the first week. Weeks go from Monday to Sunday.',
+      examples: ['2031-01-31'],
+    }),
+    day: Type.Unsafe<number | string>({
+      type: ['integer', 'string'],
+      description:
+        'For `monthly`: 1 to 31, where a month without that day runs on its last day. Or `first` to `fourth`, or ' +
+        '`last`, and then a day of the week, or `weekday` for any of Monday to Friday.',
+      examples: [15, 'first mon', 'last weekday'],
+    }),
     expression: Type.String({ description: 'For `cron`: five fields, or six with seconds first.' }),
     timeZone: Type.String({ description: "An IANA zone to use instead of the store's. Not for `interval`." }),
   },

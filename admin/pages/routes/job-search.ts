@@ -1,11 +1,11 @@
 import { DAY_MS } from '../../../platform/calendar/calendar-day.js';
+import { readDay } from '../../../platform/calendar/typed-date.js';
 import { JOB_STATES } from '../../../platform/contract/job.js';
 import { SEARCH_SCOPES } from '../../../platform/contract/job-list.js';
 import type { JobFilter } from '../../../platform/queue/job-finder.js';
 import { isJobCursor } from '../../../platform/queue/job-position.js';
 import { isUuid } from '../../../platform/support/text.js';
 import type { Fields } from '../web/fields.js';
-import { readDay } from '../wording/typed-date.js';
 import type { Words } from '../wording/words.js';
 
 const PERIOD_MS = { hour: 3_600_000, day: 24 * 3_600_000, week: 7 * 24 * 3_600_000 };

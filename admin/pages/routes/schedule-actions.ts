@@ -1,4 +1,5 @@
 import { checkTimeOfDay } from '../../../platform/calendar/time-of-day.js';
+import { readDay } from '../../../platform/calendar/typed-date.js';
 import { isScheduleError } from '../../../platform/contract/schedule-error.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
 import { type EditDetails, type ScheduleEdit, ScheduleStopped } from '../../actions/schedules.js';
@@ -6,7 +7,6 @@ import type { Notice, Page } from '../web/page.js';
 import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { problemInWords } from '../wording/schedule-words.js';
-import { readDay } from '../wording/typed-date.js';
 import type { Words } from '../wording/words.js';
 import { isEdited } from './schedule-form.js';
 import { saveSchedule, scheduleOf, tryEdit } from './schedules.js';

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { checkSchedule } from '../../../platform/calendar/check-schedule.js';
+import { ORDINALS, partsOf } from '../../../platform/calendar/day-of-month.js';
 import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
 import { isScheduleError, type ScheduleProblem } from '../../../platform/contract/schedule-error.js';
@@ -10,7 +11,7 @@ import { problemInWords } from '../wording/schedule-words.js';
 import type { Words } from '../wording/words.js';
 
 /** The editor's choices, in the order offered. "Every day" is `weekly` with every day ticked. */
-export const KINDS = ['interval', 'weekly', 'monthly', 'cron'] as const;
+export const KINDS = ['interval', 'weekly', 'monthly', 'namedDay', 'cron'] as const;
 
 /** The editor's fields, as typed. Each kind has its own, so that none is lost by trying another. */
 export interface ScheduleForm {
@@ -19,8 +20,13 @@ export interface ScheduleForm {
   unit: string;
   days: readonly string[];
   weeklyTime: string;
+  everyWeeks: string;
+  from: string;
   day: string;
   monthlyTime: string;
+  ordinal: string;
+  weekday: string;
+  namedDayTime: string;
   expression: string;
   timeZone: string;
 }
@@ -36,8 +42,13 @@ const BLANK: ScheduleForm = {
   unit: 'minutes',
   days: WEEKDAYS,
   weeklyTime: '09:00',
+  everyWeeks: '1',
+  from: '',
   day: '1',
   monthlyTime: '09:00',
+  ordinal: 'first',
+  weekday: 'mon',
+  namedDayTime: '09:00',
   expression: '',
   timeZone: '',
 };
@@ -47,9 +58,30 @@ export function formOf(schedule: JobSchedule): ScheduleForm {
   if (schedule.kind === 'interval') return { ...BLANK, every: String(schedule.every), unit: schedule.unit };
   const zoned = { ...BLANK, timeZone: schedule.timeZone ?? '' };
   if (schedule.kind === 'cron') return { ...zoned, kind: 'cron', expression: schedule.expression };
-  const timed = { ...zoned, weeklyTime: schedule.time, monthlyTime: schedule.time };
-  if (schedule.kind === 'monthly') return { ...timed, kind: 'monthly', day: String(schedule.day) };
-  return { ...timed, kind: 'weekly', days: schedule.kind === 'weekly' ? schedule.days : WEEKDAYS };
+  const { time } = schedule;
+  const timed = { ...zoned, weeklyTime: time, monthlyTime: time, namedDayTime: time };
+  if (schedule.kind === 'monthly') {
+    const { day } = schedule;
+    if (typeof day === 'string') return { ...timed, kind: 'namedDay', ...partsOf(day) };
+    return { ...timed, kind: 'monthly', day: String(day) };
+  }
+  if (schedule.kind !== 'weekly') return { ...timed, kind: 'weekly' };
+  const { days, everyWeeks = 1, from = '' } = schedule;
+  return { ...timed, kind: 'weekly', days, everyWeeks: String(everyWeeks), from };
+}
+
+/** What the editor's view needs to draw a form: its text, and its choices. */
+export function viewOf(form: ScheduleForm) {
+  const choices = (names: readonly string[], chosen: readonly string[]) =>
+    names.map((name) => ({ name, chosen: chosen.includes(name) }));
+  return {
+    form,
+    kinds: KINDS,
+    units: choices(['seconds', 'minutes', 'hours'], [form.unit]),
+    weekdays: choices(WEEKDAYS, form.days),
+    ordinals: choices(ORDINALS, [form.ordinal]),
+    namedDays: choices([...WEEKDAYS, 'weekday'], [form.weekday]),
+  };
 }
 
 /** The form as it was sent. */
@@ -60,8 +92,13 @@ export function postedForm(fields: Fields): ScheduleForm {
     unit: fields.text('unit'),
     days: fields.list('days'),
     weeklyTime: fields.text('weeklyTime'),
+    everyWeeks: fields.text('everyWeeks'),
+    from: fields.text('from'),
     day: fields.text('day'),
     monthlyTime: fields.text('monthlyTime'),
+    ordinal: fields.text('ordinal'),
+    weekday: fields.text('weekday'),
+    namedDayTime: fields.text('namedDayTime'),
     expression: fields.text('expression'),
     timeZone: fields.text('timeZone'),
   };
@@ -78,15 +115,21 @@ export function isEdited(fields: Fields): boolean {
 }
 
 function fieldsOf(form: ScheduleForm): object {
-  const { kind, timeZone } = form;
+  const { kind, everyWeeks, from, timeZone } = form;
   if (kind === 'interval') return { kind, every: form.every, unit: form.unit };
-  if (kind === 'weekly') return { kind, days: form.days, time: form.weeklyTime, timeZone };
+  if (kind === 'weekly') return { kind, days: form.days, time: form.weeklyTime, everyWeeks, from, timeZone };
   if (kind === 'monthly') return { kind, day: form.day, time: form.monthlyTime, timeZone };
+  if (kind === 'namedDay') {
+    return { kind: 'monthly', day: `${form.ordinal} ${form.weekday}`, time: form.namedDayTime, timeZone };
+  }
   return { kind, expression: form.expression, timeZone };
 }
 
 function fieldAtFault({ kind }: ScheduleForm, problem?: ScheduleProblem): keyof ScheduleForm {
   if (problem?.startsWith('zone_')) return 'timeZone';
+  if (problem?.startsWith('from_')) return 'from';
+  if (problem === 'weeks_invalid') return 'everyWeeks';
+  if (kind === 'namedDay') return 'namedDayTime';
   if (problem?.startsWith('time_')) return kind === 'weekly' ? 'weeklyTime' : 'monthlyTime';
   return ({ interval: 'every', weekly: 'days', monthly: 'day', cron: 'expression' } as const)[kind];
 }

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { nextRuns } from '../../../platform/calendar/next-runs.js';
-import { WEEKDAYS } from '../../../platform/calendar/weekdays.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
 import type { EditDetails, ScheduleEdit, ShownSchedule } from '../../actions/schedules.js';
@@ -9,7 +8,15 @@ import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { scheduleInWords } from '../wording/schedule-words.js';
 import type { Words } from '../wording/words.js';
-import { basisOf, formOf, isEdited, KINDS, postedForm, type Reading, readSchedule } from './schedule-form.js';
+import {
+  basisOf,
+  formOf,
+  isEdited,
+  postedForm,
+  type Reading,
+  readSchedule,
+  viewOf,
+} from './schedule-form.js';
 
 const PREVIEWED_RUNS = 5;
 
@@ -109,10 +116,7 @@ async function showSchedule(page: Page, scope: Scope): Promise<void> {
     url: page.storeUrl(['schedules', info.id]),
     canEdit: info.editable && info.may.edit,
     canPause: info.editable && info.may.pause,
-    form,
-    kinds: KINDS,
-    units: ['seconds', 'minutes', 'hours'].map((name) => ({ name, chosen: name === form.unit })),
-    weekdays: WEEKDAYS.map((name) => ({ name, chosen: form.days.includes(name) })),
+    ...viewOf(form),
     basis,
     isRefused: reading.field !== undefined && reading.field in errors,
     preview: preview(words, reading, info),

@@ -1,9 +1,9 @@
 // The form that makes a token: what was typed into it, and the token that it asks for.
 import { DAY_MS } from '../../../platform/calendar/calendar-day.js';
+import { readDay } from '../../../platform/calendar/typed-date.js';
 import { tidy } from '../../../platform/calendar/typed-text.js';
 import { type NewToken, REACHES, type TokenError } from '../../actions/tokens.js';
 import type { Fields } from '../web/fields.js';
-import { readDay } from '../wording/typed-date.js';
 import type { Words } from '../wording/words.js';
 
 const EXTENTS = ['all', 'only'] as const;

@@ -1,3 +1,4 @@
+import { partsOf } from '../../../platform/calendar/day-of-month.js';
 import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
 import type { ScheduleError } from '../../../platform/contract/schedule-error.js';
 import { cronInWords } from './cron-words.js';
@@ -7,6 +8,16 @@ const WORKING_DAYS = 'mon,tue,wed,thu,fri';
 /** From this day on, some months are too short. */
 const FIRST_UNCERTAIN_DAY = 29;
 
+function weeklyInWords(words: Words, schedule: Extract<JobSchedule, { kind: 'weekly' }>): string {
+  const { days, time, everyWeeks = 1 } = schedule;
+  const names = words.list(days.map((day) => words.t(`weekday.${day}`)));
+  if (everyWeeks === 2 && days.length === 1) return words.t('every.otherWeek', { days: names, time });
+  if (everyWeeks > 1) return words.t('every.fewWeeks', { weeks: everyWeeks, days: names, time });
+  if (days.length === 7) return words.t('every.day', { time });
+  if (days.join() === WORKING_DAYS) return words.t('every.workingDay', { time });
+  return words.t('every.week', { days: names, time });
+}
+
 function withoutZone(words: Words, schedule: JobSchedule): string {
   switch (schedule.kind) {
     case 'interval':
@@ -14,12 +25,16 @@ function withoutZone(words: Words, schedule: JobSchedule): string {
     case 'daily':
       return words.t('every.day', { time: schedule.time });
     case 'weekly': {
-      const { days, time } = schedule;
-      if (days.join() === WORKING_DAYS) return words.t('every.workingDay', { time });
-      return words.t('every.week', { days: words.list(days.map((day) => words.t(`weekday.${day}`))), time });
+      const text = weeklyInWords(words, schedule);
+      return schedule.from ? words.t('every.fromWeek', { text, date: words.wallDate(schedule.from) }) : text;
     }
     case 'monthly': {
       const { day, time } = schedule;
+      if (typeof day === 'string') {
+        const { ordinal, weekday } = partsOf(day);
+        const names = { ordinal: words.t(`ordinal.${ordinal}`), weekday: words.t(`weekday.${weekday}`) };
+        return words.t('every.namedDay', { ...names, time });
+      }
       if (day === 31) return words.t('every.monthEnd', { time });
       return words.t(day >= FIRST_UNCERTAIN_DAY ? 'every.monthOrEnd' : 'every.month', { day, time });
     }

@@ -74,6 +74,12 @@ export class Words {
     return this.local(at).toFormat(this.t(`format.${pattern}`));
   }
 
+  /** A date such as `2031-01-31`, which is the same in every zone, with its year. */
+  wallDate(date: string): string {
+    const day = DateTime.fromISO(date, { zone: 'utc', locale: this.language });
+    return day.toFormat(this.t('format.dateWithYear'));
+  }
+
   /** How far the clock is from UTC at an instant: "UTC+2" or "UTC+5:30". */
   offset(at: Date): string {
     const minutes = Math.round(this.clock.offsetAt(at.getTime()) / 60_000);

@@ -21,6 +21,17 @@ describe('the HTTP API, for schedules,', () => {
     await refuses(404, 'unknown_schedule', store.post(`/schedules/${platformWide.jobTypeId}/trigger`));
   });
 
+  it('takes and gives schedules for every few weeks, and for a named day of the month', async () => {
+    const { store } = await serve();
+    const set = (schedule) => store.put(SWEEP, { schedule });
+    const schedule = { kind: 'weekly', days: ['fri'], time: '09:00', everyWeeks: 2, from: '2090-01-04' };
+    const saved = await answers(200, set(schedule));
+    assert.deepEqual([saved.schedule, saved.nextRunAt], [schedule, '2090-01-06T06:00:00.000Z']);
+    const monthly = await answers(200, set({ kind: 'monthly', day: 'First Monday', time: '09:00' }));
+    assert.equal(monthly.schedule.day, 'first mon');
+    await refuses(422, 'invalid_schedule', set({ ...schedule, from: null }));
+  });
+
   it('sets, pauses, resumes and resets for one store, and records what changed', async () => {
     const { store, other } = await serve();
     const typed = { kind: 'weekly', days: ['Thursday', 'mon'], time: '9:30 pm', timeZone: null };

@@ -57,18 +57,30 @@ describe("the command line's input", () => {
   });
 
   it('reads schedules as people write them, and as it prints them', () => {
+    const fortnightly = { everyWeeks: 2, from: '2031-01-03' };
     const forms = {
       'every 5 min': JobSchedule.everyMinutes(5),
       'Every hour': JobSchedule.everyHours(1),
       'every day at 4 pm': JobSchedule.daily('16:00'),
       'weekly on Monday and thu at 9:30': JobSchedule.weekly(['mon', 'thu'], '09:30'),
       'monthly 1st 06:00': JobSchedule.monthly(1, '06:00'),
+      'monthly on the 2nd at noon': JobSchedule.monthly(2, '12:00'),
+      'monthly 3 6 pm': JobSchedule.monthly(3, '18:00'),
+      'monthly last 06:00': JobSchedule.monthly(31, '06:00'),
+      'monthly on the 2nd Tuesday at 6 pm': JobSchedule.monthly('second tue', '18:00'),
+      'monthly last weekday 17:00': JobSchedule.monthly('last weekday', '17:00'),
+      'every other Friday at midnight from 2031-1-3': JobSchedule.weekly(['fri'], '00:00', fortnightly),
+      'every other week on fri 9:30 from 2031-01-03': JobSchedule.weekly(['fri'], '09:30', fortnightly),
+      'every 2 weeks mon,fri 9:30, from 2031-01-03': JobSchedule.weekly(['mon', 'fri'], '09:30', fortnightly),
+      'weekly fri 9:30 from 2031-01-03': JobSchedule.weekly(['fri'], '09:30', { from: '2031-01-03' }),
       '*/7 4 * * *': JobSchedule.cron('*/7 4 * * *'),
     };
     for (const [text, schedule] of Object.entries(forms)) {
       assert.deepEqual(parseSchedule(text), schedule);
       assert.deepEqual(parseSchedule(scheduleText(schedule)), schedule);
     }
+    assert.throws(() => parseSchedule('every 2 weeks fri 09:30'), { problem: 'from_missing' });
+    assert.throws(() => parseSchedule('monthly fifth mon 09:30'), { problem: 'day_of_month_invalid' });
     assert.throws(() => parseSchedule('often'), /Write it as one of: every 5 minutes/);
   });
 

@@ -41,6 +41,16 @@ describe('the Schedule tab', () => {
         'On the last day of each month at 06:00 (Asia/Tokyo)',
       ],
       [
+        { kind: 'weekly', days: 'fri', weeklyTime: '9:30', everyWeeks: '2', from: '2031-01-03' },
+        JobSchedule.weekly(['fri'], '09:30', { everyWeeks: 2, from: '2031-01-03' }),
+        'Every other Friday at 09:30, from the week of 3 Jan 2031',
+      ],
+      [
+        { kind: 'namedDay', ordinal: 'last', weekday: 'weekday', namedDayTime: '5 pm' },
+        JobSchedule.monthly('last weekday', '17:00'),
+        'On the last weekday of each month at 17:00',
+      ],
+      [
         { kind: 'cron', expression: ' 0  9 * * mon-fri' },
         JobSchedule.cron('0 9 * * MON-FRI'),
         'At 09:00, Monday through Friday',
@@ -64,6 +74,7 @@ describe('the Schedule tab', () => {
     const cases = [
       [{ kind: 'interval', every: '1.5', unit: 'hours' }, 'every', /use 90 minutes/],
       [{ kind: 'weekly', days: 'mon', weeklyTime: '9' }, 'weeklyTime', /more than one way/],
+      [{ kind: 'weekly', days: 'mon', weeklyTime: '9:00', everyWeeks: '0' }, 'everyWeeks', /from 1 to 52/],
       [{ kind: 'monthly', day: '32', monthlyTime: '06:00' }, 'day', /from 1 to 31/],
       [
         { kind: 'cron', expression: '0 25 * * *' },

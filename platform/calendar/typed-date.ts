@@ -1,5 +1,4 @@
-import { DateTime } from 'luxon';
-import { tidy } from '../../../platform/calendar/typed-text.js';
+import { tidy } from './typed-text.js';
 
 const YEAR_FIRST = /^([1-9]\d{3}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2}) ?[日号]?$/;
 
@@ -8,8 +7,9 @@ const YEAR_FIRST = /^([1-9]\d{3}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2}) ?[�
  * either.
  */
 export function readDay(typed: string): number | undefined {
-  const [, year, month, day] = YEAR_FIRST.exec(tidy(typed))?.map(Number) ?? [];
+  const [, year, month = 0, day] = YEAR_FIRST.exec(tidy(typed))?.map(Number) ?? [];
   if (year === undefined || year > 9000) return undefined;
-  const start = DateTime.fromObject({ year, month, day }, { zone: 'utc' });
-  return start.isValid ? start.toMillis() : undefined;
+  const start = new Date(Date.UTC(year, month - 1, day));
+  // Date.UTC takes 30 February for a day in March.
+  return start.getUTCMonth() === month - 1 ? start.getTime() : undefined;
 }
