@@ -14,7 +14,7 @@ import { dependantsOf } from '../../platform/workflows/dependants.js';
 import { dependsOnType } from '../access/rights.js';
 import type { ActionContext } from './context.js';
 import { onlyVisible, visibilityOf } from './hidden-jobs.js';
-import { changedJobs } from './job-changes.js';
+import { addChanged, changedJobs } from './job-changes.js';
 import { noteCancelled } from './job-rights.js';
 import { emptyTally, labelOf } from './jobs.js';
 
@@ -103,16 +103,8 @@ export function batchActions(context: ActionContext) {
         if (!isMarked) return undefined;
       }
       for await (const ids of membersOf(database, tenantId, id, action === 'cancel' ? 'all' : 'failed')) {
-        const { changed, stopping, undoing, refused } = await changeJobs(
-          database,
-          tenantId,
-          action,
-          ids,
-          recordMore,
-        );
-        tally.changed += changed.length;
-        tally.stopping += stopping.length;
-        tally.undoing += undoing.length;
+        const { refused, ...changes } = await changeJobs(database, tenantId, action, ids, recordMore);
+        addChanged(tally, changes);
         for (const { reason } of refused) tally[reason] += 1;
       }
       return tally;

@@ -37,6 +37,16 @@ export function emptyTally(): Tally {
   };
 }
 
+/** Adds the jobs that one call has changed. */
+export function addChanged(
+  tally: Tally,
+  jobs: Record<'changed' | 'stopping' | 'undoing', readonly unknown[]>,
+) {
+  tally.changed += jobs.changed.length;
+  tally.stopping += jobs.stopping.length;
+  tally.undoing += jobs.undoing.length;
+}
+
 /** What an audit entry says has become of some jobs. */
 export const changedJobs = (jobs: number, undoing: number) => ({ jobs, ...(undoing > 0 && { undoing }) });
 
@@ -70,16 +80,8 @@ export async function changeInto<Each extends JobStanding>(
     await record(transaction, changed, undoing);
   }
   const { database, tenantId } = context;
-  const { changed, stopping, undoing, refused } = await changeJobs(
-    database,
-    tenantId,
-    action,
-    others,
-    beforeCommit,
-  );
-  tally.changed += changed.length;
-  tally.stopping += stopping.length;
-  tally.undoing += undoing.length;
+  const { refused, ...changes } = await changeJobs(database, tenantId, action, others, beforeCommit);
+  addChanged(tally, changes);
   tally.workDone += done.size;
   tally.forbidden += jobs.filter(appliesTo(action)).length - ids.length;
   return refused;

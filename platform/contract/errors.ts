@@ -82,6 +82,11 @@ export function isStoreJobsError(error: unknown, code?: ErrorCode): error is Sto
   return candidate?.name === 'StoreJobsError' && (code === undefined || candidate.code === code);
 }
 
+/** An error that fails a job at once, since no later attempt would mend it. */
+export function finalError(code: ErrorCode, message: string): StoreJobsError {
+  return Object.assign(new StoreJobsError(code, message), { retryable: false });
+}
+
 /** Throw this from a job to fail it at once. Any error with `retryable: false` has the same effect. */
 export class NonRetryableError extends Error {
   static {

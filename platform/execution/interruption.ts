@@ -1,4 +1,4 @@
-import { StoreJobsError } from '../contract/errors.js';
+import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
 import type { IJob } from '../contract/plugin.js';
 import { show } from '../support/text.js';
 import { startTimer } from '../support/time.js';
@@ -24,6 +24,14 @@ export const abortReasons = {
   presumedDead: () =>
     new StoreJobsError('job_interrupted', 'The process was presumed dead, and another has taken the job.'),
 };
+
+/** The error of a run that went on long after its signal had aborted. A retry could overlap it, so there is none. */
+export function abandonedError({ code, message }: StoreJobsError, graceMs: number): Error {
+  const error = new NonRetryableError(
+    `${message} It ignored its signal for ${graceMs} ms, and was abandoned.`,
+  );
+  return Object.assign(error, { code });
+}
 
 /** How long a run may take, and how long it may then ignore its signal. */
 export interface Limits {

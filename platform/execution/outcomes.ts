@@ -1,7 +1,8 @@
-import { NonRetryableError, StoreJobsError } from '../contract/errors.js';
+import { StoreJobsError } from '../contract/errors.js';
 import type { WorkDone } from '../contract/job.js';
 import { isOutage } from '../database/database-errors.js';
 import { afterOutageMs, clampDelay, nextDelayMs, wishesOf } from './backoff.js';
+import { abandonedError } from './interruption.js';
 import { CANCELLED, type Outcome, type OutcomeSettings, RELEASED, SUCCEEDED } from './outcome.js';
 import type { QueuedRun } from './queued-run.js';
 import { storableError } from './storable.js';
@@ -43,12 +44,9 @@ export class Outcomes {
 
   /** For a job that is still running long after its signal aborted. A retry could overlap it, so there is none. */
   abandoned(job: QueuedRun, graceMs: number): Outcome {
-    const { code, message } = job.abortReason!;
-    if (code !== 'job_timed_out') return this.aborted(job, 'unknown');
-    const error = new NonRetryableError(
-      `${message} It ignored its signal for ${graceMs} ms, and was abandoned.`,
-    );
-    return { ...this.failure(job, Object.assign(error, { code })), workDone: 'unknown' };
+    const reason = job.abortReason!;
+    if (reason.code !== 'job_timed_out') return this.aborted(job, 'unknown');
+    return { ...this.failure(job, abandonedError(reason, graceMs)), workDone: 'unknown' };
   }
 
   /** The job failed only because a call to the platform found the database away, so it uses no attempt. */

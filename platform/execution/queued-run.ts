@@ -1,5 +1,5 @@
 import type { Dictionary } from '../contract/dictionary.js';
-import { StoreJobsError } from '../contract/errors.js';
+import { finalError, StoreJobsError } from '../contract/errors.js';
 import type { IntegrationSettings } from '../contract/integration.js';
 import type { Steps } from '../contract/steps.js';
 import { notInstalled } from '../plugins/installations.js';
@@ -262,6 +262,6 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
     const message = isEvent
       ? `The event's data is not valid for "${name}": ${problem}.`
       : `The job was stored under another dataSchema, and its data is not valid for this version of "${name}": ${problem}.`;
-    throw Object.assign(new StoreJobsError('invalid_data', message), { retryable: false });
+    throw finalError('invalid_data', message);
   }
 }

@@ -1,5 +1,5 @@
 import type { Dictionary } from '../contract/dictionary.js';
-import { StoreJobsError } from '../contract/errors.js';
+import { finalError } from '../contract/errors.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { shapeProblem } from '../queue/data-checker.js';
 import type { JobMeta } from '../queue/job-meta.js';
@@ -36,5 +36,5 @@ export async function upgradeData<Job extends Run>(
     ? 'What upgradeData made of it'
     : 'The plugin has no upgradeData, and the data';
   const message = `The job's data is of version ${fromVersion}. ${how} is not valid for version ${dataVersion} of "${name}": ${problem}.`;
-  throw Object.assign(new StoreJobsError('invalid_data', message), { retryable: false });
+  throw finalError('invalid_data', message);
 }

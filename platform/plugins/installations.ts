@@ -1,4 +1,4 @@
-import { StoreJobsError } from '../contract/errors.js';
+import { finalError, StoreJobsError } from '../contract/errors.js';
 import type { IntegrationSettings } from '../contract/integration.js';
 import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
 import { defineRoutine } from '../database/define-routine.js';
@@ -51,7 +51,7 @@ const save = defineRoutine('save_installation', {
 /** The refusal of work in a store that lacks the job type's integration. */
 export function notInstalled(tenantId: string, { name }: Pick<StoredIntegration, 'name'>): StoreJobsError {
   const message = `The store ${show(tenantId)} has not installed "${name}", which this job needs. Install it first.`;
-  return Object.assign(new StoreJobsError('not_installed', message), { retryable: false });
+  return finalError('not_installed', message);
 }
 
 /** The answer for an integration that does not exist, or that someone may not see. */

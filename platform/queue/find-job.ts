@@ -2,6 +2,7 @@ import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.j
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import type { JobMeta } from './job-meta.js';
+import { optionalDate } from '../support/time.js';
 import { secretFieldsOf, stepFrom, type StepRow } from './job-steps.js';
 import { decodeData } from './large-data.js';
 import { shownOrderKey } from './order-keys.js';
@@ -28,11 +29,6 @@ export interface JobRow {
   progress: JobProgress | null;
   childIds: string[];
   steps: StepRow[] | null;
-}
-
-/** A time from a routine, which gives milliseconds since the epoch. */
-export function optionalDate(epochMs: number | null): Date | undefined {
-  return epochMs === null ? undefined : new Date(epochMs);
 }
 
 /** The parent of a job or batch, as callers see it. */

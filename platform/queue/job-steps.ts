@@ -1,6 +1,7 @@
 import type { AwaitedEvent, JobStep, StepKind, StepState, WantedEvent } from '../contract/steps.js';
 import { badOption } from '../support/checks.js';
 import { isLabel } from '../support/text.js';
+import { optionalDate } from '../support/time.js';
 import { envelopeOf, type JobMeta } from './job-meta.js';
 import { decodeData } from './large-data.js';
 
@@ -69,8 +70,6 @@ function stateOf({ state, undo, error }: StepRow, isRunning: boolean): StepState
   return state === 'running' && !isRunning ? 'cancelled' : state;
 }
 
-const dateOf = (epochMs: number | null) => (epochMs === null ? undefined : new Date(epochMs));
-
 /** A stored step as callers see it. `isRunning` is whether its job is. */
 export function stepFrom(row: StepRow, isRunning: boolean): JobStep {
   const state = stateOf(row, isRunning);
@@ -84,9 +83,9 @@ export function stepFrom(row: StepRow, isRunning: boolean): JobStep {
     result: resultOf(row),
     error: row.error ?? undefined,
     startedAt: new Date(row.startedAt),
-    endedAt: dateOf(row.endedAt),
-    until: isOpen ? dateOf(row.wakeAt) : undefined,
-    undoEndedAt: dateOf(row.undoEndedAt),
+    endedAt: optionalDate(row.endedAt),
+    until: isOpen ? optionalDate(row.wakeAt) : undefined,
+    undoEndedAt: optionalDate(row.undoEndedAt),
     question: row.asked?.question,
     wanted: row.asked?.wanted,
     jobId: row.child ?? undefined,

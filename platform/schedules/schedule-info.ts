@@ -5,7 +5,7 @@ import { JobContext } from '../contract/job-context.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { ScheduleInfo } from '../contract/schedule-service.js';
 import { runsInProcess } from '../plugins/registry.js';
-import { optionalDate } from '../queue/find-job.js';
+import { optionalDate } from '../support/time.js';
 import { boundsOf, effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
 import type { ListedSchedule, ScheduleRow } from './schedules.js';
 

@@ -20,3 +20,8 @@ export function endsWithin(work: Promise<unknown>, timeoutMs: number): Promise<b
     work.then(ended, ended);
   });
 }
+
+/** A time from a routine, which gives milliseconds since the epoch. */
+export function optionalDate(epochMs: number | null): Date | undefined {
+  return epochMs === null ? undefined : new Date(epochMs);
+}

@@ -1,7 +1,8 @@
 import type { Batch } from '../contract/batch.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
-import { optionalDate, parentIds } from '../queue/find-job.js';
+import { parentIds } from '../queue/find-job.js';
+import { optionalDate } from '../support/time.js';
 import type { JobMeta } from '../queue/job-meta.js';
 
 const MEMBERS_PER_PAGE = 5000;

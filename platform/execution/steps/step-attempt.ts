@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { hash } from 'node:crypto';
 import type { Knex } from 'knex';
-import { NonRetryableError, StoreJobsError } from '../../contract/errors.js';
+import { finalError, type StoreJobsError } from '../../contract/errors.js';
 import type { StepContext } from '../../contract/steps.js';
 import { show } from '../../support/text.js';
-import { abortReasons, Interruption, type Limits } from '../interruption.js';
+import { abandonedError, abortReasons, Interruption, type Limits } from '../interruption.js';
 
 /** An AsyncLocalStorage slows every promise in the process a little, so it is turned off this long after its last use. */
 const IDLE_MS = 1000;
@@ -65,7 +65,7 @@ class LazyContext implements StepContext {
   get transaction() {
     if (this.#of.transaction) return this.#of.transaction;
     const message = `The step ${show(this.#of.id.name)} has no transaction here. Only the work of a step with the option "transaction" has one.`;
-    throw Object.assign(new StoreJobsError('invalid_step', message), { retryable: false });
+    throw finalError('invalid_step', message);
   }
 }
 
@@ -122,10 +122,6 @@ export class StepAttempt extends Interruption {
     let running!: Promise<unknown>;
     const hasEnded = await this.supervise(() => (running = start()), limits, { keepsProcessAlive: true });
     if (hasEnded) return this.timeout ? Promise.reject(this.timeout) : running;
-    const { code, message } = this.abortReason!;
-    const error = new NonRetryableError(
-      `${message} It ignored its signal for ${limits.abortGraceMs} ms, and was abandoned.`,
-    );
-    throw Object.assign(error, { code });
+    throw abandonedError(this.abortReason!, limits.abortGraceMs);
   }
 }

@@ -4,6 +4,7 @@ import { StoreJobsError } from '../../contract/errors.js';
 import type { InvokeOptions, StepOptions, Steps, WaitOptions, WantedEvent } from '../../contract/steps.js';
 import { retryProblem } from '../../plugins/check-plugin.js';
 import { filterProblem } from '../../plugins/check-subscriptions.js';
+import { jobTypeIdOf } from '../../plugins/find-plugins.js';
 import { isRecord } from '../../plugins/member-checks.js';
 import { checkStepName } from '../../queue/job-steps.js';
 import { badOption, checkDuration, checkInstant, checkOptionNames } from '../../support/checks.js';
@@ -159,6 +160,6 @@ export function stepCalls(run: StepRun): Steps {
   };
 }
 
-function isOwnType(ref: unknown, { id, name, plugin }: StepRun['host']['job']['served']['loaded']): boolean {
-  return [id, name, plugin, plugin.constructor].includes(ref as string);
+function isOwnType(ref: unknown, { id, name }: StepRun['host']['job']['served']['loaded']): boolean {
+  return ref === name || jobTypeIdOf(ref) === id;
 }

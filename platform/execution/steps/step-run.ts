@@ -1,4 +1,4 @@
-import { StepError, StoreJobsError } from '../../contract/errors.js';
+import { finalError, StepError, StoreJobsError } from '../../contract/errors.js';
 import type { StepKind, StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
@@ -21,7 +21,7 @@ export type Begin = (call: StepCall, no: number, stored: StoredStep | undefined)
 
 /** The error for a misuse of steps, which no later attempt would mend. */
 export function invalidStep(message: string): StoreJobsError {
-  return Object.assign(new StoreJobsError('invalid_step', message), { retryable: false });
+  return finalError('invalid_step', message);
 }
 
 /** The steps of one run of a job: answers finished ones from storage, starts the others, and parks the job when all wait. */

@@ -1,8 +1,9 @@
-import { NonRetryableError, StoreJobsError } from '../../contract/errors.js';
+import { StoreJobsError } from '../../contract/errors.js';
 import type { StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
 import { startTimer } from '../../support/time.js';
+import { abandonedError } from '../interruption.js';
 import { type Outcome, RELEASED } from '../outcome.js';
 import { judgeStepSuccess } from '../verdict.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
@@ -139,10 +140,12 @@ export class UndoRun extends StepRun {
     if (this.host.job.catchUp) return work;
     let timer: NodeJS.Timeout | undefined;
     const hung = new Promise<{ error: unknown; isHung: true }>((resolve) => {
-      this.onTimeout = ({ code, message }) => {
-        const error = new NonRetryableError(`${message} The undo ignored its signal, and was abandoned.`);
-        const giveUp = () => resolve({ error: Object.assign(error, { code }), isHung: true });
-        timer ??= startTimer(giveUp, this.host.settings.abortGraceMs / 2);
+      this.onTimeout = (reason) => {
+        const graceMs = this.host.settings.abortGraceMs / 2;
+        timer ??= startTimer(
+          () => resolve({ error: abandonedError(reason, graceMs), isHung: true }),
+          graceMs,
+        );
       };
     });
     try {

@@ -1,5 +1,5 @@
 import type { Knex } from 'knex';
-import { isStoreJobsError, StoreJobsError } from '../../contract/errors.js';
+import { finalError, isStoreJobsError } from '../../contract/errors.js';
 import type { StepContext, StepOptions } from '../../contract/steps.js';
 import type { StoredError } from '../../queue/stored-error.js';
 import { show } from '../../support/text.js';
@@ -130,7 +130,7 @@ export class WorkStep {
     }
     this.hasLostResult = this.options.transaction === undefined;
     const message = `The step ${show(this.call.name)} did its work, but its result cannot be kept. ${problem}`;
-    throw Object.assign(new StoreJobsError('data_too_large', message), { retryable: false });
+    throw finalError('data_too_large', message);
   }
 
   /** A step that has ended takes the next turn. */

@@ -1,4 +1,4 @@
-import { StoreJobsError } from '../../contract/errors.js';
+import { finalError } from '../../contract/errors.js';
 import { defineRoutine } from '../../database/define-routine.js';
 import type { Session } from '../../database/session.js';
 import { show } from '../../support/text.js';
@@ -25,10 +25,6 @@ const markEarlierEvents = defineRoutine('mark_earlier_events', {
   tenant: 'int',
   digest: 'text',
 }).returning<number>();
-
-function refusal(code: 'exchange_conflict' | 'invalid_step', message: string) {
-  return Object.assign(new StoreJobsError(code, message), { retryable: false });
-}
 
 /** Makes sure that a store's events are marked for the shapes that its jobs wait in. */
 export class StoreShapes {
@@ -67,12 +63,12 @@ export class StoreShapes {
     if ('coversJob' in answer) return answer.coversJob;
     if ('clash' in answer) {
       const { name, kind } = answer.clash;
-      throw refusal(
+      throw finalError(
         'exchange_conflict',
         `${show(name)} is a ${kind} exchange, but a step waits on it as a ${shape.kind} exchange.`,
       );
     }
-    throw refusal(
+    throw finalError(
       'invalid_step',
       `This store's jobs already wait for events in ${MOST_SHAPES} different forms. What varies from job to job must ` +
         'not be the name of a field or a header, nor a word between two "#".',

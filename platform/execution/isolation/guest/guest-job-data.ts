@@ -1,5 +1,5 @@
 import type { Dictionary } from '../../../contract/dictionary.js';
-import { StoreJobsError } from '../../../contract/errors.js';
+import { finalError } from '../../../contract/errors.js';
 import type { HostServices, JobData } from '../../../contract/plugin.js';
 import { jobTypeIdOf } from '../../../plugins/find-plugins.js';
 import { isPlainObject, mapArguments } from '../link.js';
@@ -13,7 +13,7 @@ const NO_METHODS = new Set(['then', 'toJSON']);
 
 function needsTransaction(what: string, wayOut: string): Promise<never> {
   const message = `An isolated plugin has no connection to the host's database, so it cannot use ${what}. ${wayOut}`;
-  return Promise.reject(Object.assign(new StoreJobsError('needs_host', message), { retryable: false }));
+  return Promise.reject(finalError('needs_host', message));
 }
 
 function handled(call: Promise<unknown>): Promise<unknown> {

@@ -1,4 +1,4 @@
-import { StoreJobsError } from '../../../contract/errors.js';
+import { finalError } from '../../../contract/errors.js';
 import type { RetryPolicy } from '../../../contract/retry-policy.js';
 import type { StepContext, StepOptions } from '../../../contract/steps.js';
 import { isRecord } from '../../../plugins/member-checks.js';
@@ -28,7 +28,7 @@ function contextFor(run: GuestRun, { idempotencyKey, attempt, takeSignals }: Wor
     get transaction(): never {
       const message =
         "An isolated plugin has no connection to the host's database, so its steps have no transaction.";
-      throw Object.assign(new StoreJobsError('needs_host', message), { retryable: false });
+      throw finalError('needs_host', message);
     },
   };
 }
