@@ -55,6 +55,12 @@ const inBatch = async ({ jobs, type }) => {
   return { batch, id };
 };
 
+const isInstalled = async ({ integrations }, id) =>
+  (await integrations.list()).find((each) => each.id === id).installed;
+/** Each set of rights has a second job type, which is the only one of its integration. */
+const integrationOf = (type) => ({ id: `for-${type.jobTypeId}`, name: type.name });
+const onIntegration = { needs: ['see'], needsChangingRole: true, needsWholeStore: true };
+
 /** Gives a job a first step, as a job server would have stored it. */
 async function withStep({ sql }, id, table, { kind, state, undo = null }) {
   await sql(
@@ -274,13 +280,29 @@ const ACTIONS = {
     },
     isDone: isIn('cancelled'),
   },
+  'install an integration': {
+    ...onIntegration,
+    given: ({ type }) => integrationOf(type).id,
+    page: (visit, id) => visit.send(`/integrations/${id}`),
+    api: (api, id) => api.put(`/integrations/${id}`, { settings: {} }),
+    isDone: isInstalled,
+  },
+  'uninstall an integration': {
+    ...onIntegration,
+    given: async ({ integrations, type }) => (await integrations.install(integrationOf(type).id)).id,
+    page: (visit, id) => visit.send(`/integrations/${id}/uninstall`, { confirmed: 'yes' }),
+    button: (id) => [`/integrations/${id}`, `/integrations/${id}/uninstall`],
+    api: (api, id) => api.post(`/integrations/${id}/uninstall`),
+    isDone: async (cell, id) => !(await isInstalled(cell, id)),
+  },
 };
 
 /** What the API answers to someone who lacks a right. It does not tell a hidden type from one that never was. */
-function refusalOf({ token }, rights, { needs, needsChangingRole }) {
+function refusalOf({ token, scoped }, rights, { needs, needsChangingRole, needsWholeStore }) {
   if (token.expiresAt) return /^unauthorized$/;
   if (token.readOnly && (needsChangingRole || !needs.includes('see'))) return /^read_only_token$/;
-  return rights.includes('see') ? /^forbidden$/ : /^unknown_(job|job_type|schedule)$/;
+  if (scoped && needsWholeStore) return /^forbidden$/;
+  return rights.includes('see') ? /^forbidden$/ : /^unknown_(job|job_type|schedule|integration)$/;
 }
 
 describe('every action, against each right', () => {
@@ -289,13 +311,20 @@ describe('every action, against each right', () => {
   const types = GRANTS.map((merchantsMay) =>
     defineRecurring(RARELY, undefined, { name: `May ${merchantsMay}`, merchantsMay }),
   );
+  const integrated = types.map((type) =>
+    defineJob(undefined, {
+      name: `${type.name}, installed`,
+      merchantsMay: type.merchantsMay,
+      integration: integrationOf(type),
+    }),
+  );
   const inScope = types.filter((_, index) => index % 2 === 1);
   let database;
 
   for (const [index, [who, actor]] of Object.entries(ACTORS).entries()) {
     it(`is open to ${who} exactly as far as it should be`, async () => {
       // The node that answers has loaded no plugin.
-      database ??= (await open({ plugins: types })).database;
+      database ??= (await open({ plugins: [...types, ...integrated] })).database;
       const { platform, sql } = await open({ database });
       const { id: tenantId } = await platform.tenants.add({ id: `store-${index}` });
       const jobTypeIds = actor.scoped ? inScope.map((type) => type.jobTypeId) : null;
@@ -318,7 +347,8 @@ describe('every action, against each right', () => {
         const rights = actor.scoped && !inScope.includes(type) ? [] : actor.has(type.merchantsMay);
         for (const [what, action] of Object.entries(ACTIONS)) {
           if (!(api ? action.api : action.page)) continue;
-          const isBarred = action.needsChangingRole && (role === 'viewer' || actor.token?.readOnly);
+          const isReader = role === 'viewer' || actor.token?.readOnly;
+          const isBarred = (action.needsChangingRole && isReader) || (action.needsWholeStore && actor.scoped);
           const isAllowed = !isBarred && action.needs.every((right) => rights.includes(right));
           const said = `${what}, where merchants may ${type.merchantsMay}`;
           const subject = await action.given(cell);
