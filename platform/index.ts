@@ -77,6 +77,7 @@ export type {
   AwaitedEvent,
   Decision,
   InvokeOptions,
+  KeptUndo,
   JobStep,
   StepContext,
   StepKind,

@@ -32,6 +32,11 @@ export interface StepOptions<Result = unknown> {
   readonly transaction?: Knex | Knex.Transaction | undefined;
 }
 
+/** The options of `step.keepUndo`. */
+export type KeptUndo<Result = unknown> = Pick<StepOptions, 'retry' | 'timeoutMs'> & {
+  readonly undo: (result: Result, context: StepContext) => unknown;
+};
+
 /** An event that a job waits for: a subscription, and the values that fields of its data must have. */
 export type WantedEvent = EventFilter & { readonly match?: Readonly<Dictionary> | undefined };
 
@@ -74,6 +79,12 @@ export interface Steps {
     work: (context: StepContext) => Result | PromiseLike<Result>,
     options?: StepOptions<NoInfer<Result>>,
   ): Promise<Result>;
+
+  /**
+   * Gives the undo of a step that a deploy has dropped, renamed or moved behind a wait, for the jobs that did it before.
+   * Call it at the top of the job. It is no step itself, and comes before the `undo` of a step with that name.
+   */
+  keepUndo<Result = unknown>(name: string, options: KeptUndo<Result>): Promise<void>;
 
   /** Waits for a number of milliseconds or until a time, up to a year. */
   sleep(name: string, until: number | Date): Promise<void>;

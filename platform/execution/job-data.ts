@@ -83,6 +83,7 @@ const NO_SETTINGS: IntegrationSettings = Object.freeze({});
 
 const NO_STEPS: Steps = {
   run: notQueued,
+  keepUndo: notQueued,
   sleep: notQueued,
   waitForEvent: notQueued,
   waitForApproval: notQueued,

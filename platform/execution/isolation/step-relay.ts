@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { RetryLaterError, type StoreJobsError } from '../../contract/errors.js';
-import type { StepContext, StepOptions, Steps } from '../../contract/steps.js';
+import type { KeptUndo, StepContext, StepOptions, Steps } from '../../contract/steps.js';
 import { isNumber, isRecord } from '../../plugins/member-checks.js';
 import { LONGEST_DELAY_MS } from '../../support/time.js';
 import { abortReasons } from '../interruption.js';
@@ -21,6 +21,12 @@ interface Work {
   readonly timedOut: () => StoreJobsError;
 }
 
+/** The timeout in a step's options, if it has a valid one. */
+function limitOf(options: unknown): number {
+  const ms = isRecord(options) && options['timeoutMs'];
+  return isNumber(ms) && ms >= 1 && ms <= LONGEST_DELAY_MS ? ms : Infinity;
+}
+
 /**
  * Connects a guest's `step.run` to the job's real steps, which stay in charge and call back for the work. A step's
  * timeout goes by the task's clock, so that no step times out because another job blocked the process.
@@ -31,29 +37,18 @@ export class StepRelay {
 
   constructor(private readonly task: { readonly link: Link; readonly usedMs: number }) {}
 
-  /** Anything that is not as it should be is passed on as it is, for the steps to refuse in their own words. */
   run(steps: Steps, [name, work, given]: unknown[]): Promise<unknown> {
-    const options = { ...(isRecord(given) && given) };
-    const { timeoutMs, undo, retry } = options;
-    const limitMs =
-      isNumber(timeoutMs) && timeoutMs >= 1 && timeoutMs <= LONGEST_DELAY_MS ? timeoutMs : Infinity;
-    if (limitMs < Infinity) delete options['timeoutMs'];
-    if (isRecord(retry) && retry['delayMs'] === ASKED_IN_GUEST)
-      options['retry'] = { ...retry, delayMs: delayAskedFor };
-
-    const timedOut = (isUndo: boolean) => () =>
-      abortReasons.stepTimedOut({ name: String(name), isUndo }, limitMs);
     const relayed = (context: StepContext) =>
-      this.perform(work as GuestWork, context, limitMs, timedOut(false));
-    if (typeof undo === 'function') {
-      options['undo'] = (result: unknown, context: StepContext) =>
-        this.perform(undo as GuestWork, context, limitMs, timedOut(true), result);
-    }
+      this.perform(work as GuestWork, context, { name: String(name), isUndo: false }, limitOf(given));
     return steps.run(
       name as string,
       (typeof work === 'function' ? relayed : work) as typeof relayed,
-      (isRecord(given) ? options : given) as StepOptions,
+      this.relayedOptions(name, given) as StepOptions,
     );
+  }
+
+  keepUndo(steps: Steps, [name, given]: unknown[]): Promise<void> {
+    return steps.keepUndo(name as string, this.relayedOptions(name, given) as KeptUndo);
   }
 
   /** The context of the work that has this number, while it is under way. */
@@ -71,11 +66,27 @@ export class StepRelay {
     return undefined;
   }
 
+  /** Anything that is not as it should be is passed on as it is, for the steps to refuse in their own words. */
+  private relayedOptions(name: unknown, given: unknown): unknown {
+    if (!isRecord(given)) return given;
+    const options = { ...given };
+    const { undo, retry } = given;
+    const limitMs = limitOf(given);
+    if (limitMs < Infinity) delete options['timeoutMs'];
+    if (isRecord(retry) && retry['delayMs'] === ASKED_IN_GUEST)
+      options['retry'] = { ...retry, delayMs: delayAskedFor };
+    if (typeof undo === 'function') {
+      options['undo'] = (result: unknown, context: StepContext) =>
+        this.perform(undo as GuestWork, context, { name: String(name), isUndo: true }, limitMs, result);
+    }
+    return options;
+  }
+
   private async perform(
     work: GuestWork,
     context: StepContext,
+    step: { name: string; isUndo: boolean },
     limitMs: number,
-    timedOut: Work['timedOut'],
     earlierResult?: unknown,
   ): Promise<unknown> {
     const { link, usedMs } = this.task;
@@ -87,7 +98,7 @@ export class StepRelay {
       context: new AsyncResource('storejobs.work'),
       timeout,
       deadlineMs: usedMs + limitMs,
-      timedOut,
+      timedOut: () => abortReasons.stepTimedOut(step, limitMs),
     });
     try {
       const { idempotencyKey, attempt } = context;

@@ -179,6 +179,7 @@ export class Task {
       if (this.run.meta?.steps === undefined) this.followSteps();
     }
     if (path[0] === 'step' && path[1] === 'run') return this.steps!.run(this.jobData.step, args);
+    if (path[0] === 'step' && path[1] === 'keepUndo') return this.steps!.keepUndo(this.jobData.step, args);
     return callJobData(this.jobData, this.type.services, path, args);
   }
 

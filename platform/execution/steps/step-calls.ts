@@ -1,7 +1,14 @@
 import { isDate } from 'node:util/types';
 import type { Dictionary } from '../../contract/dictionary.js';
 import { StoreJobsError } from '../../contract/errors.js';
-import type { InvokeOptions, StepOptions, Steps, WaitOptions, WantedEvent } from '../../contract/steps.js';
+import type {
+  InvokeOptions,
+  KeptUndo,
+  StepOptions,
+  Steps,
+  WaitOptions,
+  WantedEvent,
+} from '../../contract/steps.js';
 import { retryProblem } from '../../plugins/check-plugin.js';
 import { filterProblem } from '../../plugins/check-subscriptions.js';
 import { jobTypeIdOf } from '../../plugins/find-plugins.js';
@@ -115,6 +122,15 @@ export function stepCalls(run: StepRun): Steps {
       run.noteOptions(name, options);
       const begin: Begin = (call, no, stored) => new WorkStep(run, call, no, work, options).begin(stored);
       return run.call(name, 'run', begin, isOpenTransaction(options.transaction));
+    }),
+
+    keepUndo: checked((name, kept) => {
+      checkStepName('name', name);
+      checkOptionNames(kept, ['undo', 'retry', 'timeoutMs']);
+      if (kept.undo === undefined) throw badOption('undo', 'a function', undefined);
+      checkRunOptions(kept as KeptUndo);
+      run.keepUndo(name, kept as KeptUndo);
+      return Promise.resolve();
     }),
 
     sleep: checked((name, until) => {

@@ -1,5 +1,5 @@
 import { finalError, StepError, StoreJobsError } from '../../contract/errors.js';
-import type { StepKind, StepOptions } from '../../contract/steps.js';
+import type { KeptUndo, StepKind, StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
 import { startTimer } from '../../support/time.js';
@@ -101,6 +101,9 @@ export class StepRun {
 
   /** Told the options of each `step.run` before the call itself. */
   noteOptions(_name: string, _options: StepOptions): void {}
+
+  /** Only a run that undoes has a use for it. */
+  keepUndo(_name: string, _kept: KeptUndo): void {}
 
   /** Leaves a call waiting. Its answer may have been collected while the wait was being stored. */
   addWait(call: StepCall, wakeAt: number): void {

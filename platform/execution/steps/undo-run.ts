@@ -1,5 +1,5 @@
 import { StoreJobsError } from '../../contract/errors.js';
-import type { StepOptions } from '../../contract/steps.js';
+import type { KeptUndo, StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
 import { startTimer } from '../../support/time.js';
@@ -23,9 +23,12 @@ const PATIENCE_MS = 500;
  */
 export class UndoRun extends StepRun {
   private readonly options = new Map<string, StepOptions>();
+  private readonly kept = new Map<string, KeptUndo>();
   /** The steps to undo whose results the replay has not been given. */
   private readonly unreached = new Set<string>();
-  private latest: StoredStep | undefined;
+  /** The steps that the job began after all those to undo, and that the replay has not called yet. */
+  private readonly ahead = new Set<string>();
+  private hasPassedOver = false;
   private replayEnding: WorkEnding | undefined;
   private onReplayed: (() => void) | undefined;
   private hasTriedUndo = false;
@@ -41,6 +44,11 @@ export class UndoRun extends StepRun {
     this.options.set(name, options);
   }
 
+  override keepUndo(name: string, kept: KeptUndo): void {
+    this.kept.set(name, kept);
+    this.reach(name);
+  }
+
   override executed(ending: WorkEnding): void {
     this.replayEnding = ending;
     this.onReplayed?.();
@@ -51,42 +59,63 @@ export class UndoRun extends StepRun {
     if (reason.code === 'job_timed_out') this.onTimeout?.(reason);
   }
 
-  /** The undos start when the job has taken the last result in, since one may use the variable that it is kept in. */
   override answer(...given: Parameters<StepRun['answer']>): void {
     super.answer(...given);
-    if (this.unreached.delete(given[0].name) && this.unreached.size === 0)
-      this.turns.fill(this.turns.reserve(), this.onReplayed);
+    this.reach(given[0].name);
   }
 
   protected override take(call: StepCall, begin: Begin): void {
-    if (this.unreached.size > 0 || this.host.job.isOver) super.take(call, begin);
+    if (this.host.job.isOver) return super.take(call, begin);
+    if (this.unreached.size === 0) return;
+    const isLater = this.ahead.delete(call.name);
+    // Past the job's last step is code that it may never have run, and that no made-up result may lead into.
+    if (isLater && this.ahead.size === 0 && this.hasPassedOver) return this.review();
+    if (isLater && this.ahead.size > 0 && this.hasFailedEarly(call)) return this.passOver(call);
+    super.take(call, begin);
   }
 
   /**
-   * The replay has halted short of a step. One that a deploy has added since is passed over with no result, but only
-   * while a later step of the job is known to lie ahead: past that is code which this job has never run.
+   * The replay has halted short of a step. Those that hold it up are passed over, but only while a later step of the
+   * job is known to lie ahead.
    */
   protected override rest(): void {
     if (this.onReplayed === undefined || this.host.job.abortReason) return super.rest();
     if (this.unanswered.size === 0) return;
-    const added = [...this.unanswered].filter(({ name }) => !this.stored.has(name));
-    const { name: latest } = this.latest!;
-    if (added.length > 0 && !this.names.has(latest) && !this.unreached.has(latest)) {
-      for (const call of added)
-        this.answer(call, { kind: 'run', state: 'succeeded', result: null, data: null, error: null });
-      this.review();
-    } else if (this.hasLingered(Math.max(this.lingerMs, PATIENCE_MS))) {
-      this.onReplayed();
-    }
+    // A step that the job had begun may only be waiting beside slow code, which will yet reach the others.
+    const areAllAdded = [...this.unanswered].every(({ name }) => !this.stored.has(name));
+    if (!(areAllAdded && this.ahead.size > 0) && !this.hasLingered(Math.max(this.lingerMs, PATIENCE_MS)))
+      return;
+    if (this.ahead.size === 0) return this.onReplayed();
+    for (const call of this.unanswered) this.passOver(call);
+  }
+
+  /** The undos start when the job has taken the last result in, since one may use the variable that it is kept in. */
+  private reach(name: string): void {
+    if (this.unreached.delete(name) && this.unreached.size === 0)
+      this.turns.fill(this.turns.reserve(), this.onReplayed);
+  }
+
+  /** Whether a deploy has put this step, which has failed, before one that is to be undone. */
+  private hasFailedEarly({ name }: StepCall): boolean {
+    const hasFailed = this.stored.get(name)!.state === 'failed';
+    return hasFailed && [...this.unreached].some((other) => !this.names.has(other));
+  }
+
+  /** Answers with no result, which to a wait means that it has timed out. */
+  private passOver(call: StepCall): void {
+    this.hasPassedOver = true;
+    this.answer(call, { kind: 'run', state: 'succeeded', result: null, data: null, error: null });
+    this.review();
   }
 
   private async undoAll(): Promise<void> {
     if (this.opening) return;
     const steps = [...this.stored.values()].filter(({ state }) => state !== 'reset');
     const toUndo = steps.filter(({ undo }) => undo === 'pending').reverse();
-    this.latest = steps.toSorted((a, b) => a.no - b.no).at(-1);
-    for (const { name } of toUndo) this.unreached.add(name);
-    if (toUndo.length > 0 && this.replayEnding === undefined) {
+    const lastNo = Math.max(...toUndo.map(({ no }) => no));
+    for (const { name, no } of steps) if (no > lastNo) this.ahead.add(name);
+    for (const { name } of toUndo) if (!this.kept.has(name)) this.unreached.add(name);
+    if (this.unreached.size > 0 && this.replayEnding === undefined) {
       await this.idleUntil(new Promise((resolve) => (this.onReplayed = resolve)));
     }
     this.onReplayed = undefined;
@@ -108,7 +137,7 @@ export class UndoRun extends StepRun {
     if (job.abortReason) return this.goOnInNewRun();
     this.hasTriedUndo = true;
 
-    const { undo, ...options } = this.options.get(name) ?? {};
+    const { undo, ...options } = this.kept.get(name) ?? this.options.get(name) ?? {};
     const attempt = new StepAttempt({ job, name, round, isUndo: true }, (step.undoAttempts ?? 0) + 1);
     let ending = undo
       ? await this.unlessHung(perform(this, attempt, (context) => undo(resultOf(step), context), options))
@@ -172,7 +201,7 @@ export class UndoRun extends StepRun {
       this.replayEnding && 'error' in this.replayEnding ? { cause: this.replayEnding.error } : undefined;
     return new StoreJobsError(
       'invalid_step',
-      `The step ${show(name)} cannot be undone: the job's code ${why}.`,
+      `The step ${show(name)} cannot be undone: the job's code ${why}. Give its undo to step.keepUndo, at the top of the job.`,
       cause,
     );
   }

@@ -78,6 +78,15 @@ describe("an isolated job's steps", () => {
     assert.deepEqual(done, ['undo b3', 'undo a']);
   });
 
+  it('are undone by a kept undo, which comes before their own', async () => {
+    const job = await store.run(`async ({ step, services }) => {
+      await step.keepUndo('a', { undo: (result) => services.note('kept undo ' + result), timeoutMs: 5000 });
+      await step.run('a', () => 'a', { undo: () => services.note('own undo') });
+      throw new Error('No stock');
+    }`);
+    assert.deepEqual([job.state, done], ['failed', ['kept undo a']]);
+  });
+
   it('replay a race as it first went', async () => {
     const code = `async ({ step, services }) => {
       const slow = step.run('slow', () => services.test.waitFor('race').then(() => 'slow'));

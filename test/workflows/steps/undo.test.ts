@@ -184,31 +184,6 @@ describe('undoing steps', () => {
     assert.deepEqual(statesOf(await runJob(job)), { charge: 'undone' });
   });
 
-  it('gets past a step that a deploy has added, and reports one that it has dropped', async () => {
-    const { done, run } = ledger();
-    const steps =
-      (names) =>
-      async ({ step }) => {
-        for (const name of names) await run(step, name);
-        await ask(step);
-        done.push('past the wait');
-      };
-    const job = defineJob(steps(['a', 'dropped', 'b']), { retry: { maxAttempts: 1 } });
-    const first = await open({ plugins: [job], start: true });
-    const id = await first.jobs.schedule(job);
-    await parkedIn(first.jobs, id, 'review');
-    await first.platform.stop();
-    const { jobs } = await open({
-      database: first.database,
-      plugins: [{ ...job, execute: steps(['a', 'added', 'b']) }],
-      start: true,
-    });
-    await jobs.cancel(id);
-    const ended = await inState(jobs, id, 'cancelled');
-    assert.deepEqual(done, ['a', 'dropped', 'b', 'undo b', 'undo a']);
-    assert.match(ended.steps[1].error, /'dropped' cannot be undone: the job's code no longer reaches it/);
-  });
-
   it('lets an undo use the variable that holds the result, and undoes work whose result could not be kept', async () => {
     const done = [];
     const job = defineJob(async ({ step, data }) => {
@@ -236,6 +211,85 @@ describe('undoing steps', () => {
     await jobs.cancel(ids[0]);
     assert.equal((await platform.jobTypes.purge(job.jobTypeId)).jobs, 2);
     assert.deepEqual(await sql('TABLE storejobs.job_steps'), []);
+  });
+
+  describe('after a deploy', () => {
+    /** Parks a job at its review with the steps a, b and c done, and starts the deployed code. */
+    async function deploy(deployed) {
+      const { done, run } = ledger();
+      const before = async ({ step }) => {
+        for (const name of ['a', 'b', 'c']) await run(step, name);
+        await ask(step);
+      };
+      const job = defineJob(before, { retry: { maxAttempts: 1 } });
+      const first = await open({ plugins: [job], start: true });
+      const id = await first.jobs.schedule(job);
+      await parkedIn(first.jobs, id, 'review');
+      await first.platform.stop();
+      done.length = 0;
+      const execute = async ({ step }) => {
+        await deployed(step, (name, work) => run(step, name, work), done);
+        done.push('the end');
+      };
+      const { jobs } = await open({ database: first.database, plugins: [{ ...job, execute }], start: true });
+      return { jobs, id, done };
+    }
+
+    it('gets past an added step, and reports a dropped one without running on to the end', async () => {
+      const { jobs, id, done } = await deploy(async (step, run) => {
+        for (const name of ['a', 'added', 'c']) await run(name);
+        await ask(step);
+      });
+      await jobs.cancel(id);
+      const ended = await inState(jobs, id, 'cancelled');
+      assert.deepEqual(done, ['undo c', 'undo a']);
+      assert.match(ended.steps[1].error, /'b' cannot be undone: .* no longer reaches it.*step\.keepUndo/);
+    });
+
+    it('gets past an added step that has failed the job, to finished steps in a new order', async () => {
+      const { jobs, id, done } = await deploy(async (step, run) => {
+        await run('c');
+        await run('check', refuse);
+        for (const name of ['b', 'a']) await run(name);
+        await ask(step);
+      });
+      await jobs.decide(id, 'review', { approved: true, by: 'someone' });
+      await inState(jobs, id, 'failed');
+      assert.deepEqual(done, ['check', 'undo c', 'undo b', 'undo a']);
+    });
+
+    it('does not run on past a failed step for want of a dropped one, although its approval was given', async () => {
+      const { jobs, id, done } = await deploy(async (step, run) => {
+        await run('check', refuse);
+        for (const name of ['a', 'c']) await run(name);
+        await ask(step);
+      });
+      await jobs.decide(id, 'review', { approved: true, by: 'someone' });
+      await inState(jobs, id, 'failed');
+      assert.deepEqual(done, ['check', 'undo c', 'undo a']);
+    });
+
+    it('runs the kept undos of a dropped step, and of one that now follows an open approval', async () => {
+      const { jobs, id, done } = await deploy(async (step, run, notes) => {
+        for (const name of ['b', 'c'])
+          await step.keepUndo(name, { undo: (result) => notes.push(`kept undo ${result}`) });
+        await run('a');
+        await ask(step);
+        await run('c');
+      });
+      await jobs.cancel(id);
+      const ended = await inState(jobs, id, 'cancelled');
+      assert.deepEqual(done, ['kept undo c', 'kept undo b', 'undo a']);
+      assert.deepEqual(
+        ended.steps.map(({ state }) => state),
+        ['undone', 'undone', 'undone', 'cancelled'],
+      );
+    });
+
+    it('refuses to keep what is no undo', async () => {
+      const job = defineJob(({ step }) => step.keepUndo('charge', {}));
+      assert.match((await runJob(job)).error.message, /"undo" must be a function/);
+    });
   });
 
   describe('and retrying', () => {

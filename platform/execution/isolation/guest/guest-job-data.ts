@@ -109,9 +109,7 @@ export class GuestJobData implements JobData {
   get step(): JobData['step'] {
     return withMethods({}, (name) => {
       const send = this.#method('step', name);
-      const method = platformMethod(
-        name === 'run' ? (...args) => send(...relayedArguments(this.#run, args)) : send,
-      );
+      const method = platformMethod((...args) => send(...relayedArguments(this.#run, name, args)));
       // A job may await a step long after it has failed, and that is no forgotten promise.
       return (...args) => handled(method(...args));
     });

@@ -50,8 +50,11 @@ function callable(
   };
 }
 
-/** The arguments of `step.run`, in the form that the node's relay takes. Mistaken ones stay as they are. */
-export function relayedArguments(run: GuestRun, [name, work, given]: unknown[]): unknown[] {
+/** The arguments of a call of `step`, in the form that the node's relay takes. Mistaken ones stay as they are. */
+export function relayedArguments(run: GuestRun, method: string, args: unknown[]): unknown[] {
+  if (method !== 'run' && method !== 'keepUndo') return args;
+  const [name, work] = args;
+  const given = args[method === 'run' ? 2 : 1];
   const options: Record<string, unknown> = { ...(isRecord(given) && given) };
   const { retry, undo } = options as StepOptions;
   const policy = retry?.delayMs === undefined ? run.plugin.retry : retry;
@@ -61,6 +64,8 @@ export function relayedArguments(run: GuestRun, [name, work, given]: unknown[]):
       await undo(result, context);
     });
   }
+  const relayedOptions = isRecord(given) ? options : given;
+  if (method === 'keepUndo') return [name, relayedOptions];
   const relayed = typeof work === 'function' ? callable(run, policy, (context) => work(context)) : work;
-  return [name, relayed, isRecord(given) ? options : given];
+  return [name, relayed, relayedOptions];
 }
