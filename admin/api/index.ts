@@ -43,15 +43,16 @@ export function createApi(platform: Platform, options: ApiOptions = {}): Middlew
   const { path } = settings;
   const actions = new Actions(platform);
   const operations = operationsFor(settings);
-  const document = openApiDocument(operations, settings);
+  let document: object | undefined;
   const serving = createServing(actions, settings);
 
   const baseOf = (ctx: Context) => mountOf(ctx) + path;
 
   const router = new Router({ sensitive: true });
-  router.get('/openapi.json', (ctx) =>
-    send(ctx, 200, { ...document, servers: [{ url: baseOf(ctx) || '/' }] }),
-  );
+  router.get('/openapi.json', (ctx) => {
+    document ??= openApiDocument(operations, settings);
+    send(ctx, 200, { ...document, servers: [{ url: baseOf(ctx) || '/' }] });
+  });
   for (const operation of operations) {
     const serve = serving(operation);
     router.register(operation.path.replace('{id}', ':id'), [operation.method], async (ctx) => {

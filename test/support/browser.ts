@@ -7,11 +7,11 @@ import { chromium } from 'playwright-core';
 import { createAdminApp, DEFAULT_PATH } from '../../admin/index.js';
 import { PASSWORD } from './admin.js';
 
-/** Chromium's path, if it is on the PATH. */
+/** Chromium's path, if it is on the PATH. The headless shell comes first, since it takes half the time. */
 export function findChromium() {
   const folders = (process.env.PATH ?? '').split(delimiter);
-  const places = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
+  const places = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'].flatMap(
+    (name) => folders.map((folder) => join(folder, name)),
   );
   return places.find((place) => existsSync(place));
 }

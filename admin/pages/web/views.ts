@@ -44,8 +44,15 @@ function* templatesIn(folder: URL): Generator<[name: string, source: string]> {
   }
 }
 
-/** Compiles the views in a Handlebars of their own, apart from any that the host uses. */
+let compiled: Views | undefined;
+
+/** The views hold nothing of any admin's, so all in a process share them. */
 export function loadViews(): Views {
+  return (compiled ??= compileViews());
+}
+
+/** Uses a Handlebars of its own, apart from any that the host uses. */
+function compileViews(): Views {
   const handlebars = Handlebars.create();
   const compile = (source: string) => handlebars.compile(source, { preventIndent: true });
   for (const [name, helper] of Object.entries(HELPERS)) {
