@@ -18,6 +18,7 @@ import * as rights from './0016-rights.js';
 import * as dataVersions from './0017-data-versions.js';
 import * as integrations from './0018-integrations.js';
 import * as holds from './0019-holds.js';
+import * as files from './0020-files.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -49,4 +50,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0017-data-versions': dataVersions,
   '0018-integrations': integrations,
   '0019-holds': holds,
+  '0020-files': files,
 };

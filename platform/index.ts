@@ -23,6 +23,7 @@ export type {
   PublishOptions,
   Subscription,
 } from './contract/events.js';
+export type * from './contract/files.js';
 export type * from './contract/integration.js';
 export type * from './contract/isolation.js';
 export type {

@@ -29,7 +29,7 @@ export interface BatchOptions extends InTransaction, ContinuationOptions {
 }
 
 /** What a member of a batch can be given. */
-export type MemberOptions = Omit<ScheduleOptions, 'transaction' | 'key' | 'onDuplicate'>;
+export type MemberOptions = Omit<ScheduleOptions, 'transaction' | 'key' | 'onDuplicate' | 'files'>;
 
 /** Collects a batch's members. Their ids are final, but nothing is stored until the batch is. */
 export interface BatchBuilder {

@@ -1,4 +1,5 @@
 import type { Knex } from 'knex';
+import type { GivenFiles } from './files.js';
 
 /** Makes a call part of the caller's transaction: it takes effect if, and when, that commits. */
 export interface InTransaction {
@@ -37,6 +38,8 @@ export interface ScheduleOptions extends InTransaction, ContinuationOptions {
   orderKey?: string | undefined;
   /** With `hold`, a job that has failed for good keeps its turn until it is retried or skipped. `continue` by default. */
   onFailure?: OnFailure | undefined;
+  /** Files for the job to read. They are stored with the job or not at all. */
+  files?: GivenFiles | undefined;
 }
 
 /** The options of `jobs.request`. */

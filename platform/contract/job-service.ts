@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Batch, BatchBuilder, BatchOptions } from './batch.js';
 import type { Dictionary, StringValues } from './dictionary.js';
 import type { JobPage, ListJobsOptions } from './job-list.js';
@@ -19,7 +20,7 @@ export interface JobService {
   scheduleMany<Data extends StringValues<Data> = Dictionary>(
     job: JobRef<Data>,
     data: readonly NoInfer<Data>[],
-    options?: Omit<ScheduleOptions, 'key' | 'onDuplicate'>,
+    options?: Omit<ScheduleOptions, 'key' | 'onDuplicate' | 'files'>,
   ): Promise<string[]>;
 
   /** Schedules a job and resolves to its result, from whichever process runs it. Rejects with a `RequestError`. */
@@ -44,6 +45,9 @@ export interface JobService {
 
   /** Reads a job. `undefined` if this store has no such job. */
   get(id: string): Promise<Job | undefined>;
+
+  /** A stream of one of a job's files. It fails with `unknown_file` if this store has no such job or file. */
+  readFile(id: string, name: string): Readable;
 
   /** Finds jobs, the latest first, a page at a time. Their secrets are masked. */
   list(options?: ListJobsOptions): Promise<JobPage>;

@@ -1,4 +1,5 @@
 import type { Dictionary } from './dictionary.js';
+import type { JobFile } from './files.js';
 import type { JobStep } from './steps.js';
 
 /** Every state that a job can be in. The last three are final. */
@@ -106,6 +107,8 @@ export interface Job {
   readonly logs: readonly JobLogLine[];
   /** In the order in which they began, waits included. */
   readonly steps: readonly JobStep[];
+  /** The files that it was given and then those that it has written, each by name. */
+  readonly files: readonly JobFile[];
   /** Set while its steps are being undone, to the state in which it will then end. */
   readonly undoing: 'failed' | 'cancelled' | undefined;
 }

@@ -2,6 +2,7 @@ import type { Knex } from 'knex';
 import type { Dictionary, StringValues } from './dictionary.js';
 import type { IEventLog } from './event-log.js';
 import type { EventEnvelope, EventService, Subscription } from './events.js';
+import type { FileField, JobFiles } from './files.js';
 import type { Integration, IntegrationSettings } from './integration.js';
 import { JobContext } from './job-context.js';
 import type { InTransaction } from './job-options.js';
@@ -101,6 +102,8 @@ export interface JobData<Data = Dictionary, Settings = IntegrationSettings> {
     renew: (settings: Settings) => Partial<Settings> | Promise<Partial<Settings>>,
   ): Promise<Settings>;
   readonly checkpoint: Checkpoint;
+  /** The files that the job was given, and those that it writes. */
+  readonly files: JobFiles;
   /** Work that is done once, and waits that hold no slot. */
   readonly step: Steps;
   /** Shows how far the job has come, out of 100 unless a total is given. Call it as often as you like. */
@@ -120,6 +123,8 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
   readonly jobTypeId: string;
   /** A JSON Schema that the data must meet: when a job is scheduled, or else when it starts. */
   readonly dataSchema?: object;
+  /** The files that its form asks for, by name. Code may give it others too. */
+  readonly files?: Readonly<Record<string, FileField>>;
   /**
    * A whole number, 1 by default, that is stored with each job and named schedule. Raise it when the data changes
    * shape. A node leaves alone the jobs of a later version than its own.

@@ -30,6 +30,7 @@ const toJson = (value: object | null) => JSON.stringify(value);
 const ENCODERS = {
   text: asItIs<string>,
   uuid: asItIs<string>,
+  bytea: asItIs<Buffer>,
   boolean: asItIs<boolean>,
   int: asItIs<number>,
   bigint: asItIs<number>,

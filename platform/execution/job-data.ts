@@ -2,6 +2,7 @@ import type { Knex } from 'knex';
 import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { IEventLog } from '../contract/event-log.js';
+import type { JobFiles } from '../contract/files.js';
 import type { IntegrationSettings } from '../contract/integration.js';
 import type { JobRun, Middleware } from '../contract/middleware.js';
 import type { Checkpoint, HostServices, JobData } from '../contract/plugin.js';
@@ -9,6 +10,8 @@ import type { Steps } from '../contract/steps.js';
 import type { Tenant } from '../contract/tenant.js';
 import type { LoadedType } from '../plugins/registry.js';
 import type { Renewal } from '../plugins/renew-settings.js';
+import { byteStream } from '../queue/files/byte-stream.js';
+import { owningSources } from '../queue/files/sources.js';
 import { envelopeOf, type JobMeta } from '../queue/job-meta.js';
 import { Secrets } from '../support/secrets.js';
 import type { Requester } from '../workflows/requests.js';
@@ -59,6 +62,7 @@ export interface RunControls<Job extends Run = Run> {
   progress(run: Job, done: number, total: number, message: string | undefined): void;
   log(run: Job, message: string): void;
   checkpoint(run: Job): Checkpoint;
+  files(run: Job): JobFiles;
   complete(run: Job, transaction: Knex.Transaction, result: unknown): Promise<void>;
   requester(run: Job): Requester | undefined;
   steps?(run: Job): Pick<StepHost, 'store' | 'settings'>;
@@ -75,6 +79,11 @@ const IN_PROCESS: RunControls = {
   progress() {},
   log() {},
   checkpoint: () => ({ load: notQueued, save: notQueued }),
+  files: () => ({
+    read: () => byteStream({ [Symbol.asyncIterator]: () => ({ next: notQueued }) }),
+    write: (_name, source) => owningSources([source], notQueued),
+    list: () => Promise.resolve([]),
+  }),
   complete: notQueued,
   requester: () => undefined,
 };
@@ -290,6 +299,10 @@ export class LazyJobData<Job extends Run = Run> implements JobData {
 
   get checkpoint() {
     return this.#controls.checkpoint(this.#run);
+  }
+
+  get files() {
+    return this.#controls.files(this.#run);
   }
 
   get step() {

@@ -17,6 +17,7 @@ import { isJob } from '../plugins/check-plugin.js';
 import { Registry } from '../plugins/registry.js';
 import { BacklogLimit } from '../queue/backlog-limit.js';
 import { DataChecker } from '../queue/data-checker.js';
+import { FileStore } from '../queue/files/file-store.js';
 import { JobMaker } from '../queue/job-maker.js';
 import { JobWriter } from '../queue/job-writer.js';
 import { KeyRing } from '../support/key-ring.js';
@@ -24,6 +25,9 @@ import { endsWithin } from '../support/time.js';
 import { FollowUps } from '../workflows/follow-ups.js';
 import { Replies } from '../workflows/replies.js';
 import type { Settings } from './settings.js';
+
+/** However many files are on their way, their chunks take turns on this many connections. */
+const FILE_CONNECTIONS = 2;
 
 interface Makers {
   readonly maker: JobMaker;
@@ -40,6 +44,7 @@ export interface Core extends Makers {
   readonly keys: KeyRing;
   readonly dataChecker: DataChecker;
   readonly writer: JobWriter;
+  readonly files: FileStore;
   /** For alerts, and for whatever their jobs go on to schedule or publish. */
   readonly forAlerts: Makers;
   readonly metrics: Metrics;
@@ -71,9 +76,14 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
     await subscriptions.store(database);
     const dataChecker = new DataChecker(settings.maxDataBytes);
     const writer = new JobWriter(database);
+    const forFiles = database.share({
+      kind: 'calls',
+      connections: Math.min(FILE_CONNECTIONS, settings.maxConnections),
+    });
+    const files = new FileStore(forFiles, settings);
     const backlogLimit = new BacklogLimit(settings.maxBacklog);
     const makersWith = (middleware: readonly Middleware[]): Makers => {
-      const maker = new JobMaker(database, registry, dataChecker, middleware, backlogLimit);
+      const maker = new JobMaker(database, registry, dataChecker, middleware, files, backlogLimit);
       return { maker, publisher: new Publisher(database, dataChecker, maker, writer, registry.loaded) };
     };
     const listenOn = settings.listen ? await connectionSettings(settings.listen) : connection;
@@ -87,6 +97,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       keys: new KeyRing(settings.encryptionKeys),
       dataChecker,
       writer,
+      files,
       ...makersWith(settings.middleware),
       forAlerts: makersWith([...settings.middleware, markAsAlert]),
       metrics: new Metrics(database, logger),

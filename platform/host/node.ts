@@ -3,6 +3,7 @@ import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { AlertPublisher } from '../events/alert-publisher.js';
 import type { JobSurroundings } from '../execution/job-data.js';
+import { createFileSweeper } from '../maintenance/file-sweeper.js';
 import { createLookupIndexing } from '../maintenance/lookup-indexer.js';
 import { createMaintenance, createVacuum } from '../maintenance/maintenance.js';
 import { addPartitions } from '../maintenance/partitions.js';
@@ -81,7 +82,17 @@ export class Node {
     if (isServer) {
       const makerFor = (followsAlert: boolean) => (followsAlert ? core.forAlerts : core).maker;
       this.server = new JobServer(
-        { engine, polls, database, makerFor, membership, types: queued, surroundings, keys: core.keys },
+        {
+          engine,
+          polls,
+          database,
+          makerFor,
+          files: core.files,
+          membership,
+          types: queued,
+          surroundings,
+          keys: core.keys,
+        },
         settings,
       );
       this.processes.push(
@@ -98,6 +109,7 @@ export class Node {
           settings.logger,
         ),
         createRetention(chores, settings.retention, settings.logger),
+        createFileSweeper(chores, settings.logger),
         new AlertPublisher(chores, core.forAlerts.publisher, settings.logger),
       );
     }

@@ -20,6 +20,7 @@ import { isLabel } from '../support/text.js';
 import { chooseTypes } from './choose-types.js';
 
 const DAY_MS = 24 * 3_600_000;
+const GB = 1024 ** 3;
 
 interface Options {
   /** A PostgreSQL URL, or the host's own Knex instance. */
@@ -47,6 +48,10 @@ interface Options {
   abortGraceMs?: number;
   /** The most that a job's data or result may take as JSON. 256 KB by default. */
   maxDataBytes?: number;
+  /** The most bytes in one of a job's files. 1 GB by default. */
+  maxFileBytes?: number;
+  /** The most bytes in all the files of one store's jobs. 10 GB by default. */
+  maxStoreFileBytes?: number;
   /** How often nodes look for work that no notification announced. 1 s by default. */
   pollIntervalMs?: number;
   /** How long a node may be silent before its jobs go to others. 15 s by default. */
@@ -128,6 +133,8 @@ export function checkSettings(options: PlatformOptions) {
   const code = 'invalid_config';
   const duration = (name: keyof Options, fallback: number, min: number, max = DAY_MS) =>
     checkDuration(name, options[name] ?? fallback, min, max, code);
+  const bytes = (name: keyof Options, fallback: number) =>
+    checkInteger(name, options[name] ?? fallback, 0, Number.MAX_SAFE_INTEGER, code);
   if (Object(options) !== options) throw badOption('options', 'an object with "database"', options, code);
 
   const settings = {
@@ -143,6 +150,8 @@ export function checkSettings(options: PlatformOptions) {
     timeoutMs: duration('timeoutMs', Infinity, 1, Infinity),
     abortGraceMs: duration('abortGraceMs', 10_000, 0),
     maxDataBytes: checkInteger('maxDataBytes', options.maxDataBytes ?? 256 * 1024, 2, 1024 * 1024, code),
+    maxFileBytes: bytes('maxFileBytes', GB),
+    maxStoreFileBytes: bytes('maxStoreFileBytes', 10 * GB),
     pollIntervalMs: duration('pollIntervalMs', 1000, 10),
     heartbeatTimeoutMs: duration('heartbeatTimeoutMs', 15_000, 300),
     shutdownTimeoutMs: duration('shutdownTimeoutMs', 5000, 0),

@@ -13,6 +13,8 @@ interface Expiry {
   readonly where: string;
   /** Whether its rows are jobs or events, whose large data goes with them. */
   readonly ownsData?: true;
+  /** Whether its rows are files, whose contents are then left to the sweeper. */
+  readonly ownsContent?: true;
   /** A query that is run once. Its one `value` is `$4` in `where`. */
   readonly given?: string;
 }
@@ -23,6 +25,8 @@ const NO_JOB = `NOT ${routine('job_exists')}(t.tenant, t.job)`;
 const FORGET_DATA = `
   RETURNING CASE WHEN ${routine('is_stored_apart')}(data)
     THEN ${routine('forget_data')}(tenant, ${routine('data_id')}(id, meta), created_at) END`;
+
+const RELEASE_CONTENT = `RETURNING ${routine('release_content')}(tenant, content)`;
 
 /** For each store, the oldest unfinished job that may yet wait for an event. Every event since then could be the one. */
 const OLDEST_JOBS_THAT_MAY_WAIT = `
@@ -62,6 +66,7 @@ export function expiries(keep: Retention): Expiry[] {
     { table: 'job_lookups', days: shortest, where: `t.created_at < old AND ${NO_JOB}` },
     { table: 'job_progress', days: shortest, where: NO_JOB },
     { table: 'job_checkpoints', days: shortest, where: NO_JOB },
+    { table: 'job_files', days: shortest, where: NO_JOB, ownsContent: true },
     { table: 'job_steps', days: shortest, where: `t.started_at < old AND ${NO_JOB}` },
     { table: 'merchant_cancellations', days: shortest, where: NO_JOB },
     { table: 'continuations', days: shortest, where: NO_JOB },
@@ -110,7 +115,7 @@ export function expiries(keep: Retention): Expiry[] {
  */
 export async function* expireRows(
   database: Queryable,
-  { table, days, where, ownsData, given }: Expiry,
+  { table, days, where, ownsData, ownsContent, given }: Expiry,
 ): AsyncGenerator<void> {
   const [size] = await database.query<{ blocks: number }>(
     `SELECT (pg_relation_size($1) / current_setting('block_size')::int)::int AS blocks`,
@@ -126,7 +131,7 @@ export async function* expireRows(
          WHERE t.ctid >= $1::tid AND t.ctid < $2::tid AND ${where}
          FOR UPDATE OF t SKIP LOCKED
        ))
-       ${ownsData ? FORGET_DATA : ''}`,
+       ${ownsData ? FORGET_DATA : ''} ${ownsContent ? RELEASE_CONTENT : ''}`,
       [`(${block},0)`, `(${block + BLOCKS_PER_STATEMENT},0)`, days, ...values.map(({ value }) => value)],
     );
     yield;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { JobContext } from '../contract/job-context.js';
 import type { IJob, IPlugin, IRecurringJobPlugin } from '../contract/plugin.js';
 import { isLabel, isUuid } from '../support/text.js';
+import { filesProblem } from './check-files.js';
 import { integrationProblem } from './check-integration.js';
 import { limitsProblem } from './check-limits.js';
 import { RECURRING_CHECKS } from './check-recurrence.js';
@@ -36,6 +37,7 @@ const JOB_CHECKS: readonly Check[] = [
   ({ retry }) => retryProblem(retry),
   ({ timeoutMs }) => timeoutProblem(timeoutMs),
   ({ dataSchema }) => dataSchemaProblem(dataSchema),
+  ({ files }) => filesProblem(files),
   ({ dataVersion = 1 }) => dataVersionProblem(dataVersion),
   ({ upgradeData }) => (upgradeData === undefined ? undefined : expectFunction('upgradeData', upgradeData)),
   ({ secretFields = [] }) => fieldsProblem('secretFields', secretFields, 'apiKey'),

@@ -2,7 +2,7 @@ CREATE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $
   SELECT json_build_object(
     'no', t.no, 'id', t.id, 'name', t.name, 'description', t.description, 'dataSchema', t.data_schema,
     'dataVersion', t.data_version, 'secretFields', t.secret_fields, 'merchantsMay', t.merchants_may,
-    'recurring', t.recurring, 'integration', storejobs.describe_integration(t.integration)
+    'files', t.files, 'recurring', t.recurring, 'integration', storejobs.describe_integration(t.integration)
   )
 $$;
 
@@ -63,7 +63,7 @@ BEGIN
   FOR t IN
     SELECT *, schema_digest("dataSchema") AS digest FROM json_to_recordset(p_types) AS t(
       id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb,
-      "dataVersion" int, "lookupFields" text[], "merchantsMay" text[], integration json
+      "dataVersion" int, "lookupFields" text[], "merchantsMay" text[], integration json, files json
     )
   LOOP
     IF NOT EXISTS (SELECT FROM job_types WHERE id = t.id) THEN
@@ -84,7 +84,7 @@ BEGIN
     CONTINUE WHEN v_is_outranked;
     UPDATE job_types
     SET name = t.name, description = t.description, data_schema = t."dataSchema", recurring = t.recurring,
-        data_version = t."dataVersion", limits = t.limits, merchants_may = t."merchantsMay",
+        data_version = t."dataVersion", limits = t.limits, merchants_may = t."merchantsMay", files = t.files,
         integration = store_integration(t.integration)
     WHERE no = v_stored.no;
     INSERT INTO registrations VALUES (v_stored.no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
@@ -95,7 +95,7 @@ BEGIN
   RETURN to_json(v_numbers);
 END $$;
 
--- Renews the registrations whose schema, recurrence, limits, lookup fields and rights are the caller's. Returns the
+-- Renews the registrations whose schema, files, recurrence, limits, lookup fields and rights are the caller's. Returns the
 -- numbers of the types that are stored in another version, which no node has renewed in p_lapse_ms.
 CREATE FUNCTION renew_registrations(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
@@ -108,12 +108,13 @@ BEGIN
     SELECT no, (t.data_schema::text, t.data_version, t.recurring, t.limits, t.merchants_may)
                IS NOT DISTINCT FROM
                (mine."dataSchema"::text, mine."dataVersion", mine.recurring, mine.limits, mine."merchantsMay")
+               AND t.files::text IS NOT DISTINCT FROM mine.files::text
                AND is_same_integration(t.integration, mine.integration)
                AND t.lookup_fields = without_secrets(mine."lookupFields", t.secret_fields) AS is_same
     FROM json_to_recordset(p_types)
       AS mine(
         no int, "dataSchema" json, "dataVersion" int, recurring jsonb, limits jsonb, "lookupFields" text[],
-        "merchantsMay" text[], integration json
+        "merchantsMay" text[], integration json, files json
       )
     JOIN job_types t USING (no)
   ) compared;

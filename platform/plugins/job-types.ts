@@ -1,3 +1,4 @@
+import type { FileField } from '../contract/files.js';
 import type { JobContext } from '../contract/job-context.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { MerchantRight } from '../contract/merchant-rights.js';
@@ -30,6 +31,8 @@ interface TypeDescription {
   description: string;
   dataSchema: object | null;
   dataVersion: number;
+  /** The files that its form asks for. */
+  files?: Readonly<Record<string, FileField>> | null;
   secretFields: readonly string[];
   lookupFields?: readonly string[];
   /** Null if the plugin does not say. */
@@ -81,14 +84,15 @@ export const enablePlugin = defineRoutine('enable_plugin', {
 }).returning<boolean | null>({ announce: () => [['schedules'], ['sweep']] });
 
 /**
- * Renews the registrations that have the same schema, recurrence, limits, lookup fields, rights and integration as these types.
+ * Renews the registrations that have the same schema, files, recurrence, limits, lookup fields, rights and integration as these types.
  * Returns the numbers of the types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
   const versions = types.map(
-    ({ no, dataSchema, dataVersion, recurring, limits, lookupFields, merchantsMay, integration }) => ({
+    ({ no, dataSchema, files, dataVersion, recurring, limits, lookupFields, merchantsMay, integration }) => ({
       no,
       dataSchema,
+      files,
       dataVersion,
       recurring,
       limits,

@@ -53,6 +53,7 @@ function descriptionOf(plugin: IJob, integrationNo: number): Omit<StoredType, 'n
     description: plugin.description ?? '',
     dataSchema: plugin.dataSchema ?? null,
     dataVersion: plugin.dataVersion ?? 1,
+    files: plugin.files ?? null,
     secretFields: plugin.secretFields ?? [],
     lookupFields: [...new Set(plugin.lookupFields)],
     merchantsMay: storedRights(plugin.merchantsMay),

@@ -1,6 +1,7 @@
 import { type ArgumentsOf, defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
+import type { StoredFile } from './files/sources.js';
 import type { JobMeta } from './job-meta.js';
 import { dataApart, dataInRow } from './large-data.js';
 
@@ -17,8 +18,10 @@ export interface NewJobs {
   meta: JobMeta | null;
   /** For a job with a key: whether it replaces the one that is waiting. */
   replace: boolean;
-  /** A batch's members have their ids before they are stored. */
+  /** A batch's members, and a job with files, have their ids before they are stored. */
   ids?: number[] | undefined;
+  /** For a call of one job: its files, by name. */
+  files?: ReadonlyMap<string, StoredFile>;
 }
 
 /** Stores several calls in one statement. Gives each its jobs' ids, or `undefined` if its store is unknown. */

@@ -48,4 +48,5 @@ BEGIN
     WHERE ctid = (SELECT ctid FROM job_lookups WHERE tenant = p_tenant AND job = v_id FOR UPDATE SKIP LOCKED);
     DELETE FROM continuations WHERE tenant = p_tenant AND parent = v_id;
   END LOOP;
+  PERFORM forget_files(p_tenant, p_ids);
 END $$;

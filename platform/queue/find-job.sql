@@ -47,6 +47,7 @@ BEGIN
         FROM job_logs WHERE tenant = v_tenant AND job = p_id ORDER BY no DESC LIMIT 1000
       ),
       'steps', CASE WHEN p_steps AND j.meta ? 'steps' THEN list_steps(v_tenant, p_id) END,
+      'files', ARRAY(SELECT * FROM files_of(v_tenant, p_id)),
       'progress', (SELECT progress FROM job_progress WHERE tenant = v_tenant AND job = p_id),
       'childIds', ARRAY(SELECT job::text FROM continuations WHERE tenant = v_tenant AND parent = p_id ORDER BY continuations.job LIMIT 1000)
     )

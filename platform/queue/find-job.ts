@@ -1,6 +1,7 @@
 import type { AttemptError, Job, JobProgress, JobState } from '../contract/job.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
+import { fileFrom, type FileRow } from './files/job-files.js';
 import type { JobMeta } from './job-meta.js';
 import { optionalDate } from '../support/time.js';
 import { secretFieldsOf, stepFrom, type StepRow } from './job-steps.js';
@@ -29,6 +30,7 @@ export interface JobRow {
   progress: JobProgress | null;
   childIds: string[];
   steps: StepRow[] | null;
+  files: FileRow[];
 }
 
 /** The parent of a job or batch, as callers see it. */
@@ -100,6 +102,7 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     progress: row.progress ?? undefined,
     logs: row.logs.toReversed().map((line) => ({ ...line, at: new Date(line.at) })),
     steps: (row.steps ?? []).map((step) => stepFrom(step, row.state === 'processing')),
+    files: row.files.map(fileFrom),
     undoing: row.meta?.undoing?.state,
   };
 }

@@ -10,6 +10,8 @@ import type { NewJobs } from './add-jobs.js';
 import { parentKind } from './add-linked-jobs.js';
 import type { BacklogLimit } from './backlog-limit.js';
 import { DataChecker } from './data-checker.js';
+import type { FileStore } from './files/file-store.js';
+import { checkGivenFiles } from './files/sources.js';
 import type { JobMeta } from './job-meta.js';
 import { checkScheduleOptions, unknownParent } from './schedule-options.js';
 
@@ -70,6 +72,7 @@ export class JobMaker {
     readonly registry: Registry,
     private readonly dataChecker: DataChecker,
     middleware: readonly Middleware[],
+    private readonly fileStore: FileStore,
     readonly backlogLimit?: BacklogLimit,
   ) {
     this.middleware = middleware.filter((each) => each.schedule !== undefined);
@@ -104,6 +107,8 @@ export class JobMaker {
     const meta = type.dataVersion === 1 ? asked : { ...asked, dataVersion: type.dataVersion };
     // Spreading turns a hole in the list into an item, which is then refused.
     const data = [...items].map((item, n) => this.dataChecker.toStored(type, item, isList ? n : undefined));
+    const files =
+      options.files !== undefined || type.files ? checkGivenFiles(type, options.files) : undefined;
     if (type.integration) await this.installed.require(tenantId, type, session);
     if (meta?.after !== undefined && (meta.afterBatch || !to.isPending?.(meta.after))) {
       await checkParent(session, tenantId, meta);
@@ -113,11 +118,26 @@ export class JobMaker {
     if (counting) await counting;
 
     const call: NewJobs = { tenantId, type: type.no, data, runAt, delayMs, priority, replace, meta };
-    if (this.middleware.length === 0) return to.store(call);
+    const destination = files?.size ? this.withFiles(files, options, to) : to;
+    if (this.middleware.length === 0) return destination.store(call);
     const seen = { tenantId, jobTypeId: type.id, name: type.name, data: items as Dictionary[], context: {} };
     return this.throughMiddleware(seen, (context) =>
-      to.store({ ...call, meta: context ? { ...meta, context } : meta }),
+      destination.store({ ...call, meta: context ? { ...meta, context } : meta }),
     );
+  }
+
+  /** Files are read last, so that a call which is refused for another reason moves none. */
+  private withFiles(
+    files: ReturnType<typeof checkGivenFiles>,
+    options: ScheduleOptions,
+    to: Destination,
+  ): Destination {
+    return {
+      store: (call) =>
+        this.fileStore.whileStored(call.tenantId, files, options, (stored) =>
+          to.store({ ...call, files: stored }),
+        ),
+    };
   }
 
   /** The caller gets the ids that were stored, whatever the middleware returns. */

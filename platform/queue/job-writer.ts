@@ -6,6 +6,7 @@ import { Batcher, type BatchLimit, countThatFit } from '../support/batcher.js';
 import { unknownTenant } from '../support/checks.js';
 import { type AddJobs, addJobs, type NewJobs } from './add-jobs.js';
 import { addKeyedJobs, addLinkedJobs, keyOf } from './add-linked-jobs.js';
+import { giveFiles, takeSpareFilesBack } from './files/job-files.js';
 
 /** One statement carries a few megabytes, counting each job as its data and a little more. */
 const JOBS_LIMIT: BatchLimit<string> = { max: 2_000_000, sizeOf: (json) => json.length + 200 };
@@ -16,8 +17,10 @@ const CALLS_LIMIT: BatchLimit<NewJobs> = {
 
 type Kind = 'plain' | 'linked' | 'keyed';
 
-function kindOf({ meta }: NewJobs): Kind {
+function kindOf({ meta, files }: NewJobs): Kind {
   if (meta?.key !== undefined) return 'keyed';
+  // The statement for plain jobs takes no ids.
+  if (files) return 'linked';
   return (meta?.after ?? meta?.order ?? meta?.batch) === undefined ? 'plain' : 'linked';
 }
 
@@ -45,12 +48,17 @@ function split(call: NewJobs): NewJobs[] {
 
 /** Writes calls of one kind inside a transaction, in as many statements as their size needs. */
 export async function writeAll(session: Session, calls: NewJobs[]): Promise<string[]> {
-  const parts = calls.flatMap(split);
+  const ready: NewJobs[] = [];
+  for (const call of calls) ready.push(call.files ? await giveFiles(session, call) : call);
+  const parts = ready.flatMap(split);
   const ids: string[][] = [];
   for (let from = 0; from < parts.length;) {
     const some = parts.slice(from, (from += countThatFit(parts, CALLS_LIMIT, from)));
     const answers = await IN_TRANSACTION[kindOf(some[0]!)](session, some);
     some.forEach((part, index) => ids.push(idsOrThrow(part, answers[index])));
+  }
+  for (const [index, part] of parts.entries()) {
+    if (part.files) await takeSpareFilesBack(session, part, ids[index]![0]!);
   }
   return ids.flat();
 }
@@ -78,7 +86,7 @@ export class JobWriter {
   /** Stores all the call's jobs or none, and returns their ids. */
   async write(call: NewJobs, transaction: Knex.Transaction | undefined): Promise<string[]> {
     const session = sessionFor(this.pool, transaction);
-    if (countThatFit(call.data, JOBS_LIMIT) < call.data.length) {
+    if (call.files || countThatFit(call.data, JOBS_LIMIT) < call.data.length) {
       return this.track(session.atomically((inside) => writeAll(inside, [call])));
     }
     if (transaction !== undefined) return writeAll(session, [call]);

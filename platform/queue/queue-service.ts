@@ -14,6 +14,8 @@ import {
   retryOrRefuseJobs,
 } from './change-jobs.js';
 import type { DataChecker } from './data-checker.js';
+import type { FileStore } from './files/file-store.js';
+import { owningSources, sourcesIn } from './files/sources.js';
 import { findJob } from './find-job.js';
 import type { Destination, JobMaker } from './job-maker.js';
 import type { JobWriter } from './job-writer.js';
@@ -28,27 +30,33 @@ export interface JobServiceParts {
   dataChecker: DataChecker;
   maker: JobMaker;
   writer: JobWriter;
+  files: FileStore;
 }
 
 /** The calls of `jobs` that need no workflow. */
 export type QueueService = Pick<
   JobService,
-  'schedule' | 'scheduleMany' | 'get' | 'whyWaiting' | 'cancel' | 'retry' | 'delete'
+  'schedule' | 'scheduleMany' | 'get' | 'readFile' | 'whyWaiting' | 'cancel' | 'retry' | 'delete'
 >;
 
 /** One store's {@link QueueService}. */
 export function createQueueService(
-  { database, maker, writer }: Omit<JobServiceParts, 'database'> & { database: AtomicSession },
+  { database, maker, writer, files }: Omit<JobServiceParts, 'database'> & { database: AtomicSession },
   tenantId: string,
 ): QueueService {
   function storeIn({ transaction }: InTransaction): Destination {
     return { store: (call) => writer.write(call, transaction) };
   }
 
+  async function schedule(job: unknown, data: unknown, options: ScheduleOptions): Promise<string> {
+    checkOptionNames(options, SINGLE_OPTIONS);
+    return (await maker.one(tenantId, job, data, options, storeIn(options)))[0]!;
+  }
+
   return {
-    async schedule(job: unknown, data: unknown = {}, options: ScheduleOptions = {}) {
-      checkOptionNames(options, SINGLE_OPTIONS);
-      return (await maker.one(tenantId, job, data, options, storeIn(options)))[0]!;
+    schedule(job: unknown, data: unknown = {}, options: ScheduleOptions = {}) {
+      if (options?.files === undefined) return schedule(job, data, options);
+      return owningSources(sourcesIn(options.files), () => schedule(job, data, options));
     },
 
     async scheduleMany(job, items, options = {}) {
@@ -60,6 +68,8 @@ export function createQueueService(
       const id = parseId(text);
       return id === undefined ? undefined : findJob(database, tenantId, id);
     },
+
+    readFile: (id, name) => files.read(tenantId, id, name),
 
     async whyWaiting(text) {
       const id = parseId(text);

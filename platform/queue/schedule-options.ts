@@ -23,7 +23,7 @@ export const MEMBER_OPTIONS = [
 /** The options of `scheduleMany`. */
 export const MANY_OPTIONS = [...MEMBER_OPTIONS, 'transaction'];
 /** The options of `schedule`. */
-export const SINGLE_OPTIONS = [...MANY_OPTIONS, 'key', 'onDuplicate'];
+export const SINGLE_OPTIONS = [...MANY_OPTIONS, 'key', 'onDuplicate', 'files'];
 
 /** The part of a call that its options decide. */
 export type Placement = Omit<NewJobs, 'tenantId' | 'type' | 'data'>;

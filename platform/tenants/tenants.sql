@@ -61,6 +61,7 @@ END $$;
 CREATE FUNCTION purge_tenant(p_no int, p_limit int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_table regclass;
+  v_limit int;
   v_count int;
   v_more boolean := false;
 BEGIN
@@ -73,12 +74,13 @@ BEGIN
     WHERE c.relnamespace = 'storejobs'::regnamespace AND c.relkind = 'r' AND c.relname <> 'running'
       AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'tenant')
   LOOP
+    v_limit := CASE WHEN v_table = 'file_chunks'::regclass THEN chunks_per_drop() ELSE p_limit END;
     EXECUTE format(
       'DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE tenant = $1 LIMIT $2 FOR UPDATE SKIP LOCKED))',
       v_table
-    ) USING p_no, p_limit;
+    ) USING p_no, v_limit;
     GET DIAGNOSTICS v_count = ROW_COUNT;
-    v_more := v_more OR v_count = p_limit;
+    v_more := v_more OR v_count = v_limit;
   END LOOP;
   RETURN to_json(v_more);
 END $$;

@@ -2,6 +2,7 @@ export { runJob } from './run-job.js';
 export { createTestPlatform, startTestCluster } from './test-cluster.js';
 
 export type { TestEvent } from './event-meta.js';
+export type { TestFile } from './memory-files.js';
 export type { LoggedLine } from './memory-logger.js';
 export type { TestPlatformOptions, TestSurroundings } from './open-test-platform.js';
 export type { Stubs } from './recording-services.js';

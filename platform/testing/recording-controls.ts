@@ -1,5 +1,6 @@
 import type { Knex } from 'knex';
 import { StoreJobsError } from '../contract/errors.js';
+import type { JobFiles } from '../contract/files.js';
 import type { Checkpoint } from '../contract/plugin.js';
 import type { Run, RunControls } from '../execution/job-data.js';
 import type { Outcome } from '../execution/outcome.js';
@@ -8,6 +9,7 @@ import type { StepSettings } from '../execution/steps/step-host.js';
 import type { StepStore } from '../execution/steps/step-store.js';
 import { checkpointJson, checkProgress } from '../execution/storable.js';
 import { badOption, checkOptionNames } from '../support/checks.js';
+import type { MemoryFiles } from './memory-files.js';
 import { recordCall, type RunRecord } from './run-record.js';
 
 /** What a run can do to its own job, written down in place of being stored. */
@@ -19,6 +21,7 @@ export class RecordingControls implements RunControls<QueuedRun> {
     private readonly record: RunRecord,
     private readonly earlier: unknown,
     private readonly store: StepStore,
+    private readonly memoryFiles: MemoryFiles,
     private readonly settings: StepSettings,
   ) {}
 
@@ -49,6 +52,10 @@ export class RecordingControls implements RunControls<QueuedRun> {
         recordCall(checkpoints, run.settings ? run.settings.maskData(copy) : copy, options);
       },
     };
+  }
+
+  files(run: Run): JobFiles {
+    return this.memoryFiles.forJob(String(run.id));
   }
 
   complete(job: QueuedRun, transaction: Knex.Transaction, result: unknown): Promise<void> {

@@ -10,6 +10,8 @@ import { EventChecker } from '../events/publisher.js';
 import { checkLine } from '../monitoring/event-log.js';
 import type { JobType } from '../plugins/registry.js';
 import type { DataChecker } from '../queue/data-checker.js';
+import { byteStream } from '../queue/files/byte-stream.js';
+import { checkFile, checkGivenFiles, chunksOf, owningSources, sourcesIn } from '../queue/files/sources.js';
 import { checkList, checkQueued } from '../queue/job-maker.js';
 import { decodeData } from '../queue/large-data.js';
 import {
@@ -22,6 +24,7 @@ import {
 import { checkNamedSchedule } from '../schedules/schedule-service.js';
 import { checkOptionNames } from '../support/checks.js';
 import { checkBatch } from '../workflows/batch-service.js';
+import { byName, readGivenFiles } from './memory-files.js';
 import { recordCall, type RunRecord, type ScheduledJob } from './run-record.js';
 
 /** Stand-ins for the calls whose answers lie in a database, such as `jobs.get` and `jobs.request`. */
@@ -45,6 +48,7 @@ export class RecordingServices {
     readonly typeOf: (ref: unknown) => JobType,
     private readonly dataChecker: DataChecker,
     private readonly stubs: Stubs,
+    private readonly maxFileBytes: number,
   ) {}
 
   jobs(): JobService {
@@ -54,8 +58,14 @@ export class RecordingServices {
       return jobs.map(({ id }) => id);
     };
     return this.withStubs<JobService>('jobs', {
-      schedule: async (job: unknown, data: unknown = {}, options: ScheduleOptions = {}) =>
-        store(this.make(job, [data], options, SINGLE_OPTIONS), options)[0]!,
+      schedule: (job: unknown, data: unknown = {}, options: ScheduleOptions = {}) =>
+        owningSources(sourcesIn(options?.files), async () => {
+          const made = this.make(job, [data], options, SINGLE_OPTIONS)[0]!;
+          if (options.files === undefined) return store([made], options)[0]!;
+          const files = await readGivenFiles(this.typeOf(job), options.files, this.maxFileBytes);
+          return store([{ ...made, files: byName(files) }], options)[0]!;
+        }),
+      readFile: (id, name) => byteStream(this.stubbedFile(id, name)),
       scheduleMany: async (job, items, options = {}) =>
         store(this.make(job, checkList(items), options, MANY_OPTIONS), options),
 
@@ -119,8 +129,9 @@ export class RecordingServices {
   private make(job: unknown, items: readonly unknown[], given: ScheduleOptions, allowed: string[]) {
     checkOptionNames(given, allowed);
     checkScheduleOptions(given);
-    const { transaction: _, ...options } = given;
+    const { transaction: _, files, ...options } = given;
     const type = checkQueued(this.typeOf(job));
+    checkGivenFiles(type, files);
     return Array.from(items, (item, index): ScheduledJob => {
       const data = this.copy(type, item, items.length > 1 ? index : undefined);
       return { id: this.newId(), jobTypeId: type.id, name: type.name, data, options, batchId: undefined };
@@ -148,6 +159,14 @@ export class RecordingServices {
     return (await Promise.all(calls)).flat();
   }
 
+  /** The stub may give any source, such as a string. */
+  private async *stubbedFile(id: string, name: string): AsyncGenerator<Buffer> {
+    const stub = this.stubs.jobs?.readFile;
+    if (stub === undefined) throw this.lacks('jobs', 'readFile');
+    const source: unknown = await Reflect.apply(stub, undefined, [id, name]);
+    for await (const chunk of chunksOf(checkFile(name, source))) yield Buffer.from(chunk);
+  }
+
   private copy(type: JobType, data: unknown, index?: number): Dictionary {
     return JSON.parse(this.dataChecker.toJson(type, data, index)) as Dictionary;
   }
@@ -163,7 +182,7 @@ export class RecordingServices {
         // Promises and serializers look for these members, and must not find a method.
         if (typeof method === 'symbol' || method === 'then' || method === 'toJSON') return undefined;
         const stub = stubs[method];
-        if (stub) return async (...args: never[]) => stub(...args);
+        if (stub && method !== 'readFile') return async (...args: never[]) => stub(...args);
         return Reflect.get(target, method) ?? (() => Promise.reject(this.lacks(service, method)));
       },
     });

@@ -1,5 +1,6 @@
 import { checkTimeZone } from '../calendar/time-zone.js';
 import type { Dictionary, StringValues } from '../contract/dictionary.js';
+import type { GivenFiles } from '../contract/files.js';
 import type { IntegrationSettings } from '../contract/integration.js';
 import type { IsolatedSource } from '../contract/isolation.js';
 import type { DataAndOptions } from '../contract/job-ref.js';
@@ -13,12 +14,14 @@ import { QueuedRun, RunnableType } from '../execution/queued-run.js';
 import { checkSettings, type PlatformOptions } from '../host/settings.js';
 import { type LoadedType, runsInProcess } from '../plugins/registry.js';
 import { DataChecker } from '../queue/data-checker.js';
+import { owningSources, sourcesIn } from '../queue/files/sources.js';
 import type { JobMeta } from '../queue/job-meta.js';
 import { errorAsRead, type StoredError } from '../queue/stored-error.js';
 import { checkInstant, checkInteger, checkOptionNames } from '../support/checks.js';
 import { eventMeta, type TestEvent } from './event-meta.js';
 import { JobLife } from './job-life.js';
 import { loadJob, typeFinder } from './job-types.js';
+import { byName, MemoryFiles, readGivenFiles, type TestFile } from './memory-files.js';
 import { memoryLogger } from './memory-logger.js';
 import { MemorySettings } from './memory-settings.js';
 import { MemorySteps } from './memory-steps.js';
@@ -28,7 +31,7 @@ import { emptyRecord, type RunRecord } from './run-record.js';
 import { SCRIPT_OPTIONS, scriptedEvents, type StepScript } from './step-script.js';
 import { TEST_TENANT } from './test-tenant.js';
 
-const SETTINGS = ['retry', 'timeoutMs', 'abortGraceMs', 'maxDataBytes'] as const;
+const SETTINGS = ['retry', 'timeoutMs', 'abortGraceMs', 'maxDataBytes', 'maxFileBytes'] as const;
 const SITUATION = [
   'services',
   'tenant',
@@ -39,6 +42,7 @@ const SITUATION = [
   'parent',
   'context',
   'checkpoint',
+  'files',
   'settings',
 ];
 const OPTIONS = [...SITUATION, ...SCRIPT_OPTIONS, 'signal', 'stubs', 'job', ...SETTINGS];
@@ -63,6 +67,8 @@ export interface RunJobOptions extends StepScript, Pick<PlatformOptions, (typeof
   context?: Dictionary;
   /** What an earlier attempt saved. */
   checkpoint?: unknown;
+  /** The files that the job is given, as `jobs.schedule` takes them. */
+  files?: GivenFiles;
   /** The store's settings for the job's integration. They are checked, and get their defaults, as when it is installed. */
   settings?: IntegrationSettings;
   /** Aborting it cancels the job. */
@@ -88,6 +94,8 @@ export interface RunJobResult<Result = unknown> extends RunRecord {
   readonly retryInMs: number | undefined;
   /** As `jobs.get` would give them. */
   readonly steps: readonly JobStep[];
+  /** The files that it wrote, by name. */
+  readonly files: Readonly<Record<string, TestFile>>;
   /** For a job with an integration, the store's settings afterwards, with what `renewSettings` has saved. */
   readonly settings?: IntegrationSettings;
   /** How often `execute` was called. */
@@ -139,6 +147,14 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
   ...rest: DataAndOptions<Data, RunJobOptions>
 ): Promise<RunJobResult<Result>> {
   const [data = {}, options = {}] = rest as [unknown?, RunJobOptions?];
+  return owningSources(sourcesIn(options?.files), () => runOnce<Result>(plugin, data, options));
+}
+
+async function runOnce<Result>(
+  plugin: Parameters<typeof loadJob>[0],
+  data: unknown,
+  options: RunJobOptions,
+): Promise<RunJobResult<Result>> {
   checkOptionNames(options, OPTIONS);
   checkOptionNames(options.stubs ?? {}, ['jobs', 'schedules', 'events', 'eventLog']);
   const services = (options.services ?? {}) as HostServices;
@@ -159,8 +175,21 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
     maxConcurrency: null,
   };
   const storeSettings = new MemorySettings(type, options.settings);
+  const givenFiles = await readGivenFiles(type, options.files, settings.maxFileBytes).catch(
+    async (error: unknown) => {
+      await guests.close();
+      throw error;
+    },
+  );
+  const files = new MemoryFiles(givenFiles, settings.maxFileBytes);
   const record = emptyRecord();
-  const recording = new RecordingServices(record, typeFinder(type), checker, options.stubs ?? {});
+  const recording = new RecordingServices(
+    record,
+    typeFinder(type),
+    checker,
+    options.stubs ?? {},
+    settings.maxFileBytes,
+  );
   const steps = new MemorySteps(
     runAt,
     options,
@@ -168,7 +197,7 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
     recording,
     settings.maxDataBytes,
   );
-  const controls = new RecordingControls(record, options.checkpoint, steps, settings);
+  const controls = new RecordingControls(record, options.checkpoint, steps, files, settings);
   const surroundings: JobSurroundings = {
     services,
     middleware: [],
@@ -210,6 +239,7 @@ export async function runJob<Data extends StringValues<Data> = Dictionary, Resul
         : undefined,
     error: ending.error as Error | undefined,
     steps: steps.list(),
+    files: byName(files.from('written')),
     ...(type.integration && { settings: storeSettings.values }),
     runs: life.runs,
     elapsedMs: steps.now - runAt,

@@ -6,6 +6,7 @@ import type { EventEnvelope } from '../contract/events.js';
 import type { InTransaction, ScheduleOptions } from '../contract/job-options.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { JobProgress } from '../contract/job.js';
+import type { TestFile } from './memory-files.js';
 
 /** A job that the run scheduled. */
 export interface ScheduledJob {
@@ -14,8 +15,10 @@ export interface ScheduledJob {
   /** The type ID, if the type is known by nothing else. */
   readonly name: string;
   readonly data: Dictionary;
-  /** As they were given, without the transaction. */
-  readonly options: Omit<ScheduleOptions, 'transaction'>;
+  /** As they were given, without the transaction and the files. */
+  readonly options: Omit<ScheduleOptions, 'transaction' | 'files'>;
+  /** The files that it was given, by name, if there were any. */
+  readonly files?: Readonly<Record<string, TestFile>>;
   readonly batchId: string | undefined;
 }
 

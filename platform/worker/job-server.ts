@@ -67,7 +67,7 @@ export class JobServer {
   private isRunningSteps = false;
 
   constructor(
-    { engine, polls, database, makerFor, membership, types, surroundings, keys }: ServerParts,
+    { engine, polls, database, makerFor, files, membership, types, surroundings, keys }: ServerParts,
     settings: ServerSettings,
   ) {
     const { logger } = settings;
@@ -87,7 +87,7 @@ export class JobServer {
     };
     this.storeSettings = new StoreSettings(polls, membership, types, keys, logger);
     this.claimer = new Claimer(engine, membership, this.backlog, taker, this.storeSettings, settings);
-    this.runner = new Runner({ database, makerFor }, surroundings, settings, this.keptSlots, {
+    this.runner = new Runner({ database, makerFor, files }, surroundings, settings, this.keptSlots, {
       ended: (job, outcome) => {
         this.isRunningSteps = job.stepRun !== undefined;
         this.brakes.ended(job, outcome);

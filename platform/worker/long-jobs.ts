@@ -14,7 +14,8 @@ export interface JobNote {
   message?: string;
 }
 
-const ATTEMPT = { tenant: 'int', id: 'bigint', node: 'int', claim: 'bigint' } as const;
+/** The arguments that name one attempt. */
+export const ATTEMPT = { tenant: 'int', id: 'bigint', node: 'int', claim: 'bigint' } as const;
 
 const writeNotes = defineRoutine('write_job_notes', {
   ...ATTEMPTS,
@@ -29,13 +30,14 @@ const load = defineRoutine('load_checkpoint', { tenant: 'int', id: 'bigint' }).r
 const complete = defineRoutine('complete_job', { ...ATTEMPT, result: 'text' }).returningHints();
 const awaitReply = defineRoutine('await_reply', { ...ATTEMPT, awaits: 'boolean' }).returningNothing();
 
-function fence({ tenant, id, node, claim }: Attempt): Attempt {
+export function fence({ tenant, id, node, claim }: Attempt): Attempt {
   return { tenant, id, node, claim };
 }
 
-async function explainLoss(attempt: Attempt, call: Promise<unknown>): Promise<void> {
+/** Gives a fenced call's answer, or rejects with `job_lost` if the attempt is not current. */
+export async function explainLoss<Answer>(attempt: Attempt, call: Promise<Answer>): Promise<Answer> {
   try {
-    await call;
+    return await call;
   } catch (error) {
     if (sqlState(error) !== ATTEMPT_LOST) throw error;
     throw new StoreJobsError(

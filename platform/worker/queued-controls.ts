@@ -1,4 +1,5 @@
 import type { Knex } from 'knex';
+import type { JobFiles } from '../contract/files.js';
 import type { Checkpoint } from '../contract/plugin.js';
 import { CallerTransaction, sessionFor } from '../database/caller-transaction.js';
 import type { AtomicSession } from '../database/session.js';
@@ -6,11 +7,13 @@ import { untilUnlocked } from '../database/until-unlocked.js';
 import type { RunControls } from '../execution/job-data.js';
 import type { StepSettings } from '../execution/steps/step-host.js';
 import { checkpointJson } from '../execution/storable.js';
+import type { FileStore } from '../queue/files/file-store.js';
 import type { JobMaker } from '../queue/job-maker.js';
 import { ALERT_MARK } from '../queue/job-meta.js';
 import { Batcher } from '../support/batcher.js';
 import { checkOptionNames } from '../support/checks.js';
 import type { Requester } from '../workflows/requests.js';
+import { attemptFiles } from './attempt-files.js';
 import type { HeldJob } from './held-job.js';
 import { JobNotes } from './job-notes.js';
 import type { Lane } from './lane.js';
@@ -22,6 +25,7 @@ import { StepWriter } from './step-writer.js';
 /** What jobs write through. */
 export interface ControlParts {
   readonly database: AtomicSession;
+  readonly files: FileStore;
   /** For the jobs that steps invoke. */
   readonly makerFor: (followsAlert: boolean) => JobMaker;
 }
@@ -72,6 +76,10 @@ export class QueuedControls implements RunControls<HeldJob> {
         );
       },
     };
+  }
+
+  files(job: HeldJob): JobFiles {
+    return attemptFiles(this.database, this.parts.files, job);
   }
 
   steps(job: HeldJob) {

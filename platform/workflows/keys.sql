@@ -59,7 +59,7 @@ CREATE FUNCTION add_keyed_jobs(
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_jobs job[] := ARRAY(
-    SELECT (nextval('job_ids'), created_at, run_at, tenant, type, attempts, priority, data, meta)::job
+    SELECT (coalesce(id, nextval('job_ids')), created_at, run_at, tenant, type, attempts, priority, data, meta)::job
     FROM jobs_from(p_tenants, p_ids, p_types, p_priorities, p_run_at, p_delays, p_data, p_metas)
   );
   j job := v_jobs[1];
@@ -129,7 +129,7 @@ BEGIN
   );
 END $$;
 
--- Lets a key's waiting job, which is locked, stand for a later call. With p_new it takes that job's data, time and
+-- Lets a key's waiting job, which is locked, stand for a later call. With p_new it takes that job's data, files, time and
 -- priority, but keeps its id, its parent, its place in line and a time that it has asked for. If it had begun, it
 -- starts over. An awaiting job changes where it is; any other that changes is returned, to be placed by its time.
 CREATE FUNCTION take_in(k job_keys, p_holder job, p_new job, p_large text) RETURNS job[] LANGUAGE plpgsql AS $$
@@ -155,6 +155,7 @@ BEGIN
       'context', p_new.meta -> 'context', 'dataVersion', p_new.meta -> 'dataVersion', 'replacedBy', p_new.id
     ));
     INSERT INTO lookup_backlog SELECT j.tenant, ARRAY[j.id] WHERE j.type IN (SELECT * FROM lookup_types());
+    PERFORM replace_files(j.tenant, j.id, p_new.id);
     IF is_stored_apart(p_holder.data) THEN
       PERFORM forget_data(j.tenant, j.id, j.created_at);
     END IF;

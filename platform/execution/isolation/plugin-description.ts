@@ -12,6 +12,7 @@ const MEMBERS = Object.keys({
   initialize: true,
   jobTypeId: true,
   dataSchema: true,
+  files: true,
   dataVersion: true,
   upgradeData: true,
   secretFields: true,

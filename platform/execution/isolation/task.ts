@@ -3,6 +3,7 @@ import { StoreJobsError } from '../../contract/errors.js';
 import { abortReasons, type Limits } from '../interruption.js';
 import { LazyJobData, type Run } from '../job-data.js';
 import { type CrossingError, describeForGuest } from './crossing-errors.js';
+import { FileRelay } from './crossing-files.js';
 import { type Death, inFull } from './guest-process.js';
 import { callJobData } from './job-calls.js';
 import { Link, type LinkMessage } from './link.js';
@@ -67,6 +68,7 @@ export class Task {
   isOver = false;
   /** Made at its first call of `step`. From then on it stays in its guest until the run is over, to do the undoing. */
   steps: StepRelay | undefined = undefined;
+  private files: FileRelay | undefined = undefined;
   private hasCodeEnded = false;
   private abortedAtMs: number | undefined = undefined;
   private ownLink: Link | undefined = undefined;
@@ -180,6 +182,7 @@ export class Task {
     }
     if (path[0] === 'step' && path[1] === 'run') return this.steps!.run(this.jobData.step, args);
     if (path[0] === 'step' && path[1] === 'keepUndo') return this.steps!.keepUndo(this.jobData.step, args);
+    if (path[0] === 'files') return (this.files ??= new FileRelay(this.jobData)).serve(path[1], args);
     return callJobData(this.jobData, this.type.services, path, args);
   }
 

@@ -3,6 +3,7 @@ import { finalError } from '../../../contract/errors.js';
 import type { HostServices, JobData } from '../../../contract/plugin.js';
 import { jobTypeIdOf } from '../../../plugins/find-plugins.js';
 import { isPlainObject, mapArguments } from '../link.js';
+import { guestFiles, readFromNode, scheduleWithFiles } from './guest-files.js';
 import type { GuestRun } from './guest-run.js';
 import { relayedArguments } from './guest-steps.js';
 
@@ -42,7 +43,7 @@ function platformMethod(method: Method): Method {
 }
 
 /** Gives `base` a method of every name. The node refuses those that do not exist. */
-function withMethods<Service>(base: object, methodNamed: (name: string) => Method): Service {
+function withMethods<Service>(base: object, methodNamed: (name: string) => unknown): Service {
   const get = (_base: object, name: string | symbol): unknown =>
     typeof name === 'symbol' || NO_METHODS.has(name) || name in Object.prototype
       ? Reflect.get(base, name)
@@ -91,7 +92,19 @@ export class GuestJobData implements JobData {
         typeof fill === 'function' ? (builder: object) => fillBatch(builder, fill as Method) : fill,
         ...rest,
       );
-    return withMethods({}, (name) => (name === 'batch' ? batch : platformMethod(this.#method('jobs', name))));
+    const schedule: Method = (...args) => {
+      const [job, data, options] = args;
+      if (!isPlainObject(options) || options['files'] === undefined)
+        return platformMethod(this.#method('jobs', 'schedule'))(...args);
+      return scheduleWithFiles(platformMethod(this.#method('files', 'schedule')), job, data, options);
+    };
+    const readFile = (jobId: unknown, name: unknown) => readFromNode(this.#run, { jobId, name });
+    const own: Record<string, Method | typeof readFile> = { batch, schedule, readFile };
+    return withMethods({}, (name) => own[name] ?? platformMethod(this.#method('jobs', name)));
+  }
+
+  get files() {
+    return guestFiles(this.#run);
   }
 
   get schedules(): JobData['schedules'] {
@@ -120,7 +133,7 @@ export class GuestJobData implements JobData {
       platformMethod((...rest) => this.#run.call(['checkpoint', 'save'], [asJson(value), ...rest]))(options);
     return {
       load: this.#method('checkpoint', 'load'),
-      save: async (...args) => save(...args),
+      save: async (...args: Parameters<typeof save>) => save(...args),
     } as JobData['checkpoint'];
   }
 
