@@ -52,6 +52,7 @@ describe('runJob', () => {
       error: undefined,
       retryInMs: undefined,
       steps: [],
+      files: {},
       runs: 1,
       elapsedMs: 0,
       batches: [{ id: '1001', options: { name: 'All' } }],

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { aborted, batchInState } from '../../support/platform.js';
 import { until } from '../../support/until.js';
 import { scriptedJob, typeId, useFolder, useGuestPlatform } from './guest-project.js';
@@ -41,6 +43,7 @@ describe('an isolated job', () => {
       read: ['./shared'],
     },
     {
+      maxFileBytes: 1024 * 1024,
       services: {
         orders: new Orders(),
         mailer: { send: () => 'sent', close() {} },
@@ -220,6 +223,31 @@ describe('an isolated job', () => {
     }`);
     assert.deepEqual(result, ['its own', 'shared', ...Array(5).fill('ERR_ACCESS_DENIED'), 'forbidden']);
     assert.equal(existsSync(join(project.folder, 'guest/new.txt')), false);
+  });
+
+  it('reads, writes and passes on files, whose errors cross both ways', async () => {
+    const list = randomBytes(600_000);
+    const code = `async ({ files, jobs, jobId }, { Other }) => {
+      const written = await files.write('copy', files.read('list'), { contentType: 'text/csv' });
+      const other = await jobs.schedule(Other, {}, { files: { a: jobs.readFile(jobId, 'copy'), b: 'text' } });
+      const breaking = async function* () { yield 'half'; throw Object.assign(new Error(), { code: 'own' }); };
+      const calls = [files.write('half', breaking()), files.write('list', 'a'), files.read('none').toArray()];
+      const codes = await Promise.all(calls.map((call) => call.catch((error) => error.code)));
+      return { other, codes, size: written.size, names: (await files.list()).map(({ name }) => name) };
+    }`;
+    const { other, ...result } = await store.resultOf(code, { files: { list } });
+    const codes = ['own', 'invalid_option', 'unknown_file'];
+    assert.deepEqual(result, { codes, size: 600_000, names: ['list', 'copy'] });
+    assert.ok(list.equals(await buffer(store.jobs.readFile(other, 'a'))));
+  });
+
+  it('is asked for no more of a file than the node can store', async () => {
+    const code = `async ({ files }) => {
+      let made = 0;
+      const endless = function* () { for (;;) { made += 1; yield Buffer.alloc(256 * 1024); } };
+      return files.write('endless', endless()).catch((error) => [error.code, made]);
+    }`;
+    assert.deepEqual(await store.resultOf(code), ['file_too_large', 5]);
   });
 
   it("prints to the node's log under its name, and outlives a forgotten promise", async () => {

@@ -124,7 +124,7 @@ export class GuestJobData implements JobData {
       const send = this.#method('step', name);
       const method = platformMethod((...args) => send(...relayedArguments(this.#run, name, args)));
       // A job may await a step long after it has failed, and that is no forgotten promise.
-      return (...args) => handled(method(...args));
+      return (...args: unknown[]) => handled(method(...args));
     });
   }
 
@@ -133,7 +133,7 @@ export class GuestJobData implements JobData {
       platformMethod((...rest) => this.#run.call(['checkpoint', 'save'], [asJson(value), ...rest]))(options);
     return {
       load: this.#method('checkpoint', 'load'),
-      save: async (...args: Parameters<typeof save>) => save(...args),
+      save: async (...args) => save(...args),
     } as JobData['checkpoint'];
   }
 
