@@ -19,6 +19,7 @@ import * as dataVersions from './0017-data-versions.js';
 import * as integrations from './0018-integrations.js';
 import * as holds from './0019-holds.js';
 import * as files from './0020-files.js';
+import * as ownSchedules from './0021-own-schedules.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -51,4 +52,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0018-integrations': integrations,
   '0019-holds': holds,
   '0020-files': files,
+  '0021-own-schedules': ownSchedules,
 };

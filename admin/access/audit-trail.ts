@@ -10,6 +10,8 @@ const LONGEST_NAME = 300;
 
 /** Everything that the trail records. */
 export const AUDIT_ACTIONS = [
+  'schedule.add',
+  'schedule.remove',
   'schedule.set',
   'schedule.reset',
   'schedule.pause',
@@ -69,6 +71,8 @@ export interface AuditValue {
   schedules?: number;
   /** The names of the integration's settings that changed. Their values are never recorded. */
   settings?: readonly string[];
+  /** The names of the fields of a schedule's data that changed. */
+  fields?: readonly string[];
   /** How many jobs were cancelled as an integration was uninstalled. */
   cancelled?: number;
   role?: Role | undefined;

@@ -17,7 +17,7 @@ import type { ActionContext } from './context.js';
 import { CountedJobs } from './counted-jobs.js';
 import { onlyVisible } from './hidden-jobs.js';
 
-export { InvalidSettings, type SettingProblem } from '../../platform/plugins/settings-schema.js';
+export { InvalidSettings } from '../../platform/plugins/settings-schema.js';
 
 /** The audit entry is for everyone who can see the integration. */
 function auditedTypes({ types }: ListedIntegration): string[] {

@@ -1,7 +1,8 @@
+import { readDay } from '../../platform/calendar/typed-date.js';
 import { isRecord, type Unchecked } from '../../platform/plugins/member-checks.js';
 
 /** How a property is typed in. What fits no other kind is typed as JSON. */
-export type FieldKind = 'text' | 'lines' | 'number' | 'flag' | 'choice' | 'choices' | 'json';
+export type FieldKind = 'text' | 'date' | 'lines' | 'number' | 'flag' | 'choice' | 'choices' | 'json';
 
 /** One property of an object's JSON Schema, as a person fills it in. */
 export interface SchemaField {
@@ -53,6 +54,7 @@ function kindOf(property: Unchecked, hasChoices: boolean): FieldKind {
   const types = [property['type'] ?? 'string'].flat().filter((type) => type !== 'null');
   const type = types.length === 1 && property['$ref'] === undefined ? types[0] : undefined;
   if (hasChoices) return type === 'array' ? 'choices' : 'choice';
+  if (type === 'string' && property['format'] === 'date') return 'date';
   if (type === 'string') return property['contentMediaType'] === undefined ? 'text' : 'lines';
   if (type === 'number' || type === 'integer') return 'number';
   return type === 'boolean' ? 'flag' : 'json';
@@ -89,6 +91,10 @@ export function valueOf({ kind, choices }: SchemaField, text: string): unknown {
   const choice = choices.find(({ value }) => typedText(value) === text);
   if (choice) return choice.value;
   if (kind === 'text' || kind === 'choice') return text;
+  if (kind === 'date') {
+    const day = readDay(text);
+    return day === undefined ? text : new Date(day).toISOString().slice(0, 10);
+  }
   // A Chinese keyboard gives full-width digits.
   const plain = kind === 'number' ? text.normalize('NFKC').trim() : text;
   if (kind === 'number') return /^[+-]?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : text;

@@ -16,6 +16,7 @@ export const STATUSES = {
   parent_gone: 409,
   work_done: 409,
   schedule_changed: 409,
+  too_many_schedules: 409,
   not_installed: 409,
   no_encryption_key: 409,
   wrong_encryption_key: 409,

@@ -47,6 +47,7 @@ export type ErrorCode =
   | 'request_timed_out'
   | 'schedule_not_allowed'
   | 'schedule_changed'
+  | 'too_many_schedules'
   | 'job_type_served'
   | 'schema_mismatch'
   | 'hosted_service_failed'

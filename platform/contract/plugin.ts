@@ -142,6 +142,8 @@ export interface IJob<Data extends StringValues<Data> = Dictionary, Result = unk
    * class needs no `as const`; the words are checked when the plugin is loaded.
    */
   readonly merchantsMay?: readonly (MerchantRight | (string & {}))[];
+  /** The shortest time between two runs of a schedule. Without it, those that a store adds itself need an hour. */
+  readonly minIntervalMs?: number;
   readonly retry?: RetryPolicy;
   /** After this long the job's signal aborts and the attempt counts as failed. */
   readonly timeoutMs?: number;
@@ -173,8 +175,6 @@ export interface IRecurringJobPlugin<
   readonly scope?: 'tenant' | 'platform';
   /** False keeps everyone from changing or pausing the schedule. */
   readonly editable?: boolean;
-  /** The shortest time between two runs that a store may choose. */
-  readonly minIntervalMs?: number;
   /** `once` by default. */
   readonly missedRuns?: MissedRuns;
 }

@@ -7,8 +7,14 @@ import type { JobState } from './job.js';
 /** Why an occurrence made no job: the last run was still going, or nothing was up when it was due. */
 export type SkipCause = 'overlap' | 'missed';
 
-/** What stops a schedule apart from a pause: its store is suspended, or its plugin is disabled there. */
-export type StopCause = 'suspended' | 'disabled';
+/**
+ * What stops a schedule apart from a pause: its store is suspended, its plugin is disabled there, or it is the store's
+ * own and merchants may no longer run its job.
+ */
+export type StopCause = 'suspended' | 'disabled' | 'forbidden';
+
+/** Whose a schedule is that was added in the admin. It is an operator's if merchants could not have added it. */
+export type ScheduleOwner = 'store' | 'operator';
 
 /** The latest run of an in-process job on one node. */
 export interface NodeRun {
@@ -22,11 +28,15 @@ export interface NodeRun {
 
 /** One of a store's schedules. */
 export interface ScheduleInfo {
-  /** The job's type ID for a plugin's own schedule, or the id given to `addOrUpdate`. */
+  /** The job's type ID for a plugin's own schedule, or the id given to `addOrUpdate`. One with an owner gets a random id. */
   readonly id: string;
   readonly jobTypeId: string;
   readonly name: string;
   readonly description: string;
+  /** None for a plugin's own schedule, or one that code added. */
+  readonly owner: ScheduleOwner | undefined;
+  /** The name that its owner gave it. */
+  readonly label: string | undefined;
   readonly context: JobContext;
   /** The schedule in effect. */
   readonly schedule: JobSchedule;

@@ -62,6 +62,8 @@ interface Options {
   maxConnections?: number;
   /** The most jobs that one store may have waiting. 10 million by default. */
   maxBacklog?: number;
+  /** The most schedules that one store may add in the admin. 25 by default. */
+  maxOwnSchedules?: number;
   /** The routing keys that merchants' tokens may publish, as patterns such as `cart.*`. None by default. */
   merchantsMayPublish?: readonly string[];
   /** For integrations' secret settings: 32-byte keys in base64. The first encrypts, and all decrypt. */
@@ -163,6 +165,7 @@ export function checkSettings(options: PlatformOptions) {
       Number.MAX_SAFE_INTEGER,
       code,
     ),
+    maxOwnSchedules: checkInteger('maxOwnSchedules', options.maxOwnSchedules ?? 25, 0, 1000, code),
     merchantsMayPublish: checkKeyPatterns(options.merchantsMayPublish ?? []),
     encryptionKeys: checkEncryptionKeys(options.encryptionKeys ?? []),
     retention: checkRetention(options.retention ?? {}),

@@ -79,8 +79,13 @@ function settingsSchemaProblem(schema: unknown): string | undefined {
   });
 }
 
-/** Whether a property of a `settingsSchema` is a secret. */
-export function isSecret(property: unknown): boolean {
+/** The secrets among the properties of a `settingsSchema` or a `dataSchema`. */
+export function writeOnlyFields(schema: object | null | undefined): string[] {
+  const { properties = {} } = (schema ?? {}) as { properties?: Record<string, unknown> };
+  return Object.keys(properties).filter((field) => isSecret(properties[field]));
+}
+
+function isSecret(property: unknown): boolean {
   return isRecord(property) && property['writeOnly'] === true;
 }
 

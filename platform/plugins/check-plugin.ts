@@ -5,7 +5,7 @@ import { isLabel, isUuid } from '../support/text.js';
 import { filesProblem } from './check-files.js';
 import { integrationProblem } from './check-integration.js';
 import { limitsProblem } from './check-limits.js';
-import { RECURRING_CHECKS } from './check-recurrence.js';
+import { minIntervalProblem, RECURRING_CHECKS } from './check-recurrence.js';
 import { subscriptionsProblem } from './check-subscriptions.js';
 import { compileDataSchema } from './data-schema.js';
 import {
@@ -43,6 +43,7 @@ const JOB_CHECKS: readonly Check[] = [
   ({ secretFields = [] }) => fieldsProblem('secretFields', secretFields, 'apiKey'),
   lookupFieldsProblem,
   ({ merchantsMay }) => merchantRightsProblem(merchantsMay),
+  minIntervalProblem,
   ({ limits }) => limitsProblem(limits),
   integrationProblem,
   ({ subscriptions, supportedContext }) =>

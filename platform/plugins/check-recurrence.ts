@@ -22,7 +22,6 @@ export const RECURRING_CHECKS: readonly Check[] = [
   ({ scope = 'tenant' }) =>
     expect('scope', scope, "'tenant' or 'platform'", scope === 'tenant' || scope === 'platform'),
   ({ editable = true }) => expect('editable', editable, 'true or false', typeof editable === 'boolean'),
-  minIntervalProblem,
   (plugin) => inProcessProblem(plugin, 'missedRuns') ?? missedRunsProblem(plugin['missedRuns']),
   (plugin) => inProcessProblem(plugin, 'limits'),
   ({ dataSchema }) => emptyDataProblem(dataSchema),
@@ -38,7 +37,8 @@ function supportedContextProblem(value: unknown): string | undefined {
   return expect('supportedContext', value, 'JobContext.Service or JobContext.InProcess', isContext);
 }
 
-function minIntervalProblem({ minIntervalMs, defaultSchedule }: Unchecked): string | undefined {
+/** What is wrong with any job's `minIntervalMs`, if anything is. */
+export function minIntervalProblem({ minIntervalMs, defaultSchedule }: Unchecked): string | undefined {
   if (minIntervalMs === undefined) return undefined;
   if (!isNumber(minIntervalMs) || minIntervalMs < 0) {
     return expect('minIntervalMs', minIntervalMs, 'a number of milliseconds from 0', false);

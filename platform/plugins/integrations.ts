@@ -1,7 +1,7 @@
 import type { Integration, IntegrationLimits } from '../contract/integration.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
-import { isSecret } from './check-integration.js';
+import { writeOnlyFields } from './check-integration.js';
 
 /** What every node can know about an integration, with the number that other tables use. */
 export interface StoredIntegration {
@@ -29,14 +29,13 @@ export async function numberIntegrations(
 /** A checked integration as it is stored. */
 export function describeIntegration(integration: Integration, no: number): StoredIntegration {
   const { id, name, description = '', settingsSchema = null, limits = {} } = integration;
-  const { properties = {} } = (settingsSchema ?? {}) as { properties?: Record<string, unknown> };
   return {
     no,
     id,
     name,
     description,
     settingsSchema,
-    secretFields: Object.keys(properties).filter((field) => isSecret(properties[field])),
+    secretFields: writeOnlyFields(settingsSchema),
     limits: Object.values(limits).some(Boolean) ? limits : null,
   };
 }

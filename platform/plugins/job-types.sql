@@ -2,6 +2,7 @@ CREATE FUNCTION describe_type(t job_types) RETURNS json LANGUAGE sql STABLE AS $
   SELECT json_build_object(
     'no', t.no, 'id', t.id, 'name', t.name, 'description', t.description, 'dataSchema', t.data_schema,
     'dataVersion', t.data_version, 'secretFields', t.secret_fields, 'merchantsMay', t.merchants_may,
+    'minIntervalMs', t.min_interval_ms,
     'files', t.files, 'recurring', t.recurring, 'integration', storejobs.describe_integration(t.integration)
   )
 $$;
@@ -50,7 +51,7 @@ END $$;
 
 -- Stores the job types that a process has loaded, and returns their numbers. A field that has been secret stays so. An
 -- older copy of a plugin replaces the stored one only if no node has renewed that in p_lapse_ms. Schedules are touched
--- only if the type's recurrence has changed.
+-- only if the type's recurrence, rights or least interval have changed.
 CREATE FUNCTION register_types(p_types json, p_lapse_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   c_every_job CONSTANT bigint := 9007199254740991;
@@ -63,7 +64,8 @@ BEGIN
   FOR t IN
     SELECT *, schema_digest("dataSchema") AS digest FROM json_to_recordset(p_types) AS t(
       id uuid, name text, description text, "dataSchema" json, "secretFields" text[], recurring jsonb, limits jsonb,
-      "dataVersion" int, "lookupFields" text[], "merchantsMay" text[], integration json, files json
+      "dataVersion" int, "lookupFields" text[], "merchantsMay" text[], integration json, files json,
+      "minIntervalMs" float8
     )
   LOOP
     IF NOT EXISTS (SELECT FROM job_types WHERE id = t.id) THEN
@@ -85,11 +87,14 @@ BEGIN
     UPDATE job_types
     SET name = t.name, description = t.description, data_schema = t."dataSchema", recurring = t.recurring,
         data_version = t."dataVersion", limits = t.limits, merchants_may = t."merchantsMay", files = t.files,
+        min_interval_ms = t."minIntervalMs",
         integration = store_integration(t.integration)
     WHERE no = v_stored.no;
     INSERT INTO registrations VALUES (v_stored.no, now()) ON CONFLICT (type) DO UPDATE SET renewed_at = now();
     IF (v_stored.recurring, v_stored.integration) IS DISTINCT FROM (t.recurring, (t.integration ->> 'no')::int) THEN
       PERFORM recurrence_changed(v_stored.no, v_stored.recurring);
+    ELSIF (v_stored.merchants_may, v_stored.min_interval_ms) IS DISTINCT FROM (t."merchantsMay", t."minIntervalMs") THEN
+      PERFORM replan_named_schedules(v_stored.no);
     END IF;
   END LOOP;
   RETURN to_json(v_numbers);
@@ -109,12 +114,14 @@ BEGIN
                IS NOT DISTINCT FROM
                (mine."dataSchema"::text, mine."dataVersion", mine.recurring, mine.limits, mine."merchantsMay")
                AND t.files::text IS NOT DISTINCT FROM mine.files::text
+               AND t.min_interval_ms IS NOT DISTINCT FROM mine."minIntervalMs"
                AND is_same_integration(t.integration, mine.integration)
                AND t.lookup_fields = without_secrets(mine."lookupFields", t.secret_fields) AS is_same
     FROM json_to_recordset(p_types)
       AS mine(
         no int, "dataSchema" json, "dataVersion" int, recurring jsonb, limits jsonb, "lookupFields" text[],
-        "merchantsMay" text[], integration json, files json
+        "merchantsMay" text[], integration json, files json,
+        "minIntervalMs" float8
       )
     JOIN job_types t USING (no)
   ) compared;

@@ -38,6 +38,8 @@ interface TypeDescription {
   /** Null if the plugin does not say. */
   merchantsMay: readonly MerchantRight[] | null;
   recurring: Recurrence | null;
+  /** Null if the plugin does not say. */
+  minIntervalMs: number | null;
   limits?: JobLimits | null;
   integration?: StoredIntegration | null;
 }
@@ -88,18 +90,17 @@ export const enablePlugin = defineRoutine('enable_plugin', {
  * Returns the numbers of the types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
-  const versions = types.map(
-    ({ no, dataSchema, files, dataVersion, recurring, limits, lookupFields, merchantsMay, integration }) => ({
-      no,
-      dataSchema,
-      files,
-      dataVersion,
-      recurring,
-      limits,
-      lookupFields,
-      merchantsMay,
-      integration,
-    }),
-  );
+  const versions = types.map((type) => ({
+    no: type.no,
+    dataSchema: type.dataSchema,
+    files: type.files,
+    dataVersion: type.dataVersion,
+    recurring: type.recurring,
+    minIntervalMs: type.minIntervalMs,
+    limits: type.limits,
+    lookupFields: type.lookupFields,
+    merchantsMay: type.merchantsMay,
+    integration: type.integration,
+  }));
   return session.call(renew, { types: versions, lapseMs: LAPSE_MS });
 }

@@ -10,6 +10,15 @@ BEGIN
   ));
 END $$;
 
+-- The same rule as merchantRightsOf, for the one right that the scheduler goes by.
+CREATE FUNCTION merchants_may_run(p_type int) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (
+    SELECT coalesce(merchants_may @> '{see,run}', (recurring ->> 'editable')::boolean, false)
+    FROM job_types WHERE no = p_type
+  );
+END $$;
+
 -- The types that merchants may not see. Every default lets them.
 CREATE FUNCTION hidden_types() RETURNS int[] LANGUAGE plpgsql STABLE SET enable_seqscan = on AS $$
 BEGIN

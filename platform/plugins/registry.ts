@@ -4,6 +4,7 @@ import { JobContext } from '../contract/job-context.js';
 import type { IJob, IRecurringJobPlugin } from '../contract/plugin.js';
 import type { Session } from '../database/session.js';
 import { isUuid, show } from '../support/text.js';
+import { writeOnlyFields } from './check-integration.js';
 import { dataVersionProblem, isRecurring } from './check-plugin.js';
 import { compileDataSchema } from './data-schema.js';
 import { jobTypeIdOf } from './find-plugins.js';
@@ -54,10 +55,11 @@ function descriptionOf(plugin: IJob, integrationNo: number): Omit<StoredType, 'n
     dataSchema: plugin.dataSchema ?? null,
     dataVersion: plugin.dataVersion ?? 1,
     files: plugin.files ?? null,
-    secretFields: plugin.secretFields ?? [],
+    secretFields: [...new Set([...(plugin.secretFields ?? []), ...writeOnlyFields(plugin.dataSchema)])],
     lookupFields: [...new Set(plugin.lookupFields)],
     merchantsMay: storedRights(plugin.merchantsMay),
     recurring: isRecurring(plugin) ? recurrenceOf(plugin) : null,
+    minIntervalMs: plugin.minIntervalMs ?? null,
     limits: Object.values(plugin.limits ?? {}).some(Boolean) ? plugin.limits! : null,
     integration: plugin.integration ? describeIntegration(plugin.integration, integrationNo) : null,
   };

@@ -1,7 +1,6 @@
-import type { ErrorObject, ValidateFunction } from 'ajv';
 import { StoreJobsError } from '../contract/errors.js';
 import type { IntegrationSettings } from '../contract/integration.js';
-import { compileSchema, describeSchemaError } from './data-schema.js';
+import { type FieldProblem, fieldProblems } from './field-problems.js';
 import type { StoredIntegration } from './integrations.js';
 import { isRecord } from './member-checks.js';
 
@@ -16,41 +15,15 @@ interface ObjectSchema {
   patternProperties?: unknown;
 }
 
-/** One thing that is wrong with settings. It never holds the value, which may be secret. */
-export interface SettingProblem {
-  /** Empty if it is about the settings as a whole. */
-  readonly field: string;
-  /** The JSON Schema keyword that is not met, with its parameters. */
-  readonly keyword: string;
-  readonly params: Readonly<Record<string, unknown>>;
-  readonly message: string;
-}
-
 /** The refusal of settings, with each problem by its field. */
 export class InvalidSettings extends StoreJobsError {
   constructor(
     name: string,
-    readonly problems: readonly SettingProblem[],
+    readonly problems: readonly FieldProblem[],
   ) {
     const all = [...new Set(problems.map(({ message }) => message))].join('; ');
     super('invalid_settings', `The settings are not valid for "${name}": ${all}.`);
   }
-}
-
-/** By the schema's text, since each reading from the database gives a new object. There are as many as integrations. */
-const validators = new Map<string, ValidateFunction>();
-
-function validatorFor(schema: object): ValidateFunction {
-  const text = JSON.stringify(schema);
-  if (!validators.has(text)) validators.set(text, compileSchema(schema, { allErrors: true }));
-  return validators.get(text)!;
-}
-
-function problemOf(error: ErrorObject): SettingProblem {
-  const { keyword, params, instancePath } = error;
-  const [, own = params['missingProperty'] ?? ''] = instancePath.split('/');
-  const field = String(own).replaceAll('~1', '/').replaceAll('~0', '~');
-  return { field, keyword, params, message: describeSchemaError(error) };
 }
 
 /** A misspelt secret would be stored in the clear, so a schema that lists its properties allows no others unless it says so. */
@@ -93,7 +66,7 @@ export function changedSettings(
   const json = JSON.stringify(settings);
   if (Buffer.byteLength(json) > MOST_BYTES) throw refuse(`they may take at most ${MOST_BYTES} bytes as JSON`);
 
-  const problems: SettingProblem[] = Object.keys(given)
+  const problems: FieldProblem[] = Object.keys(given)
     .filter((field) => given[field] !== null && !isKnown(schema, field))
     .map((field) => ({
       field,
@@ -101,8 +74,7 @@ export function changedSettings(
       params: {},
       message: `${JSON.stringify(field)} is not one of its settings`,
     }));
-  const validate = validatorFor(schema ?? {});
-  if (!validate(settings)) problems.push(...validate.errors!.map(problemOf));
+  problems.push(...fieldProblems(schema, settings));
   if (problems.length > 0) throw new InvalidSettings(name, problems);
   return settings;
 }

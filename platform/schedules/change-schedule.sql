@@ -36,9 +36,10 @@ BEGIN
 END $$;
 
 -- Adds or updates a named schedule. Its due time stays unless its job or its default has changed.
--- Null for an unknown store.
-CREATE FUNCTION put_schedule(p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text, p_data_version int)
-RETURNS json LANGUAGE plpgsql AS $$
+-- Code gives no owner, and so takes over a schedule that had one. Null for an unknown store.
+CREATE FUNCTION put_schedule(
+  p_tenant_id text, p_id text, p_type int, p_base jsonb, p_data text, p_data_version int, p_owner text, p_label text
+) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int;
   v_before schedules;
@@ -52,11 +53,14 @@ BEGIN
   INSERT INTO schedules (tenant, type, id) VALUES (v_tenant, p_type, p_id) ON CONFLICT DO NOTHING;
   SELECT * INTO v_before FROM schedules WHERE tenant = v_tenant AND id = p_id FOR UPDATE;
 
-  UPDATE schedules SET type = p_type, base = p_base, data = p_data, data_version = p_data_version, revision = revision + 1
+  UPDATE schedules
+  SET type = p_type, base = p_base, data = p_data, data_version = p_data_version, owner = p_owner, label = p_label,
+      revision = revision + 1
   WHERE tenant = v_tenant AND id = p_id
-    AND (type, base, data, data_version) IS DISTINCT FROM (p_type, p_base, p_data, p_data_version);
+    AND (type, base, data, data_version, owner, label)
+      IS DISTINCT FROM (p_type, p_base, p_data, p_data_version, p_owner, p_label);
 
-  IF (v_before.type, v_before.base) IS DISTINCT FROM (p_type, p_base) THEN
+  IF (v_before.type, v_before.base, v_before.owner) IS DISTINCT FROM (p_type, p_base, p_owner) THEN
     UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, override IS NOT NULL)), error = NULL
     WHERE tenant = v_tenant AND id = p_id;
   END IF;

@@ -1,3 +1,4 @@
+import type { ScheduleOwner } from '../contract/schedule-service.js';
 import { defineRoutine, numberArray } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
@@ -19,12 +20,14 @@ export type DueRow = [
   zoneRules: string | null,
   zoneOffsetMs: number | null,
   lastRunAt: number | null,
+  owner: ScheduleOwner | null,
 ];
 
 /** One page of due schedules, at the database's time. */
 export interface DuePage {
   now: number;
   recurring: Record<number, Recurrence | null>;
+  minIntervals: Record<number, number | null>;
   due: DueRow[];
   nextInMs: number | null;
 }

@@ -23,19 +23,34 @@ function remembered<Value>(values: Map<string, Value>, key: string, compute: () 
 }
 
 /** Plans one page's rows. Stores with the same schedule, zone and due time share the work. */
-export function plannerFor({ now, recurring: recurrences }: DuePage): (row: DueRow) => Plan {
+export function plannerFor({ now, recurring: recurrences, minIntervals }: DuePage): (row: DueRow) => Plan {
   const schedules = new Map<string, JobSchedule>();
   const nextRunCache = new NextRunCache();
   const plans = new Map<string, Plan>();
 
   function plan(row: DueRow): Plan {
-    const [, , type, id, tenantId, timeZone, base, override, dueAt, planned, rules, offsetMs, lastRunAt] =
-      row;
+    const [
+      ,
+      ,
+      type,
+      id,
+      tenantId,
+      timeZone,
+      base,
+      override,
+      dueAt,
+      planned,
+      rules,
+      offsetMs,
+      lastRunAt,
+      owner,
+    ] = row;
     const recurring = recurrences[type] ?? null;
     const missedRuns = recurring?.missedRuns ?? 'once';
-    const scheduleKey = `${type} ${base} ${override}`;
+    const scheduleKey = `${type} ${base} ${override} ${owner}`;
+    const minIntervalMs = minIntervals[type] ?? null;
     const schedule = remembered(schedules, scheduleKey, () =>
-      effectiveSchedule({ recurring, base: parse(base), override: parse(override) }),
+      effectiveSchedule({ recurring, minIntervalMs, owner, base: parse(base), override: parse(override) }),
     );
 
     const runAfter = nextRunCache.of(schedule, timeZone, spreadKeyOf(tenantId, id));

@@ -1,4 +1,3 @@
-import { Duration } from 'luxon';
 import { checkSchedule } from '../calendar/check-schedule.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
@@ -10,21 +9,18 @@ import { checkQueued } from '../queue/job-maker.js';
 import type { JobServiceParts } from '../queue/queue-service.js';
 import { badOption, checkInstant, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, isUuid, show } from '../support/text.js';
-import { type Bounds, boundsOf, isTooFrequent } from './effective-schedule.js';
+import { type Bounds, boundsOf, isTooFrequent, tooFrequent } from './effective-schedule.js';
 import { isInProcess, scheduleInfo } from './schedule-info.js';
 import * as stored from './schedules.js';
 
 const MAX_ID_LENGTH = 200;
 const MAX_INT = 2 ** 31 - 1;
 
-function checkAllowed(name: string, value: unknown, bounds: Bounds): JobSchedule {
+/** Gives a schedule in its clean form, unless it is more frequent than the bounds of the job with this name allow. */
+export function checkAllowed(name: string, value: unknown, bounds: Bounds): JobSchedule {
   const schedule = checkSchedule(value);
-  if (!isTooFrequent(schedule, bounds)) return schedule;
-  const least = Duration.fromMillis(bounds.minIntervalMs, { locale: 'en' }).rescale().toHuman();
-  throw new StoreJobsError(
-    'schedule_not_allowed',
-    `"${name}" needs at least ${least} between runs. Choose a less frequent schedule.`,
-  );
+  if (isTooFrequent(schedule, bounds)) throw tooFrequent(`"${name}"`, bounds);
+  return schedule;
 }
 
 /** Checks the id and the schedule given to `addOrUpdate`, and returns the schedule in its clean form. */
@@ -33,11 +29,11 @@ export function checkNamedSchedule(id: string, type: JobType, schedule: unknown)
   if (!isLabel(id, MAX_ID_LENGTH) || isUuid(id)) {
     throw badOption('id', `a name of at most ${MAX_ID_LENGTH} characters that is not a bare UUID`, id);
   }
-  return checkAllowed(type.name, schedule, boundsOf(type.recurring));
+  return checkAllowed(type.name, schedule, boundsOf(type));
 }
 
 function editableBounds(row: stored.ScheduleRow): Bounds {
-  const bounds = boundsOf(row.recurring);
+  const bounds = boundsOf(row);
   if (bounds.editable) return bounds;
   throw new StoreJobsError(
     'schedule_not_allowed',
@@ -51,6 +47,14 @@ function checkCanRunInProcess({ name, stoppedBy }: stored.ScheduleRow): void {
   const cause =
     stoppedBy === 'suspended' ? 'the store is suspended. Resume it first' : 'it is disabled. Enable it first';
   throw new StoreJobsError('schedule_not_allowed', `"${name}" cannot run while ${cause}.`);
+}
+
+/** The refusal of an edit that was made to an earlier revision. */
+export function scheduleChanged(name: string): StoreJobsError {
+  return new StoreJobsError(
+    'schedule_changed',
+    `Someone else has changed the schedule of "${name}". Read it again before you edit it.`,
+  );
 }
 
 function optionalCount(name: string, value: unknown): number | undefined {
@@ -106,10 +110,7 @@ export function createScheduleService(
     });
     const edited = scheduleInfo(await mustFind(ref));
     if (done) return edited;
-    throw new StoreJobsError(
-      'schedule_changed',
-      `Someone else has changed the schedule of "${row.name}". Read it again before you edit it.`,
-    );
+    throw scheduleChanged(row.name);
   }
 
   return {
@@ -162,7 +163,8 @@ export function createScheduleService(
       await new InstalledCheck(database).require(tenantId, type);
       const { no, dataVersion } = type;
       const named = { tenantId, id, type: no, base, data: dataChecker.toJson(type, data), dataVersion };
-      if (!(await database.call(stored.putSchedule, named))) throw unknownTenant(tenantId);
+      const isPut = await database.call(stored.putSchedule, { ...named, owner: undefined, label: undefined });
+      if (!isPut) throw unknownTenant(tenantId);
     },
 
     remove: async (id) =>

@@ -15,6 +15,15 @@ BEGIN
   END;
 END $$;
 
+-- What stops one schedule, apart from a pause.
+CREATE FUNCTION schedule_stopped_by(s schedules) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN CASE
+    WHEN s.owner = 'store' AND NOT merchants_may_run(s.type) THEN 'forbidden'
+    ELSE stopped_by(s.tenant, s.type)
+  END;
+END $$;
+
 -- The due time of a schedule after a change: null if it is stopped, otherwise this moment or the end of its pause, with
 -- "planned" false so that a scheduler computes the next run after it. With p_keep_owed, an occurrence that is already
 -- due still runs.
@@ -25,7 +34,7 @@ DECLARE
   v_moment timestamptz := date_trunc('milliseconds', clock_timestamp());
 BEGIN
   planned := false;
-  IF s.paused_until = 'infinity' OR stopped_by(s.tenant, s.type) IS NOT NULL
+  IF s.paused_until = 'infinity' OR schedule_stopped_by(s) IS NOT NULL
     OR NOT in_force(s, (SELECT recurring FROM job_types WHERE no = s.type))
   THEN
     due_at := NULL;
@@ -55,6 +64,13 @@ BEGIN
   WHERE type = p_type;
 END $$;
 
+-- Plans again those of a type's named schedules that its rights or its least interval can stop or change.
+CREATE FUNCTION replan_named_schedules(p_type int) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, true)), error = NULL
+  WHERE type = p_type AND base IS NOT NULL AND (owner IS NOT NULL OR override IS NOT NULL);
+END $$;
+
 -- The job that a schedule made last. Runs that make up for an outage each wait for the one before, and of those it is
 -- the one whose turn it is.
 CREATE FUNCTION current_run(s schedules) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
@@ -77,7 +93,8 @@ CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAG
     'description', t.description, 'recurring', t.recurring, 'base', s.base, 'override', s.override,
     'data', s.data, 'dataVersion', s.data_version,
     'secretFields', t.secret_fields, 'revision', s.revision, 'triggers', s.triggers,
-    'triggeredMsAgo', -storejobs.ms_until(s.triggered_at), 'stoppedBy', storejobs.stopped_by(s.tenant, s.type),
+    'triggeredMsAgo', -storejobs.ms_until(s.triggered_at), 'stoppedBy', storejobs.schedule_stopped_by(s),
+    'owner', s.owner, 'label', s.label, 'minIntervalMs', t.min_interval_ms,
     'paused', coalesce(s.paused_until > now(), false),
     'pausedUntil', CASE WHEN s.paused_until > now() AND isfinite(s.paused_until)
       THEN storejobs.epoch_ms(s.paused_until) END,

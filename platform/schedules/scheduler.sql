@@ -19,10 +19,11 @@ BEGIN
   RETURN json_build_object(
     'now', floor(date_part('epoch', now()) * 1000)::bigint,
     'recurring', (SELECT json_object_agg(no, recurring) FROM job_types WHERE no = ANY (p_types)),
+    'minIntervals', (SELECT json_object_agg(no, min_interval_ms) FROM job_types WHERE no = ANY (p_types)),
     'due', ARRAY(
       SELECT json_build_array(
         s.ctid, s.xmin, s.type, s.id, store.id, store.time_zone, s.base::text, s.override::text,
-        epoch_ms(s.due_at), s.planned, s.zone_rules, s.zone_offset_ms, epoch_ms(s.last_run_at)
+        epoch_ms(s.due_at), s.planned, s.zone_rules, s.zone_offset_ms, epoch_ms(s.last_run_at), s.owner
       )
       FROM (
           SELECT due.* FROM unnest(p_types) AS served(no), LATERAL (

@@ -1,6 +1,6 @@
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { JobState } from '../contract/job.js';
-import type { SkipCause, StopCause } from '../contract/schedule-service.js';
+import type { ScheduleOwner, SkipCause, StopCause } from '../contract/schedule-service.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Recurrence } from '../plugins/job-types.js';
@@ -16,7 +16,10 @@ export interface ScheduleRow {
   name: string;
   description: string;
   recurring: Recurrence | null;
-  /** The default of a schedule that code added. Null for a plugin's own. */
+  minIntervalMs: number | null;
+  owner: ScheduleOwner | null;
+  label: string | null;
+  /** The default of a named schedule. Null for a plugin's own. */
   base: JobSchedule | null;
   override: JobSchedule | null;
   data: string;
@@ -82,6 +85,8 @@ export const putSchedule = defineRoutine('put_schedule', {
   base: 'jsonb',
   data: 'text',
   dataVersion: 'int',
+  owner: 'text?',
+  label: 'text?',
 }).returning<true | null>({ announce: () => [['schedules']] });
 
 /** Removes a named schedule. False if the store has none with this id. */

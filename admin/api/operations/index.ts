@@ -6,6 +6,7 @@ import { getJob } from './get-job.js';
 import { integrationOperations } from './integrations.js';
 import { listJobTypes } from './job-types.js';
 import { listJobs } from './list-jobs.js';
+import { ownScheduleOperations } from './own-schedules.js';
 import { publishEvent } from './publish.js';
 import { scheduleJob, scheduleJobs } from './schedule-jobs.js';
 import { scheduleOperations } from './schedules.js';
@@ -26,6 +27,7 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     decideApproval,
     publishEvent,
     ...scheduleOperations,
+    ...ownScheduleOperations,
     ...integrationOperations,
     getToken,
   ];

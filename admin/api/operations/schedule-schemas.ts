@@ -39,15 +39,30 @@ export const JOB_SCHEDULE = input(
   'JobSchedule',
 );
 
+/** Makes a change depend on what the caller has read. */
+export const IF_REVISION = Type.Integer({
+  description: 'Refuse the change if the schedule is no longer at this `revision`.',
+  minimum: 0,
+});
+
 /** One of a store's schedules. */
 export const SCHEDULE = Type.Object(
   {
     id: Type.String({
-      description: "The job's type ID for a plugin's own schedule, or else the name that the host gave it.",
+      description:
+        "The job's type ID for a plugin's own schedule, the name that the host gave it, or a random one if it has an `owner`.",
     }),
     jobTypeId: JOB_TYPE_ID,
     name: Type.String(),
     description: Type.String(),
+    owner: orNull(
+      Type.Enum(['store', 'operator'], {
+        type: 'string',
+        description:
+          "Null for a schedule from the platform's code, which cannot be removed or given other data.",
+      }),
+    ),
+    label: orNull(Type.String({ description: 'The name that its owner gave it.' })),
     context: Type.Enum(Object.values(JobContext), { type: 'string' }),
     schedule: JOB_SCHEDULE,
     defaultSchedule: JOB_SCHEDULE,
@@ -61,9 +76,10 @@ export const SCHEDULE = Type.Object(
     paused: Type.Boolean(),
     pausedUntil: orNull(time()),
     stoppedBy: orNull(
-      Type.Enum(['suspended', 'disabled'], {
+      Type.Enum(['suspended', 'disabled', 'forbidden'], {
         type: 'string',
-        description: 'Set if the store is suspended or the plugin disabled.',
+        description:
+          "Set if the store is suspended, the plugin is disabled, or it is the store's own and merchants may no longer run the job.",
       }),
     ),
     nextRunAt: orNull(time()),

@@ -2,12 +2,7 @@ import { Type } from 'typebox';
 import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
 import { givenTime, input, orNull, pick } from '../json-schema.js';
 import { type Call, defineOperation, type Operation } from '../operation.js';
-import { JOB_SCHEDULE, SCHEDULE } from './schedule-schemas.js';
-
-const ifRevision = Type.Integer({
-  description: 'Refuse the change if the schedule is no longer at this `revision`.',
-  minimum: 0,
-});
+import { IF_REVISION as ifRevision, JOB_SCHEDULE, SCHEDULE } from './schedule-schemas.js';
 
 function edit(
   name: ScheduleEdit,
@@ -55,7 +50,8 @@ export const scheduleOperations: Operation[] = [
     method: 'PUT',
     path: '/schedules/{id}',
     summary: "Override the plugin's default for this store",
-    description: 'Needs the rights `run` and `disable`.',
+    description:
+      "Needs the rights `run` and `disable`. For a store's own schedule it needs only `run`, and sets its times.",
     body: input({ schedule: JOB_SCHEDULE }, { ifRevision }),
     problems: ['invalid_schedule', 'invalid_time_zone', 'schedule_not_allowed'],
   }),

@@ -3,13 +3,26 @@ import { show } from '../../../platform/calendar/typed-text.js';
 import { StoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
 import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
-import { parseInstant, parseSchedule, SCHEDULE_FORMS, scheduleText } from '../arguments.js';
+import {
+  parseInstant,
+  parsePairs,
+  parseSchedule,
+  repeated,
+  SCHEDULE_FORMS,
+  scheduleText,
+} from '../arguments.js';
 import { type Client, named, nearest } from '../client.js';
-import type { Outcome } from '../outcome.js';
+import { mistake, type Outcome } from '../outcome.js';
 import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
 import { brief, table } from '../terminal.js';
 
-const STOPPED = { suspended: 'the store is suspended', disabled: 'its plugin is disabled' };
+const STOPPED = {
+  suspended: 'the store is suspended',
+  disabled: 'its plugin is disabled',
+  forbidden: 'merchants may not run its job',
+};
+
+const FORMS_HELP = `\nSchedules:\n  ${SCHEDULE_FORMS.replaceAll(', ', '\n  ')}`;
 
 function statusOf({ error, stoppedBy, paused, served }: ScheduleInfo): string {
   if (error !== undefined) return 'broken';
@@ -21,7 +34,7 @@ function linesOf(schedules: ScheduleInfo[]): string[] {
   return table(
     schedules,
     {
-      NAME: ({ id, jobTypeId, name }) => (id === jobTypeId ? name : `${id} (${name})`),
+      NAME: ({ id, jobTypeId, name, label }) => (id === jobTypeId ? name : `${id} (${label ?? name})`),
       SCHEDULE: (info) => scheduleText(info.schedule) + (info.isOverridden ? ' (changed)' : ''),
       ZONE: (info) => info.timeZone,
       STATUS: statusOf,
@@ -41,14 +54,28 @@ async function schedulesOf(client: Client, flags: StoreFlag) {
   return { store, all: await store.schedules.list() };
 }
 
-async function find(client: Client, typed: string, flags: StoreFlag) {
+/** `prefer` is for a name that a plugin's schedule shares with one that was added. */
+async function find(
+  client: Client,
+  typed: string,
+  flags: StoreFlag,
+  prefer: 'plugins' | 'added' = 'plugins',
+) {
   const { store, all } = await schedulesOf(client, flags);
   // A plugin's name means its own schedule, rather than others that run the same job.
   const own = all.filter(({ id, jobTypeId }) => id === jobTypeId);
   const idOf = ({ id }: ScheduleInfo) => id;
-  const info = all.find(({ id }) => id === typed) ?? named(own, typed, idOf) ?? named(all, typed, idOf);
+  const added = all.filter(({ owner }) => owner !== undefined);
+  const labelled = added.map((each) => ({ name: each.label!, each }));
+  const byLabel = () => named(labelled, typed, ({ each }) => each.id)?.each;
+  const info =
+    all.find(({ id }) => id === typed) ??
+    (prefer === 'added' ? byLabel() : undefined) ??
+    named(own, typed, idOf) ??
+    byLabel() ??
+    named(all, typed, idOf);
   if (info) return { store, info };
-  const message = `The store "${store.tenantId}" has no schedule "${show(typed)}".${nearest(typed, all)}`;
+  const message = `The store "${store.tenantId}" has no schedule "${show(typed)}".${nearest(typed, [...all, ...labelled])}`;
   throw new StoreJobsError('unknown_schedule', message);
 }
 
@@ -81,6 +108,45 @@ async function run(client: Client, name: string, flags: StoreFlag): Promise<Outc
   return { json: { id, started }, lines: [`${what}${id === undefined ? '' : `: job ${id}`}.`] };
 }
 
+interface OwnFlags extends StoreFlag {
+  timeZone?: string;
+  label?: string;
+  data?: string[];
+  unset?: string[];
+}
+
+async function addOwn(client: Client, job: string, words: string[], flags: OwnFlags): Promise<Outcome> {
+  const store = await client.store(flags.store);
+  const added = await store.schedules.own.add((await client.jobType(job)).jobTypeId, {
+    label: flags.label,
+    schedule: parseSchedule(words.join(' '), flags.timeZone),
+    data: parsePairs(flags.data ?? []),
+  });
+  return { json: added, lines: linesOf([added]) };
+}
+
+async function editOwn(client: Client, name: string, words: string[], flags: OwnFlags): Promise<Outcome> {
+  const { store, info } = await find(client, name, flags, 'added');
+  const { label, timeZone, data: pairs = [], unset = [] } = flags;
+  if (timeZone !== undefined && words.length === 0) throw mistake('--time-zone needs a schedule.');
+  const entries = Object.entries({ ...info.data, ...parsePairs(pairs) }).filter(
+    ([key]) => !unset.includes(key),
+  );
+  const edited = await store.schedules.own.change(info.id, {
+    label,
+    schedule: words.length > 0 ? parseSchedule(words.join(' '), timeZone) : undefined,
+    data: pairs.length + unset.length > 0 ? Object.fromEntries(entries) : undefined,
+    ifRevision: info.revision,
+  });
+  return { json: edited, lines: linesOf([edited]) };
+}
+
+async function removeOwn(client: Client, name: string, flags: StoreFlag): Promise<Outcome> {
+  const { store, info } = await find(client, name, flags, 'added');
+  const { id, label } = await store.schedules.own.remove(info.id);
+  return { json: { id }, lines: [`Removed the schedule "${label}".`] };
+}
+
 /** `schedules`. */
 export function addScheduleCommands(program: Command, runner: CommandRunner): void {
   const schedules = program
@@ -90,9 +156,22 @@ export function addScheduleCommands(program: Command, runner: CommandRunner): vo
     schedules.command(usage).description(text).addOption(storeOption());
 
   add('list', 'List the schedules, with their next and last runs.').action(runner.withClient(list));
+  const withOwnOptions = (command: Command) =>
+    command
+      .option('--label <text>', "a name for people; by default the job's")
+      .option('-d, --data <key=value>', 'a field of the data; repeat it for more', repeated)
+      .option('--time-zone <zone>', "in place of the store's")
+      .addHelpText('after', FORMS_HELP);
+  withOwnOptions(add('add <job> <schedule...>', "Add a schedule of the store's own.")).action(
+    runner.withClient(addOwn),
+  );
+  withOwnOptions(add('edit <name> [schedule...]', 'Change the times, name or data of one that was added.'))
+    .option('--unset <key>', 'a field to remove from the data; repeat it for more', repeated)
+    .action(runner.withClient(editOwn));
+  add('remove <name>', 'Remove one that was added.').action(runner.withClient(removeOwn));
   add('set <name> <schedule...>', "Override a schedule's default for this store.")
     .option('--time-zone <zone>', "in place of the store's")
-    .addHelpText('after', `\nSchedules:\n  ${SCHEDULE_FORMS.replaceAll(', ', '\n  ')}`)
+    .addHelpText('after', FORMS_HELP)
     .action(runner.withClient(set));
   add('reset <name>', "Go back to the plugin's default.").action(runner.withClient(editing('reset')));
   add('pause <name>', 'Pause a schedule.')

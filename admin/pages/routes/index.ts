@@ -12,7 +12,9 @@ import { jobRoutes } from './job.js';
 import { logRoutes } from './logs.js';
 import { operatorRoutes } from './operator.js';
 import { overviewRoutes } from './overview.js';
+import { ownScheduleRoutes } from './own-schedules.js';
 import { pluginRoutes } from './plugins.js';
+import { runJobRoutes } from './run-job.js';
 import { scheduleActionRoutes } from './schedule-actions.js';
 import { scheduleRoutes } from './schedules.js';
 import { siteRoutes } from './site.js';
@@ -30,6 +32,8 @@ export function routesFor(standalone: boolean): Route[] {
     ...overviewRoutes,
     ...scheduleRoutes,
     ...scheduleActionRoutes,
+    ...ownScheduleRoutes,
+    ...runJobRoutes,
     ...jobListRoutes,
     ...failureRoutes,
     ...jobActionRoutes,

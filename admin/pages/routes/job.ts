@@ -7,6 +7,7 @@ import { stepWaitInWords } from '../wording/step-words.js';
 import { fieldsOf, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 import { type ExplainedJob, stepWindowOf, timelineOf, undoingInWords } from './job-timeline.js';
 import { originsOf } from './origins.js';
+import { runnableTypes } from './runnable-types.js';
 
 const ERRORS_SHOWN = 25;
 const LOG_LINES_SHOWN = 200;
@@ -79,6 +80,22 @@ function isOfUse(action: JobAction, { stopRequested, parentRefusal }: ExplainedJ
   return !(action === 'cancel' && stopRequested) && !(action === 'retry' && parentRefusal);
 }
 
+/** Where "Run again with changes" leads, for a job that has ended and whose like the visitor may start. */
+async function runAgainUrl(page: Page, scope: Scope, { id, jobTypeId, finishedAt }: ExplainedJob) {
+  if (!finishedAt || !(await scope.rights()).may('run', jobTypeId)) return undefined;
+  const isOffered = (await runnableTypes(scope)).some((type) => type.id === jobTypeId);
+  return isOffered ? page.storeUrl(['run', jobTypeId], { again: id }) : undefined;
+}
+
+/** Whether a job runs, or is about to. One with steps may have a question to answer, which a reload would wipe. */
+function isUnderWay({ state, waiting, steps }: ExplainedJob): boolean {
+  const hasQuestion = steps.some((step) => step.question !== undefined && step.state === 'waiting');
+  return (
+    !hasQuestion &&
+    (state === 'processing' || (state === 'enqueued' && (waiting?.reason ?? 'queue') === 'queue'))
+  );
+}
+
 async function showJob(page: Page, scope: Scope): Promise<void> {
   const window = stepWindowOf(page);
   const job = found(await scope.jobs.explain(page.param('job'), window));
@@ -106,6 +123,8 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     cancellation: cancellationInWords(page, job),
     origins: await originsOf(page, scope, job),
     actions,
+    againUrl: await runAgainUrl(page, scope, job),
+    reloads: isUnderWay(job) && window.whole === undefined,
     timeline: await timelineOf(page, scope, job, actions.includes('retry')),
     undoing: undoingInWords(page, job),
     hasFailed: (job.undoing ?? job.state) === 'failed',

@@ -8,18 +8,16 @@ type Origins = Partial<
 >;
 type Section = 'schedules' | 'events' | 'batches' | 'jobs';
 
-async function hasSchedule({ schedules }: Scope, id: string): Promise<boolean> {
+async function findSchedule({ schedules }: Scope, id: string) {
   try {
-    await schedules.get(id);
-    return true;
+    return await schedules.get(id);
   } catch (error) {
-    if (isStoreJobsError(error, 'unknown_schedule')) return false;
+    if (isStoreJobsError(error, 'unknown_schedule')) return undefined;
     throw error;
   }
 }
 
-const EXISTS: Record<Section, (scope: Scope, id: string) => Promise<boolean>> = {
-  schedules: hasSchedule,
+const EXISTS: Record<Exclude<Section, 'schedules'>, (scope: Scope, id: string) => Promise<boolean>> = {
   events: async ({ reports }, id) => (await reports.events().get(id)) !== undefined,
   batches: async ({ batches }, id) => (await batches.get(id)) !== undefined,
   jobs: async ({ jobs }, id) => (await jobs.existing([id])).has(id),
@@ -28,8 +26,9 @@ const EXISTS: Record<Section, (scope: Scope, id: string) => Promise<boolean>> = 
 /** Where a job or a batch came from, as the `origins` partial takes it. What is no longer there has no `url`. */
 export async function originsOf(page: Page, scope: Scope, of: Origins) {
   const numbered = (kind: string) => (id: string) => page.words.t(`${kind}.number`, { id });
+  const schedule = of.scheduleId === undefined ? undefined : await findSchedule(scope, of.scheduleId);
   const all: [role: string, Section, id: string | undefined, nameOf: (id: string) => string | undefined][] = [
-    ['schedule', 'schedules', of.scheduleId, (id) => (id === of.jobTypeId ? of.name : id)],
+    ['schedule', 'schedules', of.scheduleId, (id) => schedule?.label ?? (id === of.jobTypeId ? of.name : id)],
     ['event', 'events', of.eventId, numbered('events')],
     ['batch', 'batches', of.batchId, numbered('batch')],
     ['parent', 'jobs', of.after, numbered('job')],
@@ -38,7 +37,7 @@ export async function originsOf(page: Page, scope: Scope, of: Origins) {
   const origins = [];
   for (const [role, section, id, nameOf] of all) {
     if (id === undefined) continue;
-    const exists = await EXISTS[section](scope, id);
+    const exists = section === 'schedules' ? schedule !== undefined : await EXISTS[section](scope, id);
     origins.push({ role, name: nameOf(id), url: exists ? page.storeUrl([section, id]) : undefined });
   }
   return origins;

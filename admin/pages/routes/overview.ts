@@ -53,9 +53,11 @@ async function showOverview(page: Page, scope: Scope): Promise<void> {
     scope.steps.notUndone(1),
   ]);
 
-  const occurrences = schedules.flatMap(({ id, name, schedule, nextRunAt }) => {
+  const occurrences = schedules.flatMap(({ id, label, name, schedule, nextRunAt }) => {
     const url = page.storeUrl(['schedules', id]);
-    return nextRunAt ? [{ name, url, at: nextRunAt.getTime(), note: scheduleInWords(words, schedule) }] : [];
+    return nextRunAt
+      ? [{ name: label ?? name, url, at: nextRunAt.getTime(), note: scheduleInWords(words, schedule) }]
+      : [];
   });
   const jobs = soonest.map(({ id, name, at }) => {
     return { name, url: page.storeUrl(['jobs', id]), at, note: words.t('job.number', { id }) };

@@ -1,19 +1,20 @@
-import { checkTimeOfDay } from '../../../platform/calendar/time-of-day.js';
-import { readDay } from '../../../platform/calendar/typed-date.js';
-import { isScheduleError } from '../../../platform/contract/schedule-error.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
 import { type EditDetails, type ScheduleEdit, ScheduleStopped } from '../../actions/schedules.js';
 import type { Notice, Page } from '../web/page.js';
 import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
-import { problemInWords } from '../wording/schedule-words.js';
-import type { Words } from '../wording/words.js';
+import { readLaterTime } from '../wording/typed-time.js';
 import { isEdited } from './schedule-form.js';
 import { saveSchedule, scheduleOf, tryEdit } from './schedules.js';
 
 function goBack(page: Page, info: ScheduleInfo, name: string, tone?: Notice['tone'], caveat?: string): void {
   const also = caveat === undefined ? [] : [{ name: `schedule.caveat.${caveat}` }];
-  page.redirect(page.backOr(page.storeUrl(['schedules'])), { name, tone, values: { name: info.name }, also });
+  page.redirect(page.backOr(page.storeUrl(['schedules'])), {
+    name,
+    tone,
+    values: { name: info.label ?? info.name },
+    also,
+  });
 }
 
 /** What a pause has left of the run that was under way before it. */
@@ -44,31 +45,12 @@ async function apply(
   goBack(page, info, `schedule.${edit}`, 'good', edit === 'pause' ? caveatOfPause(info, edited) : undefined);
 }
 
-function readPauseEnd(
-  words: Words,
-  date: string,
-  time: string,
-): { until?: Date; errors?: Record<string, string> } {
-  const day = readDay(date);
-  if (day === undefined) return { errors: { date: words.t('problem.date_unreadable') } };
-  try {
-    const [hour = 0, minute = 0] = checkTimeOfDay(time.trim() || '00:00')
-      .split(':')
-      .map(Number);
-    const until = new Date(words.clock.firstInstantOf(day + (hour * 60 + minute) * 60_000));
-    return until > new Date() ? { until } : { errors: { date: words.t('problem.date_past') } };
-  } catch (error) {
-    if (!isScheduleError(error)) throw error;
-    return { errors: { time: problemInWords(words, error) } };
-  }
-}
-
 async function pause(page: Page, scope: Scope): Promise<void> {
   const info = await scheduleOf(page, scope);
   if (!info.editable || !info.may.pause) throw new Refusal('forbidden');
   const [date, time] = [page.form.text('date'), page.form.text('time')];
   const hasEnd = page.form.list('date').length > 0 && page.form.text('pressed') !== 'pause';
-  const { until, errors } = hasEnd ? readPauseEnd(page.words, date, time) : {};
+  const { at: until, errors } = hasEnd ? readLaterTime(page.words, date, time) : {};
   if (errors) return page.reopen(page.storeUrl(['schedules', info.id]), errors);
   await apply(page, scope, 'pause', info, { until });
 }
@@ -84,7 +66,7 @@ function undoing(edit: 'resume' | 'reset') {
   return async (page: Page, scope: Scope) => {
     const info = await scheduleOf(page, scope);
     // An edit that is already made never reaches the action, and would be reported as done.
-    if (!info.may[edit === 'reset' ? 'edit' : 'pause']) throw new Refusal('forbidden');
+    if (!info.may[edit === 'reset' ? 'edit' : 'resume']) throw new Refusal('forbidden');
     await apply(page, scope, edit, info);
   };
 }

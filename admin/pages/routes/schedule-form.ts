@@ -135,7 +135,11 @@ function fieldAtFault({ kind }: ScheduleForm, problem?: ScheduleProblem): keyof 
 }
 
 /** Reads the form by the same rules that saving it applies. */
-export function readSchedule(words: Words, form: ScheduleForm, current: ScheduleInfo): Reading {
+export function readSchedule(
+  words: Words,
+  form: ScheduleForm,
+  current: Pick<ScheduleInfo, 'minIntervalMs'>,
+): Reading {
   try {
     const schedule = checkSchedule(fieldsOf(form));
     if (!isTooFrequent(schedule, current)) return { schedule };

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { nextRuns } from '../../../platform/calendar/next-runs.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
 import type { EditDetails, ScheduleEdit, ShownSchedule } from '../../actions/schedules.js';
@@ -8,17 +7,10 @@ import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { scheduleInWords } from '../wording/schedule-words.js';
 import type { Words } from '../wording/words.js';
-import {
-  basisOf,
-  formOf,
-  isEdited,
-  postedForm,
-  type Reading,
-  readSchedule,
-  viewOf,
-} from './schedule-form.js';
-
-const PREVIEWED_RUNS = 5;
+import { fieldsOf } from './job-rows.js';
+import { basisOf, formOf, isEdited, postedForm, readSchedule, viewOf } from './schedule-form.js';
+import { schedulableTypes } from './runnable-types.js';
+import { preview } from './schedule-preview.js';
 
 /** The schedule that the address names. */
 export function scheduleOf(page: Page, { schedules }: Scope): Promise<ShownSchedule> {
@@ -53,10 +45,17 @@ export async function tryEdit(
   }
 }
 
+/** What tells a schedule apart, under its name: the id that code gave it, or the job of one that has its own name. */
+function secondNameOf({ id, jobTypeId, name, label }: ScheduleInfo): string | undefined {
+  if (label !== undefined) return label === name ? undefined : name;
+  return id === jobTypeId ? undefined : id;
+}
+
 function describe(words: Words, info: ShownSchedule) {
   return {
     ...info,
-    label: info.id === info.jobTypeId ? undefined : info.id,
+    name: info.label ?? info.name,
+    label: secondNameOf(info),
     inWords: scheduleInWords(words, info.schedule),
     defaultInWords: scheduleInWords(words, info.defaultSchedule),
     ignoredInWords: info.ignoredOverride && scheduleInWords(words, info.ignoredOverride),
@@ -68,29 +67,6 @@ function describe(words: Words, info: ShownSchedule) {
     lastSkip:
       info.lastSkippedAt &&
       words.t(`schedule.skip.${info.lastSkipCause}`, { time: words.moment(info.lastSkippedAt) }),
-  };
-}
-
-function preview(words: Words, { schedule, error }: Reading, info: ScheduleInfo) {
-  if (schedule === undefined) return { error };
-  const { spreadKey, paused, pausedUntil, stoppedBy } = info;
-  const runs = nextRuns(schedule, {
-    timeZone: words.timeZone,
-    after: pausedUntil,
-    count: PREVIEWED_RUNS,
-    spreadKey,
-  });
-  const hasSeconds = runs.some((at) => at.getUTCSeconds() !== 0);
-  const hasOffsets = runs.some((at) => words.isRepeated(at) || words.offset(at) !== words.offset(runs[0]!));
-  return {
-    inWords: scheduleInWords(words, schedule),
-    heldBy: stoppedBy ?? (paused && !pausedUntil ? 'paused' : undefined),
-    runs: runs.map((at) => ({
-      iso: at.toISOString(),
-      day: words.format(at, 'day'),
-      clock: words.format(at, hasSeconds ? 'seconds' : 'clock'),
-      offset: hasOffsets && words.offset(at),
-    })),
   };
 }
 
@@ -111,10 +87,14 @@ async function showSchedule(page: Page, scope: Scope): Promise<void> {
   const reading = readSchedule(words, form, info);
   const model = {
     section: 'schedules',
-    title: info.name,
+    title: info.label ?? info.name,
     schedule: describe(words, info),
     url: page.storeUrl(['schedules', info.id]),
-    canEdit: info.editable && info.may.edit,
+    previewUrl: page.storeUrl(['schedules', info.id, 'preview']),
+    minIntervalMs: info.minIntervalMs,
+    fields: fieldsOf(info.data),
+    // One that has an owner is edited on a page of its own, with its data.
+    canEdit: info.editable && info.may.edit && !info.owner,
     canPause: info.editable && info.may.pause,
     ...viewOf(form),
     basis,
@@ -132,6 +112,7 @@ async function listSchedules(page: Page, scope: Scope): Promise<void> {
     section: 'schedules',
     schedules,
     hasActions: schedules.some(({ may }) => may.pause || may.run),
+    canAdd: (await schedulableTypes(scope)).length > 0,
   });
 }
 

@@ -31,6 +31,7 @@ export interface View {
   content: string;
   status: number;
   storeId: string | undefined;
+  reloads?: boolean | undefined;
 }
 
 /** How a form was answered: with a page to go to and what to show on it, or else with a view of its own. */

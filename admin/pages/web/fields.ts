@@ -23,7 +23,7 @@ export class Fields {
 
   all(): Record<string, string[]> {
     return Object.fromEntries(
-      Object.keys(Object(this.values) as object).map((name) => [name, this.list(name)]),
+      Object.keys(Object(this.values) as object).map((name) => [name, this.list(name, Infinity)]),
     );
   }
 

@@ -23,6 +23,7 @@ export function navigation(base: string, access: Access, storeId: string, standa
 
   const work = inStore([
     'overview',
+    canChange && 'run',
     'schedules',
     'jobs',
     'failures',

@@ -37,6 +37,8 @@ export type { Notice };
 export interface Model {
   section?: string;
   title?: string;
+  /** Whether a browser without scripts loads the page again every few seconds. */
+  reloads?: boolean;
   [name: string]: unknown;
 }
 
@@ -146,7 +148,8 @@ export class Page {
     const frame = this.frame();
     const title = model.title ?? frame.words.t(`nav.${model.section}`);
     const content = this.site.views(name, { errors: this.errors, ...model, title }, frame);
-    const view = { title, section: model.section, content, status, storeId: this.store?.id };
+    const { section, reloads } = model;
+    const view = { title, section, reloads, content, status, storeId: this.store?.id };
     this.answer = { url: this.here, view };
     this.show(view, this.here, frame);
   }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { SettingProblem } from '../../actions/integrations.js';
+import type { FieldProblem } from '../../../platform/plugins/field-problems.js';
 import { fieldsOf, type SchemaField, typedText, valueOf } from '../../actions/schema-fields.js';
 import type { Words } from '../wording/words.js';
 import { type Fields, SECRET_PREFIX } from './fields.js';
@@ -48,7 +48,7 @@ function readField(form: Fields, field: SchemaField): unknown {
 function problemInWords(
   words: Words,
   { kind }: SchemaField,
-  { keyword, params, message }: SettingProblem,
+  { keyword, params, message }: FieldProblem,
 ): string {
   const say = (name: string, values = {}) => words.t(`schemaForm.${name}`, values);
   if (keyword === 'required') return say(kind.startsWith('choice') ? 'choose' : 'required');
@@ -81,7 +81,7 @@ export class SchemaForm {
       const { isSecret, kind } = field;
       const name = inputName(field);
       const value = stored?.settings[field.name] ?? field.default;
-      const texts = isSecret ? [] : typed ? typed.list(name) : textsOf(field, value);
+      const texts = isSecret ? [] : typed ? typed.list(name, Infinity) : textsOf(field, value);
       const isSaved = isSecret && stored?.secrets.includes(field.name) === true;
       const isLong = kind === 'lines' || kind === 'json';
       return {
@@ -94,6 +94,7 @@ export class SchemaForm {
           const text = typedText(choice);
           return { text, title, isChosen: texts.includes(text) };
         }),
+        hasChoice: field.choices.some(({ value: choice }) => texts.includes(typedText(choice))),
         isSaved,
         isOptional: !field.isRequired && field.default === undefined && kind !== 'flag',
         removeName: isSaved && !field.isRequired && `remove_${safeName(field)}`,
@@ -119,14 +120,14 @@ export class SchemaForm {
     return Object.fromEntries(changed);
   }
 
-  /** The first problem of each input, by its name. One that belongs to no input is under `form`. */
-  errors(problems: readonly SettingProblem[]): Record<string, string> {
+  /** The first problem of each input, by its name. One that belongs to no input is under `form`, in the message `ofWhole`. */
+  errors(problems: readonly FieldProblem[], ofWhole = 'schemaForm.whole'): Record<string, string> {
     const { words } = this.page;
     const entries = problems.toReversed().map((problem) => {
       const field = this.fields.find(({ name }) => name === problem.field);
       return field
         ? ([inputName(field), problemInWords(words, field, problem)] as const)
-        : (['form', words.t('schemaForm.whole', { message: problem.message })] as const);
+        : (['form', words.t(ofWhole, { message: problem.message })] as const);
     });
     return Object.fromEntries(entries);
   }

@@ -18,6 +18,7 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
     value.discarded && words.t('audit.discarded', { count: value.discarded }),
     schedules !== undefined && words.t('count.schedules', { count: schedules }),
     value.settings && words.list([...value.settings]),
+    value.fields?.length && words.t('audit.fields', { names: words.list(value.fields) }),
     value.cancelled && words.t('audit.outcome.cancel', { count: value.cancelled }),
     role && words.t(`role.${role}`),
     value.reach === 'operator' && words.t('tokens.ofPlatform'),

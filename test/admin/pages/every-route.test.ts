@@ -159,7 +159,8 @@ describe('every route of the admin', function () {
           const { route, page, what } = answer;
           assertNoLeak(answer);
           const isOpen =
-            route.method === 'GET' && !/users|tokens|settings|matching|nodes|unserved/.test(route.path);
+            route.method === 'GET' &&
+            !/users|tokens|settings|matching|nodes|unserved|run|new-schedule|edit/.test(route.path);
           assert.equal(page.status, isOpen ? 200 : 403, what);
           assert.doesNotMatch(
             /<main[^]*/.exec(page.text)[0],

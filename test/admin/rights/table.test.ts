@@ -77,6 +77,14 @@ async function holding({ sql }, id) {
   return id;
 }
 
+/** A schedule that the store added while it had the right to. */
+async function storesOwn({ schedules, sql, type }) {
+  const id = `own-${type.jobTypeId}`;
+  await schedules.addOrUpdate(id, type, RARELY);
+  await sql(`UPDATE storejobs.schedules SET owner = 'store', label = 'Ours' WHERE id = ?`, [id]);
+  return id;
+}
+
 function fromStep(undo) {
   return {
     given: async (cell) =>
@@ -134,8 +142,11 @@ const ACTIONS = {
   'schedule a job': {
     needs: ['run'],
     given: ownSchedule,
+    page: (visit, id) => visit.send(`/run/${id}`),
+    button: (id) => ['/run', `/run/${id}`],
     api: (api, jobTypeId) => api.post('/jobs', { jobTypeId }),
-    isDone: (cell, _id, { body }) => isIn('enqueued')(cell, body.id),
+    isDone: (cell, _id, { body, headers }) =>
+      isIn('enqueued')(cell, body.id ?? /jobs\/(\d+)$/.exec(headers.location)?.[1]),
   },
   'schedule many jobs': {
     needs: ['run'],
@@ -256,6 +267,30 @@ const ACTIONS = {
     given: async ({ schedules, type }) => (await schedules.pause(type)).id,
     ...onSchedule('resume'),
     isDone: scheduleHas((info) => !info.paused),
+  },
+  'add a schedule': {
+    needs: ['run'],
+    given: ownSchedule,
+    page: (visit, id) => visit.send(`/new-schedule/${id}`, { kind: 'cron', expression: '0 5 * * *' }),
+    api: (api, jobTypeId) => api.post('/schedules', { jobTypeId, schedule: RARELY }),
+    isDone: async ({ schedules, type }) =>
+      (await schedules.list()).some(({ jobTypeId, owner }) => owner && jobTypeId === type.jobTypeId),
+  },
+  "edit the store's own schedule": {
+    needs: ['run'],
+    given: storesOwn,
+    page: (visit, id) =>
+      visit.send(`/schedules/${id}/edit`, { kind: 'cron', expression: '0 5 * * *', label: 'New' }),
+    api: (api, id) => api.post(`/schedules/${id}/edit`, { label: 'New' }),
+    isDone: async ({ schedules }, id) => (await schedules.get(id)).label === 'New',
+  },
+  "remove the store's own schedule": {
+    needs: ['see'],
+    needsChangingRole: true,
+    given: storesOwn,
+    page: (visit, id) => visit.send(`/schedules/${id}/remove`, { confirmed: 'yes' }),
+    api: (api, id) => api.post(`/schedules/${id}/remove`),
+    isDone: async ({ schedules }, id) => (await schedules.get(id)) === undefined,
   },
   'disable a plugin': {
     needs: ['disable'],

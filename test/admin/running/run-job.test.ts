@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict';
+import { formOn } from '../../support/admin.js';
+import { defineJob } from '../../support/platform.js';
+import { defineExport, useShop } from './support.js';
+
+describe('running a job from the admin', () => {
+  const exporting = defineExport();
+  const bare = defineJob(undefined, { name: 'Tidy up', secretFields: ['token'] });
+  const refund = defineJob(undefined, {
+    name: 'Refund',
+    merchantsMay: ['see'],
+    dataSchema: { required: ['orderId'] },
+  });
+  const shop = useShop({ plugins: [exporting, bare, refund] });
+  afterEach(() => assert.deepEqual(shop.logger.lines, []));
+
+  const formPath = ({ jobTypeId }, again?) =>
+    `/stores/acme/run/${jobTypeId}${again ? `?again=${again}` : ''}`;
+  const jobOn = (page) => shop.jobs.get(/jobs\/(\d+)$/.exec(page.req.path)?.[1] ?? assert.fail(page.says));
+  const countJobs = async () => (await shop.jobs.list()).jobs.length;
+
+  /** Opens a form and sends it. */
+  async function run(path, fields, visitor = shop.admin) {
+    return visitor.post(path, { ...formOn(await visitor.get(path)), ...fields });
+  }
+
+  async function endedJob(type, data) {
+    const id = await shop.jobs.schedule(type, data);
+    await shop.jobs.cancel(id);
+    return id;
+  }
+
+  it('offers merchants what they may run, and operators everything', async () => {
+    assert.doesNotMatch((await shop.admin.get('/stores/acme/run')).says, /Refund/);
+    assert.equal((await shop.admin.get(formPath(refund))).status, 403);
+    const page = await run(formPath(refund), { field_orderId: '7' }, shop.operator);
+    assert.deepEqual((await jobOn(page)).data, { orderId: '7' });
+  });
+
+  it('makes one job of a form that is sent twice, and never shows its secret', async () => {
+    const before = await countJobs();
+    const fields = {
+      ...formOn(await shop.admin.get(formPath(exporting))),
+      field_shop: ' North ',
+      field_day: '2031/3/9',
+      field_format: 'csv',
+      secret_key: 'hunter22',
+    };
+    const pages = await Promise.all([1, 2].map(() => shop.admin.post(formPath(exporting), fields)));
+    assert.equal(await countJobs(), before + 1);
+    for (const page of pages) {
+      assert.deepEqual((await jobOn(page)).data, {
+        shop: 'North',
+        day: '2031-03-09',
+        format: 'csv',
+        key: 'hunter22',
+      });
+      assert.doesNotMatch(page.text, /hunter22/);
+    }
+  });
+
+  it('shows every error by its field, and keeps all that was typed but secrets', async () => {
+    const before = await countJobs();
+    const note = 'long '.repeat(700);
+    const page = await run(formPath(exporting), {
+      field_shop: '<',
+      field_note: note,
+      secret_key: 'tiny1',
+      when: 'later',
+      date: '2020-01-01',
+      time: '9 pm',
+    });
+    assert.equal(page.status, 422);
+    assert.match(
+      page.says,
+      /Shop Too short.* 2\..*key \(optional\) Too short.* 6\..*Date That time has passed/,
+    );
+    for (const kept of ['value="&lt;"', note, 'value="9 pm"', 'value="later" checked'])
+      assert.ok(page.text.includes(kept), kept);
+    assert.doesNotMatch(page.text, /tiny1/);
+    assert.equal(await countJobs(), before);
+  });
+
+  it("plans it on the store's clock, from where it can be run now", async () => {
+    const page = await run(formPath(exporting), {
+      field_shop: 'North',
+      when: 'later',
+      date: '2031-03-09',
+      time: '2:30 am',
+    });
+    const { id, scheduledAt } = await jobOn(page);
+    assert.deepEqual(scheduledAt, new Date('2031-03-09T03:00-04:00'));
+    assert.match(page.says, /is planned for .*03:00/);
+    assert.doesNotMatch(page.text, /http-equiv="refresh"/);
+    await shop.admin.post('/stores/acme/selected-jobs/run', { id });
+    assert.equal((await shop.jobs.get(id)).state, 'enqueued');
+  });
+
+  it('takes lines of name=value for a type with no schema', async () => {
+    const page = await run(formPath(bare), { otherData: 'a = 1=2\r\n\r\n名＝值', secret_token: 'hunter22' });
+    assert.deepEqual((await jobOn(page)).data, { a: '1=2', 名: '值', token: 'hunter22' });
+    assert.match((await run(formPath(bare), { otherData: 'a=1\noops' })).says, /Line 2 needs a name/);
+    assert.match((await run(formPath(bare), { otherData: 'a=1\na=2' })).says, /“a” is given twice/);
+  });
+
+  it("starts again from an old job's data, without its secrets", async () => {
+    const large = 'x'.repeat(100_000);
+    const old = await endedJob(exporting, {
+      shop: 'North',
+      format: 'xml',
+      key: 'hunter22',
+      extra: 'a\nb',
+      large,
+    });
+    assert.match((await shop.admin.get(`/stores/acme/jobs/${old}`)).says, /Run again with changes/);
+    const form = await shop.admin.get(formPath(exporting, old));
+    assert.match(form.text, /value="North"[^]*value="xml" selected/);
+    assert.match(form.says, /secrets are not copied.*kept unchanged: large/);
+    assert.doesNotMatch(form.text, /hunter22/);
+    const fields = { field_shop: 'South', field_format: 'xml', field_extra: 'a\r\nb' };
+    const again = await run(formPath(exporting, old), fields);
+    assert.deepEqual((await jobOn(again)).data, { shop: 'South', format: 'xml', extra: 'a\nb', large });
+
+    await shop.jobs.delete(old);
+    const refused = await shop.admin.post(formPath(exporting, old), { ...formOn(form), ...fields });
+    assert.match(refused.says, /no longer there/);
+  });
+
+  it("does not start from another type's job, or another store's", async () => {
+    await shop.platform.tenants.add({ id: 'globex' });
+    const theirs = await shop.platform.forTenant('globex').jobs.schedule(exporting, { shop: 'Theirs' });
+    for (const id of [theirs, await endedJob(refund, { orderId: '1', shop: 'Theirs' })])
+      assert.doesNotMatch((await shop.admin.get(formPath(exporting, id))).text, /Theirs/);
+  });
+});
