@@ -1,4 +1,5 @@
 import { shareAcrossCopies } from './across-copies.js';
+import { retryAfterMs } from './retry-after.js';
 
 /** The stable codes of the errors that this package throws. */
 export type ErrorCode =
@@ -113,16 +114,22 @@ export class RetryLaterError extends Error {
   readonly retryLaterScope: 'job' | 'integration';
 
   /**
-   * Takes a number of milliseconds, or a time. With `scope: 'integration'`, none of the store's jobs of the same
-   * integration starts before then.
+   * Takes a number of milliseconds, a time, or a `Retry-After` header as it comes, even if it is absent. With
+   * `scope: 'integration'`, none of the store's jobs of the same integration starts before then.
    */
-  constructor(when: number | Date, { scope = 'job' }: { readonly scope?: 'job' | 'integration' } = {}) {
+  constructor(
+    when: number | Date | string | null | undefined,
+    { scope = 'job' }: { readonly scope?: 'job' | 'integration' } = {},
+  ) {
     super('The job asked to be run again later.');
-    this.retryLaterMs = typeof when === 'number' ? when : when.getTime() - Date.now();
+    if (typeof when === 'number') this.retryLaterMs = when;
+    else if (typeof when === 'string' || when === null || when === undefined)
+      this.retryLaterMs = retryAfterMs(when);
+    else this.retryLaterMs = typeof when.getTime === 'function' ? when.getTime() - Date.now() : NaN;
     if (Number.isNaN(this.retryLaterMs)) {
       throw new StoreJobsError(
         'invalid_option',
-        'RetryLaterError takes a number of milliseconds or a valid Date.',
+        'RetryLaterError takes a number of milliseconds, a valid Date, or the text of a Retry-After header.',
       );
     }
     if (scope !== 'job' && scope !== 'integration') {

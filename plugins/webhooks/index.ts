@@ -13,19 +13,11 @@ import { type Answer, post } from './post.js';
 import { signedHeaders } from './signature.js';
 
 const TOPICS = ['order.#', 'demo.order.#', 'demo.label.printed', 'demo.parcel.sent'];
-const DEFAULT_PAUSE_MS = 30_000;
-const LONGEST_PAUSE_MS = 3_600_000;
-
-/** `Retry-After` is a number of seconds or a date. */
-function pauseMs(retryAfter = ''): number {
-  const ms = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
-  return Number.isNaN(ms) ? DEFAULT_PAUSE_MS : Math.min(Math.max(ms, 1000), LONGEST_PAUSE_MS);
-}
 
 /** Says whose fault an answer is: the settings', this event's, or, for an ordinary error, the server's. */
 function errorFor({ status, retryAfter }: Answer): Error {
   const answered = `Your server answered ${status}`;
-  if (status === 429) return new RetryLaterError(pauseMs(retryAfter), { scope: 'integration' });
+  if (status === 429) return new RetryLaterError(retryAfter, { scope: 'integration' });
   if (status === 401 || status === 403)
     return new SettingsRejectedError(`${answered}. Check the signing secret.`);
   if (status === 410)

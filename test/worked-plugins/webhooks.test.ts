@@ -108,6 +108,7 @@ describe('the webhook plugin', () => {
   it('waits as long as a 429 asks, fails an event that is refused, and blames the settings for a 401', async () => {
     const outcomeOf = (...given) => ((answer = () => given), send('shop.test', allowing));
     assert.equal((await outcomeOf(429, { 'retry-after': '120' })).retryInMs, 120_000);
+    assert.equal((await outcomeOf(429, { 'retry-after': 'later' })).retryInMs, 60_000);
     assert.equal((await outcomeOf(422)).state, 'failed');
     assert.equal((await outcomeOf(401)).error.name, 'SettingsRejectedError');
   });

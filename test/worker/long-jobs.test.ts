@@ -93,6 +93,37 @@ describe('a long job', () => {
   });
 });
 
+describe('RetryLaterError', () => {
+  const secondsFor = (header) => new RetryLaterError(header).retryLaterMs / 1000;
+
+  it('takes a Retry-After header as it comes', () => {
+    assert.deepEqual(['120', ' 2.5 ', '0', '1800000000'].map(secondsFor), [120, 2.5, 1, 86_400]);
+    for (const header of [null, undefined, '', 'soon', 'in 5', '-1', '99:99:99'])
+      assert.equal(secondsFor(header), 60, header);
+    assert.equal(secondsFor('Sun, 06 Nov 1994 08:49:37 GMT'), 1);
+    assert.throws(() => new RetryLaterError(new Headers()), { code: 'invalid_option' });
+  });
+
+  it("reads each form of an HTTP date in GMT, whatever the process's zone", () => {
+    const { now } = Date;
+    const { TZ } = process.env;
+    try {
+      Date.now = () => Date.parse('2031-03-09T08:00Z');
+      process.env.TZ = 'Asia/Tokyo';
+      const dates = [
+        'Sun, 09 Mar 2031 08:10:00 GMT',
+        'Sunday, 09-Mar-31 08:10:00 GMT',
+        'Sun Mar  9 08:10:00 2031',
+      ];
+      assert.deepEqual(dates.map(secondsFor), [600, 600, 600]);
+    } finally {
+      Date.now = now;
+      if (TZ === undefined) delete process.env.TZ;
+      else process.env.TZ = TZ;
+    }
+  });
+});
+
 describe('a job that completes in its own transaction', () => {
   const open = usePlatforms();
 
