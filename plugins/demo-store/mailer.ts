@@ -2,6 +2,7 @@ import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createTransport } from 'nodemailer';
 import { NonRetryableError } from 'storejobs';
+import { isFinal, type Refusal } from './smtp-refusal.js';
 
 /** A person or a store. */
 export interface Address {
@@ -48,16 +49,14 @@ function smtpMailer(url: string): Mailer {
       try {
         await transport.sendMail(toMessage(mail));
       } catch (cause) {
-        // A refused login is 5xx too, but someone may well put that right before the retries run out.
-        const {
-          command,
-          responseCode = 0,
-          response,
-        } = cause as Partial<{ command: string; responseCode: number; response: string }>;
-        if (responseCode < 500 || !['RCPT TO', 'DATA'].includes(command ?? '')) throw cause;
-        throw new NonRetryableError(`The mail server refused the mail to ${mail.to.address}: ${response}`, {
-          cause,
-        });
+        const refusal = cause as Refusal;
+        if (!isFinal(refusal)) throw cause;
+        throw new NonRetryableError(
+          `The mail server refused the mail to ${mail.to.address}: ${refusal.response}`,
+          {
+            cause,
+          },
+        );
       }
     },
   };
