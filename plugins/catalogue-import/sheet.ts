@@ -1,128 +1,52 @@
-import { pipeline, type Readable } from 'node:stream';
-import { CsvError, parse } from 'csv-parse';
-import { NonRetryableError } from 'storejobs';
-import { fileProblem, quoted } from './file-problem.js';
+import { type Layout, toHeading } from './layout.js';
+import { type CsvFile, type CsvRecord, readRecords, tidy } from './records.js';
+import { checkLineBreaks, checkWidth, mostCellsOf } from './row-shape.js';
 
-const DELIMITERS = [',', ';', '\t', '|'];
-const MOST_ROWS_ABOVE_HEADINGS = 50;
-/** Keeps a quote that is never closed from drawing the whole file into memory. */
-const MOST_ROW_BYTES = 200_000;
+const SAMPLE_ROWS = 100;
 
-const NEEDED = ['sku', 'name', 'price'] as const;
-const COLUMNS = [...NEEDED, 'stock'] as const;
+/** The cells of a row that are read, each tidied. Those of columns that the file lacks are empty. */
+export type Row = Readonly<Record<keyof Layout['at'], string>> & { readonly no: number };
 
-/** Gives the file from its start, as often as it is called. */
-export type OpenFile = () => Promise<Readable>;
-
-/** One row of products, with each cell trimmed. */
-export type Row = Record<(typeof COLUMNS)[number], string> & { readonly no: number };
-
-/** How a file is laid out. */
-export interface Layout {
-  readonly delimiter: string;
-  readonly headingRow: number;
-  /** Each column's heading, in lower case and without spaces or punctuation. */
-  readonly headings: readonly string[];
+/** Whether a row is below the headings, is not blank, and does not repeat them. */
+function isInBody({ no, cells }: CsvRecord, { headings, at }: Layout): boolean {
+  if (no <= headings.no || !cells.some((cell) => tidy(cell) !== '')) return false;
+  const repeats = (place: number) => toHeading(cells[place] ?? '') === toHeading(headings.cells[place]!);
+  // Most rows show by their first character that they have a price.
+  return /^\d/.test(cells[at.price] ?? '') || !(repeats(at.price) && repeats(at.sku));
 }
 
-function toHeading(cell: string): string {
-  return cell
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}\p{Sc}]/gu, '');
-}
-
-/** Spaces of any kind become one, and what cannot be seen goes. */
-function tidy(cell: string | undefined = ''): string {
-  return cell
-    .replace(/[\u200b\ufeff]/g, '')
-    .replace(/\s+/g, ' ')
-    .trim();
-}
-
-async function* records(open: OpenFile, delimiter: string): AsyncGenerator<[no: number, cells: string[]]> {
-  const parser = parse({
-    bom: true,
-    delimiter,
-    record_delimiter: ['\r\n', '\n', '\r'],
-    ltrim: true,
-    relax_quotes: true,
-    relax_column_count: true,
-    max_record_size: MOST_ROW_BYTES,
-  });
-  let no = 0;
-  try {
-    // An error of either stream comes out of the parser.
-    for await (const cells of pipeline(await open(), parser, () => {})) yield [(no += 1), cells as string[]];
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    const cause = 'a cell opens with a quotation mark that is never closed, or the row is far too long.';
-    throw fileProblem(parser.info.records + 1, cause);
+async function firstRows(file: CsvFile, layout: Layout): Promise<CsvRecord[]> {
+  const sample: CsvRecord[] = [];
+  for await (const record of readRecords(file, layout.delimiter)) {
+    if (!isInBody(record, layout)) continue;
+    // Descriptions are left behind, since they can be long.
+    const cells = record.cells.map((cell, place) => (place === layout.at.price ? cell : ''));
+    if (sample.push({ no: record.no, cells }) === SAMPLE_ROWS) break;
   }
+  return sample;
 }
 
-/** Finds the headings, below any title, and with them what separates the cells. The price's may name the currency. */
-export async function findLayout(open: OpenFile, currencyMarks: readonly string[]): Promise<Layout> {
-  const prices = currencyMarks.map((mark) => toHeading(`price ${mark}`));
-  let nearest = { no: 0, missing: NEEDED as readonly string[] };
-  let unreadable: unknown;
-  for (const delimiter of DELIMITERS) {
-    try {
-      for await (const [no, cells] of records(open, delimiter)) {
-        const headings = cells
-          .map(toHeading)
-          .map((heading) => (prices.includes(heading) ? 'price' : heading));
-        const missing = NEEDED.filter((column) => !headings.includes(column));
-        if (missing.length === 0) return { delimiter, headingRow: no, headings };
-        if (missing.length < nearest.missing.length) nearest = { no, missing };
-        if (no > MOST_ROWS_ABOVE_HEADINGS) break;
-      }
-    } catch (error) {
-      unreadable ??= error;
-    }
-  }
-  if (unreadable) throw unreadable;
-  if (nearest.no > 0)
-    throw fileProblem(nearest.no, `the headings lack ${nearest.missing.map(quoted).join(' and ')}.`);
-  throw new NonRetryableError(
-    'The file has no row with the headings SKU, Name and Price. Add one, and save it as CSV.',
-  );
-}
+/** Gives a function that streams the rows below the headings. That throws at one whose cells are out of place. */
+export async function openSheet(file: CsvFile, layout: Layout): Promise<() => AsyncGenerator<Row>> {
+  const mostCells = mostCellsOf(layout, await firstRows(file, layout));
+  const { at } = layout;
 
-/** The rows below the headings, without those that are blank or repeat the headings. */
-export async function* readRows(
-  open: OpenFile,
-  { delimiter, headingRow, headings }: Layout,
-): AsyncGenerator<Row> {
-  const twice = COLUMNS.find((column) => headings.indexOf(column) !== headings.lastIndexOf(column));
-  if (twice) throw fileProblem(headingRow, `two columns have the heading ${quoted(twice)}. Remove one.`);
-  const [sku, name, price, stock] = COLUMNS.map((column) => headings.indexOf(column)) as [
-    number,
-    number,
-    number,
-    number,
-  ];
-  const width = headings.findLastIndex((heading) => heading !== '') + 1;
-
-  for await (const [no, cells] of records(open, delimiter)) {
-    if (no <= headingRow || !cells.some((cell) => tidy(cell) !== '')) continue;
-    const row = {
-      no,
-      sku: tidy(cells[sku]),
-      name: tidy(cells[name]),
-      price: tidy(cells[price]),
-      stock: tidy(cells[stock]),
-    };
-    if (/^price/i.test(row.price) && toHeading(row.sku) === 'sku') continue;
-    // A stray quotation mark further down has been taken for this one's end, with the rows between as text.
-    if ([cells[sku], cells[name]].some((cell = '') => cell.startsWith('"') && /[\r\n]/.test(cell))) {
-      throw fileProblem(no, 'a cell opens with a quotation mark that is not closed in that row.');
+  return async function* rows() {
+    for await (const record of readRecords(file, layout.delimiter)) {
+      if (!isInBody(record, layout)) continue;
+      checkLineBreaks(record, layout);
+      checkWidth(record, layout, mostCells);
+      const cell = (place: number) => (place < 0 ? '' : tidy(record.cells[place]));
+      yield {
+        no: record.no,
+        sku: cell(at.sku),
+        name: cell(at.name),
+        price: cell(at.price),
+        stock: cell(at.stock),
+        handle: cell(at.handle),
+        type: cell(at.type),
+        storeView: cell(at.storeView),
+      };
     }
-    const stray = cells.slice(width).find((cell) => tidy(cell) !== '');
-    if (stray !== undefined) {
-      const wayOut = `Give its column one, or put quotation marks around the cell that holds a ${quoted(delimiter)}.`;
-      throw fileProblem(no, `${quoted(stray)} is under no heading. ${wayOut}`);
-    }
-    yield row;
-  }
+  };
 }

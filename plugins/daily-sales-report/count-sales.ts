@@ -1,3 +1,4 @@
+import type { Knex } from 'knex';
 import type { IJob, JobData } from 'storejobs';
 import { demoOf } from '../demo-store/services.js';
 
@@ -41,6 +42,21 @@ interface SectionData {
   to: string;
 }
 
+/** One section of a store's report. */
+export async function countSection(
+  knex: Knex,
+  tenantId: string,
+  { section, from, to }: SectionData,
+): Promise<Table> {
+  const { headings, sql } = QUERIES[section];
+  // As JSON, exact amounts arrive as numbers. A float would be rounded as the server's settings say.
+  const { rows } = await knex.raw<{ rows: { cells: Record<string, string | number> }[] }>(
+    `SELECT to_json(line) AS cells FROM (${sql}) line`,
+    { tenantId, from, to },
+  );
+  return [headings, ...rows.map(({ cells }) => Object.values(cells))];
+}
+
 /** One member of a report's batch. If it fails, it alone is retried. */
 export class CountSales implements IJob<SectionData, Table> {
   readonly jobTypeId = '17b6c8e4-0f35-4a9d-86c2-a3e9d45f7b10';
@@ -56,14 +72,7 @@ export class CountSales implements IJob<SectionData, Table> {
     },
   };
 
-  async execute({ tenantId, data: { section, from, to }, services }: JobData<SectionData>): Promise<Table> {
-    const { headings, sql } = QUERIES[section];
-    const { knex } = demoOf(services).shop;
-    // As JSON, exact amounts arrive as numbers. A float would be rounded as the server's settings say.
-    const { rows } = await knex.raw<{ rows: { cells: Record<string, string | number> }[] }>(
-      `SELECT to_json(line) AS cells FROM (${sql}) line`,
-      { tenantId, from, to },
-    );
-    return [headings, ...rows.map(({ cells }) => Object.values(cells))];
+  execute({ tenantId, data, services }: JobData<SectionData>): Promise<Table> {
+    return countSection(demoOf(services).shop.knex, tenantId, data);
   }
 }

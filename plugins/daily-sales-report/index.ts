@@ -1,17 +1,10 @@
-import {
-  fromLocalTime,
-  toLocalTime,
-  type IRecurringJobPlugin,
-  JobContext,
-  type JobData,
-  JobSchedule,
-} from 'storejobs';
+import { type IRecurringJobPlugin, JobContext, type JobData, JobSchedule } from 'storejobs';
 import { CountSales, SECTIONS } from './count-sales.js';
+import { addDays, dayAt, instantsOf } from './period.js';
+import { SalesReport } from './sales-report.js';
 import { SendSalesReport } from './send-sales-report.js';
 
-export { CountSales, SendSalesReport };
-
-const DAY_MS = 86_400_000;
+export { CountSales, SalesReport, SendSalesReport };
 
 /** Each morning, starts a batch that counts yesterday's sales, and a continuation that mails them. */
 export class DailySalesReport implements IRecurringJobPlugin {
@@ -28,13 +21,8 @@ export class DailySalesReport implements IRecurringJobPlugin {
     const shop = services.demo?.shop;
     if (!shop || !(await shop.findSettings(id))) return 'This store has no demo shop to report on.';
 
-    const today = toLocalTime(scheduledAt, timeZone).slice(0, 10);
-    const day = new Date(Date.parse(today) - DAY_MS).toISOString().slice(0, 10);
-    // Not always 24 hours long: the clocks may have changed.
-    const period = {
-      from: fromLocalTime(day, timeZone).toISOString(),
-      to: fromLocalTime(today, timeZone).toISOString(),
-    };
+    const day = addDays(dayAt(scheduledAt, timeZone), -1);
+    const period = instantsOf(day, day, timeZone);
 
     // With the job's own success in the transaction, a crash cannot lead to a second report.
     await shop.knex.transaction(async (transaction) => {

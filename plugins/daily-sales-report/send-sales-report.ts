@@ -1,9 +1,7 @@
-import { stringify } from 'csv-stringify/sync';
 import { type IJob, type JobData, NonRetryableError } from 'storejobs';
-import { letterheadOf } from '../demo-store/letterhead.js';
-import { formatMoney } from '../demo-store/money.js';
 import { demoOf } from '../demo-store/services.js';
 import type { Table } from './count-sales.js';
+import { saveReport } from './report-file.js';
 
 interface ReportData {
   day: string;
@@ -33,26 +31,8 @@ export class SendSalesReport implements IJob<ReportData> {
       sections.push(result as Table);
     }
 
-    const { from, currency } = await letterheadOf(job);
-    const [orders, sales] = sections[0]![1] as [number, number];
-    const summary = `${orders} ${orders === 1 ? 'order' : 'orders'}, ${formatMoney(sales * 100, currency)}`;
-    const rows = [[from.name, data.day, currency], ...sections.flatMap((section) => [[], ...section])];
-    // Customers choose their own names, and a spreadsheet would run one that looks like a formula.
-    const content = stringify(rows, {
-      bom: true,
-      record_delimiter: 'windows',
-      escape_formulas: true,
-      quoted_string: true,
-    });
-
-    await demoOf(services).mailer.send({
-      id: `${tenantId}-sales-${data.day}`,
-      from,
-      to: from,
-      subject: `Sales of ${data.day}: ${summary}`,
-      text: `${from.name} had ${summary} on ${data.day}. The details are attached.\n`,
-      attachments: [{ filename: `sales-${data.day}.csv`, content }],
-    });
+    const { summary, mail } = await saveReport(job, [data.day, data.day], sections);
+    await demoOf(services).mailer.send({ id: `${tenantId}-sales-${data.day}`, ...mail });
     await eventLog.write(`Sent the sales report for ${data.day}: ${summary}.`, { category: 'Reports' });
   }
 }

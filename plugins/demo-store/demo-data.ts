@@ -7,7 +7,7 @@ function customer(number: number): Address {
 /** Those who shop at the demo stores. Their addresses are at a domain that takes no mail. */
 export const CUSTOMERS = Array.from({ length: 20 }, (_, index) => customer(index + 1));
 
-/** The demo stores, each with what it sells and a price list that it has just uploaded. */
+/** The demo stores, each with what it sells and a price list to import. */
 export const DEMO_STORES = [
   {
     tenant: { id: 'bosphorus-rugs', name: 'Bosphorus Rugs', timeZone: 'Europe/Istanbul' },
@@ -17,7 +17,7 @@ export const DEMO_STORES = [
       { sku: 'RUG-2', name: 'Hall runner', cents: 420_000 },
       { sku: 'RUG-3', name: 'Cushion cover', cents: 65_000 },
     ],
-    upload: ['SKU;Name;Price;Stock', 'RUG-4;Silk rug;24.500,00;2', 'RUG-5;Rug pad;349,90;60'],
+    priceList: ['SKU;Name;Price;Stock', 'RUG-4;Silk rug;24.500,00;2', 'RUG-5;Rug pad;349,90;60'],
   },
   {
     tenant: { id: 'hudson-books', name: 'Hudson Books', timeZone: 'America/New_York' },
@@ -28,7 +28,7 @@ export const DEMO_STORES = [
       { sku: 'BOOK-3', name: 'Lined notebook', cents: 650 },
     ],
     // Its import fails, so that there is a failed job to look at.
-    upload: [
+    priceList: [
       'SKU,Name,Price,Stock',
       'BOOK-4,Bread cookbook,32.00,12',
       'BOOK-5,Signed first edition,call us,1',
@@ -42,7 +42,7 @@ export const DEMO_STORES = [
       { sku: 'TEA-2', name: 'Jasmine pearls, 100 g', cents: 9800 },
       { sku: 'TEA-3', name: 'Clay teapot', cents: 36_000 },
     ],
-    upload: ['SKU,Name,Price,Stock', 'TEA-4,Bamboo tray,¥128.00,25', 'TEA-5,Tasting cups,¥58.00,80'],
+    priceList: ['SKU,Name,Price,Stock', 'TEA-4,Bamboo tray,¥128.00,25', 'TEA-5,Tasting cups,¥58.00,80'],
   },
 ];
 

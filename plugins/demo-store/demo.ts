@@ -7,6 +7,7 @@ import type { DemoServices } from './services.js';
 import { hasTables } from './tables.js';
 
 const SAMPLE_DYNAMIC_JOB = '5d1f0a3e-8c47-4b6a-9e21-7a3c5b9d0f12';
+const IMPORT_CATALOGUE = 'a5f17d3c-9e62-48b0-8c74-6d2b0e9f1c35';
 
 /** A few stores with a little live trade. */
 export interface Demo {
@@ -18,19 +19,19 @@ export interface Demo {
   readonly prepare: (platform: Platform, options: DemoOptions) => Promise<void>;
 }
 
-async function addStores(platform: Platform, { shop, uploads }: DemoServices): Promise<void> {
-  const hasSample = (await platform.jobTypes.list()).some((type) => type.jobTypeId === SAMPLE_DYNAMIC_JOB);
-  for (const [index, { tenant, currency, products, upload }] of DEMO_STORES.entries()) {
+async function addStores(platform: Platform, { shop }: DemoServices): Promise<void> {
+  const types = await platform.jobTypes.list();
+  const has = (id: string) => types.some(({ jobTypeId }) => jobTypeId === id);
+  for (const [index, { tenant, currency, products, priceList }] of DEMO_STORES.entries()) {
     if (await shop.findSettings(tenant.id)) continue;
     await platform.tenants.add(tenant);
     await shop.saveProducts(tenant.id, products);
     await shop.saveSettings(tenant.id, { email: `${tenant.id}@example.com`, currency });
 
     const store = platform.forTenant(tenant.id);
-    if (hasSample) await store.jobs.schedule(SAMPLE_DYNAMIC_JOB, { Id: String(1001 + index) });
-    await store.events.publish('demo.catalogue.uploaded', {
-      uploadId: await uploads.save(tenant.id, upload.join('\n')),
-    });
+    if (has(SAMPLE_DYNAMIC_JOB)) await store.jobs.schedule(SAMPLE_DYNAMIC_JOB, { Id: String(1001 + index) });
+    const catalogue = { source: priceList.join('\n'), fileName: 'prices.csv', contentType: 'text/csv' };
+    if (has(IMPORT_CATALOGUE)) await store.jobs.schedule(IMPORT_CATALOGUE, {}, { files: { catalogue } });
     await visit(shop, store, { pays: true, isLarge: true });
     await visit(shop, store, { pays: false });
     await store.schedules.addOrUpdate('live-trade', LiveTrade, JobSchedule.everyMinutes(1));

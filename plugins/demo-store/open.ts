@@ -5,12 +5,11 @@ import { Payments } from './payments.js';
 import type { DemoServices } from './services.js';
 import { Shop } from './shop.js';
 import { createTables } from './tables.js';
-import { Uploads } from './uploads.js';
 import { Warehouse } from './warehouse.js';
 
 /** Where the demo store keeps its files, and how it sends mail. */
 export interface DemoOptions {
-  /** Gets the folders `uploads` and `mail`. */
+  /** Gets the folder `mail`. */
   readonly folder: string;
   readonly smtpUrl?: string | undefined;
 }
@@ -23,6 +22,5 @@ export async function openDemoServices(knex: Knex, { folder, smtpUrl }: DemoOpti
     warehouse: new Warehouse(knex),
     payments: new Payments(knex),
     mailer: createMailer({ smtpUrl, folder: join(folder, 'mail') }),
-    uploads: new Uploads(join(folder, 'uploads')),
   };
 }

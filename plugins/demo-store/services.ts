@@ -3,7 +3,6 @@ import { type HostServices, NonRetryableError } from 'storejobs';
 import type { Mailer } from './mailer.js';
 import type { Payments } from './payments.js';
 import type { Shop } from './shop.js';
-import type { Uploads } from './uploads.js';
 import type { Warehouse } from './warehouse.js';
 
 /** The demo store, as jobs see it. */
@@ -12,7 +11,6 @@ export interface DemoServices {
   readonly warehouse: Warehouse;
   readonly payments: Payments;
   readonly mailer: Mailer;
-  readonly uploads: Uploads;
 }
 
 declare module 'storejobs' {

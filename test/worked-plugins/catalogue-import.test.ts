@@ -17,20 +17,19 @@ describe('the catalogue import', () => {
 
   async function open() {
     const opened = await openShop({ plugins, smtp: false });
-    const { kit, uploads, shop } = opened;
+    const { kit, shop } = opened;
     return {
       ...opened,
       products: (id = 'tea') =>
         shop.rows('products', id).orderBy('sku').select('sku', 'name', 'cents', 'stock'),
-      async upload(content, more = {}) {
-        const uploadId = await uploads.save('tea', content);
-        await kit.store.events.publish('demo.catalogue.uploaded', { uploadId, ...more });
+      async upload(content, data = {}) {
+        await kit.store.jobs.schedule(ImportCatalogue, data, { files: { catalogue: content } });
         return (await kit.drain())[0];
       },
     };
   }
 
-  it("adds and updates one store's products, keeps stock that is not given, and warns of a repeated SKU", async () => {
+  it("adds and updates one store's products, keeps stock that is not given, and says what it left out", async () => {
     const { kit, upload, products } = await open();
     const before = await products('rugs');
     await upload('sku,name,price,stock\nA,Green tea,13,7');
@@ -40,7 +39,7 @@ describe('the catalogue import', () => {
     assert.deepEqual(
       [job.result, job.progress],
       [
-        { rows: 3, products: 2 },
+        { rows: 3, products: 2, passedOver: 0 },
         { done: 3, total: 3, message: 'Importing' },
       ],
     );
@@ -54,10 +53,22 @@ describe('the catalogue import', () => {
       (await kit.store.eventLog.list()).map(({ eventType }) => eventType),
       ['Warning', 'Information'],
     );
+
+    const shopify =
+      'Handle,Title,Variant SKU,Variant Price,Image Src\ncup,Cup,C,3,1.jpg\ncup,,,,2.jpg\ncup,,,4,\n';
+    const { result } = await upload(shopify, { incompleteRows: 'skip' });
+    assert.deepEqual(result, { rows: 1, products: 1, passedOver: 2 });
+    const [{ eventType, message }] = await kit.store.eventLog.list();
+    assert.equal(eventType, 'Warning');
+    assert.equal(
+      message,
+      'Imported 1 product. Passed over 1 row with no product, such as an image (row 3). ' +
+        'Passed over 1 row without an SKU, name or price (row 4). Columns that were not used: "Image Src".',
+    );
   });
 
-  it("changes nothing if the last row is bad, there is none, or the file is another store's", async () => {
-    const { kit, upload, products, rugs } = await open();
+  it('changes nothing if the last row is bad or there is none, and is refused without a file', async () => {
+    const { kit, upload, products } = await open();
     const before = await products();
     const bad = await upload([...bigCatalogue(4500), 'X,Kettle,n/a']);
     assert.deepEqual([bad.state, bad.attempts], ['failed', 1]);
@@ -65,29 +76,38 @@ describe('the catalogue import', () => {
     assert.match((await upload('sku,name,price\n')).error, /no products/);
     assert.deepEqual(await products(), before);
 
-    await rugs.jobs.schedule(ImportCatalogue, bad.data);
-    assert.match((await kit.drain())[0].error, /This store has no such upload/);
+    await assert.rejects(kit.store.jobs.schedule(ImportCatalogue), /catalogue/);
   });
 
   it('stops between two transactions when it is cancelled, and goes on from its checkpoint', async () => {
-    const { shop, uploads } = await open();
-    const data = { uploadId: await uploads.save('tea', bigCatalogue(4500)) };
+    const { shop } = await open();
+    const files = { catalogue: [...bigCatalogue(4500)].join('') };
     const cancel = new AbortController();
     const saveProducts = (...args) => shop.saveProducts(...args).then(() => cancel.abort());
     const cancelling = Object.assign(Object.create(shop), { saveProducts });
     const tenant = { id: 'tea' };
 
-    const first = await runJob(ImportCatalogue, data, {
-      tenant,
-      services: { demo: { shop: cancelling, uploads } },
-      signal: cancel.signal,
-    });
+    const first = await runJob(
+      ImportCatalogue,
+      {},
+      {
+        tenant,
+        files,
+        services: { demo: { shop: cancelling } },
+        signal: cancel.signal,
+      },
+    );
     assert.deepEqual([first.state, first.checkpoints], ['cancelled', [{ done: 2000, total: 4500 }]]);
-    const second = await runJob(ImportCatalogue, data, {
-      tenant,
-      services: { demo: { shop, uploads } },
-      checkpoint: first.checkpoints[0],
-    });
+    const second = await runJob(
+      ImportCatalogue,
+      {},
+      {
+        tenant,
+        files,
+        services: { demo: { shop } },
+        checkpoint: first.checkpoints[0],
+      },
+    );
     assert.deepEqual(
       second.progress.map(({ done }) => done),
       [4000, 4500],
@@ -100,11 +120,9 @@ describe('the catalogue import', () => {
     const heartbeatTimeoutMs = 1000;
     const { platform, database, jobs } = await openPlatform({ plugins, services, heartbeatTimeoutMs });
     const folder = await newFolder();
-    const { shop, uploads } = (services.demo = await openDemoServices(platform.knex, { folder }));
+    const { shop } = (services.demo = await openDemoServices(platform.knex, { folder }));
     await shop.saveSettings('acme', { email: 'acme@example.com', currency: 'USD' });
-    const id = await jobs.schedule(ImportCatalogue, {
-      uploadId: await uploads.save('acme', bigCatalogue(20_000)),
-    });
+    const id = await jobs.schedule(ImportCatalogue, {}, { files: { catalogue: bigCatalogue(20_000) } });
 
     const params = { database, folder, hangsAfter: 10_000 };
     const node = await startNode({
@@ -119,8 +137,8 @@ describe('the catalogue import', () => {
 
     await platform.start();
     const { result, logs } = await inState(jobs, id, 'succeeded');
-    assert.deepEqual(result, { rows: 20_000, products: 20_000 });
-    assert.equal(logs.at(-1).message, 'Resuming after 10000 of 20000 rows.');
+    assert.deepEqual(result, { rows: 20_000, products: 20_000, passedOver: 0 });
+    assert.equal(logs[0].message, 'Resuming after 10000 of 20000 rows.');
     assert.deepEqual(await tallyOf(shop, 'acme'), eachOnce(20_000));
   });
 });

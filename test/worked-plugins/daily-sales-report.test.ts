@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
+import { text } from 'node:stream/consumers';
 import { parse } from 'csv-parse/sync';
 import { JobSchedule } from 'storejobs';
-import { CountSales, DailySalesReport, SendSalesReport } from '../../plugins/daily-sales-report/index.js';
+import {
+  CountSales,
+  DailySalesReport,
+  SalesReport,
+  SendSalesReport,
+} from '../../plugins/daily-sales-report/index.js';
 import { defineRecurring } from '../support/platform.js';
 import { DAY, HOUR } from '../support/test-kit.js';
 import { CUSTOMER, useShops } from './shop.js';
@@ -120,6 +126,43 @@ describe('the daily sales report', () => {
       ['Count sales', 'Send sales report'],
     );
     assert.equal(mails.length, 1);
+  });
+
+  it('can be made for any day or period, downloaded, and put on a schedule', async () => {
+    const { kit, mails, buy, rugs } = await open({ plugins: [SalesReport], now: '2024-02-29T23:30-05:00' });
+    await buy('leap day', { customer: { ...CUSTOMER, name: '=1+1' } });
+    await buy('elsewhere', { store: rugs });
+    await kit.advance(HOUR);
+    await buy('March', { sku: 'B' });
+    const { jobs, schedules } = kit.store;
+    const run = async (data) => (await jobs.schedule(SalesReport, data), (await kit.drain())[0]);
+
+    const { id, result } = await run({});
+    assert.equal(result, 'Sales of 2024-02-29: 1 order, $12.50');
+    assert.match(await text(await jobs.readFile(id, 'report')), /"customer-1@example.com","'=1\+1",1,12.5/);
+    assert.equal((await run({ day: '2024-03-01' })).result, 'Sales of 2024-03-01: 1 order, $40.00');
+    assert.equal(
+      (await run({ period: 'month' })).result,
+      'Sales of 2024-02-01 to 2024-02-29: 1 order, $12.50',
+    );
+    assert.match(
+      (await run({ period: 'month', day: '2023-12-31' })).result,
+      /2023-12-01 to 2023-12-31: 0 orders/,
+    );
+
+    const fortnightly = JobSchedule.weekly(['fri'], '07:00', { everyWeeks: 2, from: '2024-03-08' });
+    await schedules.addOrUpdate('fortnightly', SalesReport, fortnightly, {
+      period: 'fortnight',
+      delivery: 'mail',
+    });
+    await kit.advance(22 * DAY);
+    assert.deepEqual(
+      mails.map(({ source }) => /^Subject: (.*)/m.exec(source)[1]),
+      [
+        'Sales of 2024-02-23 to 2024-03-07: 2 orders, $52.50',
+        'Sales of 2024-03-08 to 2024-03-21: 0 orders, $0.00',
+      ],
+    );
   });
 
   it('makes up each day of an outage', async () => {

@@ -56,7 +56,12 @@ describe('the demo', () => {
     const failures = (await kit.findJobs()).filter(({ error }) => error && !/within \w+ days/.test(error));
     assert.deepEqual(
       failures.map(({ tenantId, error }) => [tenantId, error]),
-      [['hudson-books', 'Row 3: the price "call us" is not an amount in USD, such as 12.50.']],
+      [
+        [
+          'hudson-books',
+          'Row 3: the price "call us" is not an amount in USD, such as 12.50. Correct it, or remove the row.',
+        ],
+      ],
     );
   });
 

@@ -27,11 +27,9 @@ async function importWithKill(url, rows) {
   }
 
   try {
-    const { shop, uploads } = await openDemoServices(platform.knex, { folder });
+    const { shop } = await openDemoServices(platform.knex, { folder });
     await shop.saveSettings(tenantId, { email: 'store@example.com', currency: 'USD' });
-    const id = await jobs.schedule(ImportCatalogue, {
-      uploadId: await uploads.save(tenantId, bigCatalogue(rows)),
-    });
+    const id = await jobs.schedule(ImportCatalogue, {}, { files: { catalogue: bigCatalogue(rows) } });
     const secondsUntil = (condition) =>
       secondsFor(() =>
         waitUntil(async () => {
