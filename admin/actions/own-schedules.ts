@@ -14,7 +14,7 @@ import { isMerchant, noSuchJobType } from '../access/rights.js';
 import type { ActionContext } from './context.js';
 import { permittedSchedule } from './schedule-rights.js';
 
-export { LONGEST_LABEL, scheduleObstacle } from '../../platform/schedules/own-schedules.js';
+export { isSchedulable, LONGEST_LABEL } from '../../platform/schedules/own-schedules.js';
 export type { OwnSchedule };
 
 /** The data, with the stored secret in the place of each mask. */

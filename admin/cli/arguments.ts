@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { checkSchedule } from '../../platform/calendar/check-schedule.js';
+import { checkWallTime } from '../../platform/calendar/local-time.js';
 import { show, tidy, tidyWord } from '../../platform/calendar/typed-text.js';
 import type { Dictionary } from '../../platform/contract/dictionary.js';
 import type { JobSchedule } from '../../platform/contract/job-schedule.js';
@@ -65,6 +66,16 @@ export function parseInstant(text: string): Date {
     return new Date(checkInstant('time', text));
   } catch {
     throw new InvalidArgumentError('Give a date, a time and an offset, such as 2030-01-31T09:00+01:00.');
+  }
+}
+
+/** A time on a store's clock. */
+export function parseLocalTime(text: string): string {
+  try {
+    checkWallTime('time', text);
+    return text;
+  } catch {
+    throw new InvalidArgumentError('Give a date and a time with no offset, such as 2030-01-31T09:00.');
   }
 }
 

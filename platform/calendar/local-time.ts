@@ -17,18 +17,21 @@ export function toLocalTime(instant: Date, timeZone: string): string {
   return textOf(new ZoneClock(checkTimeZone(timeZone)).wallTimeAt(instant.getTime()));
 }
 
+/** A clock's reading such as `2031-03-09T09:00`, as if it were in UTC. `name` is what an error calls it. */
+export function checkWallTime(name: string, localTime: unknown): number {
+  const text = typeof localTime === 'string' ? localTime.trim().toUpperCase().replace(' ', 'T') : '';
+  const whole = LOCAL_TIME.test(text) ? text + MIDNIGHT.slice(text.length) : undefined;
+  const wallTime = whole === undefined ? NaN : Date.parse(`${whole}Z`);
+  // Date.parse takes 30 February for a day in March.
+  if (!Number.isNaN(wallTime) && textOf(wallTime) === whole) return wallTime;
+  throw badOption(name, 'a date, or a date and time without an offset, such as 2031-03-09T09:00', localTime);
+}
+
 /**
  * When a zone's clocks first show a time such as `2031-03-09T09:00`, or jump over it. A date alone stands for the
  * start of that day.
  */
 export function fromLocalTime(localTime: string, timeZone: string): Date {
-  const isWellFormed = typeof localTime === 'string' && LOCAL_TIME.test(localTime);
-  const whole = isWellFormed ? localTime + MIDNIGHT.slice(localTime.length) : undefined;
-  const wallTime = whole === undefined ? NaN : Date.parse(`${whole}Z`);
-  // Date.parse takes 30 February for a day in March.
-  if (Number.isNaN(wallTime) || textOf(wallTime) !== whole) {
-    const wanted = 'a date, or a date and time without an offset, such as 2031-03-09T09:00';
-    throw badOption('localTime', wanted, localTime);
-  }
+  const wallTime = checkWallTime('localTime', localTime);
   return new Date(new ZoneClock(checkTimeZone(timeZone)).firstInstantOf(wallTime));
 }

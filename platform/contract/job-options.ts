@@ -26,6 +26,11 @@ export type OnFailure = 'continue' | 'hold';
 export interface ScheduleOptions extends InTransaction, ContinuationOptions {
   /** Not before this time. Text must be ISO 8601 with an offset. */
   runAt?: Date | string | undefined;
+  /**
+   * Not before the store's clock shows this, such as `2031-03-09T02:30`. A time that the clock skips means the end of
+   * the gap, and one that it repeats means the first.
+   */
+  runAtLocal?: string | undefined;
   /** Not before this long from now, by the database's clock. */
   delayMs?: number | undefined;
   /** From -1000 to 1000, 0 by default. Within a store, a higher priority starts first. */

@@ -65,7 +65,7 @@ export interface WaitOptions {
 /** The options of `step.invoke`. */
 export type InvokeOptions = Pick<
   ScheduleOptions,
-  'runAt' | 'delayMs' | 'priority' | 'key' | 'onDuplicate' | 'orderKey' | 'onFailure'
+  'runAt' | 'runAtLocal' | 'delayMs' | 'priority' | 'key' | 'onDuplicate' | 'orderKey' | 'onFailure'
 >;
 
 /**

@@ -6,6 +6,7 @@ import { sessionFor } from '../database/caller-transaction.js';
 import type { AtomicSession, Session } from '../database/session.js';
 import { InstalledCheck } from '../plugins/installed-check.js';
 import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
+import { StoreClocks } from '../tenants/store-clocks.js';
 import type { NewJobs } from './add-jobs.js';
 import { parentKind } from './add-linked-jobs.js';
 import type { BacklogLimit } from './backlog-limit.js';
@@ -66,6 +67,7 @@ export class JobMaker {
   private readonly middleware: readonly Middleware[];
   private readonly contextChecker = new DataChecker(MAX_CONTEXT_BYTES);
   private readonly installed: InstalledCheck;
+  private readonly clocks: StoreClocks;
 
   constructor(
     private readonly database: AtomicSession,
@@ -77,6 +79,7 @@ export class JobMaker {
   ) {
     this.middleware = middleware.filter((each) => each.schedule !== undefined);
     this.installed = new InstalledCheck(database);
+    this.clocks = new StoreClocks(database);
   }
 
   one(
@@ -101,7 +104,14 @@ export class JobMaker {
     to: Destination,
     isList: boolean,
   ): Promise<string[]> {
-    const { runAt, delayMs, priority, replace, meta: asked } = checkScheduleOptions(options);
+    const {
+      runAt: instant,
+      wallTime,
+      delayMs,
+      priority,
+      replace,
+      meta: asked,
+    } = checkScheduleOptions(options);
     const session = sessionFor(this.database, options.transaction);
     const type = checkQueued(this.registry.known(job) ?? (await this.registry.resolve(job, session)));
     const meta = type.dataVersion === 1 ? asked : { ...asked, dataVersion: type.dataVersion };
@@ -114,6 +124,7 @@ export class JobMaker {
       await checkParent(session, tenantId, meta);
     }
     if (data.length === 0) return [];
+    const runAt = wallTime === undefined ? instant : await this.clocks.instantOf(tenantId, wallTime, session);
     const counting = this.backlogLimit?.admit(session, tenantId, data.length);
     if (counting) await counting;
 

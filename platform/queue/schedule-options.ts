@@ -1,3 +1,4 @@
+import { checkWallTime } from '../calendar/local-time.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { ContinuationOptions, ScheduleOptions } from '../contract/job-options.js';
 import { badOption, checkDuration, checkInstant, checkInteger } from '../support/checks.js';
@@ -12,6 +13,7 @@ const MAX_PRIORITY = 1000;
 /** The options that a batch's member can have. */
 export const MEMBER_OPTIONS = [
   'runAt',
+  'runAtLocal',
   'delayMs',
   'priority',
   'after',
@@ -25,8 +27,8 @@ export const MANY_OPTIONS = [...MEMBER_OPTIONS, 'transaction'];
 /** The options of `schedule`. */
 export const SINGLE_OPTIONS = [...MANY_OPTIONS, 'key', 'onDuplicate', 'files'];
 
-/** The part of a call that its options decide. */
-export type Placement = Omit<NewJobs, 'tenantId' | 'type' | 'data'>;
+/** The part of a call that its options decide. `wallTime` is `runAtLocal`, which has yet to be read in the store's zone. */
+export type Placement = Omit<NewJobs, 'tenantId' | 'type' | 'data'> & { wallTime: number | undefined };
 
 function conflict(message: string): StoreJobsError {
   return new StoreJobsError('invalid_option', message);
@@ -70,11 +72,20 @@ export function checkContinuation({ after, afterBatch, runIf }: ContinuationOpti
   };
 }
 
+function checkLocalStart(runAtLocal: unknown): number {
+  const wallTime = checkWallTime('runAtLocal', runAtLocal);
+  const year = new Date(wallTime).getUTCFullYear();
+  if (year > 1970 && year < 9999) return wallTime;
+  throw badOption('runAtLocal', 'in the years 1971 to 9998', runAtLocal);
+}
+
 /** Throws `invalid_option` for any value that is not as documented. */
 export function checkScheduleOptions(options: ScheduleOptions): Placement {
-  const { runAt, delayMs, priority = 0, key, onDuplicate, orderKey, onFailure } = options;
+  const { runAt, runAtLocal, delayMs, priority = 0, key, onDuplicate, orderKey, onFailure } = options;
   if (runAt !== undefined && delayMs !== undefined)
     throw conflict('Give either "runAt" or "delayMs", not both.');
+  if (runAtLocal !== undefined && (runAt !== undefined || delayMs !== undefined))
+    throw conflict(`Give either "runAtLocal" or "${runAt === undefined ? 'delayMs' : 'runAt'}", not both.`);
 
   let meta = checkContinuation(options);
   if (onDuplicate !== undefined) {
@@ -95,6 +106,7 @@ export function checkScheduleOptions(options: ScheduleOptions): Placement {
 
   return {
     runAt: runAt === undefined ? null : checkInstant('runAt', runAt),
+    wallTime: runAtLocal === undefined ? undefined : checkLocalStart(runAtLocal),
     delayMs: delayMs === undefined ? 0 : checkDuration('delayMs', delayMs, 0, LONGEST_DELAY_MS),
     priority: checkInteger('priority', priority, -MAX_PRIORITY, MAX_PRIORITY),
     replace: onDuplicate === 'replace',

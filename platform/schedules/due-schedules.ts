@@ -2,7 +2,7 @@ import type { ScheduleOwner } from '../contract/schedule-service.js';
 import { defineRoutine, numberArray } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
-import type { Recurrence } from '../plugins/job-types.js';
+import type { StoredType } from '../plugins/job-types.js';
 
 /** A schedule to plan. `row` and `writer` are its ctid and xmin when read. `base` and `override` are JSON. */
 export type DueRow = [
@@ -26,8 +26,7 @@ export type DueRow = [
 /** One page of due schedules, at the database's time. */
 export interface DuePage {
   now: number;
-  recurring: Record<number, Recurrence | null>;
-  minIntervals: Record<number, number | null>;
+  types: Record<number, Pick<StoredType, 'recurring' | 'minIntervalMs' | 'files'>>;
   due: DueRow[];
   nextInMs: number | null;
 }

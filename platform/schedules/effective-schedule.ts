@@ -3,7 +3,7 @@ import { shortestGapMs } from '../calendar/shortest-gap.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { JobSchedule } from '../contract/job-schedule.js';
 import type { ScheduleOwner } from '../contract/schedule-service.js';
-import type { Recurrence } from '../plugins/job-types.js';
+import type { Recurrence, StoredType } from '../plugins/job-types.js';
 
 /** For the schedules that a store adds itself, if their plugin states none. */
 const STORES_MIN_INTERVAL_MS = 3_600_000;
@@ -39,6 +39,11 @@ export function isTooFrequent(
   return minIntervalMs > 0 && shortestGapMs(schedule) < minIntervalMs;
 }
 
+/** The name of a file that a type's jobs must be given, if there is one. */
+export function requiredFileOf({ files }: Pick<StoredType, 'files'>): string | undefined {
+  return Object.keys(files ?? {}).find((name) => files![name]!.required);
+}
+
 /** The refusal of a schedule that {@link isTooFrequent}. `subject` names its job. */
 export function tooFrequent(subject: string, { minIntervalMs }: Bounds): StoreJobsError {
   const least = Duration.fromMillis(minIntervalMs, { locale: 'en' }).rescale().toHuman();
@@ -50,13 +55,19 @@ export function tooFrequent(subject: string, { minIntervalMs }: Bounds): StoreJo
 
 /**
  * The store's override, unless it has none or the plugin has since ruled it out. Otherwise the default. One with an
- * owner has no default to fall back on, so this throws if the plugin has since ruled that out.
+ * owner has no default to fall back on, so this throws if the plugin has since ruled that out. So it does for any named
+ * schedule of a job that has come to need a file.
  */
 export function effectiveSchedule(
-  stored: Bounded & { base: JobSchedule | null; override: JobSchedule | null },
+  stored: Bounded & Pick<StoredType, 'files'> & { base: JobSchedule | null; override: JobSchedule | null },
 ): JobSchedule {
   const { recurring, owner, base, override } = stored;
   const bounds = boundsOf(stored);
+  if (base !== null && requiredFileOf(stored) !== undefined)
+    throw new StoreJobsError(
+      'schedule_not_allowed',
+      'The job now needs a file, which a schedule cannot give it.',
+    );
   if (override !== null && bounds.editable && !isTooFrequent(override, bounds)) return override;
   if (owner && !bounds.editable)
     throw new StoreJobsError('schedule_not_allowed', 'The job now runs only on the schedule of its plugin.');

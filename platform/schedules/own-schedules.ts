@@ -15,8 +15,8 @@ import type { DataChecker } from '../queue/data-checker.js';
 import { checkQueued } from '../queue/job-maker.js';
 import { badOption, unknownTenant } from '../support/checks.js';
 import { isLabel } from '../support/text.js';
-import { boundsOf } from './effective-schedule.js';
-import { checkAllowed, scheduleChanged } from './schedule-service.js';
+import { boundsOf, requiredFileOf } from './effective-schedule.js';
+import { checkAllowed, checkNeedsNoFile, scheduleChanged } from './schedule-service.js';
 import { changeSchedule, putSchedule, removeSchedule } from './schedules.js';
 
 /** The most characters in the name that an owner gives a schedule. */
@@ -46,13 +46,14 @@ export function ownerFor(tenantId: string, type: StoredType): ScheduleOwner {
   return tenantId !== PLATFORM_TENANT_ID && merchantRightsOf(type).includes('run') ? 'store' : 'operator';
 }
 
-/** Why nobody can add a schedule of a type, if they cannot. */
-export function scheduleObstacle({ recurring }: StoredType): 'fixed' | undefined {
-  return recurring?.editable === false ? 'fixed' : undefined;
+/** Whether anyone can add a schedule of a queued type. */
+export function isSchedulable(type: StoredType): boolean {
+  return boundsOf(type).editable && requiredFileOf(type) === undefined;
 }
 
 function checkSchedulable(type: JobType): void {
-  if (scheduleObstacle(checkQueued(type)) === undefined) return;
+  checkNeedsNoFile(checkQueued(type));
+  if (boundsOf(type).editable) return;
   throw new StoreJobsError(
     'schedule_not_allowed',
     `The schedule of "${type.name}" is fixed by its plugin, so it can have no other.`,

@@ -23,7 +23,7 @@ function remembered<Value>(values: Map<string, Value>, key: string, compute: () 
 }
 
 /** Plans one page's rows. Stores with the same schedule, zone and due time share the work. */
-export function plannerFor({ now, recurring: recurrences, minIntervals }: DuePage): (row: DueRow) => Plan {
+export function plannerFor({ now, types }: DuePage): (row: DueRow) => Plan {
   const schedules = new Map<string, JobSchedule>();
   const nextRunCache = new NextRunCache();
   const plans = new Map<string, Plan>();
@@ -45,12 +45,11 @@ export function plannerFor({ now, recurring: recurrences, minIntervals }: DuePag
       lastRunAt,
       owner,
     ] = row;
-    const recurring = recurrences[type] ?? null;
-    const missedRuns = recurring?.missedRuns ?? 'once';
+    const declared = types[type]!;
+    const missedRuns = declared.recurring?.missedRuns ?? 'once';
     const scheduleKey = `${type} ${base} ${override} ${owner}`;
-    const minIntervalMs = minIntervals[type] ?? null;
     const schedule = remembered(schedules, scheduleKey, () =>
-      effectiveSchedule({ recurring, minIntervalMs, owner, base: parse(base), override: parse(override) }),
+      effectiveSchedule({ ...declared, owner, base: parse(base), override: parse(override) }),
     );
 
     const runAfter = nextRunCache.of(schedule, timeZone, spreadKeyOf(tenantId, id));

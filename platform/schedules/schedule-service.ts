@@ -9,7 +9,7 @@ import { checkQueued } from '../queue/job-maker.js';
 import type { JobServiceParts } from '../queue/queue-service.js';
 import { badOption, checkInstant, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, isUuid, show } from '../support/text.js';
-import { type Bounds, boundsOf, isTooFrequent, tooFrequent } from './effective-schedule.js';
+import { type Bounds, boundsOf, isTooFrequent, requiredFileOf, tooFrequent } from './effective-schedule.js';
 import { isInProcess, scheduleInfo } from './schedule-info.js';
 import * as stored from './schedules.js';
 
@@ -23,12 +23,23 @@ export function checkAllowed(name: string, value: unknown, bounds: Bounds): JobS
   return schedule;
 }
 
+/** Refuses a type whose jobs must be given a file, since a schedule has none to give. */
+export function checkNeedsNoFile(type: JobType): void {
+  const name = requiredFileOf(type);
+  if (name === undefined) return;
+  throw new StoreJobsError(
+    'schedule_not_allowed',
+    `"${type.name}" needs the file ${show(name)}, which a schedule cannot give it. Schedule a job with the file each time.`,
+  );
+}
+
 /** Checks the id and the schedule given to `addOrUpdate`, and returns the schedule in its clean form. */
 export function checkNamedSchedule(id: string, type: JobType, schedule: unknown): JobSchedule {
   // A UUID is refused because a plugin's own schedule has its type ID as its id.
   if (!isLabel(id, MAX_ID_LENGTH) || isUuid(id)) {
     throw badOption('id', `a name of at most ${MAX_ID_LENGTH} characters that is not a bare UUID`, id);
   }
+  checkNeedsNoFile(type);
   return checkAllowed(type.name, schedule, boundsOf(type));
 }
 

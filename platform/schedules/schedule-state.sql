@@ -94,7 +94,7 @@ CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAG
     'data', s.data, 'dataVersion', s.data_version,
     'secretFields', t.secret_fields, 'revision', s.revision, 'triggers', s.triggers,
     'triggeredMsAgo', -storejobs.ms_until(s.triggered_at), 'stoppedBy', storejobs.schedule_stopped_by(s),
-    'owner', s.owner, 'label', s.label, 'minIntervalMs', t.min_interval_ms,
+    'owner', s.owner, 'label', s.label, 'minIntervalMs', t.min_interval_ms, 'files', t.files,
     'paused', coalesce(s.paused_until > now(), false),
     'pausedUntil', CASE WHEN s.paused_until > now() AND isfinite(s.paused_until)
       THEN storejobs.epoch_ms(s.paused_until) END,

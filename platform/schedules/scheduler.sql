@@ -18,8 +18,10 @@ RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object(
     'now', floor(date_part('epoch', now()) * 1000)::bigint,
-    'recurring', (SELECT json_object_agg(no, recurring) FROM job_types WHERE no = ANY (p_types)),
-    'minIntervals', (SELECT json_object_agg(no, min_interval_ms) FROM job_types WHERE no = ANY (p_types)),
+    'types', (
+      SELECT json_object_agg(no, json_build_object('recurring', recurring, 'minIntervalMs', min_interval_ms, 'files', files))
+      FROM job_types WHERE no = ANY (p_types)
+    ),
     'due', ARRAY(
       SELECT json_build_array(
         s.ctid, s.xmin, s.type, s.id, store.id, store.time_zone, s.base::text, s.override::text,

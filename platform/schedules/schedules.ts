@@ -3,7 +3,7 @@ import type { JobState } from '../contract/job.js';
 import type { ScheduleOwner, SkipCause, StopCause } from '../contract/schedule-service.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Hint } from '../database/hint.js';
-import type { Recurrence } from '../plugins/job-types.js';
+import type { Recurrence, StoredType } from '../plugins/job-types.js';
 
 /** A schedule as it is stored. Times are milliseconds since the epoch. */
 export interface ScheduleRow {
@@ -17,6 +17,7 @@ export interface ScheduleRow {
   description: string;
   recurring: Recurrence | null;
   minIntervalMs: number | null;
+  files: StoredType['files'];
   owner: ScheduleOwner | null;
   label: string | null;
   /** The default of a named schedule. Null for a plugin's own. */

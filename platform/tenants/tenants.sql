@@ -5,6 +5,16 @@ CREATE FUNCTION describe_tenant(t tenants) RETURNS json LANGUAGE sql STABLE AS $
   )
 $$;
 
+-- The zone of each of these stores, or null for one that is unknown.
+CREATE FUNCTION time_zones_of(p_ids text[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(ARRAY(
+    SELECT (SELECT time_zone FROM tenants WHERE id = asked.id)
+    FROM unnest(p_ids) WITH ORDINALITY AS asked(id, place)
+    ORDER BY place
+  ));
+END $$;
+
 -- Adds a store with its schedules, unless its id is taken. Returns the store that has the id.
 CREATE FUNCTION add_tenant(p_id text, p_name text, p_time_zone text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE

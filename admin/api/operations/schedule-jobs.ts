@@ -7,6 +7,11 @@ const DATA = dictionary("The job's data. Every value is a string.");
 
 const OPTIONS = {
   runAt: givenTime('Not before this time.'),
+  runAtLocal: Type.String({
+    description:
+      "Not before the store's clock shows this. A time that the clock skips means the end of the gap, and one that it repeats means the first.",
+    examples: ['2031-03-09T02:30'],
+  }),
   delayMs: Type.Integer({ description: 'Not before this long from now.', minimum: 0 }),
   priority: Type.Integer({
     description: 'Within a store, a higher priority starts first. 0 by default.',

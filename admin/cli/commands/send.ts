@@ -4,7 +4,14 @@ import { DataError, StoreJobsError } from '../../../platform/contract/errors.js'
 import type { PublishOptions } from '../../../platform/contract/events.js';
 import type { StoreActions } from '../../actions/index.js';
 import { MOST_JOBS_PER_CALL } from '../../actions/send.js';
-import { integerFrom, parseDuration, parseInstant, parsePairs, repeated } from '../arguments.js';
+import {
+  integerFrom,
+  parseDuration,
+  parseInstant,
+  parseLocalTime,
+  parsePairs,
+  repeated,
+} from '../arguments.js';
 import type { Client } from '../client.js';
 import { type Items, readItems } from '../data-file.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
@@ -19,6 +26,7 @@ const FILE_HELP = 'JSON or JSON lines, with an object for each; - reads standard
 interface ScheduleFlags extends StoreFlag {
   file?: string;
   at?: Date;
+  atLocal?: string;
   in?: number;
   priority?: number;
   key?: string;
@@ -74,7 +82,15 @@ async function schedule(
 
   if (flags.hold && orderKey === undefined) throw mistake('--hold needs --order-key.');
   const onFailure = flags.hold ? ('hold' as const) : undefined;
-  const options = { runAt: flags.at, delayMs: flags.in, priority, after, orderKey, onFailure };
+  const options = {
+    runAt: flags.at,
+    runAtLocal: flags.atLocal,
+    delayMs: flags.in,
+    priority,
+    after,
+    orderKey,
+    onFailure,
+  };
   const storing =
     data.length === 1
       ? store.send.job(jobTypeId, data[0], { ...options, key })
@@ -140,6 +156,11 @@ export function addSendCommands(program: Command, runner: CommandRunner): void {
       new Option('--at <time>', 'not before this time, such as 2030-01-31T09:00+01:00')
         .argParser(parseInstant)
         .conflicts('in'),
+    )
+    .addOption(
+      new Option('--at-local <time>', "not before the store's clock shows this, such as 2030-01-31T09:00")
+        .argParser(parseLocalTime)
+        .conflicts(['at', 'in']),
     )
     .option('--in <duration>', 'not before this long from now, such as 15m', parseDuration)
     .option('--priority <number>', 'from -1000 to 1000; higher starts first', integerFrom(-1000, 1000))

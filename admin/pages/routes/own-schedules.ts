@@ -1,7 +1,7 @@
 import { JobSchedule } from '../../../platform/calendar/job-schedule.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { isLabel } from '../../../platform/support/text.js';
-import { LONGEST_LABEL, scheduleObstacle } from '../../actions/own-schedules.js';
+import { isSchedulable, LONGEST_LABEL } from '../../actions/own-schedules.js';
 import type { ShownSchedule } from '../../actions/schedules.js';
 import { DataForm, type FormErrors } from '../web/data-form.js';
 import type { Page } from '../web/page.js';
@@ -21,7 +21,7 @@ type Handler = (page: Page, scope: Scope, editor: Editor) => void | Promise<void
 /** What the form is about: a schedule that has an owner, or else a new one of the type that the address names. */
 async function editorOf(page: Page, scope: Scope, old: ShownSchedule | undefined) {
   const type = await runnableType(scope, old?.jobTypeId ?? page.param('type'));
-  if (scheduleObstacle(type) || old?.may.edit === false) throw new Refusal('forbidden');
+  if (!isSchedulable(type) || old?.may.edit === false) throw new Refusal('forbidden');
   const path = old ? ['schedules', old.id, 'edit'] : ['new-schedule', type.id];
   return {
     old,

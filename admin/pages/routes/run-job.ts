@@ -63,7 +63,7 @@ async function start(page: Page, scope: Scope): Promise<void> {
   const errors: FormErrors = { ...unread, ...later.errors };
   if (Object.keys(errors).length > 0) return page.reopen(url, errors);
   try {
-    const [id] = await scope.send.job(type.id, data, { runAt: later.at });
+    const [id] = await scope.send.job(type.id, data, { runAtLocal: later.local });
     page.redirect(page.storeUrl(['jobs', id!]), {
       name: later.at ? 'run.planned' : 'run.queued',
       values: { name: type.name, time: later.at && words.format(later.at, 'full') },

@@ -1,4 +1,4 @@
-import { scheduleObstacle } from '../../actions/own-schedules.js';
+import { isSchedulable } from '../../actions/own-schedules.js';
 import type { Page } from '../web/page.js';
 import { found, Refusal } from '../web/refusal.js';
 import type { Scope } from '../web/route.js';
@@ -18,7 +18,7 @@ export async function runnableTypes(scope: Scope): Promise<RunnableType[]> {
 /** The types of which the visitor may add schedules. */
 export async function schedulableTypes(scope: Scope): Promise<RunnableType[]> {
   if (scope.schedules.own.most === 0) return [];
-  return (await runnableTypes(scope)).filter((type) => scheduleObstacle(type) === undefined);
+  return (await runnableTypes(scope)).filter(isSchedulable);
 }
 
 /** A type by its ID. It is refused unless the visitor may start its jobs. */

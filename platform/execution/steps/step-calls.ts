@@ -26,7 +26,16 @@ const MAX_QUESTION_LENGTH = 2000;
 const MOST_WANTED = 100;
 const MAX_WANTED_LENGTH = 20_000;
 const RUN_OPTIONS = ['retry', 'timeoutMs', 'undo', 'transaction'];
-const INVOKE_OPTIONS = ['runAt', 'delayMs', 'priority', 'key', 'onDuplicate', 'orderKey', 'onFailure'];
+const INVOKE_OPTIONS = [
+  'runAt',
+  'runAtLocal',
+  'delayMs',
+  'priority',
+  'key',
+  'onDuplicate',
+  'orderKey',
+  'onFailure',
+];
 
 function checkRunOptions(options: StepOptions): void {
   checkOptionNames(options, RUN_OPTIONS);

@@ -17,7 +17,8 @@ describe("a store's own schedules", () => {
   });
   const fixed = defineRecurring(DAILY, undefined, { name: 'Bill', editable: false });
   const refund = defineJob(undefined, { name: 'Refund', merchantsMay: ['see', 'disable'] });
-  const shop = useShop({ plugins: [exporting, quick, fixed, refund], maxOwnSchedules: 3 });
+  const importing = defineJob(undefined, { name: 'Import', files: { list: { required: true } } });
+  const shop = useShop({ plugins: [exporting, quick, fixed, refund, importing], maxOwnSchedules: 3 });
   const newProject = useProjects();
 
   const owned = async () => (await shop.schedules.list()).filter(({ owner }) => owner);
@@ -82,6 +83,14 @@ describe("a store's own schedules", () => {
       [edited.data, edited.defaultSchedule.time],
       [{ shop: 'South', key: 'hunter22' }, '05:00'],
     );
+  });
+
+  it('cannot be of a job that needs a file', async () => {
+    assert.match((await add(importing)).body.detail, /needs the file 'list'/);
+    await assert.rejects(shop.schedules.addOrUpdate('nightly', importing, DAILY), {
+      code: 'schedule_not_allowed',
+    });
+    assert.doesNotMatch((await shop.admin.get('/stores/acme/new-schedule')).says, /Import|Bill|Refund/);
   });
 
   it('never pass their number, however many are added at once', async () => {
@@ -150,6 +159,9 @@ describe("a store's own schedules", () => {
     await shop.plugins.disable(quick);
     await shop.plugins.enable(quick);
     assert.equal((await info()).nextRunAt, undefined);
+
+    await deploy({ ...quick, files: importing.files });
+    assert.match((await info()).error, /now needs a file/);
 
     await deploy({ ...quick, minIntervalMs: 60_000 });
     await shop.platform.start();

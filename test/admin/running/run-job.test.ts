@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { formOn } from '../../support/admin.js';
 import { defineJob } from '../../support/platform.js';
+import { useProjects } from '../cli/command.js';
 import { defineExport, useShop } from './support.js';
 
 describe('running a job from the admin', () => {
@@ -12,6 +13,7 @@ describe('running a job from the admin', () => {
     dataSchema: { required: ['orderId'] },
   });
   const shop = useShop({ plugins: [exporting, bare, refund] });
+  const newProject = useProjects();
   afterEach(() => assert.deepEqual(shop.logger.lines, []));
 
   const formPath = ({ jobTypeId }, again?) =>
@@ -94,6 +96,13 @@ describe('running a job from the admin', () => {
     assert.doesNotMatch(page.text, /http-equiv="refresh"/);
     await shop.admin.post('/stores/acme/selected-jobs/run', { id });
     assert.equal((await shop.jobs.get(id)).state, 'enqueued');
+  });
+
+  it("plans it on the store's clock from the command line", async () => {
+    const { ids } = await newProject(shop.database).json(
+      'schedule tidy-up --at-local 2031-11-02T01:30 --store acme',
+    );
+    assert.deepEqual((await shop.jobs.get(ids[0])).scheduledAt, new Date('2031-11-02T01:30-04:00'));
   });
 
   it('takes lines of name=value for a type with no schema', async () => {

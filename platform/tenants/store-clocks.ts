@@ -1,0 +1,27 @@
+import { checkTimeZone } from '../calendar/time-zone.js';
+import { ZoneClock } from '../calendar/zone-clock.js';
+import { defineRoutine } from '../database/define-routine.js';
+import type { Session } from '../database/session.js';
+import { Batcher } from '../support/batcher.js';
+import { unknownTenant } from '../support/checks.js';
+
+const timeZonesOf = defineRoutine('time_zones_of', { ids: 'text[]' }).returning<(string | null)[]>();
+
+/** Reads times on stores' clocks, in the zones that they have now. Calls outside a transaction share statements. */
+export class StoreClocks {
+  private readonly shared: Batcher<string, string | null>;
+
+  constructor(private readonly pool: Session) {
+    this.shared = new Batcher((ids) => pool.call(timeZonesOf, { ids }), { max: 10_000, sizeOf: () => 1 });
+  }
+
+  /** When a store's clock first shows a time, or jumps over it. */
+  async instantOf(tenantId: string, wallTime: number, session: Session): Promise<number> {
+    const [zone] =
+      session === this.pool
+        ? [await this.shared.add(tenantId)]
+        : await session.call(timeZonesOf, { ids: [tenantId] });
+    if (!zone) throw unknownTenant(tenantId);
+    return new ZoneClock(checkTimeZone(zone)).firstInstantOf(wallTime);
+  }
+}
