@@ -13,7 +13,14 @@ import type { AtomicSession, Queryable, Session } from './session.js';
 const STATEMENT_TIMEOUT_MS = 30_000;
 type Send = (client: pg.Client, sql: string, values?: unknown[]) => Promise<pg.QueryResult>;
 
-const queryAsItIs: Send = (client, sql, values) => client.query(sql, values);
+/**
+ * With a callback of our own. V8 puts the one behind pg's promise straight into its old space, where it keeps every
+ * answer from being freed until the next full collection.
+ */
+const queryAsItIs: Send = (client, sql, values = []) =>
+  new Promise((resolve, reject) => {
+    client.query(sql, values, (error, result) => (error ? reject(error) : resolve(result)));
+  });
 
 /** How to open one more connection like a pool's. */
 interface ResolvedSettings {

@@ -38,7 +38,8 @@ export function queryInFixedFormats(
       error ? reject(error) : resolve([results].flat().at(-1)!),
     );
     const submit = query.submit.bind(query);
-    query.submit = (connection) => {
+    // Named first: V8 puts a function that is written as a property's value into its old space, with the answer.
+    const submitAfterFormats = (connection: pg.Connection) => {
       connection.stream.cork();
       try {
         connection.parse({ name: '', text: SET_FORMATS, types: [] }, true);
@@ -49,6 +50,6 @@ export function queryInFixedFormats(
         connection.stream.uncork();
       }
     };
-    client.query(query);
+    client.query(Object.assign(query, { submit: submitAfterFormats }));
   });
 }

@@ -14,7 +14,7 @@ export const SLOW_MS = 50;
 const MOST_HELD = 3000;
 
 /** However quick its jobs are, a node prefetches about this much large data at most. It also bounds one claim. */
-const MOST_BYTES = 6_000_000;
+const MOST_BYTES = 3_000_000;
 
 /** The load of a lane's next job. */
 export function loadOf({ runMs, bytes }: Pick<Forecast, 'runMs' | 'bytes'>, concurrency: number): number {

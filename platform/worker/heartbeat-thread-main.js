@@ -34,6 +34,9 @@ port.on('message', (message) => {
   if (isFirst) void keepBeating();
 });
 
+// On Node 20 pg looks at Response to tell its runtime, and that would load all of fetch into this thread.
+Reflect.deleteProperty(globalThis, 'Response');
+
 async function connect() {
   // Not by `import`, which would also load a parser of CommonJS into this thread.
   /** @type {typeof import('pg')} */
