@@ -34,6 +34,7 @@ const ORDER = [
   'admin/access',
   'admin/actions',
   'admin/mount.',
+  'admin/http',
   'admin/api',
   'admin/pages',
   'admin/*',
@@ -45,7 +46,7 @@ const IO_PACKAGES = /^(knex|pg|pino|jiti|koa|@koa|amqplib)(\/|$)/;
 const PURE_BUILTINS = new Set(['node:util', 'node:module']);
 
 /** The pages, the API and the command line. They only parse and present. */
-const FACES = ['admin/pages', 'admin/api', 'admin/cli'];
+const FACES = ['admin/http', 'admin/pages', 'admin/api', 'admin/cli'];
 const HOLDS_SQL = /\bdefineRoutine\(|\b(?:database|session|transaction)\s*\.(?:call|query)[<(]/;
 
 const IMPORT = /^(?:import|export)\s+(type\s)?(?:[\w\s{},*$]*?\sfrom\s+)?'([^']+)'|\bimport\('([^']+)'\)/gm;

@@ -42,7 +42,7 @@ function sizeOf({ jobs }: KeyedWrite): number {
  */
 function groupOf({ request, jobs }: KeyedWrite): string {
   const meta = jobs?.meta ?? {};
-  return [meta.key === undefined ? '' : request.tenantId, ...Object.keys(meta)].join();
+  return [meta.key === undefined ? '' : request.tenantId, Boolean(jobs?.files), ...Object.keys(meta)].join();
 }
 
 /**

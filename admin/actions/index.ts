@@ -4,6 +4,7 @@ import type { Core } from '../../platform/host/core.js';
 import { CORE, type Platform } from '../../platform/host/platform.js';
 import { listTypeRights, type TypeRights } from '../../platform/plugins/merchant-rights.js';
 import type { Transactional } from '../../platform/queue/bulk-changes.js';
+import type { FileSettings } from '../../platform/queue/files/file-limits.js';
 import { JobReader } from '../../platform/queue/job-reader.js';
 import { Batcher } from '../../platform/support/batcher.js';
 import { isTenantId } from '../../platform/tenants/tenant-service.js';
@@ -17,6 +18,7 @@ import { userActions } from './accounts.js';
 import { approvalActions } from './approvals.js';
 import { batchActions } from './batches.js';
 import { ActionContext } from './context.js';
+import { fileActions } from './files.js';
 import { skip } from './held-lines.js';
 import { Idempotency } from './idempotency.js';
 import { integrationActions } from './integrations.js';
@@ -44,6 +46,7 @@ export class Actions {
   readonly tokens: Pick<ApiTokens, 'authenticate'>;
   readonly idempotency: Idempotency;
   readonly sentForms: SentForms;
+  readonly fileLimits: FileSettings;
   private readonly core: Core;
   private readonly reader: JobReader;
   private readonly cancellations: SharedCancellations;
@@ -58,6 +61,7 @@ export class Actions {
     this.tokens = new ApiTokens(database);
     this.idempotency = new Idempotency(database, writer);
     this.sentForms = new SentForms(database);
+    this.fileLimits = settings;
     this.reader = new JobReader(database);
     this.cancellations = new SharedCancellations(database, this.reader);
     this.typeRights = new Batcher(
@@ -84,6 +88,7 @@ export class Actions {
       jobs: jobActions(context, this.reader),
       cancelIfWaiting: (id: string) => this.cancellations.cancel(context, id),
       skip: (id: string) => skip(context, id),
+      files: fileActions(context),
       steps: stepActions(context),
       approvals: approvalActions(context),
       batches: batchActions(context),

@@ -78,6 +78,7 @@ export function maskedJob(job: Job, secrets: JobSecrets): Job {
       question: mask(step.question),
       wanted: maskWanted(step.wanted, secrets),
     })),
+    files: job.files.map((file) => ({ ...file, fileName: mask(file.fileName) })),
     key: mask(job.key),
     orderKey: mask(job.orderKey),
   };

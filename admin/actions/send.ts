@@ -1,11 +1,10 @@
 import type { Dictionary } from '../../platform/contract/dictionary.js';
 import { isStoreJobsError, StoreJobsError } from '../../platform/contract/errors.js';
 import { DEFAULT_EXCHANGE, type PublishOptions } from '../../platform/contract/events.js';
-import type { ScheduleOptions } from '../../platform/contract/job-options.js';
 import { matchesAny } from '../../platform/events/key-patterns.js';
 import { storeHasType } from '../../platform/plugins/plugin-service.js';
 import { runsInProcess } from '../../platform/plugins/registry.js';
-import type { Destination } from '../../platform/queue/job-maker.js';
+import type { Destination, NewJobOptions } from '../../platform/queue/job-maker.js';
 import { unknownParent } from '../../platform/queue/schedule-options.js';
 import { show } from '../../platform/support/text.js';
 import { isMerchant, noSuchJobType } from '../access/rights.js';
@@ -29,7 +28,7 @@ export function sendActions(context: ActionContext) {
     }
   }
 
-  async function checkRight(jobTypeId: string, options: ScheduleOptions): Promise<void> {
+  async function checkRight(jobTypeId: string, options: NewJobOptions): Promise<void> {
     context.require('admin');
     if (actor.role === 'operator') return;
     if (!(await isQueuedInStores(jobTypeId))) throw noSuchJobType(jobTypeId);
@@ -55,12 +54,14 @@ export function sendActions(context: ActionContext) {
   }
 
   return {
-    async job(jobTypeId: string, data: unknown, options: ScheduleOptions, destination = queue) {
+    checkRight,
+
+    async job(jobTypeId: string, data: unknown, options: NewJobOptions, destination = queue) {
       await checkRight(jobTypeId, options);
       return core.maker.one(tenantId, jobTypeId, data, options, destination);
     },
 
-    async jobs(jobTypeId: string, items: unknown, options: ScheduleOptions, destination = queue) {
+    async jobs(jobTypeId: string, items: unknown, options: NewJobOptions, destination = queue) {
       await checkRight(jobTypeId, options);
       return core.maker.many(tenantId, jobTypeId, items, options, destination);
     },

@@ -2,7 +2,9 @@ import { STATUS_CODES } from 'node:http';
 import Router from '@koa/router';
 import type { Context, Middleware } from 'koa';
 import type { Platform } from '../../platform/host/platform.js';
+import type { OpenFile } from '../actions/files.js';
 import { Actions } from '../actions/index.js';
+import { sendFile } from '../http/download.js';
 import { mountOf, routeUnder } from '../mount.js';
 import { openApiDocument } from './openapi.js';
 import { operationsFor } from './operations/index.js';
@@ -55,8 +57,9 @@ export function createApi(platform: Platform, options: ApiOptions = {}): Middlew
   });
   for (const operation of operations) {
     const serve = serving(operation);
-    router.register(operation.path.replace('{id}', ':id'), [operation.method], async (ctx) => {
-      const answer = await serve(ctx, ctx.params['id'] ?? '');
+    router.register(operation.path.replace(/\{(\w+)\}/g, ':$1'), [operation.method], async (ctx) => {
+      const answer = await serve(ctx, ctx.params['id'] ?? '', ctx.params['name'] ?? '');
+      if (operation.isDownload) return sendFile(ctx, answer as OpenFile);
       if (operation.location) ctx.set('Location', baseOf(ctx) + operation.location(answer));
       send(ctx, operation.status, answer);
     });

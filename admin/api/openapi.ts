@@ -5,6 +5,7 @@ import type { Keywords } from './json-schema.js';
 import type { Operation } from './operation.js';
 import type { ApiSettings } from './options.js';
 import { type ProblemCode, STATUSES } from './problem.js';
+import { JSON_PART } from './read-upload.js';
 
 const OF_ANY_REQUEST: ProblemCode[] = [
   'unauthorized',
@@ -64,6 +65,19 @@ function problemResponses({ method, problems }: Operation) {
   return Object.fromEntries(responses);
 }
 
+function withFiles(body: object) {
+  const file = { type: 'string', format: 'binary', description: "A file, under its part's name." };
+  return {
+    schema: {
+      type: 'object',
+      required: [JSON_PART],
+      properties: { [JSON_PART]: body },
+      additionalProperties: file,
+    },
+    encoding: { [JSON_PART]: { contentType: 'application/json' } },
+  };
+}
+
 function describe(operation: Operation) {
   const { name, method, path, summary, description, query, body, status, answer } = operation;
   const isChange = method !== 'GET';
@@ -82,7 +96,12 @@ function describe(operation: Operation) {
     summary,
     description,
     parameters: [
-      ...(path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: Type.String() }] : []),
+      ...Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => ({
+        name,
+        in: 'path',
+        required: true,
+        schema: Type.String(),
+      })),
       ...Object.entries(query?.properties ?? {}).map(([name, schema]) => ({
         name,
         in: 'query',
@@ -93,13 +112,16 @@ function describe(operation: Operation) {
     ],
     requestBody: body && {
       required: 'required' in body,
-      content: { 'application/json': { schema: body } },
+      content: {
+        'application/json': { schema: body },
+        'multipart/form-data': operation.beforeFiles && withFiles(body),
+      },
     },
     responses: {
       [status]: {
         description: STATUS_CODES[status],
         headers: isChange ? headers : undefined,
-        content: { 'application/json': { schema: answer } },
+        content: { [operation.isDownload ? '*/*' : 'application/json']: { schema: answer } },
       },
       ...problemResponses(operation),
     },
@@ -107,7 +129,7 @@ function describe(operation: Operation) {
 }
 
 function limitsInWords({ maxBodyBytes, maxBatchSize, rateLimit }: ApiSettings): string {
-  const sizes = `A request takes at most ${maxBodyBytes} bytes and ${maxBatchSize} jobs.`;
+  const sizes = `A request takes at most ${maxBodyBytes} bytes, apart from files, and ${maxBatchSize} jobs.`;
   return rateLimit
     ? `${sizes} A store may make ${rateLimit.requests} requests in ${rateLimit.seconds} s.`
     : sizes;

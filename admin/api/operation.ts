@@ -1,5 +1,6 @@
 import type { Static, TObject, TSchema } from 'typebox';
 import type { Turns } from '../../platform/support/turns.js';
+import type { StoredFile } from '../actions/files.js';
 import type { Idempotency, KeyedRequest } from '../actions/idempotency.js';
 import type { StoreActions } from '../actions/index.js';
 import type { TokenHolder } from '../actions/tokens.js';
@@ -16,6 +17,10 @@ export interface Call<Input = unknown> {
   searches: Turns;
   /** The `{id}` in the path, if it has one. */
   id: string;
+  /** The `{name}` in the path, if it has one. */
+  name: string;
+  /** The files of a multipart body, by name. */
+  files: Record<string, StoredFile> | undefined;
   /** The body or, for GET, the query. Fields that were null are left out. */
   input: Input;
   /** Set if the request has an idempotency key. */
@@ -33,8 +38,12 @@ export interface Operation<Input extends TSchema = TSchema, Answer extends TSche
   query?: Input & Pick<TObject, 'properties'>;
   /** A body with no required field may be left out. */
   body?: Input;
+  /** Set if the body may be multipart, with files. It throws to refuse a request before they are stored. */
+  beforeFiles?(store: StoreActions, input: Static<Input>): Promise<void>;
   status: 200 | 201;
   answer: Answer;
+  /** Set if the answer is a file, and not JSON. */
+  isDownload?: true;
   /** Its own errors, beside those that any request can meet. */
   problems: readonly ProblemCode[];
   /** Where the thing that it has made can be read. */

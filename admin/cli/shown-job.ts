@@ -2,6 +2,7 @@ import { show, tidy } from '../../platform/calendar/typed-text.js';
 import type { AttemptError, Job } from '../../platform/contract/job.js';
 import type { JobStep } from '../../platform/contract/steps.js';
 import { describeCause } from '../../platform/execution/storable.js';
+import { sizeInWords } from '../../platform/queue/files/file-errors.js';
 import type { StoreActions } from '../actions/index.js';
 import { type ShownJob, timesOf } from '../actions/jobs.js';
 import { mistake, type Outcome } from './outcome.js';
@@ -93,6 +94,10 @@ export function describeJob(job: ShownJob): Outcome {
     ['Batch', job.batchId],
     ['After', job.after ?? job.afterBatch],
     ...Object.entries(job.data).map(([name, value]): [string, Cell] => ['Data', `${name}=${value}`]),
+    ...job.files.map(({ name, size, origin }): [string, Cell] => [
+      'File',
+      `${name} · ${sizeInWords(size)} · ${origin}`,
+    ]),
     ...stepRows(job.steps),
     ['Result', job.result === null ? undefined : JSON.stringify(job.result)],
     ...job.errors.flatMap(errorRows),

@@ -9,6 +9,9 @@ import { createMonitoring } from '../monitoring.js';
 
 /** How long requests that are under way get to finish. */
 const CLOSING_MS = 2000;
+/** Node's own five minutes would cut off a large upload on a slow line. Only a silent connection is cut that soon. */
+const LONGEST_REQUEST_MS = 2 * 3_600_000;
+const LONGEST_SILENCE_MS = 5 * 60_000;
 
 /** What to serve, and where. */
 export interface WebOptions {
@@ -36,7 +39,11 @@ async function listen(app: Koa, { host, port, behindProxy }: WebOptions): Promis
   app.proxy = behindProxy;
   app.maxIpsCount = 1;
   const handle = app.callback();
-  const server = createServer((request, response) => void handle(request, response)).listen(port, host);
+  const server = createServer(
+    { requestTimeout: LONGEST_REQUEST_MS },
+    (request, response) => void handle(request, response),
+  );
+  server.setTimeout(LONGEST_SILENCE_MS).listen(port, host);
   try {
     await once(server, 'listening');
     return server;

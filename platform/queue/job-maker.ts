@@ -1,5 +1,6 @@
 import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
+import type { GivenFiles } from '../contract/files.js';
 import type { ScheduleOptions } from '../contract/job-options.js';
 import type { Middleware, ScheduleCall } from '../contract/middleware.js';
 import { sessionFor } from '../database/caller-transaction.js';
@@ -12,13 +13,18 @@ import { parentKind } from './add-linked-jobs.js';
 import type { BacklogLimit } from './backlog-limit.js';
 import { DataChecker } from './data-checker.js';
 import type { FileStore } from './files/file-store.js';
-import { checkGivenFiles } from './files/sources.js';
+import { checkGivenFiles, type StoredFile } from './files/sources.js';
 import type { JobMeta } from './job-meta.js';
 import { checkScheduleOptions, unknownParent } from './schedule-options.js';
 
 /** The most jobs that one call, or one batch, can make. */
 export const MOST_JOBS_PER_CALL = 1_000_000;
 const MAX_CONTEXT_BYTES = 4096;
+
+/** The options of `schedule`. Inside the platform, a file may also be one that is stored already. */
+export interface NewJobOptions extends Omit<ScheduleOptions, 'files'> {
+  files?: Readonly<Record<string, GivenFiles[string] | StoredFile>> | undefined;
+}
 
 /** Where checked jobs go. */
 export interface Destination {
@@ -86,13 +92,13 @@ export class JobMaker {
     tenantId: string,
     job: unknown,
     data: unknown,
-    options: ScheduleOptions,
+    options: NewJobOptions,
     to: Destination,
   ): Promise<string[]> {
     return this.make(tenantId, job, [data], options, to, false);
   }
 
-  async many(tenantId: string, job: unknown, items: unknown, options: ScheduleOptions, to: Destination) {
+  async many(tenantId: string, job: unknown, items: unknown, options: NewJobOptions, to: Destination) {
     return this.make(tenantId, job, checkList(items), options, to, true);
   }
 
@@ -100,7 +106,7 @@ export class JobMaker {
     tenantId: string,
     job: unknown,
     items: readonly unknown[],
-    options: ScheduleOptions,
+    options: NewJobOptions,
     to: Destination,
     isList: boolean,
   ): Promise<string[]> {
@@ -140,7 +146,7 @@ export class JobMaker {
   /** Files are read last, so that a call which is refused for another reason moves none. */
   private withFiles(
     files: ReturnType<typeof checkGivenFiles>,
-    options: ScheduleOptions,
+    options: NewJobOptions,
     to: Destination,
   ): Destination {
     return {

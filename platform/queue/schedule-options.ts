@@ -80,7 +80,7 @@ function checkLocalStart(runAtLocal: unknown): number {
 }
 
 /** Throws `invalid_option` for any value that is not as documented. */
-export function checkScheduleOptions(options: ScheduleOptions): Placement {
+export function checkScheduleOptions(options: Omit<ScheduleOptions, 'files'>): Placement {
   const { runAt, runAtLocal, delayMs, priority = 0, key, onDuplicate, orderKey, onFailure } = options;
   if (runAt !== undefined && delayMs !== undefined)
     throw conflict('Give either "runAt" or "delayMs", not both.');

@@ -103,7 +103,11 @@ export function shopPlugins() {
 /** Gives a store on a started platform something on every page. Each piece of its data contains `mark`. */
 export async function trade({ events, jobs, schedules }, shop, mark) {
   const paid = await jobs.schedule(shop.receipt, { orderId: `${mark}-1001`, email: 'shopper@example.com' });
-  const failed = await jobs.schedule(shop.stock, { sku: `${mark}-204`, apiKey: `sk_${mark}_hidden` });
+  const failed = await jobs.schedule(
+    shop.stock,
+    { sku: `${mark}-204`, apiKey: `sk_${mark}_hidden` },
+    { files: { levels: { source: mark, fileName: `sk_${mark}_hidden.csv`, contentType: 'text/csv' } } },
+  );
   const awaiting = await jobs.schedule(shop.receipt, { orderId: `${mark}-1002` }, { after: failed });
   const later = await jobs.schedule(
     shop.reminder,
@@ -135,5 +139,15 @@ export async function trade({ events, jobs, schedules }, shop, mark) {
   for (const id of [paid, ...caused]) await inState(jobs, id, 'succeeded');
   await inState(jobs, failed, 'failed');
   await until(async () => (await jobs.getBatch(batch)).state === 'failed');
-  return { paid, failed, awaiting, later, batch, nextBatch, event, schedule: `digest-${mark}` };
+  return {
+    paid,
+    failed,
+    awaiting,
+    later,
+    batch,
+    nextBatch,
+    event,
+    schedule: `digest-${mark}`,
+    file: 'levels',
+  };
 }

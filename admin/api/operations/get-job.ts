@@ -6,6 +6,7 @@ import type { ShownJob } from '../../actions/jobs.js';
 import { dictionary, orNull, pick, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
+import { FILES } from './file-schemas.js';
 import { JOB_TYPE_ID } from './job-types.js';
 import { STEP, UNDOING } from './step-schemas.js';
 
@@ -66,6 +67,7 @@ const JOB = Type.Object(
       description: 'The latest lines, oldest first.',
     }),
     steps: Type.Array(STEP, { description: 'In the order in which they began, waits included.' }),
+    files: FILES,
     waiting: orNull(WAITING),
     scheduleId: orNull(Type.String({ description: 'The schedule that made it.' })),
     eventId: orNull(Type.String({ description: 'The event that made it.' })),

@@ -2,6 +2,7 @@ import type { Operation } from '../operation.js';
 import type { ApiSettings } from '../options.js';
 import { decideApproval, listApprovals } from './approvals.js';
 import { cancelJob, retryJob, skipJob } from './change-job.js';
+import { downloadFile, listFiles } from './files.js';
 import { getJob } from './get-job.js';
 import { integrationOperations } from './integrations.js';
 import { listJobTypes } from './job-types.js';
@@ -20,6 +21,8 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     scheduleJobs(maxBatchSize),
     listJobs,
     getJob,
+    listFiles,
+    downloadFile,
     cancelJob,
     retryJob,
     skipJob,

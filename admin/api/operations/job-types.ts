@@ -19,6 +19,13 @@ const JOB_TYPE = Type.Object(
     dataSchema: orNull(
       Type.Unsafe<object>({ type: 'object', description: "The JSON Schema that a job's data must meet." }),
     ),
+    files: orNull(
+      Type.Unsafe<object>({
+        type: 'object',
+        description:
+          'By name, the files that it asks for. Each may have `title`, `description`, `accept` and `required`.',
+      }),
+    ),
     secretFields: Type.Array(Type.String(), { description: 'The fields of the data that answers mask.' }),
     rights: Type.Array(Type.Enum(MERCHANT_RIGHTS, { type: 'string' }), {
       description: 'What this token may do with it. Scheduling a job needs `run`.',

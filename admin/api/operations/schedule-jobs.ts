@@ -49,6 +49,7 @@ const PROBLEMS = [
   'data_too_large',
   'invalid_data',
   'invalid_option',
+  'missing_file',
   'unknown_job_type',
   'not_installed',
   'unknown_parent',
@@ -60,17 +61,21 @@ export const scheduleJob = defineOperation({
   method: 'POST',
   path: '/jobs',
   summary: 'Schedule a job',
-  description: 'Needs the right `run`. Answers once the job is committed.',
+  description:
+    'Needs the right `run`. Answers once the job is committed. To give it files, send a multipart body.',
   body: input({ jobTypeId: JOB_TYPE_ID }, { data: DATA, ...OPTIONS, ...KEY_OPTIONS }, 'NewJob'),
   status: 201,
   answer: Type.Object({ id: Type.String({ description: "The job's id." }) }),
-  problems: PROBLEMS,
+  problems: ['file_too_large', 'storage_full', 'unknown_file', ...PROBLEMS],
+  beforeFiles: (store, { jobTypeId }) => store.send.checkRight(jobTypeId, {}),
   location: ({ id }) => `/jobs/${id}`,
   async handle(call) {
     const { jobTypeId, data = {}, ...options } = call.input;
     const answerOf = ([id]: string[]) => ({ id: id! });
     const destination = call.keyed && call.idempotency.destination(call.keyed, answerOf);
-    return answerOf(await call.store.send.job(jobTypeId, data, options, destination));
+    return answerOf(
+      await call.store.send.job(jobTypeId, data, { ...options, files: call.files }, destination),
+    );
   },
 });
 

@@ -13,6 +13,7 @@ import { EXIT, mistake, type Outcome } from '../outcome.js';
 import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
 import { describeJob, shownJob } from '../shown-job.js';
 import { brief, counted, table, withProgress } from '../terminal.js';
+import { addFileCommands } from './files.js';
 
 type Change = 'retry' | 'cancel';
 
@@ -260,6 +261,7 @@ export function addJobCommands(program: Command, runner: CommandRunner): void {
     .description('Let the ordered jobs behind a failed one go on without it.')
     .addOption(storeOption())
     .action(runner.withClient(skip));
+  addFileCommands(jobs, runner);
 
   const plugins = program.command('plugins').description('List the job types.');
   plugins

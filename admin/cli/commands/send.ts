@@ -12,6 +12,7 @@ import {
   parsePairs,
   repeated,
 } from '../arguments.js';
+import { attachedFiles } from '../attachments.js';
 import type { Client } from '../client.js';
 import { type Items, readItems } from '../data-file.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
@@ -25,6 +26,7 @@ const FILE_HELP = 'JSON or JSON lines, with an object for each; - reads standard
 
 interface ScheduleFlags extends StoreFlag {
   file?: string;
+  attach?: string[];
   at?: Date;
   atLocal?: string;
   in?: number;
@@ -72,6 +74,7 @@ async function schedule(
 ): Promise<Outcome> {
   const store = await client.store(flags.store);
   const { jobTypeId, ...type } = await client.jobType(name);
+  const files = flags.attach && attachedFiles(flags.attach, flags.file === '-');
   const items = await readItems(pairs, flags.file, MOST_JOBS_PER_CALL);
   const { data } = items;
   const { key, priority, after, orderKey } = flags;
@@ -80,6 +83,8 @@ async function schedule(
     throw mistake(`--key and --wait are for one job, and the file has ${counted(data.length, 'item')}.`);
   }
 
+  if (data.length !== 1 && files)
+    throw mistake(`--attach is for one job, and the file has ${counted(data.length, 'item')}.`);
   if (flags.hold && orderKey === undefined) throw mistake('--hold needs --order-key.');
   const onFailure = flags.hold ? ('hold' as const) : undefined;
   const options = {
@@ -93,7 +98,7 @@ async function schedule(
   };
   const storing =
     data.length === 1
-      ? store.send.job(jobTypeId, data[0], { ...options, key })
+      ? store.send.job(jobTypeId, data[0], { ...options, key, files })
       : store.send.jobs(jobTypeId, data, options);
   const ids = await withProgress(() => `Storing ${counted(data.length, 'job')}`, storing).catch(
     (error: unknown) => Promise.reject(withLineNumber(error, items)),
@@ -163,6 +168,11 @@ export function addSendCommands(program: Command, runner: CommandRunner): void {
         .conflicts(['at', 'in']),
     )
     .option('--in <duration>', 'not before this long from now, such as 15m', parseDuration)
+    .option(
+      '--attach <name=path>',
+      'give the job a file; repeat it for more; the path - reads standard input',
+      repeated,
+    )
     .option('--priority <number>', 'from -1000 to 1000; higher starts first', integerFrom(-1000, 1000))
     .option('--key <key>', 'keep to one waiting job under this key')
     .option('--order-key <key>', 'run in turn with the other jobs that have this key')
@@ -173,6 +183,7 @@ export function addSendCommands(program: Command, runner: CommandRunner): void {
     .addHelpText(
       'after',
       '\nExamples:\n  storejobs schedule send-receipt orderId=1001 --store acme --wait' +
+        '\n  storejobs schedule import-prices --attach list=prices.csv' +
         '\n  storejobs schedule send-receipt --file orders.jsonl --in 15m',
     )
     .action(runner.withClient(schedule));

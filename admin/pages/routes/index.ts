@@ -7,6 +7,7 @@ import { eventRoutes } from './events.js';
 import { failureRoutes } from './failures.js';
 import { integrationRoutes } from './integrations.js';
 import { jobActionRoutes } from './job-actions.js';
+import { jobFileRoutes } from './job-files.js';
 import { jobListRoutes } from './job-list.js';
 import { jobRoutes } from './job.js';
 import { logRoutes } from './logs.js';
@@ -38,6 +39,7 @@ export function routesFor(standalone: boolean): Route[] {
     ...failureRoutes,
     ...jobActionRoutes,
     ...jobRoutes,
+    ...jobFileRoutes,
     ...stepRetryRoutes,
     ...approvalRoutes,
     ...batchRoutes,

@@ -4,6 +4,7 @@ import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
 import { stepWaitInWords } from '../wording/step-words.js';
+import { rowsOfFiles } from './job-files.js';
 import { fieldsOf, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 import { type ExplainedJob, stepWindowOf, timelineOf, undoingInWords } from './job-timeline.js';
 import { originsOf } from './origins.js';
@@ -109,6 +110,7 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     job,
     fields: fieldsOf(job.data),
     result: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
+    files: rowsOfFiles(page, job),
     logs: logs.slice(-LOG_LINES_SHOWN),
     hasOlderLogs: logs.length > LOG_LINES_SHOWN,
     errors: errors

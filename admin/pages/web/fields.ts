@@ -4,7 +4,8 @@ import { parseId, storableText } from '../../../platform/support/text.js';
 import { Refusal } from './refusal.js';
 
 const LONGEST_VALUE = 2000;
-const LARGEST_FORM = '64kb';
+/** The most that a form's fields may take. */
+export const LARGEST_FORM_BYTES = 64 * 1024;
 /** Passwords and tokens, which no form is filled in with again. */
 const SECRET_FIELDS = ['csrf', 'once', 'password', 'current', 'repeated'];
 /** Starts the name of any other field that is kept from forms in that way. */
@@ -77,7 +78,7 @@ export class Fields {
 export async function readForm(ctx: Context): Promise<Fields> {
   if (ctx.req.readableEnded) return new Fields((ctx.request as { body?: unknown }).body);
   try {
-    return new Fields(await parse.form(ctx.req, { limit: LARGEST_FORM }));
+    return new Fields(await parse.form(ctx.req, { limit: LARGEST_FORM_BYTES }));
   } catch (error) {
     throw new Refusal((error as { status?: number }).status === 413 ? 'too_large' : 'bad_request');
   }

@@ -21,12 +21,17 @@ const LARGEST_STRANGERS_DRAFT = 8000;
 type Sent = SentForm<KeptAnswer>;
 
 /**
- * Each page gives its forms a new `once`, so the same fields sent to the same address are a repeat. The CSRF token
+ * Each page gives its forms a new `once`, so the same fields and files sent to the same address are a repeat. The CSRF token
  * keys the hash, which therefore gives away nothing about a password among the fields.
  */
-function keyOfForm({ ctx, cookies, form }: Page): FormKey {
+function keyOfForm({ ctx, cookies, form, uploads }: Page): FormKey {
   const secret = cookies.get('csrf')!;
-  const sending = JSON.stringify([form.text('once') || randomUUID(), ctx.originalUrl, form.all()]);
+  const sending = JSON.stringify([
+    form.text('once') || randomUUID(),
+    ctx.originalUrl,
+    form.all(),
+    uploads.digests,
+  ]);
   return { id: createHmac('sha256', secret).update(sending).digest('base64url'), secret };
 }
 

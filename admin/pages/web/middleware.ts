@@ -9,11 +9,11 @@ import { routesFor } from '../routes/index.js';
 import { loadCatalogues } from '../wording/catalogues.js';
 import { loadAssets } from './assets.js';
 import { isOwnForm } from './csrf.js';
-import { readForm } from './fields.js';
 import { actOnce, keepUntilLogin, returnToDraft, takeAnswer } from './forms.js';
 import { Page, type Site } from './page.js';
 import { Refusal, refusalOf } from './refusal.js';
 import { route, type Route } from './route.js';
+import { withForm } from './uploads.js';
 import { loadViews } from './views.js';
 
 const SELF = ["'self'"];
@@ -79,8 +79,7 @@ async function orRefuse(page: Page, chosen: Route, work: () => void | Promise<vo
 }
 
 async function answerForm(page: Page, chosen: Route, isLetIn: boolean): Promise<void> {
-  const { ctx, cookies } = page;
-  const form = (page.form = await readForm(ctx));
+  const { ctx, cookies, form } = page;
   if (!isLetIn) {
     const wasLoggedIn = !page.isUpdate && form.text('once') !== '' && isOwnForm(ctx, cookies, form);
     return wasLoggedIn ? keepUntilLogin(page) : turnAway(page);
@@ -95,7 +94,7 @@ async function answer(page: Page, chosen: Route): Promise<void> {
   const isOpen = chosen.needs === 'anyone';
   if (!isOpen && page.site.standalone) await identifyBySession(page);
   const isLetIn = isOpen || page.access !== undefined;
-  if (chosen.method === 'POST') return answerForm(page, chosen, isLetIn);
+  if (chosen.method === 'POST') return withForm(page, chosen, () => answerForm(page, chosen, isLetIn));
   if (!isLetIn) return turnAway(page);
   if (await returnToDraft(page)) return;
   await takeAnswer(page);

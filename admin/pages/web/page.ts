@@ -5,6 +5,7 @@ import type { Platform } from '../../../platform/host/platform.js';
 import type { Access } from '../../access/access.js';
 import type { User } from '../../actions/accounts.js';
 import type { Actions } from '../../actions/index.js';
+import type { Multipart } from '../../http/multipart.js';
 import { type Catalogues, chooseLanguage, LANGUAGES } from '../wording/catalogues.js';
 import { Words } from '../wording/words.js';
 import type { Answer, Draft, Issued, Notice, View } from './answer.js';
@@ -33,6 +34,12 @@ export interface Site {
 
 export type { Notice };
 
+/** The files that came with a form, by the names of their inputs. They last until the request has been answered. */
+export interface Uploads extends Pick<Multipart, 'files' | 'digests'> {
+  /** Why a file was not taken, in the visitor's words. The form must then be refused. */
+  readonly errors: Record<string, string>;
+}
+
 /** What a view gets. `section` names the current link in the side bar, and by default the heading. */
 export interface Model {
   section?: string;
@@ -47,6 +54,7 @@ export class Page {
   readonly cookies: Cookies;
   readonly query: Fields;
   form = new Fields();
+  uploads: Uploads = { files: {}, digests: {}, errors: {} };
   access: Access | undefined;
   /** In the standalone admin, the account behind `access`. */
   user: User | undefined;

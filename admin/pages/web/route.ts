@@ -14,6 +14,8 @@ export interface Route {
   readonly needs: Rank;
   /** Whether its form only sets cookies, so that repeats are harmless and it needs no database. */
   readonly isBrowserOnly?: boolean;
+  /** Set if its form may be multipart. It throws to refuse the form before any of its files is stored. */
+  readonly beforeFiles?: (page: Page, scope: Scope) => unknown;
   handle(page: Page): Handled;
 }
 
@@ -50,6 +52,14 @@ export const storeOnlyRoute: typeof storeRoute = (address, needs, handle) =>
     if (scope.store.id === PLATFORM_TENANT_ID) throw new Refusal('not_found');
     return handle(page, scope);
   });
+
+/**
+ * Lets a store's route take a multipart form, whose files it finds in `page.uploads`. The form's CSRF field must come
+ * before its file inputs.
+ */
+export function takingFiles(inStore: Route, beforeFiles: NonNullable<Route['beforeFiles']>): Route {
+  return { ...inStore, beforeFiles };
+}
 
 /** Makes a store the one that the page is about. */
 export async function enterStore(page: Page, id: string): Promise<Scope> {

@@ -7,23 +7,32 @@ const UNITS = [
   ['KB', 1024],
 ] as const;
 
-/** A number of bytes for a message, such as `1.5 GB`. */
-export function sizeInWords(bytes: number): string {
-  const unit = UNITS.find(([, size]) => bytes >= size);
-  return unit ? `${Number((bytes / unit[1]).toFixed(1))} ${unit[0]}` : `${bytes} bytes`;
+/** A number of bytes in the largest unit that it fills, to a tenth. */
+export function inSizeUnit(bytes: number) {
+  const [unit, size] = UNITS.find(([, size]) => bytes >= size) ?? (['bytes', 1] as const);
+  return { amount: Number((bytes / size).toFixed(1)), unit };
 }
 
-export function fileTooLarge(name: string, limit: number): StoreJobsError {
+/** A number of bytes for a message, such as `1.5 GB`. */
+export function sizeInWords(bytes: number): string {
+  const { amount, unit } = inSizeUnit(bytes);
+  return bytes === 1 ? '1 byte' : `${amount} ${unit}`;
+}
+
+/** A request's files have no names until they come. */
+const subject = (name: string | undefined) => (name === undefined ? 'The upload' : `The file ${show(name)}`);
+
+export function fileTooLarge(name: string | undefined, limit: number): StoreJobsError {
   return finalError(
     'file_too_large',
-    `The file ${show(name)} is larger than ${sizeInWords(limit)}, the limit for one file. Split it or compress it.`,
+    `${subject(name)} is larger than ${sizeInWords(limit)}, the limit for one file. Split it or compress it.`,
   );
 }
 
-export function storageFull(name: string, limit: number): StoreJobsError {
+export function storageFull(name: string | undefined, limit: number): StoreJobsError {
   return new StoreJobsError(
     'storage_full',
-    `The file ${show(name)} does not fit: a store's files may take ${sizeInWords(limit)} in all. ` +
+    `${subject(name)} does not fit: a store's files may take ${sizeInWords(limit)} in all. ` +
       'Delete finished jobs that have files, or wait for them to expire.',
   );
 }

@@ -17,7 +17,7 @@ export interface FileSettings {
 
 /** A file that is being written. */
 export interface Growing {
-  readonly name: string;
+  readonly name: string | undefined;
   /** How much of it is stored. */
   readonly storedBytes: number;
   /** The size of the file that it will replace. */

@@ -33,7 +33,7 @@ export class Upload {
   ) {}
 
   /** Throws at once if a file of this size is past a limit. */
-  checkRoom(name: string, bytes: number, replacedBytes = 0): Promise<void> {
+  checkRoom(name: string | undefined, bytes: number, replacedBytes = 0): Promise<void> {
     return this.limits.check(this.session, this.tenantId, { name, storedBytes: 0, replacedBytes }, bytes);
   }
 

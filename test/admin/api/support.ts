@@ -60,7 +60,7 @@ async function readSpecification(http, base) {
 /** Fails unless the OpenAPI document says that the operation can give this very response. */
 function assertDocumented({ document, ajv }, method, path, { status, type, body, headers }) {
   const matches = (template) =>
-    new RegExp(`^${template.replace('{id}', '[^/]+')}/?$`).test(path.split('?')[0]);
+    new RegExp(`^${template.replace(/\{\w+\}/g, '[^/]+')}/?$`).test(path.split('?')[0]);
   const template = Object.keys(document.paths).find((each) => matches(each) && document.paths[each][method]);
   assert.equal(type, status < 400 ? 'application/json' : 'application/problem+json');
   let pointer = '/components/schemas/Problem';

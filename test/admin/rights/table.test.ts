@@ -132,6 +132,13 @@ const ACTIONS = {
     api: (api, id) => api.get(`/jobs/${id}`),
     isDone: (_cell, _id, { status }) => status === 200,
   },
+  "download a job's file": {
+    needs: ['see'],
+    given: ({ jobs, type }) => jobs.schedule(type, {}, { ...LATER, files: { list: 'a' } }),
+    page: (visit, id) => visit.get(`/jobs/${id}/files/list`),
+    api: (api, id) => api.get(`/jobs/${id}/files/list`),
+    isDone: (_cell, _id, { status }) => status === 200,
+  },
   'read a schedule': {
     needs: ['see'],
     given: ownSchedule,
