@@ -129,7 +129,7 @@ function describe(operation: Operation) {
 }
 
 function limitsInWords({ maxBodyBytes, maxBatchSize, rateLimit }: ApiSettings): string {
-  const sizes = `A request takes at most ${maxBodyBytes} bytes, apart from files, and ${maxBatchSize} jobs.`;
+  const sizes = `Apart from files, a request takes at most ${maxBodyBytes} bytes and ${maxBatchSize} jobs.`;
   return rateLimit
     ? `${sizes} A store may make ${rateLimit.requests} requests in ${rateLimit.seconds} s.`
     : sizes;

@@ -135,8 +135,8 @@ describe('files over HTTP', () => {
     });
 
     it('leaves nothing of a request that is refused after its upload', async () => {
-      const twice = formOf({ job, list: list() });
-      twice.append('list', list());
+      const twice = formOf({ job, list: list('a') });
+      twice.append('list', list('b'));
       const raw = (body) => post(body, { 'content-type': MULTIPART });
       const refusals = [
         [post(formOf({ job, lsit: list() })), '422 missing_file'],

@@ -163,7 +163,7 @@ describe('every route of the admin', function () {
             !/users|tokens|settings|matching|nodes|unserved|run|new-schedule|edit/.test(route.path);
           assert.equal(page.status, isOpen ? 200 : 403, what);
           assert.doesNotMatch(
-            /<main[^]*/.exec(page.text)[0],
+            /<main[^]*/.exec(page.text)?.[0] ?? '',
             /method="post"[^]*<button/,
             `${what} offers a change`,
           );
