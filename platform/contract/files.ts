@@ -54,4 +54,8 @@ export interface FileField {
   readonly accept?: string;
   /** Whether a job that is scheduled without it is refused. */
   readonly required?: boolean;
+  /** The title and description in other languages, by tags such as `zh-CN`. */
+  readonly translations?: Readonly<
+    Record<string, { readonly title?: string; readonly description?: string }>
+  >;
 }

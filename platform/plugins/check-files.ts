@@ -15,12 +15,18 @@ function fieldProblem(name: string, field: unknown): string | undefined {
   if (!isFileName(name)) return expect('a name in files', name, FILE_NAME_RULE, false);
   const member = `files.${name}`;
   if (!isRecord(field)) return expect(member, field, "an object such as { title: 'Price list' }", false);
-  const { title = '', description = '', accept = '', required = false } = field;
+  const { title = '', description = '', accept = '', required = false, translations = {} } = field;
   return joined(
     expect(`${member}.title`, title, 'text', typeof title === 'string'),
     expect(`${member}.description`, description, 'text', typeof description === 'string'),
     expect(`${member}.accept`, accept, "text such as '.csv,text/csv'", typeof accept === 'string'),
     expect(`${member}.required`, required, 'true or false', typeof required === 'boolean'),
-    ...unknownSettings(member, field, ['title', 'description', 'accept', 'required']),
+    expect(
+      `${member}.translations`,
+      translations,
+      "an object such as { 'zh-CN': { title } }",
+      isRecord(translations),
+    ),
+    ...unknownSettings(member, field, ['title', 'description', 'accept', 'required', 'translations']),
   );
 }

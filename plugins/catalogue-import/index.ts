@@ -47,6 +47,12 @@ export class ImportCatalogue implements IJob<ImportData, ImportResult> {
       title: 'Product list',
       description:
         'A CSV file with an SKU, a name and a price, or an export from Shopify, WooCommerce or Magento.',
+      translations: {
+        'zh-CN': {
+          title: '商品列表',
+          description: '包含 SKU、名称和价格的 CSV 文件，或 Shopify、WooCommerce、Magento 的导出文件。',
+        },
+      },
       accept: '.csv,.tsv,.txt',
       required: true,
     },

@@ -31,6 +31,7 @@ function keyOfForm({ ctx, cookies, form, uploads }: Page): FormKey {
     ctx.originalUrl,
     form.all(),
     uploads.digests,
+    uploads.errors,
   ]);
   return { id: createHmac('sha256', secret).update(sending).digest('base64url'), secret };
 }

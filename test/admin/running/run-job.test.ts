@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { text } from 'node:stream/consumers';
+import { DEFAULT_PATH } from '../../../admin/index.js';
 import { formOn } from '../../support/admin.js';
 import { defineJob } from '../../support/platform.js';
 import { useProjects } from '../cli/command.js';
@@ -12,7 +14,11 @@ describe('running a job from the admin', () => {
     merchantsMay: ['see'],
     dataSchema: { required: ['orderId'] },
   });
-  const shop = useShop({ plugins: [exporting, bare, refund] });
+  const importing = defineExport({
+    name: 'Import',
+    files: { list: { title: 'List', required: true }, notes: {} },
+  });
+  const shop = useShop({ plugins: [exporting, bare, refund, importing], maxFileBytes: 1000 });
   const newProject = useProjects();
   afterEach(() => assert.deepEqual(shop.logger.lines, []));
 
@@ -133,6 +139,53 @@ describe('running a job from the admin', () => {
     await shop.jobs.delete(old);
     const refused = await shop.admin.post(formPath(exporting, old), { ...formOn(form), ...fields });
     assert.match(refused.says, /no longer there/);
+  });
+
+  /** Sends a form as a browser does, with its files in the order of their inputs. */
+  async function upload(path, form, fields, ...contents) {
+    const request = shop.admin.agent.post(DEFAULT_PATH + path).field({ ...formOn(form), ...fields });
+    const inputs = [...form.text.matchAll(/type="file"[^>]* name="(\w+)"/g)];
+    for (const [index, content] of contents.entries())
+      request.attach(inputs[index][1], Buffer.from(content), `${index}.csv`);
+    return shop.admin.get((await request).headers.location.slice(DEFAULT_PATH.length));
+  }
+
+  async function filesOn(page) {
+    const { id, files } = await jobOn(page);
+    return Promise.all(files.map(async ({ name }) => `${name}: ${await text(shop.jobs.readFile(id, name))}`));
+  }
+
+  it('takes the files that a job asks for, once, and says which are missing or to choose again', async () => {
+    const [path, before] = [formPath(importing), await countJobs()];
+    const form = await shop.admin.get(path);
+    assert.match((await upload(path, form, { field_shop: 'North' })).says, /List Choose a file/);
+    assert.match(
+      (await upload(path, form, { field_shop: 'N' }, 'a,b')).says,
+      /Choose 0.csv again.*Too short/,
+    );
+    assert.match(
+      (await upload(path, form, { field_shop: 'North' }, 'x'.repeat(1001))).says,
+      /List This is too large/,
+    );
+    const pages = await Promise.all([1, 2].map(() => upload(path, form, { field_shop: 'North' }, 'a,b')));
+    for (const page of pages) assert.deepEqual(await filesOn(page), ['list: a,b']);
+    assert.equal(await countJobs(), before + 1);
+  });
+
+  it("keeps an old job's files, unless one is replaced or left out", async () => {
+    const old = await shop.jobs.schedule(
+      importing,
+      { shop: 'North' },
+      { files: { list: 'old', notes: 'note' } },
+    );
+    const path = formPath(importing, old);
+    const form = await shop.admin.get(path);
+    const kept = await upload(path, form, { field_shop: 'South' });
+    const without = /name="(without_\w+)"/.exec(form.text)[1];
+    const replaced = await upload(path, form, { field_shop: 'South', [without]: 'yes' }, 'new');
+    await shop.jobs.delete(old);
+    assert.deepEqual(await filesOn(kept), ['list: old', 'notes: note']);
+    assert.deepEqual(await filesOn(replaced), ['list: new']);
   });
 
   it("does not start from another type's job, or another store's", async () => {
