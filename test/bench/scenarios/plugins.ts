@@ -10,8 +10,18 @@ import { secondsFor, waitUntil } from '../tools.js';
 
 const built = (path) => import(new URL(`../../../dist/plugins/${path}`, import.meta.url).href);
 
+/** The products of `bigCatalogue` as Shopify exports them, at about 1,000 bytes each. */
+function* shopifyExport(products) {
+  const description = '<p>Soft, strong and made to last, 12"" wide.</p>\n'.repeat(18);
+  yield 'Handle,Title,Body (HTML),Variant SKU,Variant Inventory Qty,Variant Price,Image Src\n';
+  for (let n = 1; n <= products; n += 1) {
+    yield `product-${n},Product ${n},"${description}",SKU-${n},${n % 500},${(n / 100).toFixed(2)},${n}.jpg\n` +
+      `product-${n},,,,,,${n}-back.jpg\n`;
+  }
+}
+
 /** Imports in one process, kills that halfway, and lets a second finish. */
-async function importWithKill(url, rows) {
+async function importWithKill(url, rows, catalogue) {
   const { ImportCatalogue } = await built('catalogue-import/index.js');
   const { openDemoServices } = await built('demo-store/open.js');
   const folder = await mkdtemp(join(tmpdir(), 'storejobs-bench-'));
@@ -29,7 +39,7 @@ async function importWithKill(url, rows) {
   try {
     const { shop } = await openDemoServices(platform.knex, { folder });
     await shop.saveSettings(tenantId, { email: 'store@example.com', currency: 'USD' });
-    const id = await jobs.schedule(ImportCatalogue, {}, { files: { catalogue: bigCatalogue(rows) } });
+    const id = await jobs.schedule(ImportCatalogue, {}, { files: { catalogue } });
     const secondsUntil = (condition) =>
       secondsFor(() =>
         waitUntil(async () => {
@@ -60,8 +70,15 @@ async function importWithKill(url, rows) {
   }
 }
 
-export const plugins = [50_000, 500_000, 2_000_000].map((rows) => ({
-  name: `import-${rows}`,
-  title: `a catalogue of ${rows.toLocaleString('en')} rows, with kill -9 halfway; each row must be imported once`,
-  run: (url) => importWithKill(url, rows),
-}));
+export const plugins = [
+  ...[50_000, 500_000, 2_000_000].map((rows) => ({
+    name: `import-${rows}`,
+    title: `a catalogue of ${rows.toLocaleString('en')} rows, with kill -9 halfway; each row must be imported once`,
+    run: (url) => importWithKill(url, rows, bigCatalogue(rows)),
+  })),
+  {
+    name: 'import-shopify',
+    title: 'the same for a Shopify export of 100 MB, with 100,000 products, long descriptions and rows of images',
+    run: (url) => importWithKill(url, 100_000, shopifyExport(100_000)),
+  },
+];
