@@ -15,8 +15,10 @@ function* shopifyExport(products) {
   const description = '<p>Soft, strong and made to last, 12"" wide.</p>\n'.repeat(18);
   yield 'Handle,Title,Body (HTML),Variant SKU,Variant Inventory Qty,Variant Price,Image Src\n';
   for (let n = 1; n <= products; n += 1) {
-    yield `product-${n},Product ${n},"${description}",SKU-${n},${n % 500},${(n / 100).toFixed(2)},${n}.jpg\n` +
-      `product-${n},,,,,,${n}-back.jpg\n`;
+    yield (
+      `product-${n},Product ${n},"${description}",SKU-${n},${n % 500},${(n / 100).toFixed(2)},${n}.jpg\n` +
+      `product-${n},,,,,,${n}-back.jpg\n`
+    );
   }
 }
 
@@ -78,7 +80,8 @@ export const plugins = [
   })),
   {
     name: 'import-shopify',
-    title: 'the same for a Shopify export of 100 MB, with 100,000 products, long descriptions and rows of images',
+    title:
+      'the same for a Shopify export of 100 MB, with 100,000 products, long descriptions and rows of images',
     run: (url) => importWithKill(url, 100_000, shopifyExport(100_000)),
   },
 ];
