@@ -5,6 +5,7 @@ import type { Role, User } from '../access/user-queries.js';
 import { Users } from '../access/users.js';
 import type { ActionContext } from './context.js';
 
+export { SESSION_MS } from '../access/sessions.js';
 export { type Role, ROLES, type User } from '../access/user-queries.js';
 export { USER_LIMITS, UserError } from '../access/users.js';
 

@@ -1,5 +1,4 @@
-import { SESSION_MS } from '../../access/sessions.js';
-import { USER_LIMITS, UserError } from '../../actions/accounts.js';
+import { SESSION_MS, USER_LIMITS, UserError } from '../../actions/accounts.js';
 import type { Page } from '../web/page.js';
 import { enterStore, route } from '../web/route.js';
 
