@@ -28,8 +28,7 @@ export const markAsAlert: Middleware = {
  * Publishes stored alerts as events. Any number of job servers can do so at once. An alert is kept until it has been
  * published or refused.
  */
-export class AlertPublisher {
-  private readonly loop: Loop;
+export class AlertPublisher extends Loop {
   /** Stores with an alert that could not be published. They are skipped until `retryAt`, so other stores go on. */
   private readonly skippedTenants = new Set<string>();
   private retryAt = Infinity;
@@ -40,24 +39,16 @@ export class AlertPublisher {
   constructor(
     private readonly database: Database,
     private readonly publisher: Publisher,
-    private readonly logger: Logger,
+    logger: Logger,
   ) {
-    this.loop = new Loop('Publishing alerts', logger, () => this.step());
-  }
-
-  start(): void {
-    this.loop.start();
+    super('Publishing alerts', logger, () => this.pass());
   }
 
   hear(hint: Hint): void {
-    if (hint[0] === 'alerts') this.loop.wake();
+    if (hint[0] === 'alerts') this.wake();
   }
 
-  stop(): Promise<void> {
-    return this.loop.stop();
-  }
-
-  private async step(): Promise<number> {
+  private async pass(): Promise<number> {
     const addressed = await this.database.call(addressAlerts, { most: ALERTS_PER_STEP });
     const alerts = await readWaitingAlerts(this.database, ALERTS_PER_STEP, [...this.skippedTenants]);
     const isDone = await Promise.all(alerts.map((alert) => this.publish(alert)));

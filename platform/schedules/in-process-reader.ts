@@ -20,11 +20,10 @@ interface Known {
 const keyOf = (tenant: number, type: number) => `${tenant} ${type}`;
 
 /** Keeps this node's in-process jobs in step with their stored schedules, reading only those that changed. */
-export class InProcessReader {
+export class InProcessReader extends Loop {
   /** This node's in-process jobs, as of the last complete reading. */
   jobs: readonly InProcessJob[] = [];
   private readonly known = new Map<string, Known>();
-  private readonly loop: Loop;
   private stamp: string | undefined;
   private startedAt = 0;
   private restMs = 0;
@@ -35,20 +34,16 @@ export class InProcessReader {
     private readonly host: InProcessHost,
     private readonly onChange: () => void,
   ) {
-    this.loop = new Loop('Reading in-process schedules', host.settings.logger, () => this.read());
+    super('Reading in-process schedules', host.settings.logger, () => this.read());
   }
 
-  start(): void {
+  override start(): void {
     this.startedAt = performance.now();
-    this.loop.start();
+    super.start();
   }
 
   readSoon(): void {
-    this.loop.wake(this.restMs);
-  }
-
-  stop(): Promise<void> {
-    return this.loop.stop();
+    this.wake(this.restMs);
   }
 
   private async read(): Promise<number> {

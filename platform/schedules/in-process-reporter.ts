@@ -11,9 +11,8 @@ const LONGEST_REST_MS = 5000;
 const REST_FACTOR = 20;
 
 /** Stores each in-process job's latest run, in batches, for operators to see. No run waits for it. */
-export class InProcessReporter {
+export class InProcessReporter extends Loop {
   private readonly unreported = new Set<InProcessJob>();
-  private readonly loop: Loop;
   private restMs = SHORTEST_REST_MS;
 
   constructor(
@@ -21,20 +20,12 @@ export class InProcessReporter {
     private readonly membership: Membership,
     logger: Logger,
   ) {
-    this.loop = new Loop('Recording in-process runs', logger, () => this.write());
-  }
-
-  start(): void {
-    this.loop.start(Infinity);
+    super('Recording in-process runs', logger, () => this.write());
   }
 
   add(job: InProcessJob): void {
     this.unreported.add(job);
-    this.loop.wake(this.restMs);
-  }
-
-  stop(): Promise<void> {
-    return this.loop.stop();
+    this.wake(this.restMs);
   }
 
   private async write(): Promise<number> {

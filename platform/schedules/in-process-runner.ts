@@ -56,7 +56,7 @@ export class InProcessRunner {
 
   start(): void {
     this.reader.start();
-    this.reporter.start();
+    this.reporter.start(Infinity);
     this.ticker.start(Infinity);
     this.starter.start(Infinity);
   }

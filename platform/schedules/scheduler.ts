@@ -13,27 +13,17 @@ const PART_SIZE = 1250;
 const SHORTEST_REST_MS = 10;
 
 /** Makes a job for each occurrence of the schedules whose types this node runs. Any number can run at once. */
-export class Scheduler {
-  private readonly loop: Loop;
-
+export class Scheduler extends Loop {
   constructor(
     private readonly database: Session,
     private types: readonly number[],
     private readonly settings: { readonly pollIntervalMs: number; readonly logger: Logger },
   ) {
-    this.loop = new Loop('Running schedules', settings.logger, () => this.pass());
-  }
-
-  start(): void {
-    this.loop.start();
+    super('Running schedules', settings.logger, () => this.pass());
   }
 
   hear(hint: Hint): void {
-    if (hint[0] === 'schedules') this.loop.wake(SHORTEST_REST_MS);
-  }
-
-  stop(): Promise<void> {
-    return this.loop.stop();
+    if (hint[0] === 'schedules') this.wake(SHORTEST_REST_MS);
   }
 
   /** Fires one page of due schedules, and says how long to rest. */

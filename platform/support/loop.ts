@@ -21,7 +21,7 @@ export class Loop {
 
   constructor(
     private readonly task: string,
-    private readonly logger: Logger,
+    protected readonly logger: Logger,
     private readonly step: Step,
   ) {}
 
