@@ -17,7 +17,6 @@ DECLARE
   v_next int := (SELECT no FROM tenants WHERE no >= p_first ORDER BY no OFFSET p_limit LIMIT 1);
   v_last int := coalesce(v_next - 1, 2147483647);
   v_late jsonb;
-  v_raised int := 0;
 BEGIN
   -- The row's lock makes checks take turns.
   UPDATE health_check SET checked_at = now() WHERE one;
@@ -36,10 +35,10 @@ BEGIN
   ) late;
 
   PERFORM forget_late_alerts(p_first, v_last);
-  IF alerts_wanted() THEN
-    v_raised := alert_late(v_late) + alert_overdue(p_first, v_last);
-  END IF;
-  RETURN json_build_object('next', v_next, 'hints', CASE WHEN v_raised > 0 THEN '[["alerts"]]' ELSE '[]' END::json);
+  RETURN json_build_object(
+    'next', v_next,
+    'hints', CASE WHEN alerts_wanted() THEN alert_late(v_late) || alert_overdue(p_first, v_last) ELSE '[]' END
+  );
 END $$;
 
 -- Lets a type be alerted to again once it has been on time for five minutes. One that hovers about the limit
@@ -59,10 +58,8 @@ CREATE FUNCTION iso_time(p_time timestamptz) RETURNS text LANGUAGE sql STABLE AS
   SELECT to_char(p_time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
 $$;
 
--- Raises an alert for each of these stores and types that has not had one yet, and counts them.
-CREATE FUNCTION alert_late(p_late jsonb) RETURNS int LANGUAGE plpgsql AS $$
-DECLARE
-  v_raised int;
+-- Raises an alert for each of these stores and types that has not had one yet, and returns the hints.
+CREATE FUNCTION alert_late(p_late jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   WITH late AS MATERIALIZED (
     SELECT * FROM jsonb_to_recordset(p_late) AS late(tenant int, type int, kind text, since timestamptz, job bigint)
@@ -75,15 +72,12 @@ BEGIN
     'jobId', job::text, 'jobTypeId', t.id, 'name', t.name, 'reason', kind, 'since', iso_time(since)
   )
   FROM late, LATERAL (SELECT id, name FROM job_types WHERE no = late.type LIMIT 1) t;
-  GET DIAGNOSTICS v_raised = ROW_COUNT;
-  RETURN v_raised;
+  RETURN CASE WHEN FOUND THEN '[["alerts"]]' ELSE '[]' END;
 END $$;
 
 -- Raises one alert for each late occurrence in these stores that has had no job made for it, or whose job has not
--- started, and counts them. An occurrence that is held on purpose has no due time, and so is not late.
-CREATE FUNCTION alert_overdue(p_first int, p_last int) RETURNS int LANGUAGE plpgsql AS $$
-DECLARE
-  v_raised int;
+-- started, and returns the hints. An occurrence that is held on purpose has no due time, and so is not late.
+CREATE FUNCTION alert_overdue(p_first int, p_last int) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
   WITH late AS MATERIALIZED (
     SELECT s.ctid AS at, s.tenant, s.id, occurrence, t.id AS type_id, t.name
@@ -114,6 +108,5 @@ BEGIN
     'scheduleId', id, 'jobTypeId', type_id, 'name', name, 'dueAt', iso_time(occurrence)
   )
   FROM marked;
-  GET DIAGNOSTICS v_raised = ROW_COUNT;
-  RETURN v_raised;
+  RETURN CASE WHEN FOUND THEN '[["alerts"]]' ELSE '[]' END;
 END $$;
