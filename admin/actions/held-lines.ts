@@ -1,8 +1,6 @@
-import { findJob } from '../../platform/queue/find-job.js';
-import { parseId } from '../../platform/support/text.js';
 import { skipJob } from '../../platform/workflows/held-lines.js';
 import type { ActionContext } from './context.js';
-import { visibleJob } from './hidden-jobs.js';
+import { findVisibleJob } from './hidden-jobs.js';
 import { labelOf } from './jobs.js';
 
 /**
@@ -12,13 +10,11 @@ import { labelOf } from './jobs.js';
 export async function skip(context: ActionContext, id: string): Promise<boolean | undefined> {
   const { database, tenantId } = context;
   const record = context.beginSteps('admin');
-  const number = parseId(id);
-  const job =
-    number && (await visibleJob(context, await findJob(database, tenantId, number, { steps: false })));
+  const job = await findVisibleJob(context, id);
   if (!job) return undefined;
   await context.requireRight('cancel', job.jobTypeId);
   return database.atomically(async (transaction) => {
-    const isSkipped = await skipJob(transaction, tenantId, number);
+    const isSkipped = await skipJob(transaction, tenantId, Number(job.id));
     if (isSkipped)
       await record(transaction, { action: 'job.skip', subject: labelOf(job), jobTypeIds: [job.jobTypeId] });
     return isSkipped;

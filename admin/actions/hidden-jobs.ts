@@ -4,6 +4,7 @@ import type { Job } from '../../platform/contract/job.js';
 import type { Decision, JobStep } from '../../platform/contract/steps.js';
 import type { WaitReason } from '../../platform/contract/wait-reason.js';
 import { defineRoutine } from '../../platform/database/define-routine.js';
+import { findJob } from '../../platform/queue/find-job.js';
 import { findJobs, type JobFilter, type PageRequest } from '../../platform/queue/job-finder.js';
 import { parseId } from '../../platform/support/text.js';
 import type { ActionContext } from './context.js';
@@ -56,6 +57,13 @@ function visibleStep({ actor }: ActionContext, step: JobStep, isVisible: (id: Id
 export async function visibleJob(context: ActionContext, job: Job | undefined): Promise<Job | undefined> {
   const isSeen = job && (await context.rights()).may('see', job.jobTypeId);
   return isSeen ? withoutHiddenRelatives(context, job) : undefined;
+}
+
+/** {@link visibleJob} by an id as it was given, for changes, which need none of its steps. */
+export async function findVisibleJob(context: ActionContext, text: string): Promise<Job | undefined> {
+  const { database, tenantId } = context;
+  const id = parseId(text);
+  return id === undefined ? id : visibleJob(context, await findJob(database, tenantId, id, { steps: false }));
 }
 
 /** A job that names no hidden parent, child or batch. */

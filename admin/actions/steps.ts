@@ -5,9 +5,9 @@ import { defineRoutine } from '../../platform/database/define-routine.js';
 import { inChunks, retryFromStep } from '../../platform/queue/change-jobs.js';
 import { findJob } from '../../platform/queue/find-job.js';
 import { checkStepName } from '../../platform/queue/job-steps.js';
-import { parseId, show } from '../../platform/support/text.js';
+import { show } from '../../platform/support/text.js';
 import type { ActionContext } from './context.js';
-import { visibleJob } from './hidden-jobs.js';
+import { findVisibleJob } from './hidden-jobs.js';
 import { emptyTally, type Repeat, withWorkDone } from './job-changes.js';
 import { appliesTo, rightsNeeded } from './job-rights.js';
 import { labelOf, throwIfRefused } from './jobs.js';
@@ -38,13 +38,11 @@ const jobsNotUndone = defineRoutine('jobs_not_undone', {
 /** A job that the actor may see, and one of its steps. `mask` is for whatever is shown or recorded of them. */
 export async function findJobAndStep(context: ActionContext, id: string, ref: StepRef) {
   const { database, tenantId } = context;
-  const number = parseId(id);
-  const job =
-    number && (await visibleJob(context, await findJob(database, tenantId, number, { steps: false })));
+  const job = await findVisibleJob(context, id);
   if (!job) return undefined;
   const which =
     typeof ref === 'number' ? { no: ref, name: null } : { no: null, name: checkStepName('step', ref) };
-  const step = await database.call(findStep, { tenantId, id: number, ...which });
+  const step = await database.call(findStep, { tenantId, id: Number(job.id), ...which });
   return { job, step: step ?? undefined, mask: (await secretsOf(context, job, true)).mask };
 }
 

@@ -16,6 +16,8 @@ import { ask, BUDGET_MS, confirmationOf, notesOn } from './confirm.js';
 import { noticeOf } from './job-notices.js';
 import { type JobSearch, NARROWINGS, readJobSearch } from './job-search.js';
 
+type Matches = Awaited<ReturnType<Scope['jobs']['countMatching']>>;
+
 function actionOf(page: Page): JobAction {
   return found((Object.keys(JOB_ACTIONS) as JobAction[]).find((name) => name === page.param('action')));
 }
@@ -77,15 +79,7 @@ async function searchInWords({ words }: Page, scope: Scope, { typed }: JobSearch
 }
 
 /** Going back from an answer asks the question again, so finding no jobs must not read as if that answer had failed. */
-function whyNoneApply({
-  notDue,
-  workDone,
-  leavesSome,
-}: {
-  notDue: number;
-  workDone: number;
-  leavesSome: boolean;
-}): Notice {
+function whyNoneApply({ notDue, workDone, leavesSome }: Matches): Notice {
   if (workDone > 0) return { name: 'jobs.workDone', values: { count: workDone } };
   if (notDue > 0) return { name: 'jobs.noneDue' };
   return { name: leavesSome ? 'jobs.nonePermitted' : 'jobs.noneLeft' };
