@@ -1,8 +1,9 @@
 import type { Readable } from 'node:stream';
 import type { Logger } from '../../contract/logger.js';
+import type { Secrets } from '../../support/secrets.js';
 import { storableText } from '../../support/text.js';
 import { LineSplitter } from './line-splitter.js';
-import { SPEAKER_MARK } from './protocol.js';
+import { NO_JOB, SPEAKER_MARK } from './protocol.js';
 
 const LONGEST_LINE = 2000;
 /** For all the processes of a source together. */
@@ -23,13 +24,21 @@ export class GuestOutput {
     private readonly source: string,
   ) {}
 
-  follow(stream: Readable, level: 'info' | 'warn', pid: number | undefined): void {
+  follow(
+    stream: Readable,
+    level: 'info' | 'warn',
+    pid: number | undefined,
+    secretsOf: (ticket: number) => Secrets | undefined,
+  ): void {
     const splitter = new LineSplitter(LONGEST_LINE);
-    let speaker = '';
+    let [ticket, speaker] = [NO_JOB, ''];
     const take = (line: string) => {
-      if (line.startsWith(SPEAKER_MARK)) speaker = line.slice(1);
-      else if (line !== '' && this.hasRoom()) {
-        this.logger[level]({ ...this.fields(speaker), guest: pid }, storableText(line, LONGEST_LINE));
+      if (line.startsWith(SPEAKER_MARK)) {
+        ticket = parseInt(line.slice(1));
+        speaker = line.slice(line.indexOf(' ') + 1);
+      } else if (line !== '' && this.hasRoom()) {
+        const masked = secretsOf(ticket)?.mask(line) ?? line;
+        this.logger[level]({ ...this.fields(speaker), guest: pid }, storableText(masked, LONGEST_LINE));
       }
     };
     stream.setEncoding('utf8');

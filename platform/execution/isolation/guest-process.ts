@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { messageOf } from '../../contract/errors.js';
 import type { Problem } from '../../plugins/problem-list.js';
+import type { Secrets } from '../../support/secrets.js';
 import { startTimer } from '../../support/time.js';
 import type { Isolation } from './check-source.js';
 import { reviveError } from './crossing-errors.js';
@@ -52,6 +53,8 @@ export interface ProcessEvents {
   loaded(plugins: PluginDescription[], problems: Problem[]): void;
   /** If this throws, the message made no sense, and the process is killed. */
   heard(message: ToHost): void;
+  /** What to mask in the output of the job that has this ticket. */
+  secretsOf?(ticket: number): Secrets | undefined;
   /** Called once, when the process is gone and all that it wrote has been heard. */
   ended(death: Death): void;
 }
@@ -95,8 +98,9 @@ export class GuestProcess {
     reaper.adopt(child);
     // A pipe breaks when the process dies, which "close" reports.
     for (const pipe of child.stdio) pipe?.on('error', () => {});
-    output.follow(child.stdout!, 'info', child.pid);
-    output.follow(child.stderr!, 'warn', child.pid);
+    const secretsOf = (ticket: number) => events.secretsOf?.(ticket);
+    output.follow(child.stdout!, 'info', child.pid, secretsOf);
+    output.follow(child.stderr!, 'warn', child.pid, secretsOf);
     this.listen(child.stdio[TO_HOST_FD] as Readable);
     this.send(['load', source.order]);
     void this.measure();

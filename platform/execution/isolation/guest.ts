@@ -1,3 +1,4 @@
+import { Secrets } from '../../support/secrets.js';
 import { type Death, GuestProcess, type GuestSource } from './guest-process.js';
 import { machineTime, NO_JOB, type ToHost } from './protocol.js';
 import type { Task } from './task.js';
@@ -11,6 +12,8 @@ const TOO_FULL = 0.75;
 const LEAST_STRAY_MS = 1000;
 /** A parked job's code may still be at something that is no step. The node hears of that for this many of the latest. */
 const MOST_PARKED = 1000;
+/** Output is read after its job has ended, so the secrets of this many of the latest jobs that have any are kept. */
+const MOST_SECRETS = 1000;
 /** How much one run counts in its type's average. */
 const LATEST_WEIGHT = 0.1;
 
@@ -22,6 +25,11 @@ export interface GuestEvents {
   handedBack(task: Task): void;
   /** These tasks had started, and have yet to be ended. */
   ended(guest: Guest, death: Death, started: Map<number, Task>): void;
+}
+
+function keepLatest<Value>(latest: Map<number, Value>, most: number, ticket: number, value: Value): void {
+  latest.set(ticket, value);
+  if (latest.size > most) latest.delete(latest.keys().next().value!);
 }
 
 /** A process with the tasks that it has been sent. It knows whether the process is blocked, and by whom. */
@@ -38,6 +46,7 @@ export class Guest {
   /** How long it has owed an answer, if it does. */
   silentMs: number | undefined;
   private readonly parked = new Map<number, Task>();
+  private readonly endedSecrets = new Map<number, Secrets>();
   private hasMissedStart = false;
   /** Whose code ran last. */
   private turn = NO_JOB;
@@ -57,6 +66,7 @@ export class Guest {
         this.process.kill({ how: `met a problem: ${problems.map((each) => each.join(': ')).join('; ')}` });
       },
       heard: (message) => this.hear(message),
+      secretsOf: (ticket) => this.tasks.get(ticket)?.secrets ?? this.endedSecrets.get(ticket),
       ended: (death) => {
         this.takeBack(Infinity);
         events.ended(this, death, this.tasks);
@@ -195,14 +205,13 @@ export class Guest {
     if (!this.tasks.has(ticket)) return;
     this.finish(ticket, task);
     this.process.send(['over', ticket]);
-    if (!task.isParked) return;
-    this.parked.set(ticket, task);
-    if (this.parked.size > MOST_PARKED) this.parked.delete(this.parked.keys().next().value!);
+    if (task.isParked) keepLatest(this.parked, MOST_PARKED, ticket, task);
   }
 
   private finish(ticket: number, task: Task): void {
     const { type, startBy, patienceMs } = task;
     type.averageMs += (machineTime() - (startBy - patienceMs) - type.averageMs) * LATEST_WEIGHT;
+    if (task.secrets !== Secrets.NONE) keepLatest(this.endedSecrets, MOST_SECRETS, ticket, task.secrets);
     this.remove(ticket);
   }
 

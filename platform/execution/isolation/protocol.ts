@@ -17,7 +17,7 @@ export const LONGEST_MESSAGE = 32 * 1024 * 1024;
 /** In place of a ticket: code that the plugin started while it was loading. */
 export const NO_JOB = 0;
 
-/** In a guest's output, starts a line that holds the name of the plugin whose output follows. */
+/** In a guest's output, starts a line that holds the ticket of the job whose output follows, a space and its plugin's name. */
 export const SPEAKER_MARK = '\x1e';
 
 const readClock = process.hrtime.bigint.bind(process.hrtime);

@@ -1,5 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { StoreJobsError } from '../../contract/errors.js';
+import type { Secrets } from '../../support/secrets.js';
 import { abortReasons, type Limits } from '../interruption.js';
 import { LazyJobData, type Run } from '../job-data.js';
 import { type CrossingError, describeForGuest } from './crossing-errors.js';
@@ -94,6 +95,10 @@ export class Task {
 
   get isParked(): boolean {
     return this.isOver && !this.hasCodeEnded;
+  }
+
+  get secrets(): Secrets {
+    return LazyJobData.secretsOf(this.jobData);
   }
 
   get tenantId(): string {

@@ -10,7 +10,7 @@ function replaceOutput(name: 'stdout' | 'stderr', fd: number, speaker: () => str
   let lastSpeaker = '';
   const stream = new Writable({
     write(chunk: Buffer, _encoding, done) {
-      const current = speaker();
+      const current = `${currentTicket()} ${speaker()}`;
       if (current !== lastSpeaker) writeAll(fd, `\n${SPEAKER_MARK}${(lastSpeaker = current)}\n`);
       writeAll(fd, chunk);
       done();
