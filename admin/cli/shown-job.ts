@@ -93,6 +93,7 @@ export function describeJob(job: ShownJob): Outcome {
     ['Event', job.eventId],
     ['Batch', job.batchId],
     ['After', job.after ?? job.afterBatch],
+    ['Data version', job.dataVersion > 1 ? job.dataVersion : undefined],
     ...Object.entries(job.data).map(([name, value]): [string, Cell] => ['Data', `${name}=${value}`]),
     ...job.files.map(({ name, size, origin }): [string, Cell] => [
       'File',

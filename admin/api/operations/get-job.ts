@@ -40,6 +40,7 @@ const JOB = Type.Object(
     name: Type.String(),
     state: STATE,
     data: MASKED_DATA,
+    dataVersion: Type.Integer({ description: 'The version of its plugin whose shape `data` has.' }),
     priority: Type.Integer(),
     attempts: Type.Integer({ description: 'How many attempts have started.' }),
     createdAt: time(),
