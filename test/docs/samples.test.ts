@@ -1,22 +1,8 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-
-const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter((page) =>
-  page.endsWith('.md'),
-);
-const read = (page) => readFileSync(join(ROOT, page), 'utf8');
+import { ENTRY_POINTS, PAGES, read, ROOT } from './pages.js';
 
 /** Each sample becomes a module whose lines have the numbers that they have on the page. */
 function samplesOf(page) {
@@ -41,14 +27,7 @@ function errorsIn(samples, ...declarations) {
       ...samples.map(({ name }) => name),
       ...declarations.map((name) => join(ROOT, 'test/docs', name)),
     ];
-    const paths = Object.fromEntries(
-      Object.entries(JSON.parse(read('package.json')).exports)
-        .filter(([, entry]) => entry.types)
-        .map(([name, { types }]) => [
-          join('storejobs', name),
-          [join(ROOT, types.replace('dist/', '').replace('.d.ts', '.ts'))],
-        ]),
-    );
+    const paths = Object.fromEntries(Object.entries(ENTRY_POINTS).map(([name, file]) => [name, [file]]));
     const compilerOptions = { noEmit: true, declaration: false, rootDir: ROOT, paths };
     const config = { extends: join(ROOT, 'tsconfig.json'), compilerOptions, files, include: [] };
     writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(config));
