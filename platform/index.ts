@@ -2,6 +2,7 @@ export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
 export type {
+  ErasureIncompleteAlert,
   IntegrationAlert,
   JobFailedAlert,
   JobLateAlert,
@@ -10,6 +11,7 @@ export type {
   UndoFailedAlert,
 } from './contract/alerts.js';
 export type * from './contract/batch.js';
+export type { EraseOptions, Erasure, ErasureCounts, ErasureService } from './contract/erasure.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
 export type {

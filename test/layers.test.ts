@@ -26,6 +26,7 @@ const ORDER = [
   'platform/events',
   'platform/monitoring',
   'platform/maintenance',
+  'platform/erasure',
   'platform/plugin-api.',
   'platform/host',
   'platform/*',

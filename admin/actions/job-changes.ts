@@ -34,6 +34,7 @@ export function emptyTally(): Tally {
     overtaken: 0,
     parentCancelled: 0,
     parentDeleted: 0,
+    erased: 0,
   };
 }
 

@@ -71,6 +71,8 @@ export class SentForms {
       [key.id],
     );
     if (!row?.answer) return row && { ...row, answer: undefined };
+    // An erasure has emptied it.
+    if (row.answer.length === 0) return undefined;
     const answer = unseal(key, row.answer) as Answer | undefined;
     return answer && { ...row, answer };
   }

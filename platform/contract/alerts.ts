@@ -62,3 +62,16 @@ export interface IntegrationAlert {
   /** The error that began the hold. */
   error?: string;
 }
+
+/** The data of the event `erasure.incomplete`: a merchant's erasure has left work of a type that only an operator may cancel. */
+export interface ErasureIncompleteAlert {
+  erasureId: string;
+  jobTypeId: string;
+  name: string;
+  /** How many of its jobs still have a value. */
+  jobs: string;
+  /** The ids of the first 50, with commas between them. */
+  jobIds: string;
+  /** How many of its named schedules do. */
+  schedules: string;
+}

@@ -39,6 +39,7 @@ export type ErrorCode =
   | 'batch_closed'
   | 'order_passed'
   | 'parent_gone'
+  | 'job_erased'
   | 'work_done'
   | 'job_locked'
   | 'job_lost'

@@ -10,6 +10,7 @@ export type Hint =
   | [kind: 'schedules']
   | [kind: 'follow-up', inMs: number]
   | [kind: 'alerts']
+  | [kind: 'erasures']
   | [kind: 'held' | 'resumed', tenant: number, integration: number]
   | [kind: 'ended', id: number]
   | [kind: 'answered', id: number];

@@ -5,6 +5,7 @@ import { Database } from '../database/database.js';
 import { Hints } from '../database/hints.js';
 import { Listener } from '../database/listener.js';
 import { keepRoutines, prepareSchema } from '../database/migrate.js';
+import { Eraser } from '../erasure/eraser.js';
 import { markAsAlert } from '../events/alert-publisher.js';
 import { Publisher } from '../events/publisher.js';
 import { type Bridge, loadBridge } from '../events/rabbitmq/bridge.js';
@@ -54,6 +55,7 @@ export interface Core extends Makers {
   readonly followUps: FollowUps;
   readonly replies: Replies;
   readonly eventLogs: EventLogs;
+  readonly eraser: Eraser;
   readonly stopKeepingRoutines: () => void;
 }
 
@@ -107,6 +109,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       followUps: new FollowUps(database, hints, logger),
       replies: new Replies(database, hints, listener, settings),
       eventLogs: new EventLogs(database),
+      eraser: new Eraser(database, settings),
       stopKeepingRoutines: keepRoutines(connection, settings),
     };
   } catch (error) {
@@ -120,7 +123,7 @@ export async function closeCore(core: Core, timeoutMs: number): Promise<void> {
   const endsAt = performance.now() + timeoutMs;
   core.stopKeepingRoutines();
   core.replies.stop();
-  const written = Promise.all([core.writer.flush(), core.eventLogs.flush(), core.listener.stop()]);
+  const written = Promise.all([core.writer.flush(), core.eventLogs.flush(), core.listener.stop(), core.eraser.stop()]);
   await Promise.all([endsWithin(written, timeoutMs), core.bridge?.close(timeoutMs)]);
   await endsWithin(core.followUps.stop(), endsAt - performance.now());
   await endsWithin(core.hints.stop(), endsAt - performance.now());

@@ -110,6 +110,7 @@ export class Node {
         ),
         createRetention(chores, settings.retention, settings.logger),
         createFileSweeper(chores, settings.logger),
+        core.eraser.createRescuer(chores),
         new AlertPublisher(chores, core.forAlerts.publisher, settings.logger),
       );
     }

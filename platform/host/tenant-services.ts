@@ -1,9 +1,11 @@
+import type { EraseOptions, Erasure, ErasureService } from '../contract/erasure.js';
 import type { IEventLog } from '../contract/event-log.js';
 import type { EventService } from '../contract/events.js';
 import type { IntegrationService } from '../contract/integration.js';
 import type { JobService } from '../contract/job-service.js';
 import type { PluginService } from '../contract/plugin-service.js';
 import type { ScheduleService } from '../contract/schedule-service.js';
+import { createErasureService, erase } from '../erasure/erasure-service.js';
 import { createEventService } from '../events/event-service.js';
 import type { JobSurroundings } from '../execution/job-data.js';
 import { createIntegrationService } from '../plugins/integration-service.js';
@@ -25,6 +27,13 @@ export interface TenantServices {
   readonly plugins: PluginService;
   readonly integrations: IntegrationService;
   readonly eventLog: IEventLog;
+  readonly erasures: ErasureService;
+  /**
+   * Erases values from everything that the store has here, and cancels the jobs that wait or run with one. It resolves
+   * when that is done. If cancelled jobs take more than two seconds to stop, it resolves with the state `running`, and
+   * erases the rest when they have.
+   */
+  erase(options: EraseOptions): Promise<Erasure>;
 }
 
 /** Cheap, and does no I/O: each call checks that the store exists. */
@@ -38,6 +47,8 @@ export function createTenantServices(core: Core, tenantId: string, requester?: R
     plugins: createPluginService(core.database, core.registry, tenantId),
     integrations: createIntegrationService(core.database, core.keys, tenantId),
     eventLog: core.eventLogs.of(tenantId),
+    erasures: createErasureService(core, tenantId),
+    erase: (options) => erase(core, tenantId, options),
   };
 }
 

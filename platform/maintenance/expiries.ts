@@ -104,6 +104,12 @@ export function expiries(keep: Retention): Expiry[] {
     { table: 'job_data_kept', days: 0, where: `NOT ${routine('is_data_needed')}(t.tenant, t.id, t.jobs)` },
     { table: 'event_log', days: keep.eventLogDays, where: 't.at < old' },
     { table: 'run_counts', days: keep.statisticsDays, where: 't.starts_at < old' },
+    { table: 'erasures', days: keep.auditDays, where: 't.finished_at < old' },
+    {
+      table: 'erasure_findings',
+      days: 0,
+      where: 'NOT EXISTS (SELECT FROM storejobs.erasures WHERE tenant = t.tenant AND id = t.erasure AND finished_at IS NULL)',
+    },
     { table: 'audit_trail', days: keep.auditDays, where: 't.at < old' },
   ];
   return all.filter(({ days }) => days < Infinity);

@@ -52,6 +52,8 @@ export interface JobMeta {
   parked?: 'sleep' | 'retry' | 'answer' | 'overdue';
   /** How it is to end, while its steps are being undone. */
   undoing?: { state: 'failed' | 'cancelled'; error: string | null; attempts: number };
+  /** Set once something that it worked from has been erased. It can then not be retried. */
+  erased?: true;
   /** Set if a caller is waiting for its result. */
   reply?: true;
   /** What middleware attached, as JSON. */

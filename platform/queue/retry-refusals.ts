@@ -7,7 +7,7 @@ export type ParentRefusal = 'parentCancelled' | 'parentDeleted';
 /** Why a failed or cancelled job cannot be retried. */
 export interface RetryRefusal {
   id: number;
-  reason: 'overtaken' | ParentRefusal;
+  reason: 'overtaken' | 'erased' | ParentRefusal;
   parentId: string | null;
   parentIsBatch: boolean;
 }
@@ -26,6 +26,9 @@ export const jobsWithWorkDone = defineRoutine('jobs_with_work_done', {
 
 /** A refusal as callers get it. */
 export function refusalError({ id, reason, parentId, parentIsBatch }: RetryRefusal): StoreJobsError {
+  if (reason === 'erased') {
+    return new StoreJobsError('job_erased', `Job ${id} has had data erased, so it cannot run again. Schedule a new one.`);
+  }
   if (reason === 'overtaken') {
     return new StoreJobsError(
       'order_passed',

@@ -29,7 +29,7 @@ END $$;
 
 -- Enqueues scheduled jobs now, and brings failed or cancelled ones back. "spent" in meta is how many of a job's
 -- attempts came before this fresh allowance. A job is refused if a later one under its ordering key has had its turn,
--- or if its parent is gone.
+-- if its parent is gone, or if something that it works from has been erased.
 CREATE FUNCTION retry_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int := tenant_no(p_tenant_id);
@@ -47,9 +47,10 @@ BEGIN
   SELECT coalesce(json_agg(r), '[]'), coalesce(array_agg(id), '{}') INTO v_refusals, v_refused
   FROM (
     SELECT id, meta ->> 'after' AS "parentId", meta ? 'afterBatch' AS "parentIsBatch",
-           CASE WHEN CASE WHEN meta ? 'order' THEN is_overtaken(v_tenant, id, meta) END THEN 'overtaken'
+           CASE WHEN meta ? 'erased' THEN 'erased'
+                WHEN CASE WHEN meta ? 'order' THEN is_overtaken(v_tenant, id, meta) END THEN 'overtaken'
                 ELSE parent_refusal(v_tenant, meta) END AS reason
-    FROM finished_jobs(v_tenant, p_ids) WHERE state <> 'succeeded' AND meta ?| '{order,after}'
+    FROM finished_jobs(v_tenant, p_ids) WHERE state <> 'succeeded' AND meta ?| '{order,after,erased}'
     OFFSET 0
   ) r
   WHERE reason IS NOT NULL;

@@ -27,7 +27,7 @@ const FULL_WIDTH_OFFSET = 0xfee0;
 const withoutHash = (text: string) => text.replace(/^[#＃\s]+(?=[^#＃\s])/, '');
 
 /** A character in each letter case, and in full width. */
-function formsOf(character: string): number[] {
+export function formsOf(character: string): number[] {
   const upper = character.toUpperCase();
   const cases = SAME_LETTERS.find((same) => same.includes(character)) ?? [
     character,
@@ -87,12 +87,21 @@ function insideCompounds(text: string): Uint8Array {
   return inside;
 }
 
-/** Each piece is taken at its first fit, so the time is linear in the text however many stars there are. */
-function findPieces(pieces: readonly Piece[], text: string): Span | undefined {
+/** Gives a test of whether a place in a text is inside such a word. */
+function splitsWordOf(text: string): (at: number) => boolean {
   let inside: Uint8Array | undefined;
-  const splitsWord = (at: number) => (inside ??= insideCompounds(text))[at] === 1;
+  return (at) => (inside ??= insideCompounds(text))[at] === 1;
+}
+
+/** Each piece is taken at its first fit, so the time is linear in the text however many stars there are. */
+function findPieces(
+  pieces: readonly Piece[],
+  text: string,
+  splitsWord: (at: number) => boolean,
+  from = 0,
+): Span | undefined {
   let start: number | undefined;
-  let end = 0;
+  let end = from;
   for (const { pattern, beginsWord, endsWord } of pieces) {
     pattern.lastIndex = end;
     let found = pattern.exec(text);
@@ -132,16 +141,19 @@ export class SearchText {
   readonly pattern: string;
   /** Letters and digits, in lower case, that are in every ASCII text that matches. They are quicker to look for. */
   readonly asciiPart: string;
+  /** As tidied and as typed, if those differ. */
+  readonly forms: readonly string[];
   private readonly spellings: Piece[][];
   private readonly wholeValue: RegExp;
 
-  constructor(typed: string) {
+  constructor(typed: string, { hasWildcards = true } = {}) {
     const text = storableText(typed, Infinity);
     const asTyped = withoutHash(text.trim().replace(/\s+/g, ' '));
     this.tidied = withoutHash(tidy(text)) || asTyped;
     const spellings = [...new Set([this.tidied, asTyped])];
+    this.forms = spellings;
     // Stars with nothing else would match every job, so they stand for themselves.
-    const isWildcard = /[^*\s]/.test(this.tidied);
+    const isWildcard = hasWildcards && /[^*\s]/.test(this.tidied);
     this.pattern = spellings.map((each) => inPostgres(each, isWildcard)).join('|');
     const runs = this.tidied.match(/[0-9A-Za-z]+/g) ?? [];
     this.asciiPart = (runs.toSorted((a, b) => b.length - a.length)[0] ?? '').toLowerCase();
@@ -152,10 +164,21 @@ export class SearchText {
   /** Where it first occurs in a text as whole words. */
   findIn(text: string): Span | undefined {
     for (const pieces of this.spellings) {
-      const span = findPieces(pieces, text);
+      const span = findPieces(pieces, text, splitsWordOf(text));
       if (span) return span;
     }
     return undefined;
+  }
+
+  /** Everywhere that it occurs in a text as whole words. The spans of its two forms may overlap. */
+  findAllIn(text: string): Span[] {
+    const splitsWord = splitsWordOf(text);
+    const spans: Span[] = [];
+    for (const pieces of this.spellings) {
+      let span = findPieces(pieces, text, splitsWord);
+      for (; span; span = findPieces(pieces, text, splitsWord, span[1])) spans.push(span);
+    }
+    return spans;
   }
 
   /** Whether it is the whole of this value. */

@@ -9,6 +9,9 @@ interface Decoding {
 }
 
 const PERCENT_ESCAPE = /%[\da-f]{2}/gi;
+/** The percent escapes of one character of up to three bytes. */
+const CHARACTER_ESCAPE = /%[0-7][\da-f]|%[cd][\da-f]%[89ab][\da-f]|%e[\da-f](?:%[89ab][\da-f]){2}/gi;
+const FORM_ESCAPE = new RegExp(`\\+|${CHARACTER_ESCAPE.source}`, 'gi');
 /** A backslash escape of JSON or `util.inspect`. The first form is how the latter breaks a string after a newline. */
 const BACKSLASH_ESCAPE = /\\(?:n['"`] \+\n *['"`]|u[\da-fA-F]{4}|x[\da-fA-F]{2}|[bfnrtv\\/'"`])/g;
 const CONTROLS: Partial<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
@@ -41,6 +44,16 @@ function unescaped(text: string, escapes: RegExp, decode: (escape: string) => st
 export function escapeDecodings(text: string): Decoding[] {
   return [
     ...unescaped(text, PERCENT_ESCAPE, (escape) => fromHex(escape.slice(1))),
+    ...unescaped(text, BACKSLASH_ESCAPE, fromBackslash),
+  ];
+}
+
+/** {@link escapeDecodings}, but a URL's escapes give characters and not bytes. With `plusIsSpace`, it is read as a form's are. */
+export function textDecodings(text: string, plusIsSpace: boolean): Decoding[] {
+  const fromUtf8 = (escape: string) =>
+    escape === '+' ? ' ' : Buffer.from(escape.replaceAll('%', ''), 'hex').toString()[0]!;
+  return [
+    ...unescaped(text, plusIsSpace ? FORM_ESCAPE : CHARACTER_ESCAPE, fromUtf8),
     ...unescaped(text, BACKSLASH_ESCAPE, fromBackslash),
   ];
 }

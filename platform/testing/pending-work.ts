@@ -4,7 +4,7 @@ import type { Queryable } from '../database/session.js';
 
 /** What a job server has before it, read in one statement. */
 interface PendingWork {
-  /** Jobs are running, workflows have yet to move on, or alerts to be published. */
+  /** Jobs are running, workflows have yet to move on, alerts to be published or values to be erased. */
   isWorking: boolean;
   hasReadyJobs: boolean;
   /** The integrations that have ready jobs and room for them, such as for a probe. */
@@ -37,7 +37,12 @@ const PENDING_WORK = `
            (SELECT min(eases_at) FROM lane WHERE NOT has_room) AS rate
   )
   SELECT EXISTS (SELECT FROM storejobs.running) OR EXISTS (SELECT FROM storejobs.follow_ups)
-           OR EXISTS (SELECT FROM storejobs.alerts) AS "isWorking",
+           OR EXISTS (SELECT FROM storejobs.alerts)
+           OR EXISTS (
+             SELECT FROM storejobs.erasures e WHERE finished_at IS NULL AND NOT EXISTS (
+               SELECT FROM ${routine('stopping_jobs')}(e.tenant, e.id)
+             )
+           ) AS "isWorking",
          EXISTS (SELECT FROM lane WHERE has_room) AS "hasReadyJobs",
          to_json(ARRAY(
            SELECT json_build_array(tenant, integration) FROM lane WHERE has_room AND integration IS NOT NULL

@@ -68,6 +68,7 @@ export const retryJob = defineOperation({
     'wrong_state',
     'order_passed',
     'parent_gone',
+    'job_erased',
     'work_done',
     'unknown_step',
     'invalid_option',

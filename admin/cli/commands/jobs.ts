@@ -24,6 +24,7 @@ const LEFT_OUT = {
   overtaken: 'that a later one with the same ordering key has overtaken.',
   parentCancelled: 'whose parent is cancelled. Retry that first.',
   parentDeleted: 'whose parent has been deleted or has expired.',
+  erased: 'whose data has been erased.',
 };
 
 interface RetryFlags extends Repeat {
@@ -139,7 +140,7 @@ async function changeOne(store: StoreActions, change: Change, id: string, flags:
   } catch (error) {
     if (isStoreJobsError(error, 'work_done')) return `${error.message} To do that, add --repeat.`;
     if (
-      (['order_passed', 'parent_gone', 'unknown_step'] as const).some((code) => isStoreJobsError(error, code))
+      (['order_passed', 'parent_gone', 'job_erased', 'unknown_step'] as const).some((code) => isStoreJobsError(error, code))
     )
       return messageOf(error);
     throw error;
@@ -206,8 +207,8 @@ async function changeAll(
       repeat: flags.repeat,
     }),
   );
-  const { workDone, overtaken, parentCancelled, parentDeleted } = tally;
-  const leftOut = { workDone, overtaken, parentCancelled, parentDeleted };
+  const { workDone, overtaken, parentCancelled, parentDeleted, erased } = tally;
+  const leftOut = { workDone, overtaken, parentCancelled, parentDeleted, erased };
   return {
     json: { changed: tally.changed, stopping: tally.stopping, refused: [], leftOut },
     lines: linesOf(change, tally),

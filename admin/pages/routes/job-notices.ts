@@ -9,6 +9,7 @@ const CAVEATS = [
   'overtaken',
   'parentCancelled',
   'parentDeleted',
+  'erased',
 ] as const;
 
 /**

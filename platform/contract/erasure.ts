@@ -1,0 +1,49 @@
+/** What stands where an erased value was. */
+export const ERASED = '[erased]';
+
+/** Which values to erase. */
+export interface EraseOptions {
+  /** Such as a customer's mail address, phone number and name. Each is matched as a search matches, but `*` is only a star. */
+  values: readonly string[];
+}
+
+/** How much an erasure has changed, or would change. */
+export interface ErasureCounts {
+  /** The jobs that had a value anywhere, in any state. */
+  jobs: number;
+  /** The jobs that were cancelled. Those that only waited for one of them are cancelled too, and are not counted. */
+  cancelled: number;
+  /** The files of those jobs, which are deleted. */
+  files: number;
+  events: number;
+  batches: number;
+  /** The named schedules that were removed. */
+  schedules: number;
+  eventLogLines: number;
+  auditEntries: number;
+  /** The jobs and schedules that a merchant's request has left whole, for the operator. */
+  left: number;
+}
+
+/** An erasure, with its counts so far. It never has the values. */
+export interface Erasure extends ErasureCounts {
+  id: string;
+  state: 'running' | 'done';
+  /** Roughly how far it is, from 0 to 100. */
+  percent: number;
+  /** The cancelled jobs that it is waiting for, because they are still running or undoing their steps. */
+  stopping: number;
+  startedAt: Date;
+  finishedAt: Date | undefined;
+}
+
+/** Erases values from everything that a store has here. */
+export interface ErasureService {
+  /** Counts what an erasure would change now, and changes nothing. */
+  preview(options: EraseOptions): Promise<ErasureCounts>;
+  /** Stores the request and returns at once. From then on it is finished even if this process dies. */
+  start(options: EraseOptions): Promise<Erasure>;
+  get(id: string): Promise<Erasure | undefined>;
+  /** The latest 50, newest first. */
+  list(): Promise<Erasure[]>;
+}

@@ -1,0 +1,141 @@
+import type { Erasure, ErasureCounts } from '../contract/erasure.js';
+import { defineRoutine } from '../database/define-routine.js';
+import type { Hint } from '../database/hint.js';
+import type { Session } from '../database/session.js';
+
+export const NO_COUNTS: Readonly<ErasureCounts> = {
+  jobs: 0,
+  cancelled: 0,
+  files: 0,
+  events: 0,
+  batches: 0,
+  schedules: 0,
+  eventLogLines: 0,
+  auditEntries: 0,
+  left: 0,
+};
+
+/** One thing that adds to a count. `hidden` says that merchants may not know of it. */
+export interface Finding {
+  kind: keyof ErasureCounts;
+  ref: number;
+  hidden: boolean;
+}
+
+export interface JobToCancel {
+  id: number;
+  hidden: boolean;
+}
+
+/** A job, or else a schedule, that a merchant's erasure leaves whole. */
+export interface LeftWork {
+  job: number | null;
+  type: number;
+  hidden: boolean;
+}
+
+/** What decides how an erasure deals with a job. */
+export interface JobInErasure {
+  id: number;
+  type: number;
+  isLive: boolean;
+  order: string | null;
+  /** It has failed, and other jobs wait behind it under its ordering key. */
+  holdsLine: boolean;
+  /** The jobs that are cancelled if it never succeeds. */
+  dependants: { id: number; type: number }[];
+}
+
+/** An unfinished erasure that this process has the lease on. */
+export interface LeasedErasure {
+  tenant: number;
+  tenantId: string;
+  id: string;
+  lease: string;
+  wanted: string[];
+  byMerchant: boolean;
+}
+
+const ERASURE = { tenant: 'int', id: 'uuid' } as const;
+const LEASED = { ...ERASURE, lease: 'uuid' } as const;
+const announce = (answer: { hints: Hint[] } | null) => answer?.hints ?? [];
+
+/** Null for an unknown store. */
+export const startErasure = defineRoutine('start_erasure', {
+  tenantId: 'text',
+  wanted: 'json',
+  byMerchant: 'boolean',
+  actor: 'text',
+  leaseMs: 'float8',
+}).returning<LeasedErasure | null>();
+
+/** Takes over an erasure whose lease has run out, if there is one. */
+export const takeErasure = defineRoutine('take_erasure', { leaseMs: 'float8' }).returning<LeasedErasure | null>();
+
+/** False if the lease has been lost. With no time, it hands the erasure on. */
+export const renewLease = defineRoutine('renew_erasure', {
+  ...LEASED,
+  leaseMs: 'float8',
+  percent: 'int',
+}).returning<boolean>();
+
+/** `checksLive` asks for the dependants of unfinished jobs as well as of failed ones. */
+export const describeJobs = defineRoutine('describe_for_erasure', {
+  tenant: 'int',
+  ids: 'bigint[]',
+  checksLive: 'boolean',
+}).returning<JobInErasure[]>();
+
+/** Null if the lease has been lost. */
+export const noteFindings = defineRoutine('note_findings', {
+  ...LEASED,
+  findings: 'json',
+  toCancel: 'json',
+}).returning<{ stopping: number[]; hints: Hint[] } | null>({ announce });
+
+export const countStopping = defineRoutine('count_stopping_jobs', ERASURE).returning<number>();
+
+export const markErased = defineRoutine('mark_jobs_erased', { tenant: 'int', ids: 'bigint[]' }).returningHints();
+
+export const unmarkEvents = defineRoutine('unmark_events', { tenant: 'int', ids: 'bigint[]' }).returningHints();
+
+export const giveOwnData = defineRoutine('give_own_data', {
+  tenant: 'int',
+  id: 'bigint',
+  data: 'text',
+}).returning<boolean>();
+
+/** Null if the lease has been lost. */
+export const finishErasure = defineRoutine('finish_erasure', { ...LEASED, left: 'json' }).returningHints();
+
+/** True if more may be left. */
+export const dropFindings = defineRoutine('drop_findings', { ...ERASURE, most: 'int' }).returning<boolean>();
+
+type StoredErasure = Pick<Erasure, 'id' | 'percent' | 'stopping'> & {
+  startedAt: number;
+  finishedAt: number | null;
+  counts: Partial<ErasureCounts>;
+};
+
+const read = defineRoutine('read_erasures', {
+  tenantId: 'text',
+  id: 'uuid?',
+  forMerchant: 'boolean',
+}).returning<StoredErasure[]>();
+
+/** A store's latest erasures, or the one with an id. For a merchant, the counts leave out hidden types. */
+export async function readErasures(
+  session: Session,
+  tenantId: string,
+  { id, forMerchant }: { id?: string; forMerchant: boolean },
+): Promise<Erasure[]> {
+  const stored = await session.call(read, { tenantId, id, forMerchant });
+  return stored.map(({ counts, startedAt, finishedAt, ...erasure }) => ({
+    ...erasure,
+    state: finishedAt === null ? 'running' : 'done',
+    ...NO_COUNTS,
+    ...counts,
+    startedAt: new Date(startedAt),
+    finishedAt: finishedAt === null ? undefined : new Date(finishedAt),
+  }));
+}

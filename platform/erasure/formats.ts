@@ -1,0 +1,104 @@
+// How values are erased from each kind of stored text, so that what is left can still be read.
+import { randomUUID } from 'node:crypto';
+import type { Dictionary } from '../contract/dictionary.js';
+import { ERASED } from '../contract/erasure.js';
+import { decodeData, encodeData } from '../queue/large-data.js';
+import type { Values } from './values.js';
+
+/** A column's SQL type, and how to erase from its text. `erase` gives the same text if that has no value. */
+export interface Format {
+  readonly type: 'text' | 'json' | 'jsonb';
+  erase(text: string, values: Values, detail: string | null): string;
+}
+
+/** Gives the very same value if it has nothing to erase. */
+type Eraser = (value: unknown, values: Values, name: string) => unknown;
+
+function mapMembers(value: unknown, values: Values, erase: Eraser, isErased = (_name: string) => false): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  const before = Object.entries(value as Record<string, unknown>);
+  const isList = Array.isArray(value);
+  // What is filed under a customer's name goes with the name.
+  const after = before.map(([name, member], index): [string, unknown] =>
+    !isList && isErased(name) ? [`${values.eraseFrom(name)} ${index + 1}`, ERASED] : [name, erase(member, values, name)],
+  );
+  if (after.every(([name, member], index) => name === before[index]![0] && member === before[index]![1])) return value;
+  return isList ? after.map(([, member]) => member) : Object.fromEntries(after);
+}
+
+/** A name such as `email` is the program's. One such as `ann@example.com` is data. */
+const isProgramsName = (name: string) => /^[A-Za-z_$][\w$]*$/.test(name);
+
+const inTexts: Eraser = (value, values) =>
+  typeof value === 'string'
+    ? values.eraseFrom(value)
+    : mapMembers(value, values, inTexts, (name) => !isProgramsName(name) && values.areIn(name));
+
+const inEverything: Eraser = (value, values) => {
+  if (typeof value === 'string') return values.eraseFrom(value);
+  if (typeof value === 'number') return values.areIn(String(value)) ? ERASED : value;
+  return mapMembers(value, values, inEverything, (name) => values.areIn(name));
+};
+
+function eraseFromJson(text: string, values: Values, erase: Eraser): string {
+  const before: unknown = JSON.parse(text);
+  const after = erase(before, values, '');
+  return after === before ? text : JSON.stringify(after);
+}
+
+/** The members of a job's meta that hold only the platform's own words. */
+const FIXED_IN_META = ['state', 'workDone', 'parked', 'exchange', 'secretFields', 'startedAt'];
+const JSON_IN_META: Partial<Record<string, Eraser>> = { result: inEverything, context: inTexts, headers: inTexts };
+
+const inMeta: Eraser = (value, values, name) => {
+  if (FIXED_IN_META.includes(name)) return value;
+  if (typeof value !== 'string') return mapMembers(value, values, inMeta);
+  const inJson = JSON_IN_META[name];
+  return inJson ? eraseFromJson(value, values, inJson) : values.eraseFrom(value);
+};
+
+/** The members of an audit entry that someone has typed. The others are read back as states and schedules. */
+const TYPED_IN_AUDIT = ['question', 'comment', 'fromStep', 'name'];
+
+const inAudit: Eraser = (value, values, name) =>
+  TYPED_IN_AUDIT.includes(name) ? inTexts(value, values, name) : mapMembers(value, values, inAudit);
+
+const json = (type: Format['type'], erase: Eraser): Format => ({
+  type,
+  erase: (text, values) => eraseFromJson(text, values, erase),
+});
+
+export const TEXT: Format = { type: 'text', erase: (text, values) => values.eraseFrom(text) };
+
+/** Text in a unique index. Two that differed only in a value must still differ. */
+export const UNIQUE_TEXT: Format = {
+  type: 'text',
+  erase: (text, values) => (values.areIn(text) ? `${values.eraseFrom(text)} ${randomUUID()}` : text),
+};
+
+/** The data of a job, an event or a schedule, or the length of data that is stored apart. */
+export const DATA: Format = {
+  type: 'text',
+  erase(text, values) {
+    if (!text.startsWith('{')) return text;
+    const before = decodeData(text);
+    const after = inTexts(before, values, '');
+    if (after === before) return text;
+    return text.includes('\x1f') ? encodeData(after as Dictionary) : JSON.stringify(after);
+  },
+};
+
+/** JSON of any shape that a job has given. */
+export const RESULT = json('text', inEverything);
+/** JSON whose shape is the platform's, such as an error. */
+export const RECORD = json('json', inTexts);
+export const META = json('jsonb', inMeta);
+export const AUDIT_VALUE = json('json', inAudit);
+
+const IN_STEP_RESULT: Partial<Record<string, Eraser>> = { event: inMeta, approval: inTexts, linger: (value) => value };
+
+/** Its `detail` is the step's kind. */
+export const STEP_RESULT: Format = {
+  type: 'text',
+  erase: (text, values, kind) => eraseFromJson(text, values, IN_STEP_RESULT[kind!] ?? inEverything),
+};

@@ -1,0 +1,206 @@
+import type { Queryable, Session } from '../database/session.js';
+import { listTypeRights, merchantRightsOf } from '../plugins/merchant-rights.js';
+import { describeJobs, type Finding, type JobInErasure, type JobToCancel, type LeftWork } from './erasures.js';
+import { type Place, RECORDS, SOURCES } from './places.js';
+import { type Match, Scanner, type Scope } from './scanner.js';
+import type { Values } from './values.js';
+
+const PLATFORM = 0;
+const JOBS_AT_ONCE = 200;
+
+/** What is to be erased, where, and with whose rights. */
+export interface Request {
+  readonly tenant: number;
+  readonly tenantId: string;
+  readonly values: Values;
+  readonly byMerchant: boolean;
+}
+
+/** What a pass does about what it finds. A preview only counts. */
+export interface Effects {
+  /** Records findings, and cancels jobs. Gives those of them that have not ended yet. */
+  note(findings: Finding[], toCancel: JobToCancel[]): Promise<number[]>;
+  /** Erases rows, and marks the jobs that worked from them. False if some had been locked or changed. */
+  write(tenant: number, place: Place, rows: Match[], jobs: number[]): Promise<boolean>;
+  /** Gives an unfinished job data in its own row: this, or else a copy of what it shares. False if it was out of reach. */
+  giveOwnData(tenant: number, id: number, data?: string): Promise<boolean>;
+  progress(share: number): void;
+}
+
+/** For each part of a pass, the mark from which it needs to be read again. One that has none is read in full. */
+export type Marks = Map<number, string>;
+
+/** Goes once through everything that a store has. */
+export class Pass {
+  /** Whether it has met nothing to erase, but for what it leaves to the operator. */
+  isClean = true;
+  private readonly leftJobs = new Map<number, JobInErasure>();
+  private readonly leftSchedules: number[] = [];
+  private readonly leftLines = new Set<string>();
+  /** Whether the current part has rows that must be read again although they do not change. */
+  private hasPassedOver = false;
+
+  private constructor(
+    private readonly database: Session & Queryable,
+    private readonly request: Request,
+    private readonly effects: Effects,
+    private readonly hidden: readonly number[],
+    /** The types whose jobs it may not cancel. */
+    private readonly spared: readonly number[],
+  ) {}
+
+  static async begin(database: Session & Queryable, request: Request, effects: Effects): Promise<Pass> {
+    const types = await database.call(listTypeRights, {});
+    const without = (right: 'see' | 'cancel') =>
+      types.filter((type) => !merchantRightsOf(type).includes(right)).map(({ no }) => no);
+    return new Pass(database, request, effects, without('see'), request.byMerchant ? without('cancel') : []);
+  }
+
+  /** The jobs and schedules that it has left whole. A schedule has no `job`. */
+  get left(): LeftWork[] {
+    const jobs = [...this.leftJobs.values()].map(({ id, type }) => ({ job: id, type }));
+    const schedules = this.leftSchedules.map((type) => ({ job: null, type }));
+    return [...jobs, ...schedules].map((work) => ({ ...work, hidden: this.hidden.includes(work.type) }));
+  }
+
+  async run(marks: Marks = new Map(), signal?: AbortSignal): Promise<void> {
+    const { tenant, tenantId, values } = this.request;
+    const scannerOf = (scope: Omit<Scope, 'hidden'>) =>
+      new Scanner(this.database, values, { ...scope, hidden: this.hidden }, signal);
+    const store = scannerOf({ tenant });
+    const alertCopies = scannerOf({ tenant: PLATFORM, alertsOf: tenantId });
+
+    type Part = (since: string | undefined) => Promise<void>;
+    const inStore = (place: Place): Part => async (since) => {
+      for await (const rows of store.matches(place, since)) await this.eraseRows(place, rows);
+    };
+    const unfinishedJobs: Part = async (since) => {
+      for await (const jobs of store.unfinishedJobs(since)) await this.stopJobs(jobs.map(({ id }) => id));
+    };
+    const inAlertCopies = (place: Place): Part => async (since) => {
+      for await (const rows of alertCopies.matches(place, since)) await this.write(PLATFORM, place, rows, []);
+    };
+    // The operator must still get these alerts, so their jobs go on.
+    const unfinishedAlertJobs: Part = async (since) => {
+      for await (const jobs of alertCopies.unfinishedJobs(since)) {
+        for (const { id, erased } of jobs.filter((job) => job.erased.has('data'))) {
+          this.isClean = false;
+          if (!(await this.effects.giveOwnData(PLATFORM, id, erased.get('data')))) this.hasPassedOver = true;
+        }
+      }
+    };
+    const parts = [...SOURCES.map(inStore), unfinishedJobs, ...RECORDS.map(inStore)];
+    if (tenant !== PLATFORM) {
+      parts.push(unfinishedAlertJobs, ...RECORDS.filter((place) => place.alertCopies).map(inAlertCopies));
+    }
+
+    const mark = await store.mark();
+    for (const [index, part] of parts.entries()) {
+      this.hasPassedOver = false;
+      await part(marks.get(index));
+      if (!this.hasPassedOver) marks.set(index, mark);
+      this.effects.progress((index + 1) / parts.length);
+    }
+  }
+
+  private async stopJobs(ids: number[]): Promise<void> {
+    const jobs = await this.describe(ids);
+    const concerned = jobs.filter((job) => !this.leaves(job));
+    this.isClean &&= concerned.length === 0;
+    await this.cancel(concerned, this.findingsOf(concerned));
+  }
+
+  private async eraseRows(place: Place, matches: Match[]): Promise<void> {
+    const isInput = ({ erased }: Match) => place.inputs?.some((name) => erased.has(name)) === true;
+    const described = await this.describe(matches.flatMap(({ jobs }) => jobs));
+    const byId = new Map(described.map((job) => [job.id, job]));
+    const jobsOf = (row: Match) => row.jobs.flatMap((id) => byId.get(id) ?? []);
+
+    const rows: Match[] = [];
+    const concerned = new Set<JobInErasure>();
+    const toStop = new Set<JobInErasure>();
+    for (const row of matches) {
+      const left = jobsOf(row).filter((job) => (isInput(row) ? this.leaves(job) : this.leftJobs.has(job.id)));
+      for (const job of jobsOf(row).filter((each) => !left.includes(each))) {
+        concerned.add(job);
+        if (isInput(row)) toStop.add(job);
+      }
+      if (!this.leavesSchedule(row) && (await this.canDoWithout(place, row, left))) rows.push(row);
+      else this.hasPassedOver = true;
+    }
+
+    const counted = rows.flatMap(({ ref, hidden }): Finding[] =>
+      ref === null ? [] : [{ kind: place.counted!.kind, ref, hidden: hidden === true }],
+    );
+    const stopping = await this.cancel([...toStop], [...this.findingsOf([...concerned]), ...counted]);
+    // A job may need its data to undo its steps, and what it writes meanwhile is found by a later pass.
+    const now = rows.filter((row) => !isInput(row) || !row.jobs.some((id) => stopping.has(id)));
+    const ended = [...toStop].filter(({ id }) => !stopping.has(id)).map(({ id }) => id);
+    await this.write(this.request.tenant, place, now, ended);
+  }
+
+  /** Whether the jobs that are left whole can do without a row. An event's jobs can, once each has a copy of its data. */
+  private async canDoWithout(place: Place, row: Match, left: readonly JobInErasure[]): Promise<boolean> {
+    if (left.length === 0) return true;
+    if (place.table !== 'job_data' || (row.ref === null && row.jobs.length === 1)) return false;
+    for (const { id } of left) {
+      if (await this.effects.giveOwnData(this.request.tenant, id)) continue;
+      this.isClean = false;
+      return false;
+    }
+    return true;
+  }
+
+  private leavesSchedule({ makes }: Match): boolean {
+    if (makes === null || !this.spared.includes(makes)) return false;
+    this.leftSchedules.push(makes);
+    return true;
+  }
+
+  /** Whether erasing what a job works from would cancel or skip work that the requester may not, and notes it if so. */
+  private leaves(job: JobInErasure): boolean {
+    const isSpared = ({ type }: { type: number }) => this.spared.includes(type);
+    const isLeft =
+      this.leftJobs.has(job.id) ||
+      (job.isLive && isSpared(job)) ||
+      job.dependants.some(isSpared) ||
+      (job.holdsLine && (isSpared(job) || this.leftLines.has(job.order!)));
+    if (!isLeft) return false;
+    this.leftJobs.set(job.id, job);
+    if (job.order !== null) this.leftLines.add(job.order);
+    this.hasPassedOver = true;
+    return true;
+  }
+
+  /** Cancels those that are unfinished, and what waits for a retry of those that have failed. Gives the ids yet to end. */
+  private async cancel(jobs: readonly JobInErasure[], findings: Finding[]): Promise<Set<number>> {
+    const targets = jobs.flatMap((job) => (job.isLive ? [job] : job.dependants));
+    if (targets.length + findings.length === 0) return new Set();
+    const toCancel = targets.map(({ id, type }) => ({ id, hidden: this.hidden.includes(type) }));
+    const stopping = await this.effects.note(findings, toCancel);
+    if (toCancel.length > 0) this.isClean = false;
+    if (stopping.length > 0) this.hasPassedOver = true;
+    return new Set(stopping);
+  }
+
+  private async write(tenant: number, place: Place, rows: Match[], jobs: number[]): Promise<void> {
+    if (rows.length === 0) return;
+    this.isClean = false;
+    if (!(await this.effects.write(tenant, place, rows, jobs))) this.hasPassedOver = true;
+  }
+
+  private findingsOf(jobs: readonly JobInErasure[]): Finding[] {
+    return jobs.map(({ id, type }) => ({ kind: 'jobs', ref: id, hidden: this.hidden.includes(type) }));
+  }
+
+  private async describe(ids: readonly number[]): Promise<JobInErasure[]> {
+    const distinct = [...new Set(ids)];
+    const jobs: JobInErasure[] = [];
+    for (let from = 0; from < distinct.length; from += JOBS_AT_ONCE) {
+      const some = distinct.slice(from, from + JOBS_AT_ONCE);
+      const args = { tenant: this.request.tenant, ids: some, checksLive: this.spared.length > 0 };
+      jobs.push(...(await this.database.call(describeJobs, args)));
+    }
+    return jobs;
+  }
+}

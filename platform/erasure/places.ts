@@ -1,0 +1,153 @@
+// Every column that can hold a customer's values. A test compares this with the database's catalogue.
+import type { ErasureCounts } from '../contract/erasure.js';
+import { routine } from '../database/routines.js';
+import { AUDIT_VALUE, DATA, type Format, META, RECORD, RESULT, STEP_RESULT, TEXT, UNIQUE_TEXT } from './formats.js';
+
+/** Some columns of a table. In its SQL the row is `t`, and `given.hidden` has the types that merchants may not see. */
+export interface Place {
+  readonly table: string;
+  /** The columns that follow the store in an index, to read it in parts by. A small table has none. */
+  readonly walk?: readonly string[];
+  readonly rowsAtOnce?: number;
+  readonly where?: string;
+  readonly columns: Readonly<Record<string, Format>>;
+  /** SQL for a text that its formats need. */
+  readonly detail?: string;
+  /** By default the columns are rewritten. A row that is to `await` is about to be dealt with by something else. */
+  readonly fate?: 'delete' | 'await';
+  /** SQL for the ids of the jobs that the row belongs to. */
+  readonly jobs?: string;
+  /** The columns that those jobs work from. They stay as they are until the jobs have ended. */
+  readonly inputs?: readonly string[];
+  /** SQL for the type of the jobs that the row goes on making. */
+  readonly makes?: string;
+  /** The count that the row adds to, with SQL for its id, which may be null, and for whether merchants may not know of it. */
+  readonly counted?: { kind: keyof ErasureCounts; ref: string; hidden: string };
+  /** SQL that picks out, among the platform's own rows, its copies of the alerts of the store `given.store`. */
+  readonly alertCopies?: string;
+}
+
+const ITS_JOB = 'ARRAY[t.job]';
+
+const namesStore = (data: string) => `strpos(${data}, '"tenantId":' || to_json(given.store)::text) > 0`;
+
+/** For a row of a job or an event. */
+export const IS_ALERT_COPY = `CASE WHEN t.meta ->> 'exchange' = 'storejobs.platform' THEN ${namesStore(
+  `(SELECT * FROM ${routine('data_of')}(t.tenant, t.id, t.created_at, t.data, t.meta))`,
+)} END`;
+
+const ofItsEvent = (value: string) =>
+  `(SELECT ${value} FROM storejobs.events e WHERE e.tenant = t.tenant AND e.id = -t.id)`;
+
+/** These come before the unfinished jobs, so that they make no more. */
+export const SOURCES: readonly Place[] = [
+  {
+    table: 'schedules',
+    walk: ['id'],
+    where: 't.base IS NOT NULL',
+    columns: { id: TEXT, data: DATA },
+    fate: 'delete',
+    makes: 't.type',
+    counted: { kind: 'schedules', ref: 'hashtext(t.id)', hidden: 't.type = ANY (given.hidden)' },
+  },
+];
+
+/** These come after the unfinished jobs, which by then have been cancelled. */
+export const RECORDS: readonly Place[] = [
+  {
+    table: 'job_checkpoints',
+    walk: ['job'],
+    rowsAtOnce: 500,
+    columns: { checkpoint: RESULT },
+    jobs: ITS_JOB,
+    inputs: ['checkpoint'],
+  },
+  {
+    table: 'job_steps',
+    walk: ['job', 'name'],
+    rowsAtOnce: 1000,
+    columns: { name: UNIQUE_TEXT, result: STEP_RESULT, error: RECORD, asked: RECORD, data: DATA },
+    detail: 't.kind',
+    jobs: ITS_JOB,
+    inputs: ['name', 'result', 'asked', 'data'],
+  },
+  {
+    // An event shares its row with all its jobs.
+    table: 'job_data',
+    walk: ['id'],
+    rowsAtOnce: 200,
+    columns: { data: DATA },
+    jobs: 'coalesce(t.jobs, ARRAY[t.id])',
+    inputs: ['data'],
+    counted: {
+      kind: 'events',
+      ref: ofItsEvent('e.id'),
+      hidden: ofItsEvent(`${routine('is_event_hidden')}(e.types, given.hidden)`),
+    },
+    alertCopies: `t.id < 0 AND ${namesStore('t.data')}`,
+  },
+  {
+    table: 'history',
+    walk: ['finished_at'],
+    columns: { data: DATA, meta: META, result: RESULT, error: TEXT },
+    jobs: 'ARRAY[t.id]',
+    inputs: ['data', 'meta'],
+    alertCopies: IS_ALERT_COPY,
+  },
+  { table: 'attempt_errors', walk: ['job', 'no'], columns: { error: RECORD }, jobs: ITS_JOB },
+  { table: 'job_logs', walk: ['job', 'no'], columns: { message: TEXT }, jobs: ITS_JOB },
+  { table: 'job_progress', walk: ['job'], columns: { progress: RECORD }, jobs: ITS_JOB },
+  {
+    table: 'job_keys',
+    walk: ['type', 'key'],
+    columns: { key: TEXT },
+    fate: 'delete',
+    jobs: 'ARRAY[t.job, t.ahead]',
+    inputs: ['key'],
+  },
+  {
+    table: 'order_turns',
+    walk: ['key'],
+    columns: { key: TEXT },
+    fate: 'delete',
+    jobs: `ARRAY[t.job, (SELECT id FROM ${routine('first_in_line')}(t.tenant, t.key, 0))]`,
+    inputs: ['key'],
+  },
+  { table: 'follow_ups', columns: { keys: TEXT }, fate: 'await' },
+  {
+    table: 'batches',
+    walk: ['id'],
+    columns: { name: TEXT, meta: META },
+    counted: { kind: 'batches', ref: 't.id', hidden: 't.types && given.hidden' },
+  },
+  { table: 'alerts', columns: { data: RECORD }, alertCopies: `t.data ->> 'tenantId' = given.store` },
+  {
+    table: 'events',
+    walk: ['id'],
+    columns: { data: DATA, meta: META, idempotency_key: UNIQUE_TEXT },
+    counted: { kind: 'events', ref: 't.id', hidden: `${routine('is_event_hidden')}(t.types, given.hidden)` },
+    alertCopies: IS_ALERT_COPY,
+  },
+  { table: 'idempotency_keys', walk: ['key'], columns: { key: UNIQUE_TEXT, answer: RECORD } },
+  { table: 'schedules', walk: ['id'], columns: { error: TEXT } },
+  { table: 'in_process_runs', columns: { error: TEXT } },
+  {
+    table: 'event_log',
+    walk: ['id'],
+    columns: { category: TEXT, message: TEXT },
+    counted: { kind: 'eventLogLines', ref: 't.id', hidden: 't.type = ANY (given.hidden)' },
+  },
+  {
+    table: 'audit_trail',
+    walk: ['id'],
+    where: `t.action <> 'store.erase'`,
+    columns: { subject: TEXT, before: AUDIT_VALUE, after: AUDIT_VALUE },
+    counted: { kind: 'auditEntries', ref: 't.id', hidden: 't.types && given.hidden' },
+  },
+];
+
+/** The tables of unfinished jobs, and what such a job works from. */
+export const UNFINISHED = {
+  tables: ['scheduled', 'awaiting', 'ready', 'running'],
+  columns: { data: DATA, meta: META },
+} as const;

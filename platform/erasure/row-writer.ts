@@ -1,0 +1,64 @@
+import { routine } from '../database/routines.js';
+import type { AtomicSession, Queryable, Session } from '../database/session.js';
+import { decodeData } from '../queue/large-data.js';
+import { giveOwnData, markErased, unmarkEvents } from './erasures.js';
+import type { Place } from './places.js';
+import type { Match } from './scanner.js';
+
+/** The rows of `$2` to `$4` that nobody holds or has changed since they were read, with their places in those lists. */
+const unchangedRows = (table: string) => `
+  SELECT held.*, given.place::int
+  FROM unnest($2::oid[], $3::tid[], $4::xid[]) WITH ORDINALITY AS given(partition, at, writer, place), LATERAL (
+    SELECT tableoid AS partition, ctid AS at FROM storejobs.${table}
+    WHERE ctid = given.at AND tableoid = given.partition AND xmin = given.writer AND tenant + 0 = $1
+    FOR UPDATE SKIP LOCKED
+  ) held`;
+
+function statementFor({ table, columns, fate }: Place): string {
+  const isHeld = 't.ctid = ANY ($3) AND t.ctid = held.at AND t.tableoid = held.partition';
+  const changes = Object.entries(columns).map(
+    ([name, { type }], index) => `${name} = coalesce(($${index + 5}::text[])[held.place]::${type}, t.${name})`,
+  );
+  const change =
+    fate === 'delete'
+      ? `DELETE FROM storejobs.${table} t USING held`
+      : `UPDATE storejobs.${table} t SET ${changes.join(', ')} FROM held`;
+  return `WITH held AS MATERIALIZED (${unchangedRows(table)}) ${change} WHERE ${isHeld} RETURNING held.place`;
+}
+
+/** Rewrites or deletes rows in one transaction, and marks the jobs that worked from them. False if it had to pass over some. */
+export async function writeRows(
+  database: AtomicSession,
+  tenant: number,
+  place: Place,
+  rows: readonly Match[],
+  jobs: readonly number[],
+): Promise<boolean> {
+  if (place.fate === 'await') {
+    database.announce([['follow-up', 0]]);
+    return false;
+  }
+  const versions = (['partition', 'at', 'writer'] as const).map((name) => rows.map((row) => row[name]));
+  const rewritten = place.fate === 'delete' ? [] : Object.keys(place.columns);
+  const texts = rewritten.map((name) => rows.map(({ erased }) => erased.get(name) ?? null));
+  return database.atomically(async (transaction) => {
+    if (place.counted?.kind === 'events') {
+      await transaction.call(unmarkEvents, { tenant, ids: rows.flatMap(({ ref }) => ref ?? []) });
+    }
+    const written = await transaction.query(statementFor(place), [tenant, ...versions, ...texts]);
+    if (jobs.length > 0) await transaction.call(markErased, { tenant, ids: jobs });
+    if (place.table === 'schedules') transaction.announce([['schedules']]);
+    return written.length === rows.length;
+  });
+}
+
+/** Puts data in a job's own row: `data`, or else a copy of what it has now. False if the job was out of reach. */
+export async function writeOwnData(database: Session & Queryable, tenant: number, id: number, data?: string) {
+  const [job] = await database.query<{ data: string }>(
+    `SELECT (SELECT * FROM ${routine('data_of')}($1, id, created_at, data, meta)) AS data
+     FROM ${routine('any_jobs')}($1, $2)`,
+    [tenant, [id]],
+  );
+  if (job === undefined) return true;
+  return database.call(giveOwnData, { tenant, id, data: JSON.stringify(decodeData(data ?? job.data)) });
+}

@@ -1,0 +1,193 @@
+// Finds the rows that have a value. As in a search, SQL puts forward those that may, and TypeScript decides.
+import { routine } from '../database/routines.js';
+import type { Queryable } from '../database/session.js';
+import { IS_ALERT_COPY, type Place, UNFINISHED } from './places.js';
+import type { Values } from './values.js';
+
+const ROWS_AT_ONCE = 5000;
+const MATCHES_AT_ONCE = 200;
+const BYTES_AT_ONCE = 4_000_000;
+
+/** Whose rows are read. */
+export interface Scope {
+  readonly tenant: number;
+  /** Set if `tenant` is the platform, of whose rows only the copies of this store's alerts are read. */
+  readonly alertsOf?: string;
+  /** The types that merchants may not see. */
+  readonly hidden: readonly number[];
+}
+
+/** Names one version of a row. */
+export interface RowVersion {
+  partition: number;
+  at: string;
+  writer: string;
+}
+
+/** A row that has a value. */
+export interface Match extends RowVersion {
+  /** The new text of each column that has one. */
+  erased: Map<string, string>;
+  jobs: number[];
+  makes: number | null;
+  ref: number | null;
+  hidden: boolean | null;
+}
+
+type Row = Omit<Match, 'erased'> & { texts: (string | null)[]; detail: string | null };
+
+/** Splits rows into groups that can be in memory together. */
+function inGroups<Sized extends { bytes: number }>(rows: readonly Sized[]): Sized[][] {
+  const groups: Sized[][] = [];
+  let bytes = Infinity;
+  for (const row of rows) {
+    if (bytes >= BYTES_AT_ONCE || groups.at(-1)!.length === MATCHES_AT_ONCE) {
+      groups.push([]);
+      bytes = 0;
+    }
+    groups.at(-1)!.push(row);
+    bytes += row.bytes;
+  }
+  return groups;
+}
+
+function erasedColumns(columns: Place['columns'], row: Pick<Row, 'texts' | 'detail'>, values: Values) {
+  const erased = new Map<string, string>();
+  for (const [index, [name, format]] of Object.entries(columns).entries()) {
+    const before = row.texts[index] ?? null;
+    const after = before && format.erase(before, values, row.detail);
+    if (after !== before) erased.set(name, after!);
+  }
+  return erased;
+}
+
+const textsOf = (columns: Place['columns']) => Object.keys(columns).map((name) => `t.${name}::text`);
+const bytesOf = (columns: Place['columns']) =>
+  textsOf(columns)
+    .map((text) => `coalesce(octet_length(${text}), 0)`)
+    .join(' + ');
+
+/** Reads one scope for one erasure's values. It takes no locks. */
+export class Scanner {
+  constructor(
+    private readonly database: Queryable,
+    private readonly values: Values,
+    private readonly scope: Scope,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** Gives a `since` with which a later scan passes over the rows that have not been written from now on. */
+  async mark(): Promise<string> {
+    const sql = 'SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text AS since';
+    return (await this.database.query<{ since: string }>(sql))[0]!.since;
+  }
+
+  /** A place's rows that have a value, in groups. A group is empty if its rows turned out to have none. */
+  async *matches(place: Place, since?: string): AsyncGenerator<Match[]> {
+    const { table, walk = [], columns } = place;
+    const position = `(${walk.map((name) => `t.${name}`).join(', ')})`;
+    let after: string[] | undefined;
+    do {
+      const last = await this.endOfPart(place, position, after);
+      const candidates = await this.query<RowVersion & { bytes: number }>(
+        (bind) => `
+          SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, ${bytesOf(columns)} AS bytes
+          FROM storejobs.${table} t, given
+          WHERE t.tenant = $1
+            ${after ? `AND ${position} > (${after.map(bind).join()})` : ''}
+            ${last ? `AND ${position} <= (${last.map(bind).join()})` : ''}
+            AND ${this.mayMatch(columns, since, bind)} AND ${this.belongs(place)}`,
+      );
+      for (const group of inGroups(candidates)) yield await this.read(place, group);
+      after = last;
+    } while (after !== undefined);
+  }
+
+  /** The unfinished jobs that have a value in their own rows, in groups. Jobs move between tables, so one statement reads all. */
+  async *unfinishedJobs(since?: string): AsyncGenerator<{ id: number; erased: Map<string, string> }[]> {
+    const { tables, columns } = UNFINISHED;
+    const belongs = this.scope.alertsOf === undefined ? 'true' : IS_ALERT_COPY;
+    const candidates = await this.query<{ id: number; bytes: number }>((bind) => {
+      const where = `t.tenant = $1 AND ${this.mayMatch(columns, since, bind)} AND ${belongs}`;
+      const inTable = (table: string) =>
+        `SELECT t.id::float8, ${bytesOf(columns)} AS bytes FROM storejobs.${table} t, given WHERE ${where}`;
+      return `${tables.map(inTable).join(' UNION ALL ')} ORDER BY 1`;
+    });
+    for (const group of inGroups(candidates)) {
+      const jobs = await this.query<{ id: number; texts: Row['texts'] }>(
+        (bind) => `
+          SELECT t.id::float8, to_json(ARRAY[${textsOf(columns).join()}]) AS texts
+          FROM ${routine('any_jobs')}($1, ${bind(group.map(({ id }) => id))}) t`,
+      );
+      yield jobs
+        .map(({ id, texts }) => ({ id, erased: erasedColumns(columns, { texts, detail: null }, this.values) }))
+        .filter(({ erased }) => erased.size > 0);
+    }
+  }
+
+  /** The position of the last row of the next part, unless that part reaches the end. */
+  private async endOfPart({ table, walk, rowsAtOnce }: Place, position: string, after?: string[]) {
+    if (walk === undefined) return undefined;
+    const [row] = await this.query<{ last: string[] }>(
+      (bind) => `
+        SELECT to_json(ARRAY[${walk.map((name) => `${name}::text`).join()}]) AS last FROM (
+          SELECT ${walk.join()} FROM storejobs.${table} t
+          WHERE t.tenant = $1 ${after ? `AND ${position} > (${after.map(bind).join()})` : ''}
+          ORDER BY ${walk.join()} OFFSET ${(rowsAtOnce ?? ROWS_AT_ONCE) - 1} LIMIT 1
+        ) t`,
+    );
+    return row?.last;
+  }
+
+  private async read(place: Place, group: readonly RowVersion[]): Promise<Match[]> {
+    const { table, columns, jobs, counted } = place;
+    // "+ 0" keeps the planner from reading all of the store's rows through an index.
+    const rows = await this.query<Row>(
+      (bind) => `
+        SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, t.xmin::text AS writer,
+               to_json(ARRAY[${textsOf(columns).join()}]) AS texts, ${place.detail ?? 'NULL'} AS detail,
+               ${jobs ? `to_json(array_remove(${jobs}, NULL))` : `'[]'::json`} AS jobs, ${place.makes ?? 'NULL'} AS makes,
+               (${counted?.ref ?? 'NULL'})::float8 AS ref, ${counted?.hidden ?? 'NULL'} AS hidden
+        FROM storejobs.${table} t, given
+        WHERE t.ctid = ANY (${bind(group.map(({ at }) => at))}::tid[]) AND t.tenant + 0 = $1 AND ${this.belongs(place)}
+          AND (t.tableoid, t.ctid) IN (
+            SELECT * FROM unnest(${bind(group.map(({ partition }) => partition))}::oid[], ${bind(group.map(({ at }) => at))}::tid[])
+          ) IS TRUE`,
+    );
+    return rows
+      .map(({ texts, detail, ...row }) => ({ ...row, erased: erasedColumns(columns, { texts, detail }, this.values) }))
+      .filter(({ erased }) => erased.size > 0);
+  }
+
+  private belongs({ where = 'true', alertCopies }: Place): string {
+    return this.scope.alertsOf === undefined ? where : alertCopies!;
+  }
+
+  /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
+  private mayMatch(columns: Place['columns'], since: string | undefined, bind: (value: unknown) => string) {
+    const pattern = bind(this.values.pattern);
+    const likes = this.values.likes.map((each) => `${bind(each)}::text[]`);
+    const tests = textsOf(columns).map(
+      (text) => `(
+        SELECT CASE
+          WHEN ${likes.map((each) => `folded LIKE ALL (${each})`).join(' OR ')} OR octet_length(folded) > length(folded)
+          THEN ${text} ~ ${pattern}
+        END
+        FROM (SELECT lower((${text} || '') COLLATE "C") AS folded OFFSET 0) text
+      )`,
+    );
+    const isWritten = since === undefined ? 'true' : `age(t.xmin) <= age(${bind(since)}::xid)`;
+    const guarded = Object.keys(columns).map((name, index) => `(t.${name} IS NOT NULL AND ${tests[index]})`);
+    return `CASE WHEN ${isWritten} THEN ${guarded.join(' OR ')} END`;
+  }
+
+  /** In the statement, `$1` is the scope's store, and `given` has the rest of the scope. */
+  private query<Result>(write: (bind: (value: unknown) => string) => string): Promise<Result[]> {
+    this.signal?.throwIfAborted();
+    const { tenant, hidden, alertsOf } = this.scope;
+    const bound: unknown[] = [tenant, hidden, alertsOf];
+    const sql = write((value) => `$${bound.push(value)}`);
+    const given = 'WITH given AS NOT MATERIALIZED (SELECT $2::int[] AS hidden, $3::text AS store)';
+    return this.database.query<Result>(`${given} ${sql}`, bound);
+  }
+}

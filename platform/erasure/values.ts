@@ -1,0 +1,115 @@
+import { ERASED } from '../contract/erasure.js';
+import { StoreJobsError } from '../contract/errors.js';
+import { formsOf, LONGEST_SEARCH, SearchText } from '../queue/search-text.js';
+import { type Span, textDecodings } from '../support/decodings.js';
+
+export const MOST_VALUES = 20;
+export const SHORTEST_VALUE = 4;
+/** This much of a value rules out nearly every row, and keeps the pattern quick to compile. */
+const CHARACTERS_IN_PATTERN = 30;
+const RUNS_IN_TEST = 3;
+
+/** Why values were refused. No message repeats a value, since messages end up in logs. */
+export class InvalidValues extends StoreJobsError {
+  /** `place` counts the values from 1. */
+  constructor(
+    readonly problem: 'none' | 'tooMany' | 'tooShort' | 'tooLong' | 'marker',
+    readonly place = 0,
+  ) {
+    const messages = {
+      none: '"values" must be a list of the texts to erase, with at least one.',
+      tooMany: `One erasure takes at most ${MOST_VALUES} values. Split them over several.`,
+      tooShort: `Value ${place} is too short, and would erase other people's data too. It needs ${SHORTEST_VALUE} letters or digits, or two Chinese, Japanese or Korean characters.`,
+      tooLong: `Value ${place} is longer than ${LONGEST_SEARCH} characters. Give a part that identifies the customer.`,
+      marker: `Value ${place} matches ${ERASED}, which is what erased values are replaced with. Leave it out.`,
+    };
+    super('invalid_option', messages[problem]);
+  }
+}
+
+/** A whole name can be two characters in some scripts, so those count double. */
+function lengthOf(text: string): number {
+  const count = (pattern: RegExp) => text.match(pattern)?.length ?? 0;
+  return count(/[\p{L}\p{N}]/gu) + count(/[\p{sc=Han}\p{sc=Hangul}\p{sc=Hiragana}\p{sc=Katakana}]/gu);
+}
+
+function checkValue(value: unknown, place: number): SearchText {
+  if (typeof value !== 'string') throw new InvalidValues('none');
+  if (value.length > LONGEST_SEARCH) throw new InvalidValues('tooLong', place);
+  const search = new SearchText(value, { hasWildcards: false });
+  if (lengthOf(search.tidied) < SHORTEST_VALUE) throw new InvalidValues('tooShort', place);
+  if (search.findIn(ERASED)) throw new InvalidValues('marker', place);
+  return search;
+}
+
+const inEitherCase = (hex: string) => hex.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+
+/** A PostgreSQL pattern for a character as it is, and unless it is an ASCII letter or digit, as JSON or a URL escapes it. */
+function characterPattern(character: string): string {
+  if (character === ' ') return '(?:[^0-9A-Za-z]|\\\\[nrt]|\\\\u....|%..)+';
+  const codes = formsOf(character);
+  const plain = `[${codes.map((code) => `\\U${code.toString(16).padStart(8, '0')}`).join('')}]`;
+  if (/^[0-9A-Za-z]$/.test(character)) return plain;
+  const escapes = codes.flatMap((code) => {
+    const form = String.fromCodePoint(code);
+    const units = Buffer.from(form, 'utf16le').swap16().toString('hex').match(/..../g)!;
+    const bytes = Buffer.from(form).toString('hex').match(/../g)!;
+    return [
+      units.map((unit) => `\\\\+u${inEitherCase(unit)}`).join(''),
+      bytes.map((byte) => `%${inEitherCase(byte)}`).join(''),
+    ];
+  });
+  return `(?:\\\\*${plain}|${escapes.join('|')})`;
+}
+
+/** The longest runs of ASCII letters and digits. They are in every ASCII text that has the value, however it is escaped. */
+function runsOf({ tidied }: SearchText): string[] {
+  const runs = new Set(tidied.toLowerCase().match(/[0-9a-z]+/g));
+  return [...runs].toSorted((a, b) => b.length - a.length).slice(0, RUNS_IN_TEST);
+}
+
+/** The values of one erasure. They match as a search does, and also where JSON or a URL has escaped them. */
+export class Values {
+  readonly typed: readonly string[];
+  /** A PostgreSQL regular expression that matches every stored text that has a value, and some more. */
+  readonly pattern: string;
+  /** For each value, LIKE patterns that such a text in lower case matches if it is ASCII. They are quicker to test. */
+  readonly likes: readonly (readonly string[])[];
+  private readonly searches: readonly SearchText[];
+
+  /** Throws {@link InvalidValues}. */
+  constructor(typed: unknown) {
+    if (!Array.isArray(typed) || typed.length === 0) throw new InvalidValues('none');
+    if (typed.length > MOST_VALUES) throw new InvalidValues('tooMany');
+    this.searches = Array.from(typed, (value, index) => checkValue(value, index + 1));
+    this.typed = [...(typed as string[])];
+    this.likes = this.searches.map((search) => runsOf(search).map((run) => `%${run}%`));
+    this.pattern = this.searches
+      .flatMap(({ forms }) => forms)
+      .map((form) => Array.from(form).slice(0, CHARACTERS_IN_PATTERN).map(characterPattern).join(''))
+      .join('|');
+  }
+
+  /** The text with a marker in place of each value. */
+  eraseFrom(text: string): string {
+    const spans = this.searches.flatMap((search) => spansOf(search, text)).sort(([a], [b]) => a - b);
+    let erased = '';
+    let read = 0;
+    for (const [start, end] of spans) {
+      if (start >= read) erased += text.slice(read, start) + ERASED;
+      read = Math.max(read, end);
+    }
+    return erased + text.slice(read);
+  }
+
+  areIn(text: string): boolean {
+    return this.eraseFrom(text) !== text;
+  }
+}
+
+function spansOf(search: SearchText, text: string): Span[] {
+  const decoded = textDecodings(text, search.tidied.includes(' ')).flatMap((decoding) =>
+    search.findAllIn(decoding.text).map((span) => decoding.sourceOf(span)),
+  );
+  return search.findAllIn(text).concat(decoded);
+}
