@@ -20,6 +20,7 @@ import * as integrations from './0018-integrations.js';
 import * as holds from './0019-holds.js';
 import * as files from './0020-files.js';
 import * as ownSchedules from './0021-own-schedules.js';
+import * as erasures from './0022-erasures.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -53,4 +54,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0019-holds': holds,
   '0020-files': files,
   '0021-own-schedules': ownSchedules,
+  '0022-erasures': erasures,
 };

@@ -1,3 +1,4 @@
+import type { ErasureCounts } from '../../platform/contract/erasure.js';
 import type { JobSchedule } from '../../platform/contract/job-schedule.js';
 import type { JobState } from '../../platform/contract/job.js';
 import { routine } from '../../platform/database/routines.js';
@@ -36,6 +37,7 @@ export const AUDIT_ACTIONS = [
   'store.limits',
   'store.suspend',
   'store.resume',
+  'store.erase',
   'type.purge',
   'user.add',
   'user.role',
@@ -75,6 +77,8 @@ export interface AuditValue {
   fields?: readonly string[];
   /** How many jobs were cancelled as an integration was uninstalled. */
   cancelled?: number;
+  /** What an erasure changed, as far as merchants may know. Its values are never recorded. */
+  erased?: Partial<ErasureCounts>;
   role?: Role | undefined;
   /** Of a token. */
   reach?: Reach;

@@ -38,6 +38,17 @@ export class ActionContext {
     );
   }
 
+  /** For what reaches all of a store's jobs: it needs an admin, or a token that is not kept to some work. */
+  requireWholeStore(what: string): void {
+    this.require('admin');
+    const { jobTypeIds, routingKeys } = this.actor.tokenScopes ?? {};
+    if (!jobTypeIds && !routingKeys) return;
+    throw new StoreJobsError(
+      'forbidden',
+      `A token that is kept to some job types or routing keys cannot ${what}.`,
+    );
+  }
+
   /**
    * What the actor may do with each job type. It is read once for each request, and from the database, so every node
    * goes by the same rights whichever plugins it has loaded.

@@ -19,6 +19,7 @@ import { approvalActions } from './approvals.js';
 import { batchActions } from './batches.js';
 import { ActionContext } from './context.js';
 import { fileActions } from './files.js';
+import { erasureActions } from './erasures.js';
 import { skip } from './held-lines.js';
 import { Idempotency } from './idempotency.js';
 import { integrationActions } from './integrations.js';
@@ -96,6 +97,7 @@ export class Actions {
       schedules: scheduleActions(context),
       plugins: pluginActions(context),
       integrations: integrationActions(context),
+      erasures: erasureActions(context),
       users: userActions(context),
       tokens: tokenActions(context),
       settings: settingsActions(context),

@@ -1,4 +1,3 @@
-import { StoreJobsError } from '../../platform/contract/errors.js';
 import type { Session } from '../../platform/database/session.js';
 import {
   findIntegration,
@@ -27,7 +26,7 @@ function auditedTypes({ types }: ListedIntegration): string[] {
 
 /** A store's integrations. Someone sees one if they may see any of its job types. */
 export function integrationActions(context: ActionContext) {
-  const { database, tenantId, actor } = context;
+  const { database, tenantId } = context;
   const { keys } = context.core;
 
   /** With only the job types that the actor may see. `undefined` if it has some and they may see none. */
@@ -45,14 +44,7 @@ export function integrationActions(context: ActionContext) {
   }
 
   /** Settings reach all an integration's jobs, so a token that is kept to some work may not change them. */
-  function requireUnscoped(): void {
-    context.require('admin');
-    if (!actor.tokenScopes?.jobTypeIds && !actor.tokenScopes?.routingKeys) return;
-    throw new StoreJobsError(
-      'forbidden',
-      'A token that is kept to some job types or routing keys cannot change integrations.',
-    );
-  }
+  const requireUnscoped = () => context.requireWholeStore('change integrations');
 
   const describe = (seen: ListedIntegration) => ({
     ...integrationInfo(seen),

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
 import { addApprovalCommands } from './commands/approvals.js';
+import { addEraseCommands } from './commands/erase.js';
 import { addIntegrationCommands } from './commands/integrations.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addKeyCommands } from './commands/keys.js';
@@ -66,6 +67,7 @@ export async function runProgram(setup?: Setup): Promise<never> {
   addScheduleCommands(program, runner);
   addStoreCommands(program, runner);
   addIntegrationCommands(program, runner);
+  addEraseCommands(program, runner);
   addKeyCommands(program, runner);
   addUserCommands(program, runner);
   addTokenCommands(program, runner);

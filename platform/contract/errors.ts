@@ -40,6 +40,7 @@ export type ErrorCode =
   | 'order_passed'
   | 'parent_gone'
   | 'job_erased'
+  | 'unknown_erasure'
   | 'work_done'
   | 'job_locked'
   | 'job_lost'

@@ -78,6 +78,8 @@ export interface Job {
   readonly stopRequested: boolean;
   /** Set if it was cancelled while it ran. Unless that is `part`, a retry may do its work twice. */
   readonly workDone: WorkDone | undefined;
+  /** Set if it has failed or been cancelled, and cannot be retried because something that it worked from has been erased. */
+  readonly erased?: true;
   /** What `execute` returned. */
   readonly result: unknown;
   /** The message of the latest error, unless the job has since succeeded. */

@@ -29,6 +29,7 @@ BEGIN
   RETURN to_json(ARRAY(
     SELECT json_build_object(
       'id', j.id, 'type', j.type, 'isLive', j.state IS NULL, 'order', j.meta ->> 'order',
+      'files', (SELECT count(*) FROM job_files WHERE tenant = p_tenant AND job = j.id),
       'holdsLine', CASE WHEN j.state = 'failed' AND j.meta ? 'hold'
         THEN EXISTS (SELECT FROM holding_job(p_tenant, j.id), first_in_line(p_tenant, j.meta ->> 'order', 0)) ELSE false END,
       'dependants', CASE WHEN coalesce(j.state = 'failed', p_checks_live) THEN cancelled_with(p_tenant, j.id, j.meta) ELSE '[]' END
@@ -42,7 +43,8 @@ BEGIN
 END $$;
 
 -- For finished jobs that have lost something that they worked from. They cannot be retried, so none goes on holding up its
--- line. The hashes of their values go from the index of lookup fields, which is then written again, and from their waits.
+-- line. Their files go. So do the hashes of their values, from their waits and from the index of lookup fields, which is
+-- then written again.
 CREATE FUNCTION mark_jobs_erased(p_tenant int, p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_lines text[];
@@ -55,6 +57,7 @@ BEGIN
   )
   SELECT array_agg(meta ->> 'order') INTO v_lines FROM marked WHERE state = 'failed' AND meta ? 'hold';
 
+  PERFORM forget_files(p_tenant, p_ids);
   DELETE FROM job_lookups l USING unnest(p_ids) AS j(id) WHERE probe(l.tenant, p_tenant) AND l.job = j.id;
   PERFORM index_later(array_agg(p_tenant), array_agg(type), array_agg(id)) FROM finished_jobs(p_tenant, p_ids);
   UPDATE job_steps s SET keys = NULL FROM unnest(p_ids) AS j(id)

@@ -2,18 +2,21 @@ import type { Logger } from '../contract/logger.js';
 import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { Loop } from '../support/loop.js';
+import { endsWithin } from '../support/time.js';
 import { ErasureRun } from './erasure-run.js';
-import { type LeasedErasure, takeErasure } from './erasures.js';
+import { countStopping, type LeasedErasure, takeErasure } from './erasures.js';
 
 /** One statement reads all of a store's unfinished jobs. */
 const SCAN_TIMEOUT_MS = 600_000;
 const SCAN_CONNECTIONS = 2;
+/** How long a caller waits for cancelled jobs to end. The caller may itself be what one of them is waiting for. */
+const PATIENCE_MS = 2000;
 
 /** An erasure that this process is carrying out. */
 export interface Underway {
-  /** See {@link ErasureRun.run}. */
-  readonly ended: Promise<void>;
-  readonly isWaiting: Promise<void>;
+  /** Resolves when it is done, or when all that is left is to wait for cancelled jobs that are slow to stop. */
+  readonly settled: () => Promise<void>;
+  readonly percent: () => number;
 }
 
 /** Carries out the erasures that this process has the lease on. */
@@ -31,7 +34,11 @@ export class Eraser {
   ) {
     this.leaseMs = settings.heartbeatTimeoutMs;
     this.logger = settings.logger;
-    this.reader = database.share({ kind: 'background', connections: SCAN_CONNECTIONS, timeoutMs: SCAN_TIMEOUT_MS });
+    this.reader = database.share({
+      kind: 'background',
+      connections: SCAN_CONNECTIONS,
+      timeoutMs: SCAN_TIMEOUT_MS,
+    });
   }
 
   /** If the run fails, a job server starts it over when the lease has run out. */
@@ -45,7 +52,15 @@ export class Eraser {
       const details = { tenantId: erasure.tenantId, erasureId: erasure.id, name, code };
       this.logger.error(details, 'An erasure failed, and will be tried again');
     });
-    return { ended, isWaiting: run.isWaiting };
+    const settled = async () => {
+      await Promise.race([ended, run.isWaiting]);
+      // Once the jobs have ended, the last passes take as long as they need.
+      while (!(await endsWithin(ended, PATIENCE_MS))) {
+        if ((await this.database.call(countStopping, erasure)) > 0) return;
+      }
+      return ended;
+    };
+    return { settled, percent: () => run.percent };
   }
 
   /** The background process with which a job server takes over the erasures of processes that have gone. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../database/database.js';
+import { sweepContents } from '../queue/files/contents.js';
 import {
   countStopping,
   dropFindings,
@@ -25,10 +26,10 @@ const FINDINGS_PER_DELETE = 5000;
 export class ErasureRun implements Effects {
   /** Resolves once a pass has erased all that it could, and has cancelled jobs to wait for. */
   readonly isWaiting: Promise<void>;
+  percent = 0;
   private onWaiting!: () => void;
   private readonly ending = new AbortController();
   private readonly key: { tenant: number; id: string; lease: string };
-  private percent = 0;
   private renewedAt = performance.now();
 
   /** `reader` is for the scans, which can be long. */
@@ -89,7 +90,8 @@ export class ErasureRun implements Effects {
       await pass.run(marks, signal);
       if (pass.isClean && !hadStopping && passes > 1) return this.finish(pass);
       await this.untilJobEnds();
-      if (passes > 2) await sleep(Math.min(FIRST_PAUSE_MS * 2 ** (passes - 3), LONGEST_PAUSE_MS), undefined, { signal });
+      if (passes > 2)
+        await sleep(Math.min(FIRST_PAUSE_MS * 2 ** (passes - 3), LONGEST_PAUSE_MS), undefined, { signal });
     }
   }
 
@@ -107,8 +109,10 @@ export class ErasureRun implements Effects {
   }
 
   private async finish({ left }: Pass): Promise<void> {
-    if ((await this.database.call(finishErasure, { ...this.key, left })) === null) return;
     let more = true;
+    while (more) more = await this.database.call(sweepContents, {});
+    if ((await this.database.call(finishErasure, { ...this.key, left })) === null) return;
+    more = true;
     while (more) more = await this.database.call(dropFindings, { ...this.key, most: FINDINGS_PER_DELETE });
   }
 

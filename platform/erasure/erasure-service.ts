@@ -3,14 +3,11 @@ import type { Database } from '../database/database.js';
 import type { Session } from '../database/session.js';
 import { checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isUuid, storableText } from '../support/text.js';
-import { endsWithin } from '../support/time.js';
 import type { Eraser } from './eraser.js';
 import { type LeasedErasure, readErasures, startErasure } from './erasures.js';
 import { previewErasure } from './preview.js';
 import { InvalidValues, Values } from './values.js';
 
-/** How long `erase` waits for cancelled jobs to end. The caller may itself be what one of them is waiting for. */
-const PATIENCE_MS = 2000;
 const LONGEST_ACTOR = 300;
 
 interface Parts {
@@ -43,29 +40,35 @@ export async function storeErasure(
 ): Promise<LeasedErasure> {
   const wanted = valuesOf(options).typed;
   const actor = storableText(name, LONGEST_ACTOR);
-  const erasure = await session.call(startErasure, { tenantId, wanted, byMerchant: isMerchant, actor, leaseMs });
+  const erasure = await session.call(startErasure, {
+    tenantId,
+    wanted,
+    byMerchant: isMerchant,
+    actor,
+    leaseMs,
+  });
   if (erasure === null) throw unknownTenant(tenantId);
   return erasure;
 }
 
 /** An erasure that has been stored. It is gone only if its store is. */
-export async function readStored(session: Session, { tenantId, id, byMerchant }: LeasedErasure): Promise<Erasure> {
+export async function readStored(
+  session: Session,
+  { tenantId, id, byMerchant }: LeasedErasure,
+): Promise<Erasure> {
   const [erasure] = await readErasures(session, tenantId, { id, forMerchant: byMerchant });
   if (erasure === undefined) throw unknownTenant(tenantId);
   return erasure;
 }
 
 /** A store's `erase`. */
-export async function erase({ database, eraser }: Parts, tenantId: string, options: EraseOptions): Promise<Erasure> {
+export async function erase(
+  { database, eraser }: Parts,
+  tenantId: string,
+  options: EraseOptions,
+): Promise<Erasure> {
   const erasure = await storeErasure(database, eraser, tenantId, options, THE_HOST);
-  const { ended, isWaiting } = eraser.carryOut(erasure);
-  await Promise.race([ended, isWaiting]);
-  // Once the jobs have ended, the last passes take as long as they need.
-  while (!(await endsWithin(ended, PATIENCE_MS))) {
-    const soFar = await readStored(database, erasure);
-    if (soFar.stopping > 0) return soFar;
-  }
-  await ended;
+  await eraser.carryOut(erasure).settled();
   return readStored(database, erasure);
 }
 
@@ -84,7 +87,8 @@ export function createErasureService(
       eraser.carryOut(erasure);
       return readStored(database, erasure);
     },
-    get: async (id) => (isUuid(id) ? (await readErasures(database, tenantId, { id, forMerchant }))[0] : undefined),
+    get: async (id) =>
+      isUuid(id) ? (await readErasures(database, tenantId, { id, forMerchant }))[0] : undefined,
     list: () => readErasures(database, tenantId, { forMerchant }),
   };
 }

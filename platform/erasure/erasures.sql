@@ -63,15 +63,16 @@ BEGIN
   v_tried := try_cancel(p_tenant, v_ids, true);
   v_stopping := ARRAY(SELECT (job).id FROM live_jobs(p_tenant, v_ids));
 
-  INSERT INTO erasure_findings (tenant, erasure, kind, ref, amount, hidden)
-  SELECT p_tenant, p_id, kind, ref, 1, hidden FROM json_to_recordset(p_findings) AS found(kind text, ref bigint, hidden boolean)
-  UNION ALL
+  INSERT INTO erasure_findings AS earlier (tenant, erasure, kind, ref, amount, hidden)
+  SELECT p_tenant, p_id, kind, ref, coalesce(amount, 1), hidden
+  FROM json_to_recordset(p_findings) AS finding(kind text, ref bigint, amount int, hidden boolean)
+  UNION
   SELECT p_tenant, p_id, fate.kind, job.id, 1, job.hidden
   FROM json_to_recordset(p_to_cancel) AS job(id bigint, hidden boolean),
     (VALUES ('cancelled', v_tried.changed), ('stopping', ARRAY(SELECT unnest(v_stopping) EXCEPT SELECT unnest(v_tried.moving))))
       AS fate(kind, ids)
   WHERE job.id = ANY (fate.ids)
-  ON CONFLICT DO NOTHING;
+  ON CONFLICT (tenant, erasure, kind, ref) DO UPDATE SET amount = excluded.amount WHERE earlier.amount < excluded.amount;
   RETURN json_build_object('stopping', v_stopping, 'hints', v_tried.hints);
 END $$;
 
@@ -114,6 +115,10 @@ BEGIN
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
+  -- A job that has overwritten its only value while it was stopping has not been found again.
+  PERFORM forget_files(p_tenant, ARRAY(
+    SELECT ref FROM erasure_findings WHERE tenant = p_tenant AND erasure = p_id AND kind = 'stopping' AND NOT is_live(tenant, ref)
+  ));
   UPDATE audit_trail SET after = json_build_object('erased', e.merchant_counts)
   WHERE tenant = p_tenant AND action = 'store.erase' AND subject = p_id::text;
   DELETE FROM idempotency_keys
@@ -134,7 +139,7 @@ BEGIN
     ) by_type, LATERAL (SELECT id, name FROM job_types WHERE no = by_type.type LIMIT 1) t
   ), logged AS (
     INSERT INTO event_log (tenant, event_type, category, message)
-    SELECT 0, 'warning', 'Erasure', format(
+    SELECT 0, 'Warning', 'Erasure', format(
       'Erasure %s in the store %s has left work of "%s" that its merchant may not cancel. Jobs: %s%s. Schedules: %s.',
       e.id, (SELECT id FROM tenants WHERE no = e.tenant), name, jobs, ' (' || nullif(ids, '') || ')', schedules
     )

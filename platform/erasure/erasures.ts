@@ -19,6 +19,8 @@ export const NO_COUNTS: Readonly<ErasureCounts> = {
 export interface Finding {
   kind: keyof ErasureCounts;
   ref: number;
+  /** 1 by default. */
+  amount?: number;
   hidden: boolean;
 }
 
@@ -40,6 +42,8 @@ export interface JobInErasure {
   type: number;
   isLive: boolean;
   order: string | null;
+  /** How many it has. */
+  files: number;
   /** It has failed, and other jobs wait behind it under its ordering key. */
   holdsLine: boolean;
   /** The jobs that are cancelled if it never succeeds. */
@@ -70,7 +74,9 @@ export const startErasure = defineRoutine('start_erasure', {
 }).returning<LeasedErasure | null>();
 
 /** Takes over an erasure whose lease has run out, if there is one. */
-export const takeErasure = defineRoutine('take_erasure', { leaseMs: 'float8' }).returning<LeasedErasure | null>();
+export const takeErasure = defineRoutine('take_erasure', {
+  leaseMs: 'float8',
+}).returning<LeasedErasure | null>();
 
 /** False if the lease has been lost. With no time, it hands the erasure on. */
 export const renewLease = defineRoutine('renew_erasure', {
@@ -95,9 +101,15 @@ export const noteFindings = defineRoutine('note_findings', {
 
 export const countStopping = defineRoutine('count_stopping_jobs', ERASURE).returning<number>();
 
-export const markErased = defineRoutine('mark_jobs_erased', { tenant: 'int', ids: 'bigint[]' }).returningHints();
+export const markErased = defineRoutine('mark_jobs_erased', {
+  tenant: 'int',
+  ids: 'bigint[]',
+}).returningHints();
 
-export const unmarkEvents = defineRoutine('unmark_events', { tenant: 'int', ids: 'bigint[]' }).returningHints();
+export const unmarkEvents = defineRoutine('unmark_events', {
+  tenant: 'int',
+  ids: 'bigint[]',
+}).returningHints();
 
 export const giveOwnData = defineRoutine('give_own_data', {
   tenant: 'int',

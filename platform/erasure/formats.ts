@@ -14,15 +14,23 @@ export interface Format {
 /** Gives the very same value if it has nothing to erase. */
 type Eraser = (value: unknown, values: Values, name: string) => unknown;
 
-function mapMembers(value: unknown, values: Values, erase: Eraser, isErased = (_name: string) => false): unknown {
+function mapMembers(
+  value: unknown,
+  values: Values,
+  erase: Eraser,
+  isErased = (_name: string) => false,
+): unknown {
   if (typeof value !== 'object' || value === null) return value;
   const before = Object.entries(value as Record<string, unknown>);
   const isList = Array.isArray(value);
   // What is filed under a customer's name goes with the name.
   const after = before.map(([name, member], index): [string, unknown] =>
-    !isList && isErased(name) ? [`${values.eraseFrom(name)} ${index + 1}`, ERASED] : [name, erase(member, values, name)],
+    !isList && isErased(name)
+      ? [`${values.eraseFrom(name)} ${index + 1}`, ERASED]
+      : [name, erase(member, values, name)],
   );
-  if (after.every(([name, member], index) => name === before[index]![0] && member === before[index]![1])) return value;
+  if (after.every(([name, member], index) => name === before[index]![0] && member === before[index]![1]))
+    return value;
   return isList ? after.map(([, member]) => member) : Object.fromEntries(after);
 }
 
@@ -48,7 +56,11 @@ function eraseFromJson(text: string, values: Values, erase: Eraser): string {
 
 /** The members of a job's meta that hold only the platform's own words. */
 const FIXED_IN_META = ['state', 'workDone', 'parked', 'exchange', 'secretFields', 'startedAt'];
-const JSON_IN_META: Partial<Record<string, Eraser>> = { result: inEverything, context: inTexts, headers: inTexts };
+const JSON_IN_META: Partial<Record<string, Eraser>> = {
+  result: inEverything,
+  context: inTexts,
+  headers: inTexts,
+};
 
 const inMeta: Eraser = (value, values, name) => {
   if (FIXED_IN_META.includes(name)) return value;
@@ -95,7 +107,11 @@ export const RECORD = json('json', inTexts);
 export const META = json('jsonb', inMeta);
 export const AUDIT_VALUE = json('json', inAudit);
 
-const IN_STEP_RESULT: Partial<Record<string, Eraser>> = { event: inMeta, approval: inTexts, linger: (value) => value };
+const IN_STEP_RESULT: Partial<Record<string, Eraser>> = {
+  event: inMeta,
+  approval: inTexts,
+  linger: (value) => value,
+};
 
 /** Its `detail` is the step's kind. */
 export const STEP_RESULT: Format = {

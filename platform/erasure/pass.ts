@@ -1,6 +1,12 @@
 import type { Queryable, Session } from '../database/session.js';
 import { listTypeRights, merchantRightsOf } from '../plugins/merchant-rights.js';
-import { describeJobs, type Finding, type JobInErasure, type JobToCancel, type LeftWork } from './erasures.js';
+import {
+  describeJobs,
+  type Finding,
+  type JobInErasure,
+  type JobToCancel,
+  type LeftWork,
+} from './erasures.js';
 import { type Place, RECORDS, SOURCES } from './places.js';
 import { type Match, Scanner, type Scope } from './scanner.js';
 import type { Values } from './values.js';
@@ -71,15 +77,20 @@ export class Pass {
     const alertCopies = scannerOf({ tenant: PLATFORM, alertsOf: tenantId });
 
     type Part = (since: string | undefined) => Promise<void>;
-    const inStore = (place: Place): Part => async (since) => {
-      for await (const rows of store.matches(place, since)) await this.eraseRows(place, rows);
-    };
+    const inStore =
+      (place: Place): Part =>
+      async (since) => {
+        for await (const rows of store.matches(place, since)) await this.eraseRows(place, rows);
+      };
     const unfinishedJobs: Part = async (since) => {
       for await (const jobs of store.unfinishedJobs(since)) await this.stopJobs(jobs.map(({ id }) => id));
     };
-    const inAlertCopies = (place: Place): Part => async (since) => {
-      for await (const rows of alertCopies.matches(place, since)) await this.write(PLATFORM, place, rows, []);
-    };
+    const inAlertCopies =
+      (place: Place): Part =>
+      async (since) => {
+        for await (const rows of alertCopies.matches(place, since))
+          await this.write(PLATFORM, place, rows, []);
+      };
     // The operator must still get these alerts, so their jobs go on.
     const unfinishedAlertJobs: Part = async (since) => {
       for await (const jobs of alertCopies.unfinishedJobs(since)) {
@@ -111,10 +122,13 @@ export class Pass {
   }
 
   private async eraseRows(place: Place, matches: Match[]): Promise<void> {
-    const isInput = ({ erased }: Match) => place.inputs?.some((name) => erased.has(name)) === true;
     const described = await this.describe(matches.flatMap(({ jobs }) => jobs));
     const byId = new Map(described.map((job) => [job.id, job]));
     const jobsOf = (row: Match) => row.jobs.flatMap((id) => byId.get(id) ?? []);
+    // A job's files go wherever its value is, and it cannot work without them.
+    const isInput = (row: Match) =>
+      place.inputs?.some((name) => row.erased.has(name)) === true ||
+      jobsOf(row).some(({ files }) => files > 0);
 
     const rows: Match[] = [];
     const concerned = new Set<JobInErasure>();
@@ -190,7 +204,10 @@ export class Pass {
   }
 
   private findingsOf(jobs: readonly JobInErasure[]): Finding[] {
-    return jobs.map(({ id, type }) => ({ kind: 'jobs', ref: id, hidden: this.hidden.includes(type) }));
+    return jobs.flatMap(({ id: ref, type, files }): Finding[] => {
+      const job: Finding = { kind: 'jobs', ref, hidden: this.hidden.includes(type) };
+      return files === 0 ? [job] : [job, { ...job, kind: 'files', amount: files }];
+    });
   }
 
   private async describe(ids: readonly number[]): Promise<JobInErasure[]> {

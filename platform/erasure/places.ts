@@ -1,7 +1,17 @@
 // Every column that can hold a customer's values. A test compares this with the database's catalogue.
 import type { ErasureCounts } from '../contract/erasure.js';
 import { routine } from '../database/routines.js';
-import { AUDIT_VALUE, DATA, type Format, META, RECORD, RESULT, STEP_RESULT, TEXT, UNIQUE_TEXT } from './formats.js';
+import {
+  AUDIT_VALUE,
+  DATA,
+  type Format,
+  META,
+  RECORD,
+  RESULT,
+  STEP_RESULT,
+  TEXT,
+  UNIQUE_TEXT,
+} from './formats.js';
 
 /** Some columns of a table. In its SQL the row is `t`, and `given.hidden` has the types that merchants may not see. */
 export interface Place {
@@ -29,12 +39,8 @@ export interface Place {
 
 const ITS_JOB = 'ARRAY[t.job]';
 
-const namesStore = (data: string) => `strpos(${data}, '"tenantId":' || to_json(given.store)::text) > 0`;
-
 /** For a row of a job or an event. */
-export const IS_ALERT_COPY = `CASE WHEN t.meta ->> 'exchange' = 'storejobs.platform' THEN ${namesStore(
-  `(SELECT * FROM ${routine('data_of')}(t.tenant, t.id, t.created_at, t.data, t.meta))`,
-)} END`;
+export const IS_ALERT_COPY = `${routine('is_alert_copy')}(given.store, t.id, t.created_at, t.data, t.meta)`;
 
 const ofItsEvent = (value: string) =>
   `(SELECT ${value} FROM storejobs.events e WHERE e.tenant = t.tenant AND e.id = -t.id)`;
@@ -84,7 +90,7 @@ export const RECORDS: readonly Place[] = [
       ref: ofItsEvent('e.id'),
       hidden: ofItsEvent(`${routine('is_event_hidden')}(e.types, given.hidden)`),
     },
-    alertCopies: `t.id < 0 AND ${namesStore('t.data')}`,
+    alertCopies: `t.id < 0 AND ${routine('names_store')}(t.data, given.store)`,
   },
   {
     table: 'history',
@@ -93,6 +99,12 @@ export const RECORDS: readonly Place[] = [
     jobs: 'ARRAY[t.id]',
     inputs: ['data', 'meta'],
     alertCopies: IS_ALERT_COPY,
+  },
+  {
+    table: 'job_files',
+    walk: ['job'],
+    columns: { name: UNIQUE_TEXT, file_name: TEXT, content_type: TEXT },
+    jobs: ITS_JOB,
   },
   { table: 'attempt_errors', walk: ['job', 'no'], columns: { error: RECORD }, jobs: ITS_JOB },
   { table: 'job_logs', walk: ['job', 'no'], columns: { message: TEXT }, jobs: ITS_JOB },

@@ -6,29 +6,37 @@ import { NO_COUNTS } from './erasures.js';
 import { Pass, type Request } from './pass.js';
 
 /** Makes a pass that changes nothing, and counts what it finds. A merchant's counts leave out hidden types. */
-export async function previewErasure(database: Database, asked: Omit<Request, 'tenant'>): Promise<ErasureCounts> {
+export async function previewErasure(
+  database: Database,
+  asked: Omit<Request, 'tenant'>,
+): Promise<ErasureCounts> {
   const [store] = await database.query<{ no: number | null }>(`SELECT ${routine('tenant_no')}($1) AS no`, [
     asked.tenantId,
   ]);
   const tenant = store!.no;
   if (tenant === null) throw unknownTenant(asked.tenantId);
 
-  const found = new Map<keyof ErasureCounts, Set<number>>();
+  const found = new Map<keyof ErasureCounts, Map<number, number>>();
   const isShown = ({ hidden }: { hidden: boolean }) => !(hidden && asked.byMerchant);
-  const add = (kind: keyof ErasureCounts, ref: number) => found.set(kind, (found.get(kind) ?? new Set()).add(ref));
-  const pass = await Pass.begin(database, { ...asked, tenant }, {
-    async note(findings, toCancel) {
-      for (const { kind, ref } of findings.filter(isShown)) add(kind, ref);
-      for (const { id } of toCancel.filter(isShown)) add('cancelled', id);
-      return [];
+  const add = (kind: keyof ErasureCounts, ref: number, amount = 1) =>
+    found.set(kind, (found.get(kind) ?? new Map<number, number>()).set(ref, amount));
+  const pass = await Pass.begin(
+    database,
+    { ...asked, tenant },
+    {
+      async note(findings, toCancel) {
+        for (const { kind, ref, amount } of findings.filter(isShown)) add(kind, ref, amount);
+        for (const { id } of toCancel.filter(isShown)) add('cancelled', id);
+        return [];
+      },
+      write: async () => true,
+      giveOwnData: async () => true,
+      progress() {},
     },
-    write: async () => true,
-    giveOwnData: async () => true,
-    progress() {},
-  });
+  );
   await pass.run();
 
   const counts = { ...NO_COUNTS, left: pass.left.filter(isShown).length };
-  for (const [kind, refs] of found) counts[kind] = refs.size;
+  for (const [kind, amounts] of found) for (const amount of amounts.values()) counts[kind] += amount;
   return counts;
 }

@@ -1,5 +1,6 @@
+import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
-import type { AtomicSession, Queryable, Session } from '../database/session.js';
+import type { Queryable, Session } from '../database/session.js';
 import { decodeData } from '../queue/large-data.js';
 import { giveOwnData, markErased, unmarkEvents } from './erasures.js';
 import type { Place } from './places.js';
@@ -17,7 +18,8 @@ const unchangedRows = (table: string) => `
 function statementFor({ table, columns, fate }: Place): string {
   const isHeld = 't.ctid = ANY ($3) AND t.ctid = held.at AND t.tableoid = held.partition';
   const changes = Object.entries(columns).map(
-    ([name, { type }], index) => `${name} = coalesce(($${index + 5}::text[])[held.place]::${type}, t.${name})`,
+    ([name, { type }], index) =>
+      `${name} = coalesce(($${index + 5}::text[])[held.place]::${type}, t.${name})`,
   );
   const change =
     fate === 'delete'
@@ -28,7 +30,7 @@ function statementFor({ table, columns, fate }: Place): string {
 
 /** Rewrites or deletes rows in one transaction, and marks the jobs that worked from them. False if it had to pass over some. */
 export async function writeRows(
-  database: AtomicSession,
+  database: Database,
   tenant: number,
   place: Place,
   rows: readonly Match[],

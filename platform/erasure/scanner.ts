@@ -120,7 +120,10 @@ export class Scanner {
           FROM ${routine('any_jobs')}($1, ${bind(group.map(({ id }) => id))}) t`,
       );
       yield jobs
-        .map(({ id, texts }) => ({ id, erased: erasedColumns(columns, { texts, detail: null }, this.values) }))
+        .map(({ id, texts }) => ({
+          id,
+          erased: erasedColumns(columns, { texts, detail: null }, this.values),
+        }))
         .filter(({ erased }) => erased.size > 0);
     }
   }
@@ -155,7 +158,10 @@ export class Scanner {
           ) IS TRUE`,
     );
     return rows
-      .map(({ texts, detail, ...row }) => ({ ...row, erased: erasedColumns(columns, { texts, detail }, this.values) }))
+      .map(({ texts, detail, ...row }) => ({
+        ...row,
+        erased: erasedColumns(columns, { texts, detail }, this.values),
+      }))
       .filter(({ erased }) => erased.size > 0);
   }
 

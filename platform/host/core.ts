@@ -123,7 +123,12 @@ export async function closeCore(core: Core, timeoutMs: number): Promise<void> {
   const endsAt = performance.now() + timeoutMs;
   core.stopKeepingRoutines();
   core.replies.stop();
-  const written = Promise.all([core.writer.flush(), core.eventLogs.flush(), core.listener.stop(), core.eraser.stop()]);
+  const written = Promise.all([
+    core.writer.flush(),
+    core.eventLogs.flush(),
+    core.listener.stop(),
+    core.eraser.stop(),
+  ]);
   await Promise.all([endsWithin(written, timeoutMs), core.bridge?.close(timeoutMs)]);
   await endsWithin(core.followUps.stop(), endsAt - performance.now());
   await endsWithin(core.hints.stop(), endsAt - performance.now());

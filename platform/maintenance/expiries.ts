@@ -108,7 +108,8 @@ export function expiries(keep: Retention): Expiry[] {
     {
       table: 'erasure_findings',
       days: 0,
-      where: 'NOT EXISTS (SELECT FROM storejobs.erasures WHERE tenant = t.tenant AND id = t.erasure AND finished_at IS NULL)',
+      where:
+        'NOT EXISTS (SELECT FROM storejobs.erasures WHERE tenant = t.tenant AND id = t.erasure AND finished_at IS NULL)',
     },
     { table: 'audit_trail', days: keep.auditDays, where: 't.at < old' },
   ];

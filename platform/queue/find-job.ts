@@ -87,6 +87,7 @@ export function jobFrom(row: JobRow | null, tenantId: string, id: number): Job |
     finishedAt: optionalDate(row.finishedAt),
     stopRequested: row.stopRequested,
     workDone: row.state === 'cancelled' ? row.meta?.workDone : undefined,
+    ...(row.meta?.erased && { erased: true }),
     result: row.result === null ? undefined : JSON.parse(row.result),
     error: row.error ?? row.meta?.undoing?.error ?? (isUntroubled(row) ? undefined : errors.at(-1)?.message),
     errors,

@@ -27,7 +27,10 @@ export const jobsWithWorkDone = defineRoutine('jobs_with_work_done', {
 /** A refusal as callers get it. */
 export function refusalError({ id, reason, parentId, parentIsBatch }: RetryRefusal): StoreJobsError {
   if (reason === 'erased') {
-    return new StoreJobsError('job_erased', `Job ${id} has had data erased, so it cannot run again. Schedule a new one.`);
+    return new StoreJobsError(
+      'job_erased',
+      `Job ${id} has had data erased, so it cannot run again. Schedule a new one.`,
+    );
   }
   if (reason === 'overtaken') {
     return new StoreJobsError(

@@ -77,8 +77,10 @@ export function createTenantService(database: Session & Queryable): TenantServic
 
     async remove(id) {
       const no = isTenantId(id) ? await database.call(stored.removeTenant, { id }) : null;
-      if (no !== null) await stored.purgeTenant(database, no);
-      return no !== null;
+      if (no === null) return false;
+      await database.call(stored.forgetAlertCopies, { id });
+      await stored.purgeTenant(database, no);
+      return true;
     },
   };
 }

@@ -55,6 +55,9 @@ export const removeTenant = defineRoutine('remove_tenant', { id: 'text' }).retur
   announce: () => [['schedules']],
 });
 
+/** Deletes the platform's copies of a removed store's alerts, with their finished jobs. */
+export const forgetAlertCopies = defineRoutine('forget_alert_copies', { id: 'text' }).returningHints();
+
 /** Deletes up to `limit` of a removed store's rows from each table. True if more may be left. */
 const purgeSome = defineRoutine('purge_tenant', { no: 'int', limit: 'int' }).returning<boolean>({
   announce: () => [['cancel']],

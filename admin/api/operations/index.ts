@@ -3,6 +3,7 @@ import type { ApiSettings } from '../options.js';
 import { decideApproval, listApprovals } from './approvals.js';
 import { cancelJob, retryJob, skipJob } from './change-job.js';
 import { downloadFile, listFiles } from './files.js';
+import { erasureOperations } from './erasures.js';
 import { getJob } from './get-job.js';
 import { integrationOperations } from './integrations.js';
 import { listJobTypes } from './job-types.js';
@@ -32,6 +33,7 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     ...scheduleOperations,
     ...ownScheduleOperations,
     ...integrationOperations,
+    ...erasureOperations,
     getToken,
   ];
 }

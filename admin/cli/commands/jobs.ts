@@ -140,7 +140,9 @@ async function changeOne(store: StoreActions, change: Change, id: string, flags:
   } catch (error) {
     if (isStoreJobsError(error, 'work_done')) return `${error.message} To do that, add --repeat.`;
     if (
-      (['order_passed', 'parent_gone', 'job_erased', 'unknown_step'] as const).some((code) => isStoreJobsError(error, code))
+      (['order_passed', 'parent_gone', 'job_erased', 'unknown_step'] as const).some((code) =>
+        isStoreJobsError(error, code),
+      )
     )
       return messageOf(error);
     throw error;

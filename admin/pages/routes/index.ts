@@ -3,6 +3,7 @@ import type { Route } from '../web/route.js';
 import { accountRoutes } from './account.js';
 import { approvalRoutes } from './approvals.js';
 import { batchRoutes } from './batches.js';
+import { erasureRoutes } from './erasures.js';
 import { eventRoutes } from './events.js';
 import { failureRoutes } from './failures.js';
 import { integrationRoutes } from './integrations.js';
@@ -49,6 +50,7 @@ export function routesFor(standalone: boolean): Route[] {
     ...integrationRoutes,
     ...storeSettingsRoutes,
     ...tokenRoutes,
+    ...erasureRoutes,
     ...(standalone ? [...accountRoutes, ...userRoutes] : []),
   ];
 }

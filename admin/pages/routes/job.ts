@@ -63,6 +63,7 @@ function waitInWords(page: Page, cause: ShownWait): { text: string; url?: string
 function cancellationInWords({ words }: Page, job: ExplainedJob) {
   const { state, stopRequested, workDone, parentRefusal, after, afterBatch, error, errors } = job;
   if (stopRequested) return { tone: 'warn', text: words.t('job.stopRequested') };
+  if (job.erased) return { tone: 'info', text: words.t('erasures.jobErased') };
   // The undoing of its steps has a banner of its own.
   if (workDone === 'part' && job.timeline!.undone > 0) return undefined;
   if (workDone)
@@ -77,8 +78,8 @@ function cancellationInWords({ words }: Page, job: ExplainedJob) {
   return hasOwnReason ? { tone: 'info', text: error } : undefined;
 }
 
-function isOfUse(action: JobAction, { stopRequested, parentRefusal }: ExplainedJob): boolean {
-  return !(action === 'cancel' && stopRequested) && !(action === 'retry' && parentRefusal);
+function isOfUse(action: JobAction, { stopRequested, parentRefusal, erased }: ExplainedJob): boolean {
+  return !(action === 'cancel' && stopRequested) && !(action === 'retry' && (parentRefusal ?? erased));
 }
 
 /** Where "Run again with changes" leads, for a job that has ended and whose like the visitor may start. */

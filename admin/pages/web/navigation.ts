@@ -37,6 +37,7 @@ export function navigation(base: string, access: Access, storeId: string, standa
     !isPlatform && 'integrations',
     standalone && canChange && !isPlatform && 'users',
     canChange && !isPlatform && 'tokens',
+    canChange && !isPlatform && 'erasures',
     isOperator && !isPlatform && 'settings',
     'audit',
   ]);

@@ -1,4 +1,5 @@
 import type { AuditChange, AuditValue } from '../../actions/reports.js';
+import { erasedInWords } from './erasure-words.js';
 import { scheduleInWords } from './schedule-words.js';
 import type { Words } from './words.js';
 
@@ -20,6 +21,7 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
     value.settings && words.list([...value.settings]),
     value.fields?.length && words.t('audit.fields', { names: words.list(value.fields) }),
     value.cancelled && words.t('audit.outcome.cancel', { count: value.cancelled }),
+    value.erased && erasedInWords(words, value.erased),
     role && words.t(`role.${role}`),
     value.reach === 'operator' && words.t('tokens.ofPlatform'),
     maxConcurrency === null && words.t('settings.noCap'),

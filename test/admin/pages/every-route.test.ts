@@ -47,7 +47,14 @@ describe('every route of the admin', function () {
         tenantId,
         name: `${mark}-token`,
       });
-      ids[tenantId] = { ...traded[tenantId], job: traded[tenantId].failed, user: user.id, token: token.id };
+      const erasure = await platform.forTenant(tenantId).erase({ values: ['nobody@example.com'] });
+      ids[tenantId] = {
+        ...traded[tenantId],
+        job: traded[tenantId].failed,
+        user: user.id,
+        token: token.id,
+        erasure: erasure.id,
+      };
     }
 
     /** Every row of every table, except those of one store. */
@@ -76,6 +83,7 @@ describe('every route of the admin', function () {
       job: ids.failed,
       step: '1',
       decision: 'approve',
+      values: 'nobody@example.com',
     };
     const routes = routesFor(standalone).filter(
       ({ needs, path }) => needs !== 'anyone' && !OWN_ACCOUNT.includes(path),
@@ -137,7 +145,7 @@ describe('every route of the admin', function () {
         const before = await rowsBesides(1);
         for await (const answer of walk(admin, standalone, 'acme', ids.globex, shop)) {
           assertNoLeak(answer);
-          if (/:(job|schedule|batch|event|user|token)/.test(answer.route.path))
+          if (/:(job|schedule|batch|event|user|token|erasure)/.test(answer.route.path))
             assert.equal(answer.page.status, 404, answer.what);
         }
         for (const query of [
@@ -160,7 +168,7 @@ describe('every route of the admin', function () {
           assertNoLeak(answer);
           const isOpen =
             route.method === 'GET' &&
-            !/users|tokens|settings|matching|nodes|unserved|run|new-schedule|edit/.test(route.path);
+            !/users|tokens|erasures|settings|matching|nodes|unserved|run|new-schedule|edit/.test(route.path);
           assert.equal(page.status, isOpen ? 200 : 403, what);
           assert.doesNotMatch(
             /<main[^]*/.exec(page.text)?.[0] ?? '',

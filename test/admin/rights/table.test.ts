@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { Actions } from '../../../admin/actions/index.js';
 import { JobSchedule } from '../../../platform/index.js';
 import { unescapeHtml, visitAs } from '../../support/admin.js';
 import { defineJob, defineRecurring, usePlatforms } from '../../support/platform.js';
+import { until } from '../../support/until.js';
 import { fail, LATER, RARELY, useTokens } from './support.js';
 
 const ALL = ['see', 'retry', 'cancel', 'run', 'disable'];
@@ -337,6 +339,23 @@ const ACTIONS = {
     api: (api, id) => api.post(`/integrations/${id}/uninstall`),
     isDone: async (cell, id) => !(await isInstalled(cell, id)),
   },
+  'cancel a job by erasing its customer': {
+    needs: ['see', 'cancel'],
+    needsChangingRole: true,
+    needsWholeStore: true,
+    mayLeaveIt: true,
+    given: async ({ jobs, type }) => {
+      const values = `${randomUUID()}@example.com`;
+      return { values, id: await jobs.schedule(type, { values }, LATER) };
+    },
+    page: (visit, { values }) => visit.send('/erasures', { values, confirmed: 'yes' }),
+    api: (api, { values }) => api.post('/erasures', { values: [values] }),
+    async isDone(cell, { id }, { status, headers }) {
+      const erasure = status < 400 && headers.location.split('/').at(-1);
+      if (erasure) await until(async () => (await cell.erasures.get(erasure)).state === 'done');
+      return isIn('cancelled')(cell, id);
+    },
+  },
 };
 
 /** What the API answers to someone who lacks a right. It does not tell a hidden type from one that never was. */
@@ -405,7 +424,8 @@ describe('every action, against each right', () => {
           const response = await (api ? action.api(api, subject) : action.page(visit, subject, cell));
           assert.equal(await action.isDone(cell, subject, response), isAllowed, said);
           assert.ok(!(response?.status >= 500), said);
-          if (api && !isAllowed) assert.match(response.body.code, refusalOf(actor, rights, action), said);
+          if (api && !isAllowed && !(action.mayLeaveIt && response.ok))
+            assert.match(response.body.code, refusalOf(actor, rights, action), said);
         }
       }
       await Promise.all(types.map(tryAll));

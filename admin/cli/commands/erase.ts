@@ -1,0 +1,86 @@
+import type { Command } from 'commander';
+import type { Erasure, ErasureCounts } from '../../../platform/contract/erasure.js';
+import { valuesInLines } from '../../actions/erasures.js';
+import type { Client } from '../client.js';
+import { readText } from '../data-file.js';
+import type { Outcome } from '../outcome.js';
+import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { aligned, counted, table, withProgress } from '../terminal.js';
+
+type EraseFlags = StoreFlag & { file?: string; yes?: boolean };
+
+function countLines(counts: ErasureCounts): string[] {
+  return aligned([
+    ['Jobs', counts.jobs],
+    ['Jobs cancelled', counts.cancelled],
+    ['Files deleted', counts.files],
+    ['Events', counts.events],
+    ['Batches', counts.batches],
+    ['Schedules removed', counts.schedules],
+    ['Event log lines', counts.eventLogLines],
+    ['Audit entries', counts.auditEntries],
+  ]);
+}
+
+function endingOf({ state, stopping }: Erasure): string {
+  if (state === 'done') return 'Erased.';
+  return (
+    `Erased all but what ${counted(stopping, 'cancelled job')} may still need. ` +
+    'A job server erases the rest when they have stopped: see "storejobs erasures".'
+  );
+}
+
+async function erase(client: Client, given: string[], flags: EraseFlags): Promise<Outcome> {
+  const { erasures } = await client.store(flags.store);
+  const { file } = flags;
+  const text = file === undefined ? '' : await readText(file, file === '-' ? 'Standard input' : file);
+  const values = [...given, ...valuesInLines(text)];
+  if (!flags.yes) {
+    const counts = await withProgress(() => 'Counting', erasures.preview({ values }));
+    const lines = [
+      ...countLines(counts),
+      'This is a preview, and nothing has changed. Add --yes to erase for good.',
+    ];
+    return { json: { preview: true, ...counts }, lines };
+  }
+
+  const stored = await erasures.store({ values });
+  const { settled, percent } = stored.carryOut();
+  await withProgress(() => `Erasing: ${percent()}%`, settled());
+  const erasure = await erasures.get(stored.erasure.id);
+  return { json: erasure, lines: [...countLines(erasure), endingOf(erasure)] };
+}
+
+async function list(client: Client, flags: StoreFlag): Promise<Outcome> {
+  const erasures = await (await client.store(flags.store)).erasures.list();
+  const columns: Record<string, (erasure: Erasure) => string | number | Date> = {
+    ID: ({ id }) => id,
+    STARTED: ({ startedAt }) => startedAt,
+    STATE: ({ state, percent, stopping }) =>
+      stopping > 0 ? `waiting for ${counted(stopping, 'job')}` : state === 'done' ? state : `${percent}%`,
+    JOBS: ({ jobs }) => jobs,
+    CANCELLED: ({ cancelled }) => cancelled,
+    EVENTS: ({ events }) => events,
+    LEFT: ({ left }) => left,
+  };
+  return { json: erasures, lines: table(erasures, columns, 'Nothing has been erased in this store.') };
+}
+
+/** `erase` and `erasures`. */
+export function addEraseCommands(program: Command, runner: CommandRunner): void {
+  program
+    .command('erase [value...]')
+    .description("Erase a customer's values from a store, and cancel the jobs that have them.")
+    .addOption(storeOption())
+    .option(
+      '-f, --file <file>',
+      "values, one a line, or '-' for standard input; keeps them out of the shell's history",
+    )
+    .option('--yes', 'go ahead; without it, the command only counts')
+    .action(runner.withClient(erase));
+  program
+    .command('erasures')
+    .description("List a store's latest erasures, and how far each is.")
+    .addOption(storeOption())
+    .action(runner.withClient(list));
+}
