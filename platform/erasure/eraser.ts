@@ -73,7 +73,9 @@ export class Eraser {
     });
     return {
       start: () => loop.start(),
-      hear: (hint: Hint) => void (hint[0] === 'erasures' && loop.wake()),
+      hear(hint: Hint) {
+        if (hint[0] === 'erasures') loop.wake();
+      },
       stop: () => loop.stop(),
     };
   }

@@ -29,7 +29,7 @@ export interface Place {
   readonly jobs?: string;
   /** The columns that those jobs work from. They stay as they are until the jobs have ended. */
   readonly inputs?: readonly string[];
-  /** SQL for the type of the jobs that the row goes on making. */
+  /** SQL for the type of the jobs that the row goes on making. Deleting it needs the right to cancel those. */
   readonly makes?: string;
   /** The count that the row adds to, with SQL for its id, which may be null, and for whether merchants may not know of it. */
   readonly counted?: { kind: keyof ErasureCounts; ref: string; hidden: string };
@@ -51,9 +51,10 @@ export const SOURCES: readonly Place[] = [
     table: 'schedules',
     walk: ['id'],
     where: 't.base IS NOT NULL',
-    columns: { id: TEXT, data: DATA },
+    columns: { id: TEXT, label: TEXT, data: DATA },
     fate: 'delete',
-    makes: 't.type',
+    // What a store has added by itself is its own to remove.
+    makes: `CASE WHEN t.owner IS DISTINCT FROM 'store' THEN t.type END`,
     counted: { kind: 'schedules', ref: 'hashtext(t.id)', hidden: 't.type = ANY (given.hidden)' },
   },
 ];

@@ -171,20 +171,13 @@ export class Scanner {
 
   /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
   private mayMatch(columns: Place['columns'], since: string | undefined, bind: (value: unknown) => string) {
-    const pattern = bind(this.values.pattern);
-    const likes = this.values.likes.map((each) => `${bind(each)}::text[]`);
-    const tests = textsOf(columns).map(
-      (text) => `(
-        SELECT CASE
-          WHEN ${likes.map((each) => `folded LIKE ALL (${each})`).join(' OR ')} OR octet_length(folded) > length(folded)
-          THEN ${text} ~ ${pattern}
-        END
-        FROM (SELECT lower((${text} || '') COLLATE "C") AS folded OFFSET 0) text
-      )`,
-    );
+    const text = `concat_ws(' ', ${textsOf(columns).join()})`;
+    const likes = this.values.likes.map((each) => `folded LIKE ALL (${bind(each)}::text[])`);
     const isWritten = since === undefined ? 'true' : `age(t.xmin) <= age(${bind(since)}::xid)`;
-    const guarded = Object.keys(columns).map((name, index) => `(t.${name} IS NOT NULL AND ${tests[index]})`);
-    return `CASE WHEN ${isWritten} THEN ${guarded.join(' OR ')} END`;
+    return `CASE WHEN ${isWritten} THEN (
+      SELECT CASE WHEN ${likes.join(' OR ')} OR octet_length(folded) > length(folded) THEN folded ~ ${bind(this.values.pattern)} END
+      FROM (SELECT lower(${text} COLLATE "C") AS folded OFFSET 0) texts
+    ) END`;
   }
 
   /** In the statement, `$1` is the scope's store, and `given` has the rest of the scope. */

@@ -71,7 +71,7 @@ function runsOf({ tidied }: SearchText): string[] {
 /** The values of one erasure. They match as a search does, and also where JSON or a URL has escaped them. */
 export class Values {
   readonly typed: readonly string[];
-  /** A PostgreSQL regular expression that matches every stored text that has a value, and some more. */
+  /** A PostgreSQL regular expression that matches every stored text that has a value, in any letter case, and some more. */
   readonly pattern: string;
   /** For each value, LIKE patterns that such a text in lower case matches if it is ASCII. They are quicker to test. */
   readonly likes: readonly (readonly string[])[];

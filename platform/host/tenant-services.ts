@@ -33,7 +33,7 @@ export interface TenantServices {
    * when that is done. If cancelled jobs take more than two seconds to stop, it resolves with the state `running`, and
    * erases the rest when they have.
    */
-  erase(options: EraseOptions): Promise<Erasure>;
+  readonly erase: (options: EraseOptions) => Promise<Erasure>;
 }
 
 /** Cheap, and does no I/O: each call checks that the store exists. */

@@ -30,7 +30,7 @@ const EXEMPT = {
     alerts.routing_key alerts.exchange audit_trail.action concerns.kind counted_jobs.subject dead_node_jobs.outcome
     erasure_findings.kind erasures.counts erasures.merchant_counts event_log.event_type follow_ups.kind history.state
     idempotency_keys.fingerprint integration_holds.reason job_steps.kind job_steps.state job_steps.undo sent_forms.id
-    schedules.base schedules.override schedules.last_skip_cause schedules.zone_rules`,
+    schedules.base schedules.owner schedules.override schedules.last_skip_cause schedules.zone_rules`,
 };
 
 const COLUMNS_WITH_TEXT = `
@@ -45,7 +45,7 @@ const worker = defineJob(
     log(`Writing to <${email.toUpperCase()}>`);
     progress(1, 2, email);
     await checkpoint.save({ [email]: 1 });
-    await eventLog.write(`Line 1\n${email}`, { category: email });
+    if (act !== 'steps') await eventLog.write(`Line 1\n${email}`, { category: email });
     await files.write('receipt', `To ${email}`, { fileName: `${email}.txt` });
     if (act === 'hang') await aborted(signal);
     if (act === 'fail') throw new NonRetryableError(`No mailbox ${email}`, { cause: new Error(email) });
@@ -77,7 +77,7 @@ describe("a store's rows, by the catalogue of tables", () => {
   /** Puts a customer wherever the product's own calls can. */
   async function trade({ platform, sql }, tenantId, email) {
     const { jobs, events, schedules } = platform.forTenant(tenantId);
-    const data = { email, secret: `Bearer ${email}` };
+    const data = { email };
     const large = { ...data, order: `${'"x" '.repeat(400)}${email}` };
     const parent = await jobs.schedule(worker, large, { key: email, files: { scan: `Of ${email}` } });
     const failed = await jobs.schedule(worker, { email, act: 'fail' }, { orderKey: email });
@@ -85,8 +85,8 @@ describe("a store's rows, by the catalogue of tables", () => {
     const running = await jobs.schedule(worker, { email, act: 'hang' });
     const options = { headers: { from: email }, idempotencyKey: email };
     const [subscriber] = await events.publish(`order.${email}`, large, options);
-    await events.publish('mail.opened', { email });
-    await jobs.batch((batch) => batch.schedule(worker, data, LATER), { name: `For ${email}` });
+    await events.publish('mail.opened', data);
+    await jobs.batch((batch) => batch.schedule(worker, { email: 'none', secret: email }, LATER), { name: `For ${email}` });
     await jobs.schedule(unserved, data, { orderKey: `line ${email}` });
     await jobs.schedule(unserved, data, { orderKey: `line ${email}` });
     await schedules.addOrUpdate(`remind ${email}`, worker, JobSchedule.cron('0 4 29 2 *'), data);
@@ -175,7 +175,7 @@ describe("a store's rows, by the catalogue of tables", () => {
       events: 2,
       batches: 1,
       schedules: 1,
-      eventLogLines: 7,
+      eventLogLines: 4,
       auditEntries: 1,
       left: 0,
     };

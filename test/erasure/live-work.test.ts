@@ -69,16 +69,17 @@ describe('erasing beside live work', () => {
     const batch = await jobs.batch((members) => members.schedule(plain, { email }, LATER));
     const afterBatch = await jobs.schedule(plain, {}, { afterBatch: batch, runIf: 'ended' });
     const [stepped, calling] = [await jobs.schedule(parked, { email }), await jobs.schedule(caller)];
-    const reply = jobs.request(plain, { email }, { orderKey: 'line' }).catch(({ code }) => code);
+    const reply = jobs.request(parked, { email }).catch(({ code }) => code);
     for (const key of [email, email.toUpperCase()])
       await jobs.schedule(plain, {}, { ...LATER, key, orderKey: key });
     await inState(jobs, holder, 'failed');
-    for (const id of [stepped, calling]) await inState(jobs, id, 'awaiting');
+    await inState(jobs, calling, 'awaiting');
+    await until(async () => (await jobs.list({ job: parked, state: 'awaiting' })).jobs.length === 2);
 
     await done(store, (await store.erase({ values: [email] })).id);
     assert.deepEqual(await traces(), []);
-    assert.deepEqual(undone, [email, email]);
-    assert.equal(await reply, 'job_cancelled');
+    assert.deepEqual(undone, [email, email, email, email]);
+    assert.equal(await reply, 'request_failed');
     assert.equal((await inState(jobs, calling, 'succeeded')).result, 'job_cancelled');
     await batchInState(jobs, batch, 'cancelled');
     for (const id of [behind, held, afterBatch]) await inState(jobs, id, 'succeeded');

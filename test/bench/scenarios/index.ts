@@ -1,6 +1,7 @@
 import { api } from './api.js';
 import { cli } from './cli.js';
 import { dataVersions } from './data-versions.js';
+import { erasure } from './erasure.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
 import { integration } from './integration.js';
@@ -29,6 +30,7 @@ export const groups = {
   events,
   outage,
   lookups,
+  erasure,
   scale,
   api,
   cli,

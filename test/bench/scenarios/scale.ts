@@ -14,7 +14,7 @@ function jobRows(count, runAt, more = '') {
 }
 
 /** Milliseconds from the call to the start of a job on a server that has nothing else to do. */
-async function pickUps({ stores }, probe, count, options = {}) {
+export async function pickUps({ stores }, probe, count, options = {}) {
   const waits = [];
   for (let n = 0; n < count; n += 1) {
     const started = new Promise((resolve) => (probe.started = resolve));
