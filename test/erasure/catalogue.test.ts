@@ -84,9 +84,11 @@ describe("a store's rows, by the catalogue of tables", () => {
     const stepped = await jobs.schedule(worker, { email, act: 'steps' }, { after: parent });
     const running = await jobs.schedule(worker, { email, act: 'hang' });
     const options = { headers: { from: email }, idempotencyKey: email };
-    const [subscriber] = await events.publish(`order.${email}`, large, options);
+    const [subscriber] = await events.publish(`order.for:${email}`, large, options);
     await events.publish('mail.opened', data);
-    await jobs.batch((batch) => batch.schedule(worker, { email: 'none', secret: email }, LATER), { name: `For ${email}` });
+    await jobs.batch((batch) => batch.schedule(worker, { email: 'none', secret: email }, LATER), {
+      name: `For ${email}`,
+    });
     await jobs.schedule(unserved, data, { orderKey: `line ${email}` });
     await jobs.schedule(unserved, data, { orderKey: `line ${email}` });
     await schedules.addOrUpdate(`remind ${email}`, worker, JobSchedule.cron('0 4 29 2 *'), data);

@@ -53,5 +53,9 @@ export const erasure = [
     title: 'erasing a customer who has 21 of a store’s million finished and 10,000 waiting jobs',
     run: (url) => erase(url, 50_000),
   },
-  { name: 'erase-many', title: 'the same, if the values are in 50,500 of them', run: (url) => erase(url, 20) },
+  {
+    name: 'erase-many',
+    title: 'the same, if the values are in 50,500 of them',
+    run: (url) => erase(url, 20),
+  },
 ];
