@@ -14,6 +14,7 @@ async function whatIsMissing(): Promise<string | undefined> {
 }
 
 function installIfAllowed(): void {
+  if (process.platform === 'win32') return;
   const { command, needsRoot } = installCommand();
   const needsSudo = needsRoot && process.getuid?.() !== 0;
   if (needsSudo && spawnSync('sudo', ['-n', 'true']).status !== 0) return;

@@ -71,17 +71,17 @@ function checkConfig(config: Config): Config {
 
 async function readConfig(file: string): Promise<Config> {
   if (!existsSync(file)) throw new StoreJobsError(CODE, `There is no config file at ${file}.`);
-  const { createJiti } = await import('jiti');
+  const { Importer } = await import('../../platform/plugins/typescript/importer.js');
   const modules = join(dirname(file), 'node_modules');
   const cache = join(modules, '.cache', 'storejobs');
-  const jiti = createJiti(file, {
-    // Compiling takes longer than most commands do. jiti's own choice may be the shared temporary folder.
-    fsCache: existsSync(modules) && cache,
+  const importer = new Importer(file, {
+    // Compiling takes longer than most commands do.
+    cacheFolder: existsSync(modules) ? cache : undefined,
     interopDefault: false,
     virtualModules: { storejobs: pluginApi, 'storejobs/config': { defineConfig } },
   });
   try {
-    const config = checkConfig((await jiti.import<{ default: Config }>(file)).default);
+    const config = checkConfig(((await importer.import(file)) as { default: Config }).default);
     // Isolated plugins can read node_modules, and the config may hold keys.
     if (config.plugins?.some(isIsolatedSource)) await rm(cache, { recursive: true, force: true });
     return config;

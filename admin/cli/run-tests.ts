@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { EXIT, mistake } from './outcome.js';
 
-const TEST_FILE = /\.(test|spec)\.[cm]?[jt]s$/;
+const TEST_FILE = /\.(test|spec)\.[cm]?[jt]sx?$/;
 const SKIPPED_FOLDER = /^(\.|node_modules$)/;
 
 async function testFilesAt(path: string): Promise<string[]> {
@@ -26,8 +26,9 @@ async function testFilesAt(path: string): Promise<string[]> {
  * hook would need none, but it also compiles every dependency, which takes seconds for each file.
  */
 function scriptFor(file: string): string {
-  const [jiti, path] = [import.meta.resolve('jiti'), file].map((text) => JSON.stringify(text));
-  return `import { createJiti } from ${jiti};\nawait createJiti(${path}, { fsCache: false }).import(${path});\n`;
+  const importer = import.meta.resolve('../../platform/plugins/typescript/importer.js');
+  const [module, path] = [importer, file].map((text) => JSON.stringify(text));
+  return `import { Importer } from ${module};\nawait new Importer(${path}).import(${path});\n`;
 }
 
 /** Runs the test files at these paths with Node's test runner, each in a process of its own. */

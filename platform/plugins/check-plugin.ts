@@ -20,6 +20,7 @@ import {
   type Unchecked,
   unknownSettings,
 } from './member-checks.js';
+import { refuseUnmeetableFields } from './schema-mistakes.js';
 import { merchantRightsProblem } from './merchant-rights.js';
 
 const HIGHEST_DATA_VERSION = 2 ** 31 - 1;
@@ -109,7 +110,10 @@ function timeoutProblem(value: unknown): string | undefined {
 function dataSchemaProblem(value: unknown): string | undefined {
   if (value === undefined) return undefined;
   if (!isRecord(value)) return expect('dataSchema', value, 'a JSON Schema object', false);
-  return thrownBy('dataSchema', () => compileDataSchema(value));
+  return thrownBy('dataSchema', () => {
+    compileDataSchema(value);
+    refuseUnmeetableFields(value);
+  });
 }
 
 function fieldsProblem(name: string, value: unknown, example: string): string | undefined {

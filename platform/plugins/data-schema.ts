@@ -1,9 +1,29 @@
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import ajv04 from 'ajv-draft-04';
 import formats from 'ajv-formats';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { refuseMisspeltKeywords } from './schema-mistakes.js';
 
-const OPTIONS: Options = { logger: false, ownProperties: true };
+/** Keywords that came after draft 7, which would pass over them. */
+const LATER_KEYWORDS = /"(unevaluatedProperties|dependentRequired|dependentSchemas)":/;
+
+/** A pattern may have `\p{L}`, which needs Unicode mode, or `\-`, which that mode refuses. */
+function regExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+// ajv's strict mode refuses much that JSON Schema allows, such as unknown keywords and formats.
+const OPTIONS: Options = {
+  logger: false,
+  ownProperties: true,
+  strictSchema: false,
+  code: { regExp: Object.assign(regExp, { code: 'regExp' }) },
+};
 
 /**
  * Compiles a job's `dataSchema`, and throws if it is not a valid schema. The function that it returns says
@@ -23,15 +43,16 @@ export function compileSchema(schema: object, options: Options = {}): ValidateFu
   // An ajv for each schema, so that one plugin's `$id` means nothing to another.
   const ajv = ajvFor(schema, { ...OPTIONS, ...options });
   formats.default(ajv);
-  // Titles and descriptions in other languages, for forms.
-  ajv.addKeyword('translations');
-  return ajv.compile(schema);
+  refuseMisspeltKeywords(schema, (name) => name in ajv.RULES.keywords);
+  // The draft is chosen already, and ajv knows each by only one spelling of its address.
+  return ajv.compile({ ...schema, $schema: undefined });
 }
 
 function ajvFor(schema: object, options: Options): Ajv {
   const draft = '$schema' in schema ? String(schema.$schema) : '';
   if (draft.includes('2020-12')) return new Ajv2020(options);
-  if (draft.includes('2019-09')) return new Ajv2019(options);
+  if (draft.includes('draft-04')) return new ajv04.default(options);
+  if (draft.includes('2019-09') || LATER_KEYWORDS.test(JSON.stringify(schema))) return new Ajv2019(options);
   return new Ajv(options);
 }
 

@@ -1,12 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
-import { isBuiltin } from 'node:module';
 import { isAbsolute, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Jiti } from 'jiti';
 import { pluginsExportedBy } from './plugin-exports.js';
 import { indexFile, isCode, namesToLoad, packageEntry } from './plugin-files.js';
 import type { ProblemList } from './problem-list.js';
+import type { Importer } from './typescript/importer.js';
 
 /** A class or object that a file exports and that looks like a plugin. */
 interface Exported {
@@ -16,23 +15,19 @@ interface Exported {
 
 /** Imports files, folders and packages, and finds the plugins in them. What fails goes to the problem list. */
 export class ModuleReader {
-  /** Loads jiti, which a host that names no path or package never needs. */
+  /** Loads the importer, which a host that names no path or package never needs. */
   static async create(baseFolder: string, hostModule: object, problems: ProblemList): Promise<ModuleReader> {
-    const { createJiti } = await import('jiti');
+    const { Importer } = await import('./typescript/importer.js');
     const base = resolve(baseFolder);
-    // jiti's file cache is off: it may land in the shared temporary folder, where another user could plant code.
-    const jiti = createJiti(join(base, 'index.js'), {
-      fsCache: false,
-      virtualModules: { storejobs: hostModule },
-    });
-    return new ModuleReader(jiti, base, problems);
+    const importer = new Importer(join(base, 'index.js'), { virtualModules: { storejobs: hostModule } });
+    return new ModuleReader(importer, base, problems);
   }
 
   /** The real paths of the sources that must not run in this process. */
   private readonly isolated: string[] = [];
 
   private constructor(
-    private readonly jiti: Jiti,
+    readonly importer: Importer,
     private readonly baseFolder: string,
     private readonly problems: ProblemList,
   ) {}
@@ -64,18 +59,11 @@ export class ModuleReader {
     if (existsSync(path)) return { path, isPackage: false };
 
     const isPath = name.startsWith('.') || isAbsolute(name);
-    const file = this.resolve(isPath ? path : name);
+    const file = this.importer.resolve(isPath ? path : name);
     if (file) return { path: file, isPackage: !isPath };
     const noPackage = `no such package can be imported from ${this.baseFolder}. Install it, or correct the name`;
     this.problems.add(name, isPath ? `there is no file or folder at ${path}` : noPackage);
     return undefined;
-  }
-
-  /** The file that an import of this absolute path or package would load. */
-  resolve(specifier: string): string | undefined {
-    if (isBuiltin(specifier)) return undefined;
-    const url = this.jiti.esmResolve(specifier, { try: true });
-    return url && fileURLToPath(url);
   }
 
   private async readFolder(folder: string): Promise<Exported[]> {
@@ -120,12 +108,12 @@ export class ModuleReader {
 
   private async import(file: string): Promise<Exported[]> {
     // The real path is imported, or a file that is also reached through a link would be run twice.
-    const module: object = Object(await this.jiti.import(await realpath(file)));
+    const module: object = Object(await this.importer.import(await realpath(file)));
     return pluginsExportedBy(module).map((value) => ({ value, origin: file }));
   }
 
   private resolveEntry(entry: string): string {
-    const file = this.resolve(entry);
+    const file = this.importer.resolve(entry);
     if (!file) throw new Error(`its package.json names ${entry}, which does not exist. Build it first`);
     return file;
   }

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 
-const EXTENSIONS = ['.ts', '.mts', '.cts', '.js', '.mjs', '.cjs'];
-const NOT_A_PLUGIN = /^\.|^(node_modules|tests?|__tests__)$|\.(test|spec|d)\.[cm]?[jt]s$/;
+const EXTENSIONS = ['.ts', '.mts', '.cts', '.js', '.mjs', '.cjs', '.tsx', '.jsx'];
+const NOT_A_PLUGIN = /^\.|^(node_modules|tests?|__tests__)$|\.(test|spec|d)\.[cm]?[jt]sx?$/;
 const CONDITIONS = new Set(['.', 'node', 'import', 'require', 'default']);
 
 /** The names in a folder of plugins that may be a plugin's file or folder, in order. */

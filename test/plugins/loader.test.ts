@@ -118,7 +118,7 @@ describe('the plugin loader', () => {
   it(`gives a plugin the host's own module as 'storejobs'`, async () => {
     const job = () => jobSource('', 'name: greeting');
     await project.write({
-      'plugins/a.ts': `import { greeting } from 'storejobs'; export default ${job()};`,
+      'plugins/a.mts': `import { greeting } from 'storejobs'; export default ${job()};`,
       'plugins/b.mjs': `import { greeting } from 'storejobs'; export default ${job()};`,
     });
     assert.deepEqual(await project.names('./plugins'), Array(2).fill('from the host'));
@@ -231,10 +231,10 @@ describe('the plugin loader', () => {
       }
     });
 
-    it(`knows the host's own copy of a class that was loaded from a folder`, async () => {
+    it('knows another copy of a class that was loaded from a folder', async () => {
       await project.write({ 'plugins/a.mts': `export ${classSource('A')}` });
       const [loaded] = await project.load('./plugins');
-      const { A } = await import(pathToFileURL(join(project.folder, 'plugins/a.mts')).href);
+      const { A } = await import(`${pathToFileURL(join(project.folder, 'plugins/a.mts')).href}?copy`);
       assert.notEqual(A, loaded.pluginClass);
       assert.equal(jobTypeIdOf(A), loaded.plugin.jobTypeId);
     });

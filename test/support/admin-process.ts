@@ -6,8 +6,7 @@ import { until } from './until.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const { scripts } = JSON.parse(readFileSync(`${ROOT}/package.json`, 'utf8'));
-// Without `exec`, a signal sent to npm would end only the shell between npm and Node.
-const START = /^exec node (.*)/.exec(scripts.start)[1].split(' ');
+const START = /^node (.*)/.exec(scripts.start)[1].split(' ');
 
 /** Call this inside a `describe`. It gives a function that runs what `npm start` does, on a free port. */
 export function useNpmStart() {

@@ -3,7 +3,7 @@ import { basename, dirname, join, parse, resolve, sep } from 'node:path';
 import type { ModuleReader } from '../../plugins/module-reader.js';
 import { isCode } from '../../plugins/plugin-files.js';
 
-const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*(['"])(\.\.?\/[^'"\n]+)\1/g;
+const IMPORT = /\b(?:from|import|require)\s*\(?\s*(['"])([^'"\n]+)\1/g;
 
 const isWithin = (folder: string, path: string) => `${path}${sep}`.startsWith(join(folder, sep));
 const everythingIn = (folder: string) => join(folder, '*');
@@ -20,13 +20,15 @@ function isPackageRoot(folder: string): boolean {
   return existsSync(manifest) && /"name"\s*:/.test(readFileSync(manifest, 'utf8'));
 }
 
-/** A file with those that it imports by relative paths, as far as they lie in or below its folder. */
-function withImports(entry: string, reader: ModuleReader): string[] {
+/** A file with those that it imports by relative paths or `paths`, as far as they lie in or below its folder. */
+function withImports(entry: string, { importer }: ModuleReader): string[] {
   const files = new Set([entry]);
   for (const file of files) {
     if (!isCode(file)) continue;
-    for (const [, , specifier] of readFileSync(file, 'utf8').matchAll(RELATIVE_IMPORT)) {
-      const found = reader.resolve(resolve(dirname(file), specifier!));
+    for (const [, , specifier = ''] of readFileSync(file, 'utf8').matchAll(IMPORT)) {
+      const isRelative = /^\.\.?\//.test(specifier);
+      const path = isRelative ? resolve(dirname(file), specifier) : importer.aliasOf(specifier, file);
+      const found = path && importer.resolve(path);
       if (found === undefined || !isWithin(dirname(entry), found)) continue;
       const isModule = isCode(found) || found.endsWith('.json');
       if (isModule && !basename(found).startsWith('storejobs.config.')) files.add(found);
@@ -41,6 +43,7 @@ function forImportsFrom(folder: string): string[] {
     const modules = join(above, 'node_modules');
     return [
       join(above, 'package.json'),
+      join(above, 'tsconfig*'),
       ...(existsSync(modules) ? readable(modules) : [everythingIn(modules)]),
     ];
   });

@@ -37,6 +37,13 @@ export interface ProgramSearch {
 
 /** The first suitable installation: on the PATH, then `pg_config`'s, then the newest in the usual places. */
 export async function findPrograms({ madeBy, folders }: ProgramSearch = {}): Promise<Programs> {
+  if (process.platform === 'win32') {
+    throw new StoreJobsError(
+      'postgres_missing',
+      'The private database needs Unix sockets and signals, so it does not run on Windows. ' +
+        'Set DATABASE_URL to a PostgreSQL server, or use WSL.',
+    );
+  }
   const unsuitable = new Set<number>();
   for await (const folder of folders ?? usualFolders()) {
     const programs = await programsIn(folder);

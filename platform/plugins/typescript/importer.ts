@@ -1,0 +1,82 @@
+import { isBuiltin } from 'node:module';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { createJiti, type Jiti, type JitiOptions, type TransformOptions } from 'jiti';
+import { replaceSpecifiers } from './aliases.js';
+import { prepareDecorators } from './decorators.js';
+import { importAsHost, isForHostLoader } from './host-loader.js';
+import { type Tsconfig, Tsconfigs } from './tsconfigs.js';
+
+/** The name under which compiled code finds {@link importAsHost}. */
+const HOST_LOADER = 'storejobs:host-loader';
+const EXTENSIONS = ['.js', '.mjs', '.cjs', '.ts', '.tsx', '.mts', '.cts', '.jsx'];
+
+type ImporterOptions = Pick<JitiOptions, 'virtualModules' | 'interopDefault'> & {
+  /** Off by default. jiti's own choice may be the shared temporary folder, where another user could plant code. */
+  cacheFolder?: string | undefined;
+};
+
+function jsxOptions({ options }: Tsconfig): TransformOptions['jsx'] {
+  if (options.jsx === undefined || options.jsx === 'react') {
+    return { runtime: 'classic', pragma: options.jsxFactory, pragmaFrag: options.jsxFragmentFactory };
+  }
+  return { runtime: 'automatic', importSource: options.jsxImportSource };
+}
+
+/** Imports a project's TypeScript as its `tsconfig.json` says: with its decorators, `paths` and JSX. */
+export class Importer {
+  private readonly tsconfigs = new Tsconfigs();
+  private readonly compiler: Jiti;
+  private readonly jiti: Jiti;
+
+  /** `from` is the file from which packages are resolved. */
+  constructor(
+    from: string,
+    private readonly options: ImporterOptions = {},
+  ) {
+    const { cacheFolder, virtualModules, interopDefault = true } = options;
+    this.compiler = createJiti(from, { fsCache: cacheFolder ?? false });
+    this.jiti = createJiti(from, {
+      fsCache: false,
+      interopDefault,
+      extensions: EXTENSIONS,
+      virtualModules: { ...virtualModules, [HOST_LOADER]: { importAsHost } },
+      transform: (file) => ({ code: this.compile(file) }),
+    });
+  }
+
+  import(file: string): Promise<unknown> {
+    return this.jiti.import(file);
+  }
+
+  /** The file that an import of this absolute path or package would load. */
+  resolve(specifier: string): string | undefined {
+    if (isBuiltin(specifier)) return undefined;
+    const url = this.jiti.esmResolve(specifier, { try: true });
+    return url && fileURLToPath(url);
+  }
+
+  /** The path that `paths` or `baseUrl` give for an import in this file, if there is a module there. */
+  aliasOf(specifier: string, file: string): string | undefined {
+    if (isBuiltin(specifier) || specifier in (this.options.virtualModules ?? {})) return undefined;
+    const paths = this.tsconfigs.nearest(dirname(file)).pathsFor(specifier);
+    return paths.find((path) => !/\.d\.[cm]?ts$/.test(path) && this.resolve(path) !== undefined);
+  }
+
+  private compile(file: TransformOptions): string {
+    const { filename = '' } = file;
+    const tsconfig = this.tsconfigs.nearest(dirname(filename));
+    const { source, plugins } = prepareDecorators(file, tsconfig);
+    const code = this.compiler.transform({
+      ...file,
+      // The cache goes by the source, so that must change with the options.
+      source: `${source}\n// ${JSON.stringify(tsconfig.options)}`,
+      jsx: filename.endsWith('x') && jsxOptions(tsconfig),
+      babel: { plugins: [replaceSpecifiers((name) => this.aliasOf(name, filename) ?? name), ...plugins] },
+    });
+    if (!file.async || !isForHostLoader(filename, this.tsconfigs)) return code;
+    // jiti has no hook for loading, so the compiled module itself asks. This adds no line, to keep stacks right.
+    const asking = `await require('${HOST_LOADER}').importAsHost(${JSON.stringify(filename)})`;
+    return `'use strict'; { const hosts = ${asking}; if (hosts) return void (module.exports = hosts); } ${code}`;
+  }
+}
