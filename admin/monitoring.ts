@@ -10,7 +10,7 @@ const SHORTEST_TOKEN = 16;
 
 /** Who may read `/metrics`. With neither option, nobody may. */
 export interface MonitoringOptions {
-  /** Sent by the scraper as `Authorization: Bearer …`. */
+  /** Sent by the scraper as `Authorization: Bearer …`. At least 16 characters. */
   metricsToken?: string | undefined;
   /** The host's own check, in place of a token or beside it. */
   authorize?: ((ctx: Context) => boolean | Promise<boolean>) | undefined;

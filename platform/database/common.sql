@@ -18,3 +18,11 @@ $$;
 CREATE FUNCTION keeps_snapshot() RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
 $$;
+
+-- Begins each SECURITY DEFINER routine. Any role that can see the schema can call those, also one that may only read.
+CREATE FUNCTION check_caller() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT has_table_privilege(coalesce(nullif(current_setting('role'), 'none'), session_user), 'history', 'DELETE') THEN
+    RAISE insufficient_privilege USING MESSAGE = 'permission denied for table history';
+  END IF;
+END $$;

@@ -3,6 +3,8 @@ import { isStoreJobsError, messageOf, StoreJobsError } from '../contract/errors.
 /** SQLSTATEs of connection faults, refused logins, a missing database, exhausted resources, shutdowns, a standby. */
 const UNAVAILABLE_STATES = /^(08|28|3D|53|57P|25006)/;
 const UNDEFINED_FUNCTION = '42883';
+/** Node's codes for a server's certificate that no known authority has signed. */
+const UNTRUSTED_CERTIFICATE = /SELF_SIGNED_CERT|^UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT)/;
 
 /** The SQLSTATE of an error that the server reported, as opposed to one from the network or the driver. */
 export function sqlState(error: unknown): string | undefined {
@@ -13,6 +15,11 @@ export function sqlState(error: unknown): string | undefined {
 /** Whether a statement gave up waiting for a lock, or was chosen to end a deadlock. It can be repeated. */
 export function isLockTimeout(error: unknown): boolean {
   return ['55P03', '40P01'].includes(sqlState(error) ?? '');
+}
+
+/** Whether the server refused a statement because the role lacks a right. */
+export function isPermissionDenied(error: unknown): boolean {
+  return sqlState(error) === '42501';
 }
 
 /** Whether the connection that gave this error should be thrown away. */
@@ -26,7 +33,20 @@ export function isSilence(error: unknown): boolean {
   return (error as { cause?: { code?: string } }).cause?.code === 'ETIMEDOUT';
 }
 
-/** Gives a failure to reach the database, or this release's routines, its stable code. Other errors pass through. */
+function adviceFor(code: string): string {
+  if (UNTRUSTED_CERTIFICATE.test(code)) {
+    return (
+      "The server's certificate is checked, also under sslmode=require. Download your provider's CA certificate, and " +
+      'end the URL with ?sslmode=verify-full&sslrootcert=/path/to/ca.pem, or give it to Knex as ssl.ca. ' +
+      'sslmode=no-verify encrypts without knowing who answers.'
+    );
+  }
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID')
+    return "Connect by a host name that the server's certificate has.";
+  return 'A write that was under way may or may not have been stored.';
+}
+
+/** Gives a failure to reach or use the database, or this release's routines, its stable code. Other errors pass through. */
 export function withErrorCode(error: unknown): unknown {
   if (sqlState(error) === UNDEFINED_FUNCTION) {
     const message =
@@ -34,14 +54,17 @@ export function withErrorCode(error: unknown): unknown {
       'migrated it. Upgrade this process, or restart it.';
     return new StoreJobsError('schema_mismatch', message, { cause: error });
   }
+  if (isPermissionDenied(error)) {
+    const message =
+      `The database role lacks a right (${messageOf(error)}). ` +
+      "As the schema's owner, run: storejobs grant <role>";
+    return new StoreJobsError('invalid_config', message, { cause: error });
+  }
   if (!isConnectionFault(error)) return error;
+  const { code } = error as { code?: string };
   // A name with several addresses fails with an AggregateError, which has a code but no message.
-  const cause = messageOf(error) || (error as { code?: string }).code;
-  return new StoreJobsError(
-    'database_unavailable',
-    `PostgreSQL is unavailable (${cause}). A write that was under way may or may not have been stored.`,
-    { cause: error },
-  );
+  const message = `PostgreSQL is unavailable (${messageOf(error) || code}). ${adviceFor(code ?? '')}`;
+  return new StoreJobsError('database_unavailable', message, { cause: error });
 }
 
 /** A job can throw an error with any code, so outages are known by identity. */

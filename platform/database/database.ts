@@ -1,11 +1,13 @@
 import type pg from 'pg';
 import { isStoreJobsError, StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
+import type { ConnectionSettings } from './connection-settings.js';
 import { answerWithin } from './connection.js';
 import { fromOwnConnection, isConnectionFault, isSilence, withErrorCode } from './database-errors.js';
 import type { AnswerRow, Routine } from './define-routine.js';
 import { queryInFixedFormats, SET_LOCAL_FORMATS } from './fixed-formats.js';
 import type { Hint } from './hint.js';
+import type { Connection } from './open-connection.js';
 import { Pool, type PoolUser, type UseKind } from './pool.js';
 import type { AtomicSession, Queryable, Session } from './session.js';
 
@@ -21,12 +23,6 @@ const queryAsItIs: Send = (client, sql, values = []) =>
   new Promise((resolve, reject) => {
     client.query(sql, values, (error, result) => (error ? reject(error) : resolve(result)));
   });
-
-/** How to open one more connection like a pool's. */
-interface ResolvedSettings {
-  connection: pg.ClientConfig;
-  lastPassword: string | undefined;
-}
 
 function stopped(): StoreJobsError {
   return new StoreJobsError('platform_stopped', 'The platform has stopped. Create a new one to go on.');
@@ -51,7 +47,7 @@ export class Database implements AtomicSession, Queryable {
 
   /** With a number, it is for calls, and has a new pool. The other form is for {@link share}. */
   constructor(
-    readonly settings: pg.ClientConfig,
+    readonly settings: ConnectionSettings,
     use: number | Use,
     readonly announce: (hints: readonly Hint[]) => void,
     private readonly parent?: Database,
@@ -114,15 +110,9 @@ export class Database implements AtomicSession, Queryable {
     return result;
   }
 
-  /** What a connection really uses, once defaults have been applied, and the password that it was last given. */
-  resolvedSettings(): ResolvedSettings | undefined {
-    if (this.pool.newest === undefined) return undefined;
-    const { host, port, user, password, database, ssl } = this.pool.newest;
-    return {
-      connection: { ...this.settings, host, port, user, database, ssl },
-      // The password is still the host's function if the server has not asked for one.
-      lastPassword: typeof password === 'string' ? password : undefined,
-    };
+  /** The connection that the pool opened last. It may have been closed since. */
+  get newestConnection(): Connection | undefined {
+    return this.pool.newest;
   }
 
   /** Cuts the pool's connections, but for those in use by calls. Statements reject, and later ones get new connections. */

@@ -1,9 +1,11 @@
-import pg from 'pg';
+import type pg from 'pg';
 import type { Logger } from '../contract/logger.js';
 import { Loop } from '../support/loop.js';
 import { withErrorCode } from './database-errors.js';
-import { clientConfig, sever } from './connection.js';
+import type { ConnectionSettings } from './connection-settings.js';
+import { sever } from './connection.js';
 import { CHANNEL, type Hints } from './hints.js';
+import { type Connection, openConnection } from './open-connection.js';
 
 /** A dead listening connection is noticed within the sum of these two times. */
 const TIMEOUTS = { checkEveryMs: 10_000, answerWithinMs: 5000 };
@@ -11,13 +13,14 @@ const TIMEOUTS = { checkEveryMs: 10_000, answerWithinMs: 5000 };
 /** Keeps one connection listening for other nodes' hints, and replaces it if it drops or goes silent. */
 export class Listener {
   private readonly loop: Loop;
-  private client: pg.Client | undefined;
+  private connection: Connection | undefined;
+  private opening: AbortController | undefined;
   private starting: Promise<void> | undefined;
   private stopped = false;
 
   /** With `settings` undefined, the listener never connects. */
   constructor(
-    private readonly settings: pg.ClientConfig | undefined,
+    private readonly settings: ConnectionSettings | undefined,
     private readonly hints: Hints,
     private readonly logger: Logger,
     private readonly timeouts = TIMEOUTS,
@@ -43,7 +46,8 @@ export class Listener {
   private async listen(): Promise<number> {
     if (this.settings === undefined) return Infinity;
     try {
-      const client = this.client ?? (await this.connect(this.settings));
+      if (this.connection?.hasExpired()) this.disconnect();
+      const client = this.connection?.client ?? (await this.connect(this.settings));
       // Repeating LISTEN changes nothing, and proves that the connection still answers.
       await client.query(`LISTEN ${CHANNEL}`);
       return this.timeouts.checkEveryMs;
@@ -53,9 +57,18 @@ export class Listener {
     }
   }
 
-  private async connect(settings: pg.ClientConfig): Promise<pg.Client> {
-    const client = new pg.Client({ ...clientConfig(settings), query_timeout: this.timeouts.answerWithinMs });
-    this.client = client;
+  private async connect(settings: ConnectionSettings): Promise<pg.Client> {
+    this.opening = new AbortController();
+    this.connection = await openConnection(settings, {
+      signal: this.opening.signal,
+      queryTimeoutMs: this.timeouts.answerWithinMs,
+      onError: (broken) => {
+        if (this.connection?.client !== broken) return;
+        this.disconnect();
+        this.loop.wake();
+      },
+    });
+    const { client } = this.connection;
     client.on('notification', ({ payload = '' }) => {
       try {
         this.hints.receive(payload);
@@ -63,18 +76,12 @@ export class Listener {
         this.logger.warn({ err: error }, `Ignored a notification on "${CHANNEL}" that is not ours`);
       }
     });
-    client.on('error', () => {
-      if (this.client !== client) return;
-      this.disconnect();
-      this.loop.wake();
-    });
-    await client.connect();
     return client;
   }
 
-  /** Cuts the socket. After `end()`, pg would never settle a `connect()` that is under way. */
   private disconnect(): void {
-    if (this.client) sever(this.client);
-    this.client = undefined;
+    this.opening?.abort();
+    if (this.connection) sever(this.connection.client);
+    this.connection = undefined;
   }
 }

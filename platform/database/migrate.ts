@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
-import type pg from 'pg';
 import { migrations } from '../../migrations/index.js';
 import { MigrationNeeded, StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
-import { isLockTimeout } from './database-errors.js';
+import type { ConnectionSettings } from './connection-settings.js';
+import { isLockTimeout, isPermissionDenied } from './database-errors.js';
 import { Database } from './database.js';
+import { renewGrants } from './grants.js';
 import { openKnex } from './knex.js';
 import {
   findMissing,
@@ -104,6 +105,7 @@ async function install(transaction: Knex.Transaction): Promise<OlderProcesses | 
     await query('SET LOCAL search_path = storejobs; SET LOCAL check_function_bodies = off');
     await query(routineDefinitions());
     await query(`INSERT INTO storejobs.routine_sets VALUES ('${CHECKSUM}')`);
+    await renewGrants(query);
   }
   return undefined;
 }
@@ -120,6 +122,15 @@ function refusalFor({ nodes, connections }: OlderProcesses): StoreJobsError {
   );
 }
 
+function mayNotMigrate(cause: unknown): StoreJobsError {
+  return new StoreJobsError(
+    'schema_mismatch',
+    'The storejobs schema is missing or out of date, and this database role may not change it. Nothing was changed. ' +
+      'As the role that is its owner, or that may create it, run: storejobs migrate',
+    { cause },
+  );
+}
+
 /** Repeats `install` until locks and older nodes are gone. A killed node times out; one that beats again is refused. */
 async function installWhenFree(knex: Knex): Promise<void> {
   let first: OlderProcesses | undefined;
@@ -132,6 +143,7 @@ async function installWhenFree(knex: Knex): Promise<void> {
       const isConnected = older.connections > 0 && tries >= TRIES_FOR_CONNECTIONS;
       if (hasBeaten || isConnected || tries === MOST_TRIES) throw refusalFor(older);
     } catch (error) {
+      if (isPermissionDenied(error)) throw mayNotMigrate(error);
       if (!isLockTimeout(error)) throw error;
     }
     await sleep(PAUSE_MS);
@@ -143,7 +155,7 @@ async function installWhenFree(knex: Knex): Promise<void> {
   );
 }
 
-async function isUpToDate(settings: pg.ClientConfig): Promise<boolean> {
+async function isUpToDate(settings: ConnectionSettings): Promise<boolean> {
   const database = new Database(settings, 1, () => {});
   try {
     await checkServer(database);
@@ -156,7 +168,7 @@ async function isUpToDate(settings: pg.ClientConfig): Promise<boolean> {
 
 /** Makes sure that the database can be served: by bringing it up to date, or if told not to, by checking. */
 export async function prepareSchema(
-  connection: pg.ClientConfig,
+  connection: ConnectionSettings,
   { migrate, logger }: MigrateOptions,
 ): Promise<void> {
   // Under the usual application name, processes that start together would take each other for an older release.
@@ -172,7 +184,7 @@ export async function prepareSchema(
 }
 
 /** Keeps this release's routines installed for as long as the process lives. Returns the function that stops it. */
-export function keepRoutines(connection: pg.ClientConfig, options: MigrateOptions): () => void {
+export function keepRoutines(connection: ConnectionSettings, options: MigrateOptions): () => void {
   const keep = () =>
     void prepareSchema(connection, options).catch((err: unknown) =>
       options.logger.warn({ err }, 'The routines of this release could not be marked as in use'),

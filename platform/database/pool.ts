@@ -1,6 +1,8 @@
-import pg from 'pg';
-import { answerWithin, clientConfig, CONNECT_TIMEOUT_MS, sever } from './connection.js';
+import type pg from 'pg';
+import type { ConnectionSettings } from './connection-settings.js';
+import { answerWithin, CONNECT_TIMEOUT_MS, sever } from './connection.js';
 import { sqlState } from './database-errors.js';
+import { type Connection, openConnection } from './open-connection.js';
 
 /** Waits are counted in ticks of a timer, so time in which the process was blocked does not count. */
 const TICK_MS = 10;
@@ -62,13 +64,17 @@ export class PoolUser {
  */
 export class Pool {
   /** The connection that was opened last. */
-  newest: pg.Client | undefined;
+  newest: Connection | undefined;
   private readonly users: PoolUser[] = [];
   private readonly checker = this.addUser('background', 1);
   /** Oldest first. Work goes to the oldest that is idle, so that the others fall out of use. */
   private readonly open: pg.Client[] = [];
   private readonly idleSince = new Map<pg.Client, number>();
-  private opening: pg.Client | undefined;
+  /** For each open connection, whether the host has said that its settings are out of date. */
+  private readonly expiryChecks = new Map<pg.Client, () => boolean>();
+  /** Connections that end as soon as they are idle. */
+  private readonly expired = new WeakSet<pg.Client>();
+  private opening: AbortController | undefined;
   /** Why the last connection could not be opened, until it is time to try again. */
   private refusal: unknown;
   /** The same, until a connection is opened. */
@@ -80,7 +86,7 @@ export class Pool {
   private isTicking = false;
   private readonly trimmer = setInterval(() => this.trim(), TRIM_EVERY_MS).unref();
 
-  constructor(private readonly settings: pg.ClientConfig) {}
+  constructor(private readonly settings: ConnectionSettings) {}
 
   addUser(kind: UseKind, most: number): PoolUser {
     const user = new PoolUser(kind, most);
@@ -104,6 +110,7 @@ export class Pool {
   release(user: PoolUser, client: pg.Client, { isBroken }: { isBroken: boolean }): void {
     user.held.delete(client);
     if (isBroken) this.cut(client);
+    else if (this.expired.has(client)) this.end(client);
     else if (this.open.includes(client)) this.makeIdle(client);
     this.serve();
   }
@@ -128,7 +135,7 @@ export class Pool {
     clearInterval(this.trimmer);
     for (const user of this.users) this.dismiss(user, error);
     for (const client of this.idleSince.keys()) this.end(client);
-    if (this.opening) sever(this.opening);
+    this.opening?.abort();
   }
 
   private serve(): void {
@@ -178,18 +185,20 @@ export class Pool {
   }
 
   private async grow(): Promise<void> {
+    const { signal } = (this.opening = new AbortController());
     let client: pg.Client | undefined;
+    signal.addEventListener('abort', () => client && sever(client));
     try {
-      const opened = new pg.Client(clientConfig(this.settings));
-      this.opening = client = opened;
       // A broken connection also fails the statement that is using it, which is where it is reported.
-      opened.on('error', () => this.cut(opened));
-      await opened.connect();
-      if (this.open.length >= FEWEST_WHEN_BUSY) this.isCrowded = await isCrowded(opened);
+      const opened = await openConnection(this.settings, { signal, onError: (broken) => this.cut(broken) });
+      client = opened.client;
+      if (this.open.length >= FEWEST_WHEN_BUSY) this.isCrowded = await isCrowded(client);
+      signal.throwIfAborted();
       this.newest = opened;
       this.lastRefusal = undefined;
-      this.open.push(opened);
-      this.makeIdle(opened);
+      this.open.push(client);
+      this.expiryChecks.set(client, opened.hasExpired);
+      this.makeIdle(client);
     } catch (error) {
       if (client) sever(client);
       this.refused(error);
@@ -223,8 +232,10 @@ export class Pool {
   private trim(): void {
     this.refusal = undefined;
     const now = performance.now();
+    for (const [client, hasExpired] of this.expiryChecks) if (hasExpired()) this.expired.add(client);
     for (const [client, since] of this.idleSince) {
-      if (now - since >= (this.open.length > 1 ? IDLE_MS : LAST_IDLE_MS)) this.end(client);
+      const isUnused = now - since >= (this.open.length > 1 ? IDLE_MS : LAST_IDLE_MS);
+      if (isUnused || this.expired.has(client)) this.end(client);
     }
     if (this.open.length < FEWEST_WHEN_BUSY) this.isCrowded = false;
     const isChecking = this.checker.held.size + this.checker.waiters.length > 0;
@@ -265,6 +276,7 @@ export class Pool {
     const index = this.open.indexOf(client);
     if (index === -1) return;
     this.open.splice(index, 1);
+    this.expiryChecks.delete(client);
     this.idleSince.delete(client);
     if (this.open.length === 0) this.refusal = undefined;
   }

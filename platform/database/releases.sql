@@ -5,6 +5,7 @@ DECLARE
   v_checksum text;
   v_routine regprocedure;
 BEGIN
+  PERFORM check_caller();
   FOR v_checksum IN
     DELETE FROM routine_sets WHERE checksum <> p_own AND used_at < now() - p_unused RETURNING checksum
   LOOP

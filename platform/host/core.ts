@@ -63,7 +63,7 @@ export interface Core extends Makers {
 export async function openCore(settings: Settings, plugins: readonly IPlugin[]): Promise<Core> {
   const { logger } = settings;
   const bridge = settings.rabbitmq && (await loadBridge(settings.rabbitmq, logger));
-  const connection = await connectionSettings(settings.database);
+  const connection = connectionSettings(settings.database);
   const database: Database = new Database(connection, settings.maxConnections, (news) =>
     hints.announce(news),
   );
@@ -88,7 +88,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       const maker = new JobMaker(database, registry, dataChecker, middleware, files, backlogLimit);
       return { maker, publisher: new Publisher(database, dataChecker, maker, writer, registry.loaded) };
     };
-    const listenOn = settings.listen ? await connectionSettings(settings.listen) : connection;
+    const listenOn = settings.listen ? connectionSettings(settings.listen) : connection;
     const listener = new Listener(settings.listen === false ? undefined : listenOn, hints, logger);
     return {
       settings,
@@ -102,7 +102,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       files,
       ...makersWith(settings.middleware),
       forAlerts: makersWith([...settings.middleware, markAsAlert]),
-      metrics: new Metrics(database, logger),
+      metrics: new Metrics(database, registry.loaded, logger),
       failureLog: new FailureLog(logger),
       subscriptions,
       bridge,

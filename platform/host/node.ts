@@ -1,4 +1,5 @@
 import { JobContext } from '../contract/job-context.js';
+import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
 import type { Database } from '../database/database.js';
 import type { Hint } from '../database/hint.js';
 import { AlertPublisher } from '../events/alert-publisher.js';
@@ -19,6 +20,7 @@ import { JobServer } from '../worker/job-server.js';
 import { Membership } from '../worker/membership.js';
 import type { Core } from './core.js';
 import type { NodeSettings } from './settings.js';
+import { createTenantServices } from './tenant-services.js';
 
 /** Enough for the claim, the outcomes and a suspect's trial never to wait for each other. */
 const ENGINE_CONNECTIONS = 3;
@@ -99,7 +101,7 @@ export class Node {
         this.server,
         new Scheduler(polls, types.slice(0, queued.length), settings),
         core.subscriptions.createKeeper(polls, settings.heartbeatTimeoutMs, settings.logger),
-        createMaintenance(chores, settings.logger),
+        createMaintenance(chores, settings.retention, settings.logger),
         createVacuum(
           engine.share({ kind: 'background', connections: 1, timeoutMs: VACUUM_TIMEOUT_MS }),
           settings.logger,
@@ -118,7 +120,10 @@ export class Node {
       createRegistrationKeeper(chores, [...queued, ...inProcess], settings.logger),
       createHealthWatch(chores, settings.logger),
     );
-    if (isServer && core.bridge) this.processes.push(core.bridge.createProcess(core.publisher));
+    if (isServer && core.bridge) {
+      const { jobs } = createTenantServices(core, PLATFORM_TENANT_ID);
+      this.processes.push(core.bridge.createProcess(core.publisher, jobs));
+    }
     if (inProcess.length > 0) {
       this.processes.push(
         new InProcessRunner({ engine: polls, membership, types: inProcess, surroundings }, settings),
@@ -133,7 +138,7 @@ export class Node {
 
   /** Starts nothing if the signal aborts first. */
   async start(signal: AbortSignal): Promise<void> {
-    await addPartitions(this.engine);
+    await addPartitions(this.engine, this.core.settings.retention);
     const { subscriptions, settings } = this.core;
     if (this.server) await subscriptions.store(this.engine, settings.heartbeatTimeoutMs);
     await Promise.all([this.membership.join(), this.core.listener.start()]);

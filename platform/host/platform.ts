@@ -4,6 +4,7 @@ import type { ExchangeService } from '../contract/events.js';
 import type { JobTypeService } from '../contract/plugin-service.js';
 import type { IHostedService } from '../contract/plugin.js';
 import { PLATFORM_TENANT_ID, type TenantService } from '../contract/tenant.js';
+import { type Granted, grantDataRights } from '../database/grants.js';
 import { openKnex } from '../database/knex.js';
 import { createExchangeService } from '../events/exchange-service.js';
 import type { Guests } from '../execution/isolation/guests.js';
@@ -110,6 +111,11 @@ export class Platform {
     if (this.#starting && !this.#isStarted) return { ready: false, reason: 'starting' };
     if (this.#node?.hasJoined === false) return { ready: false, reason: 'rejoining' };
     return this.#checkDatabase();
+  }
+
+  /** Gives a database role the rights on data that the product needs. The platform must connect as the schema's owner. */
+  grantTo(role: string): Promise<Granted> {
+    return grantDataRights(this.#core.database, role);
   }
 
   /** This process's metrics and the queue's, in Prometheus's text format. */

@@ -1,4 +1,5 @@
 import type { Logger } from '../contract/logger.js';
+import type { Retention } from '../contract/retention.js';
 import type { Database } from '../database/database.js';
 import { dropUnusedRoutines } from '../database/releases.js';
 import { Loop } from '../support/loop.js';
@@ -13,9 +14,9 @@ const VACUUM_EVERY_MS = 15_000;
 const VACUUM_REST_FACTOR = 20;
 
 /** The housekeeping that every job server does. Each chore is safe to run on several nodes at once. */
-export function createMaintenance(database: Database, logger: Logger): Loop {
+export function createMaintenance(database: Database, keep: Retention, logger: Logger): Loop {
   return new Loop('Maintenance', logger, async () => {
-    await addPartitions(database);
+    await addPartitions(database, keep);
     await purgeRemovedTenants(database);
     await dropUnusedRoutines(database);
     const isBehind = await keepUpSummaries(database);

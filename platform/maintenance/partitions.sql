@@ -1,32 +1,45 @@
--- Gives the coming days their own partitions of history. A day that already has rows in the catch-all
+-- The partitions of succeeded jobs, and their first and last day as YYYYMMDD. The name has the one day, or both.
+CREATE FUNCTION history_partitions() RETURNS TABLE (name text, first_day text, last_day text) LANGUAGE sql STABLE AS $$
+  SELECT relname::text, substr(relname, length('history_succeeded_') + 1, 8), right(relname, 8)
+  FROM pg_class
+  WHERE relnamespace = 'storejobs'::regnamespace AND relname ~ '^history_succeeded_([0-9]{8}_)?[0-9]{8}$'
+$$;
+
+-- Gives the coming days partitions of history, each of p_span days. A day that already has rows in the catch-all
 -- partition stays there. Attaching must lock that partition, so it gives up rather than hold up outcomes.
-CREATE FUNCTION add_history_partitions(p_days int) RETURNS void LANGUAGE plpgsql
+CREATE FUNCTION add_history_partitions(p_days int, p_span int DEFAULT 1) RETURNS void LANGUAGE plpgsql
 SET lock_timeout = '200ms' SET timezone = 'UTC' SET datestyle = 'ISO' SECURITY DEFINER AS $$
 DECLARE
   v_day timestamptz;
+  v_first text;
+  v_until timestamptz;
   v_name text;
 BEGIN
+  PERFORM check_caller();
   IF NOT pg_try_advisory_xact_lock(hashtext('storejobs.partitions'), 0) THEN
     RETURN;
   END IF;
   FOR v_day IN SELECT date_trunc('day', now()) + n * interval '1 day' FROM generate_series(0, p_days) n LOOP
-    v_name := 'history_succeeded_' || to_char(v_day, 'YYYYMMDD');
-    CONTINUE WHEN to_regclass(v_name) IS NOT NULL
+    v_first := to_char(v_day, 'YYYYMMDD');
+    CONTINUE WHEN EXISTS (SELECT FROM history_partitions() WHERE v_first BETWEEN first_day AND last_day)
       OR EXISTS (SELECT FROM history_succeeded_other WHERE finished_at >= v_day);
+    SELECT least(v_day + p_span * interval '1 day', to_date(min(first_day), 'YYYYMMDD')) INTO v_until
+    FROM history_partitions() WHERE first_day > v_first;
+    v_name := concat_ws('_', 'history_succeeded', v_first, nullif(to_char(v_until - interval '1 day', 'YYYYMMDD'), v_first));
     -- Attaching alone lets a reader keep a plan that lacks the new partition, and so miss its jobs.
     LOCK TABLE ONLY history_succeeded;
     EXECUTE format('CREATE TABLE %I (LIKE history)', v_name);
     EXECUTE format('ALTER TABLE %I REPLICA IDENTITY FULL', v_name);
     EXECUTE format(
       'ALTER TABLE history_succeeded ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)',
-      v_name, v_day, v_day + interval '1 day'
+      v_name, v_day, v_until
     );
   END LOOP;
 EXCEPTION WHEN lock_not_available OR check_violation THEN
   RETURN;
 END $$;
 
--- Drops the oldest daily partition of succeeded jobs if all of it is older than p_days, and says whether it did. A day
+-- Drops the oldest partition of succeeded jobs if all of it is older than p_days, and says whether it did. A day
 -- stays while a continuation has yet to read a result in it. The drop must lock history_succeeded for a moment, so it
 -- gives up rather than hold up the writing of outcomes.
 CREATE FUNCTION drop_history_partition(p_days float8) RETURNS json LANGUAGE plpgsql
@@ -35,11 +48,10 @@ DECLARE
   v_name text;
   v_needed boolean;
 BEGIN
+  PERFORM check_caller();
   FOR v_name IN
-    SELECT relname FROM pg_class
-    WHERE relnamespace = 'storejobs'::regnamespace AND relname ~ '^history_succeeded_[0-9]{8}$'
-      AND right(relname, 8) < to_char(now() - p_days * interval '1 day', 'YYYYMMDD')
-    ORDER BY relname
+    SELECT name FROM history_partitions() WHERE last_day < to_char(now() - p_days * interval '1 day', 'YYYYMMDD')
+    ORDER BY name
   LOOP
     EXECUTE format(
       'SELECT EXISTS (
@@ -55,4 +67,31 @@ BEGIN
     RETURN 'true';
   END LOOP;
   RETURN 'false';
+END $$;
+
+-- Deletes up to p_most successes of the days before p_days ago, if a partition of several days has any such day. Gives
+-- their number. So a success is kept no longer than it would be in a partition of its own day.
+CREATE FUNCTION trim_history(p_days float8, p_most int) RETURNS json LANGUAGE plpgsql SET timezone = 'UTC' AS $$
+DECLARE
+  v_until timestamptz := date_trunc('day', now() - p_days * interval '1 day');
+  v_from timestamptz;
+  v_job record;
+  v_count int := 0;
+BEGIN
+  SELECT to_date(min(first_day), 'YYYYMMDD') INTO v_from FROM history_partitions() WHERE first_day < last_day;
+  FOR v_job IN
+    SELECT expired.* FROM tenants store, LATERAL (
+      SELECT tenant, id, finished_at, created_at, data, meta FROM history_succeeded
+      WHERE tenant = store.no AND finished_at >= v_from AND finished_at < v_until AND NOT is_awaited(tenant, id)
+      LIMIT p_most FOR UPDATE SKIP LOCKED
+    ) expired
+    WHERE v_from < v_until LIMIT p_most
+  LOOP
+    DELETE FROM history_succeeded WHERE id = v_job.id AND tenant + 0 = v_job.tenant AND finished_at = v_job.finished_at;
+    IF is_stored_apart(v_job.data) THEN
+      PERFORM forget_data(v_job.tenant, data_id(v_job.id, v_job.meta), v_job.created_at);
+    END IF;
+    v_count := v_count + 1;
+  END LOOP;
+  RETURN to_json(v_count);
 END $$;

@@ -5,7 +5,7 @@ import type { Database } from '../database/database.js';
 import { Loop } from '../support/loop.js';
 import { dropDataPartition } from './data-partitions.js';
 import { expireRows, expiries, leaseRetention } from './expiries.js';
-import { dropHistoryPartition } from './partitions.js';
+import { dropHistoryPartition, trimHistoryPartitions } from './partitions.js';
 
 const MINUTE_MS = 60_000;
 const BETWEEN_PASSES_MS = 6 * 60 * MINUTE_MS;
@@ -37,6 +37,7 @@ async function* pass(database: Database, keep: Retention): Steps {
   const days = keep.succeededDays;
   const historyDone =
     days === Infinity || (yield* dropAll(() => database.call(dropHistoryPartition, { days })));
+  if (days < Infinity) yield* trimHistoryPartitions(database, days);
   for (const expiry of expiries(keep)) yield* expireRows(database, expiry);
   const dataDone = days === Infinity || (yield* dropAll(() => dropDataPartition(database, days)));
   return historyDone && dataDone;

@@ -1,3 +1,4 @@
+import { HAS_MAINTAIN } from '../database/grants.js';
 import type { Queryable } from '../database/session.js';
 
 /** The queue's tables that need a vacuum. They are known by `vacuum_truncate=false`, which only they have. */
@@ -5,7 +6,8 @@ const DUE_TABLES = `
   SELECT format('%I.%I', s.schemaname, s.relname) AS name
   FROM pg_class c JOIN pg_stat_user_tables s ON s.relid = c.oid
   WHERE c.relnamespace = 'storejobs'::regnamespace AND 'vacuum_truncate=false' = ANY (c.reloptions)
-    AND pg_has_role(c.relowner, 'USAGE')
+    AND (pg_has_role(c.relowner, 'USAGE') OR pg_has_role('pg_database_owner', 'USAGE')
+      OR CASE WHEN ${HAS_MAINTAIN} THEN has_table_privilege(c.oid, 'MAINTAIN') END)
     AND s.n_dead_tup > 5000 + greatest(c.reltuples, 0) / 10
     AND coalesce(greatest(s.last_vacuum, s.last_autovacuum), '-infinity') < now() - $1 * interval '1 ms'`;
 

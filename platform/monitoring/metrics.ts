@@ -3,6 +3,7 @@ import type { Logger } from '../contract/logger.js';
 import type { Database } from '../database/database.js';
 import type { Outcome } from '../execution/outcome.js';
 import type { QueuedRun } from '../execution/queued-run.js';
+import { type LoadedType, runsInProcess } from '../plugins/registry.js';
 import { countConcerns, refreshConcerns } from './health-watch.js';
 import { queueDepths } from './queue-depths.js';
 import { BUCKETS, RunTimes } from './run-times.js';
@@ -64,8 +65,16 @@ export class Metrics {
 
   constructor(
     private readonly database: Database,
+    types: readonly LoadedType[],
     private readonly logger: Logger,
-  ) {}
+  ) {
+    // Prometheus sees no increase in a series that first appears at 1.
+    for (const { name, recurring } of types.filter((type) => !runsInProcess(type))) {
+      for (const final of ['true', 'false']) this.failures.inc({ job_type: name, final }, 0);
+      if (recurring) this.lateness.zero({ job_type: name });
+      this.runTimes.zero(name);
+    }
+  }
 
   /** Notes an attempt that has ended on this node. */
   ran(job: QueuedRun, { kind, detail }: Outcome, elapsedMs: number): void {

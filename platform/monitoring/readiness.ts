@@ -2,6 +2,11 @@ import type { Queryable } from '../database/session.js';
 import { endsWithin } from '../support/time.js';
 
 const ANSWER_WITHIN_MS = 2000;
+/**
+ * It changes nothing, but a standby and a read-only database refuse it. The pool then drops the connection, which
+ * could stay read-only after the database no longer is.
+ */
+const EMPTY_WRITE = 'DELETE FROM storejobs.oldest_release WHERE false';
 
 /** Whether a process can do its work, and if not, why. */
 export type Readiness =
@@ -17,11 +22,8 @@ export function createDatabaseCheck(database: Queryable): () => Promise<Readines
 
   async function check(): Promise<Readiness> {
     let isWritable = false;
-    const asking = database.query<{ writable: boolean }>('SELECT NOT pg_is_in_recovery() AS writable');
-    await endsWithin(
-      asking.then(([row]) => (isWritable = row!.writable)),
-      ANSWER_WITHIN_MS,
-    );
+    const writing = database.query(EMPTY_WRITE).then(() => (isWritable = true));
+    await endsWithin(writing, ANSWER_WITHIN_MS);
     checking = undefined;
     return isWritable ? { ready: true } : { ready: false, reason: 'database_unavailable' };
   }

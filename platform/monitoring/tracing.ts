@@ -31,17 +31,23 @@ async function inSpan<Result>(
 export function tracingMiddleware(): Middleware[] {
   if (propagation.fields().length === 0) return [];
   const tracer = trace.getTracer('storejobs');
-  const attributesOf = (tenantId: string, name: string) => ({
+  const attributesOf = (operation: string, tenantId: string, name: string) => ({
     'messaging.system': 'storejobs',
+    'messaging.operation.name': operation,
     'messaging.destination.name': name,
     'storejobs.tenant.id': tenantId,
   });
 
   const tracing: Middleware = {
     schedule(call, next) {
+      const operation = call.event ? 'publish' : 'schedule';
       // A routing key can hold an id, which does not belong in a span's name.
-      const name = call.event ? `publish ${call.event.exchange}` : `schedule ${call.name}`;
-      const options = { kind: SpanKind.PRODUCER, attributes: attributesOf(call.tenantId, call.name) };
+      const name = `${operation} ${call.event?.exchange ?? call.name}`;
+      const attributes = {
+        ...attributesOf(operation, call.tenantId, call.name),
+        'messaging.operation.type': 'send',
+      };
+      const options = { kind: SpanKind.PRODUCER, attributes };
       return tracer.startActiveSpan(name, options, (span) => {
         // Baggage comes from outside and can be of any size, so it must not be able to fail the call.
         propagation.inject(propagation.deleteBaggage(context.active()), call.context);
@@ -51,7 +57,8 @@ export function tracingMiddleware(): Middleware[] {
 
     execute({ name, jobData, mask }, next) {
       const attributes = {
-        ...attributesOf(jobData.tenantId, name),
+        ...attributesOf('process', jobData.tenantId, name),
+        'messaging.operation.type': 'process',
         'messaging.message.id': jobData.jobId,
         'storejobs.attempt': jobData.attempt,
       };
@@ -61,14 +68,15 @@ export function tracingMiddleware(): Middleware[] {
     },
 
     step({ name, jobData, mask, step, attempt, isUndo }, next) {
+      const operation = isUndo ? 'undo' : 'step';
       const attributes = {
-        ...attributesOf(jobData.tenantId, name),
+        ...attributesOf(operation, jobData.tenantId, name),
         'messaging.message.id': jobData.jobId,
         'storejobs.step.name': mask(step),
         'storejobs.step.attempt': attempt,
       };
       // A step's name can hold an id, which does not belong in a span's name.
-      return tracer.startActiveSpan(`${isUndo ? 'undo' : 'step'} ${name}`, { attributes }, (span) =>
+      return tracer.startActiveSpan(`${operation} ${name}`, { attributes }, (span) =>
         inSpan(span, next, mask),
       );
     },

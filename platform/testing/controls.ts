@@ -55,7 +55,7 @@ const GATE = `
 
 /** Turns off history's daily partitions, since a test's days pass in milliseconds. The catch-all one is used. */
 const NO_PARTITIONS = `
-  CREATE OR REPLACE FUNCTION ${routine('add_history_partitions')}(p_days int) RETURNS void LANGUAGE sql AS '';
+  CREATE OR REPLACE FUNCTION ${routine('add_history_partitions')}(p_days int, p_span int DEFAULT 1) RETURNS void LANGUAGE sql AS '';
   CREATE OR REPLACE FUNCTION ${routine('add_data_partitions')}(p_days int) RETURNS void LANGUAGE sql AS ''`;
 
 /** Stops an empty database's clock. */

@@ -1,7 +1,9 @@
-import pg from 'pg';
+import type pg from 'pg';
 import { messageOf } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
-import { clientConfig, sever } from '../database/connection.js';
+import type { ConnectionSettings } from '../database/connection-settings.js';
+import { sever } from '../database/connection.js';
+import { openConnection } from '../database/open-connection.js';
 import { giveUpStatement, leaseStatement } from './nodes.js';
 
 const ANSWER_WITHIN_MS = 5000;
@@ -20,13 +22,14 @@ interface LeaseOptions {
  */
 export class HeartbeatLease {
   private client: pg.Client | undefined;
+  private opening: AbortController | undefined;
   private renewing: Promise<void> | undefined;
   private hasFailed = false;
   private metSilence = false;
   private isStopped = false;
 
   constructor(
-    private readonly settings: pg.ClientConfig,
+    private readonly settings: ConnectionSettings,
     private readonly options: LeaseOptions,
   ) {}
 
@@ -71,15 +74,19 @@ export class HeartbeatLease {
   }
 
   private async connect(): Promise<pg.Client> {
-    const client = new pg.Client({ ...clientConfig(this.settings), query_timeout: ANSWER_WITHIN_MS });
+    this.opening = new AbortController();
+    const { client } = await openConnection(this.settings, {
+      signal: this.opening.signal,
+      queryTimeoutMs: ANSWER_WITHIN_MS,
+      onError: (broken) => this.client === broken && this.disconnect(),
+    });
     this.client = client;
-    client.on('error', () => this.client === client && this.disconnect());
-    await client.connect();
     await client.query('BEGIN');
     return client;
   }
 
   private disconnect(): void {
+    this.opening?.abort();
     if (this.client) sever(this.client);
     this.client = undefined;
   }

@@ -41,10 +41,17 @@ async function connect() {
   // Not by `import`, which would also load a parser of CommonJS into this thread.
   /** @type {typeof import('pg')} */
   const pg = createRequire(import.meta.url)('pg');
-  const client = new pg.Client({ ...news?.connection, query_timeout: patienceMs });
+  const { config, role } = news?.connection ?? {};
+  const client = new pg.Client({ ...config, query_timeout: patienceMs });
   client.on('error', () => {});
   await client.connect();
-  return client;
+  try {
+    if (role !== undefined) await client.query(`SET ROLE ${pg.escapeIdentifier(role)}`);
+    return client;
+  } catch (error) {
+    client.connection.stream.destroy();
+    throw error;
+  }
 }
 
 /**

@@ -6,15 +6,21 @@ $$;
 -- Waits until no claim of the node is in flight. A claim whose answer is not being read, because its process is
 -- frozen or its connection is silent, would hold its locks until TCP gives up, so its backend is ended.
 CREATE FUNCTION end_claims(p_node int) RETURNS void LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
+DECLARE
+  v_lock int := node_lock();
+  v_role text := current_setting('role');
 BEGIN
-  IF pg_try_advisory_xact_lock(node_lock(), p_node) THEN
+  IF pg_try_advisory_xact_lock(v_lock, p_node) THEN
     RETURN;
   END IF;
+  -- Under a role that the host has set, the login's own backends can be neither seen nor ended.
+  PERFORM set_config('role', 'none', true);
   PERFORM pg_terminate_backend(pid)
   FROM pg_locks JOIN pg_stat_activity USING (pid)
-  WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (node_lock()::oid, p_node::oid, 2) AND granted
+  WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (v_lock::oid, p_node::oid, 2) AND granted
     AND datname = current_database() AND usename = session_user AND wait_event_type = 'Client';
-  PERFORM pg_advisory_xact_lock(node_lock(), p_node);
+  PERFORM set_config('role', v_role, true);
+  PERFORM pg_advisory_xact_lock(v_lock, p_node);
 END $$;
 
 -- A node whose heartbeat thread cannot connect holds this advisory lock instead, for as long as its process lives.

@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { dirname, join } from 'node:path';
 import knex from 'knex';
 import pg from 'pg';
 import { routine } from '../../platform/database/routines.js';
-import { findPrograms } from '../../platform/host/private-database/programs.js';
-import { startThrowAwayCluster } from '../support/cluster.js';
+import { blockerUntilBeaten } from '../support/blocked-node.js';
+import { migratedDatabase, startThrowAwayCluster } from '../support/cluster.js';
 import { databaseWithClock, HEARTBEAT_TIMEOUT_MS, passHeartbeatThirds } from '../support/database-clock.js';
 import { heldJobs } from '../support/held-jobs.js';
 import { useNodeProcesses } from '../support/node-process.js';
@@ -17,15 +15,6 @@ import { SCRIPTED } from '../support/scripted-job.js';
 import { until } from '../support/until.js';
 
 const SCRIPTED_JOB = new URL('../support/scripted-job.ts', import.meta.url);
-
-/** Ends when the only node has beaten twice more. One beat may have been on its way already. */
-const WAIT_FOR_TWO_BEATS = `
-  DO $$ DECLARE seen timestamptz; BEGIN
-    FOR beat IN 1..2 LOOP
-      SELECT beat_at INTO STRICT seen FROM storejobs.nodes;
-      WHILE (SELECT beat_at FROM storejobs.nodes) = seen LOOP PERFORM pg_sleep(0.01); END LOOP;
-    END LOOP;
-  END $$`;
 
 describe('recovery', () => {
   const stopClock = useProcessClock();
@@ -207,11 +196,10 @@ describe('recovery', () => {
   });
 
   it('beats for a blocked node whose connection comes from a function, and needs no password', async () => {
-    const psql = join(dirname((await findPrograms()).postgres), 'psql');
-    const blockUntilBeaten = () =>
-      void execFileSync(psql, [database, '-Xc', WAIT_FOR_TWO_BEATS], { timeout: 10_000 });
-    const job = defineJob(blockUntilBeaten, { retry: { maxAttempts: 1 } });
-    const { jobs, database } = await open({ plugins: [job] });
+    const database = await migratedDatabase();
+    const job = defineJob(await blockerUntilBeaten(database), { retry: { maxAttempts: 1 } });
+    const { platform, jobs } = await open({ database, plugins: [job] });
+    await platform.tenants.add({ id: 'acme' });
     const { host, port, user, database: name } = new pg.Client(database);
     const connection = () => ({ host, port, user, database: name });
     await open({ database: hostKnex({ connection }), plugins: [job], heartbeatTimeoutMs: 300, start: true });

@@ -143,10 +143,37 @@ describe('retention', () => {
     ]);
   });
 
+  it('keeps successes no longer where many days share a partition', async () => {
+    const client = await open({ plugins });
+    const { sql } = client;
+    const day = (ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10);
+    const name = (ago) => `history_succeeded_${day(ago)}_${day(ago - 45)}`.replaceAll('-', '');
+    for (const ago of [796, 750]) {
+      await sql(`CREATE TABLE storejobs.${name(ago)} PARTITION OF storejobs.history_succeeded
+                 FOR VALUES FROM ('${day(ago)}Z') TO ('${day(ago - 46)}Z')`);
+    }
+    for (const ago of [780, 745, 732, 729]) {
+      await sql(`INSERT INTO storejobs.history
+                 VALUES (${ago}, now(), now(), 1, 1, 1, 0, '{}', NULL, 'succeeded', now(), '${day(ago)}Z')`);
+    }
+    await sql(`
+      INSERT INTO storejobs.awaiting VALUES (2000, now(), now(), 1, 1, 0, 0, '{}', '{"after": 745}', 745, NULL, false);
+      UPDATE storejobs.retention_lease SET until = now()`);
+
+    await afterDays(0, client, { retention: { succeededDays: 730 } });
+    assert.deepEqual(await sql('SELECT id::int FROM storejobs.history ORDER BY id'), [
+      { id: 729 },
+      { id: 745 },
+    ]);
+    assert.deepEqual(await sql('SELECT to_regclass(?) AS found', [`storejobs.${name(796)}`]), [
+      { found: null },
+    ]);
+  });
+
   it('lets outcomes be written on a day that has no partition', async () => {
     const { jobs, sql } = await open({ plugins, start: true });
     await sql(
-      'CREATE OR REPLACE FUNCTION storejobs.add_history_partitions(p_days int) RETURNS void LANGUAGE sql AS $$ SELECT $$',
+      'CREATE OR REPLACE FUNCTION storejobs.add_history_partitions(p_days int, p_span int DEFAULT 1) RETURNS void LANGUAGE sql AS $$ SELECT $$',
     );
     for (const { name } of await sql(
       "SELECT tablename AS name FROM pg_tables WHERE tablename ~ '^history_succeeded_\\d'",

@@ -55,6 +55,21 @@ describe('metrics', () => {
     assert.doesNotMatch(text, /acme/);
   });
 
+  it('begin at 0, so that an increase shows the first failure', async () => {
+    const { platform } = await open({
+      plugins: [defineRecurring(JobSchedule.daily('04:00'), undefined, { name: 'New' })],
+    });
+    const lines = (await platform.metrics()).split('\n');
+    for (const series of [
+      'storejobs_failures_total{job_type="New",final="true"}',
+      'storejobs_failures_total{job_type="New",final="false"}',
+      'storejobs_run_seconds_count{job_type="New"}',
+      'storejobs_schedule_lateness_seconds_count{job_type="New"}',
+    ]) {
+      assert.ok(lines.includes(`${series} 0`), `${series} is missing`);
+    }
+  });
+
   it("are refused without the token or the host's consent", async () => {
     const { platform } = await open();
     await serve(platform).get('/metrics').auth(metricsToken, { type: 'bearer' }).expect(401);
@@ -131,6 +146,11 @@ describe('tracing', () => {
       'schedule Failing > process Failing',
       'schedule Receipt > process Receipt',
     ]);
+    const operations = spans.map(
+      ({ attributes }) =>
+        `${attributes['messaging.operation.name']} ${attributes['messaging.operation.type']}`,
+    );
+    assert.deepEqual(new Set(operations), new Set(['schedule send', 'publish send', 'process process']));
     const failed = runs.find(({ name }) => name === 'process Failing');
     assert.deepEqual(
       [failed.status, failed.attributes['error.type']],

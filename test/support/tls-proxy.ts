@@ -7,7 +7,8 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-function selfSigned() {
+/** A certificate for localhost, and its key. */
+export function selfSigned() {
   const folder = mkdtempSync(join(tmpdir(), 'storejobs-tls-'));
   const command =
     'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key -out cert';

@@ -152,12 +152,27 @@ async function migrate(runner: CommandRunner): Promise<Outcome> {
   return { json: { upToDate: true }, lines: ['The schema is up to date.'] };
 }
 
-/** `migrate` and `doctor`. */
+async function grant({ platform }: Client, role: string): Promise<Outcome> {
+  const granted = await platform.grantTo(role);
+  const lines = [`The role "${granted.role}" can now run storejobs, also after later migrations.`];
+  if (!granted.mayVacuum)
+    lines.push('Before PostgreSQL 17 only an owner can vacuum, so leave autovacuum on.');
+  return { json: granted, lines };
+}
+
+/** `migrate`, `grant` and `doctor`. */
 export function addUpkeepCommands(program: Command, runner: CommandRunner): void {
   program
     .command('migrate')
     .description('Bring the schema up to date.')
     .action(runner.reporting(() => migrate(runner)));
+  program
+    .command('grant')
+    .description(
+      "Give a database role the rights on data that storejobs needs. Run it as the schema's owner.",
+    )
+    .argument('<role>', 'a PostgreSQL role')
+    .action(runner.withClient(grant));
   program
     .command('doctor')
     .description("Check the plugins, database, migrations and nodes, and every store's health.")

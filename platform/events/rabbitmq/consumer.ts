@@ -7,7 +7,7 @@ import { Loop } from '../../support/loop.js';
 import type { Publisher } from '../publisher.js';
 import { isRefusal } from '../refusal.js';
 import type { BrokerConnection } from './broker-connection.js';
-import { sendDeadLetter } from './dead-letters.js';
+import { type DeadLetter, isAccessRefused, sendDeadLetter } from './dead-letters.js';
 import { type Incoming, readMessage } from './messages.js';
 import { deadLetterQueueOf, type RabbitMqSource } from './options.js';
 import type { Sender } from './sender.js';
@@ -23,6 +23,8 @@ interface ConsumerParts {
   link: BrokerConnection;
   /** Sends dead letters through the broker's nameless exchange, which routes by the queue's name. */
   deadLetters: Sender;
+  /** Stores a dead letter that the broker's user may not send. */
+  keep: (letter: DeadLetter) => Promise<unknown>;
   publisher: Pick<Publisher, 'publish'>;
   logger: Logger;
 }
@@ -87,7 +89,7 @@ export class Consumer {
   }
 
   private async take(message: Message, channel: Channel, signal: AbortSignal): Promise<void> {
-    const { publisher, deadLetters, logger } = this.parts;
+    const { publisher, logger } = this.parts;
     const publish = ({ tenantId, routingKey, data, options, timestamps }: Incoming) =>
       publisher.publish(tenantId, routingKey, data, options, { varyingHeaders: timestamps });
     try {
@@ -103,9 +105,23 @@ export class Consumer {
       const deadLetterQueue = deadLetterQueueOf(this.source);
       if (deadLetterQueue === false) return channel.reject(message, false);
       const letter = { message, reason, queue: deadLetterQueue };
-      await this.retryUntilDone(() => sendDeadLetter(deadLetters, letter), signal);
+      // Rejecting lets the broker pass the message to the queue's own dead-letter exchange, if it has one.
+      if (!(await this.sendOrKeep(letter, signal))) return channel.reject(message, false);
     }
     channel.ack(message);
+  }
+
+  /** False if the broker's user may not send the letter, so that it has been stored instead. */
+  private async sendOrKeep(letter: DeadLetter, signal: AbortSignal): Promise<boolean> {
+    const { deadLetters, keep } = this.parts;
+    try {
+      await this.retryUntilDone(() => sendDeadLetter(deadLetters, letter), signal, isAccessRefused);
+      return true;
+    } catch {
+      signal.throwIfAborted();
+      await this.retryUntilDone(() => keep(letter), signal);
+      return false;
+    }
   }
 
   /** Repeats the work until it succeeds, its error is final, or the channel ends. */

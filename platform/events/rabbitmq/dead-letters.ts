@@ -6,17 +6,22 @@ import type { Typed } from './exact-headers.js';
 import { mayBeRounded } from './header-text.js';
 import type { Sender } from './sender.js';
 
-const MAX_REASON_LENGTH = 1000;
+export const MAX_REASON_LENGTH = 1000;
 /** amqplib writes at most 64 KiB of headers, and a dead letter adds some of its own. */
 const MOST_HEADER_BYTES = 60_000;
 /** The most bytes that AMQP's encoding adds to a header's name and text. */
 const BYTES_PER_HEADER = 10;
 
 /** A message that cannot become an event, and where it is to go. */
-interface DeadLetter {
+export interface DeadLetter {
   message: Message;
   reason: string;
   queue: string;
+}
+
+/** Whether the broker has refused because its user lacks a permission. */
+export function isAccessRefused(error: unknown): boolean {
+  return (error as { code?: unknown }).code === 403;
 }
 
 function isTableOrList(value: unknown): boolean {
