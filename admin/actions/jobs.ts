@@ -159,7 +159,14 @@ export function jobActions(context: ActionContext, reader: JobReader) {
         job.state === 'cancelled'
           ? await database.call(findParentRefusal, { tenantId, id: Number(job.id) })
           : null;
-      return { ...maskedJob(job, secrets), description: type.description, waiting, parentRefusal, timeline };
+      return {
+        ...maskedJob(job, secrets),
+        description: type.description,
+        dataSchema: type.dataSchema,
+        waiting,
+        parentRefusal,
+        timeline,
+      };
     },
 
     /** As in the library, a retry of a scheduled job runs it now. `undefined` if the store has no such job. */

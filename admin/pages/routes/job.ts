@@ -3,15 +3,18 @@ import { type JobAction, type ShownWait, timesOf } from '../../actions/jobs.js';
 import type { Page } from '../web/page.js';
 import { found } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
+import { dataInWords } from '../wording/data-words.js';
 import { stepWaitInWords } from '../wording/step-words.js';
 import { rowsOfFiles } from './job-files.js';
-import { fieldsOf, RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
+import { RELATIVES_SHOWN, rowsOfJobs } from './job-rows.js';
 import { type ExplainedJob, stepWindowOf, timelineOf, undoingInWords } from './job-timeline.js';
 import { originsOf } from './origins.js';
 import { runnableTypes } from './runnable-types.js';
 
 const ERRORS_SHOWN = 25;
 const LOG_LINES_SHOWN = 200;
+/** The waits that only a person can end. */
+const HELD_FOR_LONG = ['disabled', 'suspended', 'unserved', 'settings'];
 
 /** Why a job waits, and where to see or change that. */
 function waitInWords(page: Page, cause: ShownWait): { text: string; url?: string } {
@@ -92,10 +95,8 @@ async function runAgainUrl(page: Page, scope: Scope, { id, jobTypeId, finishedAt
 /** Whether a job runs, or is about to. One with steps may have a question to answer, which a reload would wipe. */
 function isUnderWay({ state, waiting, steps }: ExplainedJob): boolean {
   const hasQuestion = steps.some((step) => step.question !== undefined && step.state === 'waiting');
-  return (
-    !hasQuestion &&
-    (state === 'processing' || (state === 'enqueued' && (waiting?.reason ?? 'queue') === 'queue'))
-  );
+  const isHeld = HELD_FOR_LONG.includes(waiting?.reason ?? '');
+  return (state === 'processing' || state === 'enqueued') && !isHeld && !hasQuestion;
 }
 
 async function showJob(page: Page, scope: Scope): Promise<void> {
@@ -109,7 +110,7 @@ async function showJob(page: Page, scope: Scope): Promise<void> {
     title: job.name,
     description: job.description,
     job,
-    fields: fieldsOf(job.data),
+    fields: dataInWords(page.words, job.data, job.dataSchema),
     result: typeof result === 'string' ? result : JSON.stringify(result, null, 2),
     files: rowsOfFiles(page, job),
     logs: logs.slice(-LOG_LINES_SHOWN),

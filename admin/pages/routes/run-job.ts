@@ -27,7 +27,7 @@ async function formOf(page: Page, scope: Scope) {
     old,
     isOldGone: again !== undefined && old === undefined,
     lacksSecrets: start.length < entries.length,
-    form: new DataForm(page, { ...type, secretFields }, Object.fromEntries(start)),
+    form: new DataForm(page, type, Object.fromEntries(start)),
     fileForm: new FileForm(page, type.files, old?.files),
     url: page.storeUrl(['run', type.id], { again: old?.id }),
   };

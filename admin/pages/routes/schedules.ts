@@ -5,9 +5,9 @@ import type { EditDetails, ScheduleEdit, ShownSchedule } from '../../actions/sch
 import type { Page } from '../web/page.js';
 import { Refusal } from '../web/refusal.js';
 import { type Scope, storeRoute } from '../web/route.js';
+import { dataInWords } from '../wording/data-words.js';
 import { scheduleInWords } from '../wording/schedule-words.js';
 import type { Words } from '../wording/words.js';
-import { fieldsOf } from './job-rows.js';
 import { basisOf, formOf, isEdited, postedForm, readSchedule, viewOf } from './schedule-form.js';
 import { schedulableTypes } from './runnable-types.js';
 import { preview } from './schedule-preview.js';
@@ -85,6 +85,7 @@ async function showSchedule(page: Page, scope: Scope): Promise<void> {
   const { words, typed, errors } = page;
   const { form, basis } = editorOf(page, info);
   const reading = readSchedule(words, form, info);
+  const type = info.owner && (await scope.plugins.types()).find(({ id }) => id === info.jobTypeId);
   const model = {
     section: 'schedules',
     title: info.label ?? info.name,
@@ -92,7 +93,7 @@ async function showSchedule(page: Page, scope: Scope): Promise<void> {
     url: page.storeUrl(['schedules', info.id]),
     previewUrl: page.storeUrl(['schedules', info.id, 'preview']),
     minIntervalMs: info.minIntervalMs,
-    fields: fieldsOf(info.data),
+    fields: dataInWords(words, info.data, type?.dataSchema),
     // One that has an owner is edited on a page of its own, with its data.
     canEdit: info.editable && info.may.edit && !info.owner,
     canPause: info.editable && info.may.pause,

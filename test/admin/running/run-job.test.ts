@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import { DEFAULT_PATH } from '../../../admin/index.js';
 import { formOn } from '../../support/admin.js';
-import { defineJob } from '../../support/platform.js';
+import { defineJob, gate, inState } from '../../support/platform.js';
 import { useProjects } from '../cli/command.js';
 import { defineExport, useShop } from './support.js';
 
@@ -18,7 +18,9 @@ describe('running a job from the admin', () => {
     name: 'Import',
     files: { list: { title: 'List', required: true }, notes: {} },
   });
-  const shop = useShop({ plugins: [exporting, bare, refund, importing], maxFileBytes: 1000 });
+  const ending = gate();
+  const slow = defineJob(() => ending.opened, { name: 'Slow' });
+  const shop = useShop({ plugins: [exporting, bare, refund, importing, slow], maxFileBytes: 1000 });
   const newProject = useProjects();
   afterEach(() => assert.deepEqual(shop.logger.lines, []));
 
@@ -127,7 +129,10 @@ describe('running a job from the admin', () => {
       extra: 'a\nb',
       large,
     });
-    assert.match((await shop.admin.get(`/stores/acme/jobs/${old}`)).says, /Run again with changes/);
+    assert.match(
+      (await shop.admin.get(`/stores/acme/jobs/${old}`)).says,
+      /Run again with changes.* Shop North /,
+    );
     const form = await shop.admin.get(formPath(exporting, old));
     assert.match(form.text, /value="North"[^]*value="xml" selected/);
     assert.match(form.says, /secrets are not copied.*kept unchanged: large/);
@@ -193,5 +198,16 @@ describe('running a job from the admin', () => {
     const theirs = await shop.platform.forTenant('globex').jobs.schedule(exporting, { shop: 'Theirs' });
     for (const id of [theirs, await endedJob(refund, { orderId: '1', shop: 'Theirs' })])
       assert.doesNotMatch((await shop.admin.get(formPath(exporting, id))).text, /Theirs/);
+  });
+
+  it("reloads the job's page without scripts, until the job has ended", async () => {
+    await shop.platform.start({ only: [slow] });
+    const page = await run(formPath(slow), {});
+    const { id } = await jobOn(page);
+    await inState(shop.jobs, id, 'processing');
+    assert.match((await shop.admin.reload(page)).text, /<noscript><meta http-equiv="refresh"/);
+    ending.open();
+    await inState(shop.jobs, id, 'succeeded');
+    assert.doesNotMatch((await shop.admin.reload(page)).text, /http-equiv="refresh"/);
   });
 });
