@@ -37,7 +37,11 @@ function declares(constructor: Function, member: string): boolean {
   const field = new RegExp(
     String.raw`([;{}\n]\s*|\bthis\.)${member}\s*=(?![=>])|\(this,\s*["']${member}["']`,
   );
-  for (let type = constructor; type?.prototype; type = Object.getPrototypeOf(type)) {
+  for (
+    let type = constructor;
+    typeof type === 'function' && type.prototype;
+    type = Object.getPrototypeOf(type)
+  ) {
     if (field.test(Function.prototype.toString.call(type))) return true;
   }
   return false;

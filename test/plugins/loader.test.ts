@@ -131,6 +131,7 @@ describe('the plugin loader', () => {
           export const jobTypeId = '${randomUUID()}';
           export const settings = { name: 'not a plugin', description: '' };
           export function helper() { ${THROWS} }
+          export async function* rows() { ${THROWS} }
           export class Client { name = 'client'; constructor() { ${THROWS} } send(job) { return job.jobTypeId; } }
           export class Failure extends Error { constructor(id) { super(id.trim()); this.jobTypeId = id; } }
           export class A { jobTypeId = jobTypeId; name = 'Fields'; description = ''; execute = () => {}; }
