@@ -3,6 +3,7 @@ import { isStoreJobsError, StoreJobsError } from '../contract/errors.js';
 import { endsWithin } from '../support/time.js';
 import type { ConnectionSettings } from './connection-settings.js';
 import { answerWithin } from './connection.js';
+import { copyValueOut } from './copy-out.js';
 import { fromOwnConnection, isConnectionFault, isSilence, withErrorCode } from './database-errors.js';
 import type { AnswerRow, Routine } from './define-routine.js';
 import { queryInFixedFormats, SET_LOCAL_FORMATS } from './fixed-formats.js';
@@ -82,6 +83,14 @@ export class Database implements AtomicSession, Queryable {
       connection.query<AnswerRow>(routine.statement.pg, values),
     );
     return routine.read(rows, this);
+  }
+
+  /** The one `bytea` that a query without parameters gives, or null. */
+  async queryBytes(sql: string): Promise<Buffer | null> {
+    const [bytes] = await this.withConnection(copyValueOut, (connection) =>
+      connection.query<Buffer | null>(sql),
+    );
+    return bytes!;
   }
 
   async atomically<Result>(work: (session: Session & Queryable) => Promise<Result>): Promise<Result> {

@@ -363,6 +363,21 @@ describe('files', () => {
       await rejectsWith('unknown_file', buffer(chunks), /was deleted/);
     });
 
+    it('in several statements if they are large, and count against the store no longer after the first', async () => {
+      const roomy = await createPlatform({ database, logger: memoryLogger() });
+      const { jobs } = roomy.forTenant(tenantId);
+      const options = { ...LATER, key: 'k', files: { list: Buffer.alloc(130 * CHUNK_BYTES) } };
+      const id = await jobs.schedule(job.jobTypeId, {}, options);
+      await jobs.schedule(job.jobTypeId, {}, options).finally(() => roomy.stop());
+      assert.deepEqual(await stored(), { files: 1, contents: 1, chunks: 130 });
+
+      await platform.forTenant(tenantId).jobs.delete(id);
+      assert.deepEqual(await stored(), { files: 0, contents: 1, chunks: 2 });
+      await withBoth();
+      await platform[CORE].database.call(sweepContents, {});
+      assert.deepEqual(await stored(), { files: 2, contents: 2, chunks: 4 });
+    });
+
     it('when their job expires', async () => {
       const [old, kept] = [await withBoth(), await withBoth()];
       await sql('DELETE FROM storejobs.history WHERE id = ?', [old.id]);

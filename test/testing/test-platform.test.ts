@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { JobContext, JobSchedule, NonRetryableError, RetryLaterError } from 'storejobs';
@@ -11,6 +12,14 @@ const startsOf = (jobs) => jobs.map(({ startedAt }) => startedAt.toISOString());
 
 describe('a test platform', () => {
   const open = useTestPlatforms();
+
+  it("keeps a job's files while its clock moves", async () => {
+    const job = defineJob(({ files }) => files.write('copy', files.read('list')));
+    const kit = await open({ plugins: [job] });
+    const id = await kit.store.jobs.schedule(job, {}, { delayMs: DAY, files: { list: 'A1' } });
+    await kit.advance(DAY);
+    assert.equal(await text(kit.store.jobs.readFile(id, 'copy')), 'A1');
+  });
 
   it('holds jobs until it is drained, and then says which ran and how', async () => {
     const job = defineJob(({ data }) => {

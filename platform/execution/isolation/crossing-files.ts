@@ -5,12 +5,21 @@ import type { JobData } from '../../contract/plugin.js';
 import { isRecord } from '../../plugins/member-checks.js';
 import { chunksOf, type NewFile } from '../../queue/files/sources.js';
 
+/** A message is text. Longer ones would be kept apart by V8, and freed so late that they double the memory of a transfer. */
+const PIECE_BYTES = 64 * 1024;
+
 /** Gives the next chunk, or `undefined` at the end. Called with true, it closes the source instead. */
 export type Pull = (stop?: boolean) => Promise<Uint8Array | undefined>;
 
+async function* inPieces(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield chunk.subarray(at, at + PIECE_BYTES);
+  }
+}
+
 /** A {@link Pull} that lets go of its chunks when they end, since a link keeps each function until the job does. */
 export function pullOf(chunks: AsyncIterable<Uint8Array>): Pull {
-  let iterator: AsyncIterator<Uint8Array> | undefined = chunks[Symbol.asyncIterator]();
+  let iterator: AsyncIterator<Uint8Array> | undefined = inPieces(chunks);
   return async (stop) => {
     const next = await (stop ? iterator?.return?.() : iterator?.next());
     if (next?.done === false) return next.value;

@@ -28,12 +28,10 @@ BEGIN
   RETURN 'true';
 END $$;
 
--- A chunk in hexadecimal, or null if it has been deleted.
-CREATE FUNCTION read_chunk(p_tenant_id text, p_content uuid, p_no int) RETURNS text LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+-- Null if the chunk has been deleted.
+CREATE FUNCTION read_chunk(p_tenant int, p_content uuid, p_no int) RETURNS bytea LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT encode(data, 'hex') FROM file_chunks WHERE tenant = v_tenant AND content = p_content AND no = p_no);
+  RETURN (SELECT data FROM file_chunks WHERE tenant = p_tenant AND content = p_content AND no = p_no);
 END $$;
 
 CREATE FUNCTION renew_content(p_tenant_id text, p_content uuid) RETURNS void LANGUAGE plpgsql AS $$

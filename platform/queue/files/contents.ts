@@ -1,4 +1,6 @@
+import type { Database } from '../../database/database.js';
 import { defineRoutine } from '../../database/define-routine.js';
+import { routine } from '../../database/routines.js';
 
 /** How often a content's lease of ten minutes is renewed while it is in use. */
 export const RENEW_EVERY_MS = 60_000;
@@ -10,8 +12,15 @@ export const writeChunk = defineRoutine('write_chunk', { ...CONTENT, no: 'int', 
   boolean | null
 >();
 
-/** Gives one text: the chunk in hexadecimal, or null if it has been deleted. */
-export const readChunk = defineRoutine('read_chunk', { ...CONTENT, no: 'int' }).returningTexts();
+/** Null if the chunk has been deleted. The store's number and the content's id must come from the database. */
+export function readChunk(
+  database: Database,
+  tenant: number,
+  content: string,
+  no: number,
+): Promise<Buffer | null> {
+  return database.queryBytes(`SELECT ${routine('read_chunk')}(${tenant}, '${content}', ${no})`);
+}
 
 export const renewContent = defineRoutine('renew_content', CONTENT).returningNothing();
 

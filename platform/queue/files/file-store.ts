@@ -2,8 +2,8 @@ import type { Readable } from 'node:stream';
 import type { JobFile } from '../../contract/files.js';
 import type { InTransaction } from '../../contract/job-options.js';
 import { sessionFor } from '../../database/caller-transaction.js';
+import type { Database } from '../../database/database.js';
 import { defineRoutine } from '../../database/define-routine.js';
-import type { AtomicSession } from '../../database/session.js';
 import { isFileName } from '../../support/file-names.js';
 import { parseId } from '../../support/text.js';
 import { byteStream } from './byte-stream.js';
@@ -14,10 +14,18 @@ import { fileFrom, type FileRow } from './job-files.js';
 import { type NewFile, StoredFile } from './sources.js';
 import { Upload } from './upload.js';
 
-const openFile = defineRoutine('open_file', { tenantId: 'text', id: 'bigint', name: 'text' }).returning<{
+/** What `open_file` gives. The first chunk is in hexadecimal. */
+interface Opened {
+  tenant: number;
   file: FileRow;
   first: string;
-} | null>();
+}
+
+const openFile = defineRoutine('open_file', {
+  tenantId: 'text',
+  id: 'bigint',
+  name: 'text',
+}).returning<Opened | null>();
 
 /** One version of a file, ready to be read. It holds nothing, and so need not be read or closed. */
 export interface OpenFile {
@@ -30,7 +38,7 @@ export class FileStore {
   private readonly limits: FileLimits;
 
   constructor(
-    private readonly database: AtomicSession,
+    private readonly database: Database,
     settings: FileSettings,
   ) {
     this.limits = new FileLimits(settings);
@@ -58,7 +66,10 @@ export class FileStore {
       const stored = new Map<string, StoredFile>();
       for (const [name, file] of files)
         stored.set(name, file instanceof StoredFile ? file : await upload.add(file));
-      return await store(stored);
+      const result = await store(stored);
+      // If this fails it has failed the caller's transaction, and the job with it, so the caller must hear.
+      if (options.transaction) await upload.discardSpare();
+      return result;
     } finally {
       await upload.close();
     }
@@ -70,7 +81,7 @@ export class FileStore {
     if (id === undefined || !isFileName(name)) return undefined;
     const found = await this.database.call(openFile, { tenantId, id, name });
     if (found === null) return undefined;
-    return { file: fileFrom(found.file), chunks: this.chunksOf(tenantId, found.file, found.first) };
+    return { file: fileFrom(found.file), chunks: this.chunksOf(tenantId, found) };
   }
 
   /** The stream fails with `unknown_file` if there is no such file, or if it is deleted on the way. */
@@ -84,7 +95,7 @@ export class FileStore {
     yield* opened.chunks;
   }
 
-  private async *chunksOf(tenantId: string, file: FileRow, first: string): AsyncGenerator<Buffer> {
+  private async *chunksOf(tenantId: string, { tenant, file, first }: Opened): AsyncGenerator<Buffer> {
     const { content } = file;
     let renewedAt = performance.now();
     for (let no = 0, left = file.size; left > 0; no += 1) {
@@ -92,10 +103,11 @@ export class FileStore {
         await this.database.call(renewContent, { tenantId, content });
         renewedAt = performance.now();
       }
-      const [hex] = no === 0 ? [first] : await this.database.call(readChunk, { tenantId, content, no });
-      if (!hex) throw fileGone(file.name);
-      left -= hex.length / 2;
-      yield Buffer.from(hex, 'hex');
+      const chunk =
+        no === 0 ? Buffer.from(first, 'hex') : await readChunk(this.database, tenant, content, no);
+      if (chunk === null) throw fileGone(file.name);
+      left -= chunk.length;
+      yield chunk;
     }
   }
 }

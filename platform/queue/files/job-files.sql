@@ -110,7 +110,7 @@ BEGIN
     EXIT WHEN FOUND;
     v_tried := r.content;
   END LOOP;
-  RETURN json_build_object('file', r.file, 'first', encode(r.first, 'hex'));
+  RETURN json_build_object('tenant', v_tenant, 'file', r.file, 'first', encode(r.first, 'hex'));
 END $$;
 
 -- Takes these jobs' files away. The chunks that are too many for one statement are left to sweep_contents.

@@ -64,19 +64,20 @@ export class Upload {
     this.contents.delete(file.content);
   }
 
-  /** Never rejects: what cannot be deleted now expires. */
+  /** Deletes the contents that no job has been given. */
+  async discardSpare(): Promise<void> {
+    const { session, tenantId } = this;
+    for (const content of this.contents) {
+      let isMoreLeft = true;
+      while (isMoreLeft) isMoreLeft = await session.call(discardContent, { tenantId, content });
+      this.contents.delete(content);
+    }
+  }
+
+  /** Never rejects: what cannot be deleted now expires, or goes with the caller's failed transaction. */
   async close(): Promise<void> {
     clearInterval(this.renewer);
-    const { session, tenantId } = this;
-    try {
-      for (const content of this.contents) {
-        let isMoreLeft = true;
-        while (isMoreLeft) isMoreLeft = await session.call(discardContent, { tenantId, content });
-      }
-    } catch {
-      // The database is away, or the caller's transaction has failed and takes the chunks with it.
-    }
-    this.contents.clear();
+    await this.discardSpare().catch(() => {});
   }
 
   private keep(content: string): void {

@@ -4,6 +4,7 @@ import { dataVersions } from './data-versions.js';
 import { erasure } from './erasure.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
+import { files } from './files.js';
 import { integration } from './integration.js';
 import { isolation } from './isolation.js';
 import { lookups } from './lookups.js';
@@ -29,6 +30,7 @@ export const groups = {
   steps,
   events,
   outage,
+  files,
   lookups,
   erasure,
   scale,
