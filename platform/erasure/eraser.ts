@@ -14,7 +14,7 @@ const PATIENCE_MS = 2000;
 
 /** An erasure that this process is carrying out. */
 export interface Underway {
-  /** Resolves when it is done, or when all that is left is to wait for cancelled jobs that are slow to stop. */
+  /** Resolves when it is done, or when all that is left is to wait for cancelled jobs that are slow to stop, or for locks. */
   readonly settled: () => Promise<void>;
   readonly percent: () => number;
 }
@@ -56,7 +56,7 @@ export class Eraser {
       await Promise.race([ended, run.isWaiting]);
       // Once the jobs have ended, the last passes take as long as they need.
       while (!(await endsWithin(ended, PATIENCE_MS))) {
-        if ((await this.database.call(countStopping, erasure)) > 0) return;
+        if (run.isHeldUp || (await this.database.call(countStopping, erasure)) > 0) return;
       }
       return ended;
     };
@@ -71,13 +71,11 @@ export class Eraser {
       this.carryOut(erasure);
       return 0;
     });
-    return {
-      start: () => loop.start(),
+    return Object.assign(loop, {
       hear(hint: Hint) {
         if (hint[0] === 'erasures') loop.wake();
       },
-      stop: () => loop.stop(),
-    };
+    });
   }
 
   /** Hands on what is unfinished. */

@@ -15,6 +15,8 @@ import { Values } from './values.js';
 
 /** The first pass reads everything, and later ones only what has been written since. */
 const PERCENT_OF_FIRST_PASS = 90;
+/** If the store keeps getting the values anew, the erasure is done once a pass this late has erased all that it met. */
+const MOST_PASSES = 8;
 const PROGRESS_EVERY_MS = 250;
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 1000;
@@ -24,9 +26,11 @@ const FINDINGS_PER_DELETE = 5000;
 
 /** Carries out one erasure while this process has its lease. Every step can be repeated, so another can start over. */
 export class ErasureRun implements Effects {
-  /** Resolves once a pass has erased all that it could, and has cancelled jobs to wait for. */
+  /** Resolves once a pass has erased all that it could, and has cancelled jobs or locks to wait for. */
   readonly isWaiting: Promise<void>;
   percent = 0;
+  /** Whether pass after pass has met rows that it cannot erase yet, such as those that an open transaction holds. */
+  isHeldUp = false;
   private onWaiting!: () => void;
   private readonly ending = new AbortController();
   private readonly key: { tenant: number; id: string; lease: string };
@@ -88,7 +92,10 @@ export class ErasureRun implements Effects {
       const hadStopping = (await this.database.call(countStopping, this.key)) > 0;
       const pass = await Pass.begin(this.reader, request, this);
       await pass.run(marks, signal);
-      if (pass.isClean && !hadStopping && passes > 1) return this.finish(pass);
+      const isEnough = passes < MOST_PASSES ? pass.isClean && passes > 1 : pass.isComplete;
+      if (isEnough && !hadStopping) return this.finish(pass);
+      this.isHeldUp = passes >= MOST_PASSES && !pass.isComplete;
+      if (this.isHeldUp) this.onWaiting();
       await this.untilJobEnds();
       if (passes > 2)
         await sleep(Math.min(FIRST_PAUSE_MS * 2 ** (passes - 3), LONGEST_PAUSE_MS), undefined, { signal });

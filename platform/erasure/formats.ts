@@ -69,11 +69,14 @@ const inMeta: Eraser = (value, values, name) => {
   return inJson ? eraseFromJson(value, values, inJson) : values.eraseFrom(value);
 };
 
-/** The members of an audit entry that someone has typed. The others are read back as states and schedules. */
-const TYPED_IN_AUDIT = ['question', 'comment', 'fromStep', 'name'];
+/** For JSON whose other members are read back as ids, states or schedules. */
+function inMembers(...names: string[]): Eraser {
+  const erase: Eraser = (value, values, name) =>
+    names.includes(name) ? inTexts(value, values, name) : mapMembers(value, values, erase);
+  return erase;
+}
 
-const inAudit: Eraser = (value, values, name) =>
-  TYPED_IN_AUDIT.includes(name) ? inTexts(value, values, name) : mapMembers(value, values, inAudit);
+const inAlert = inMembers('error', 'step', 'scheduleId');
 
 const json = (type: Format['type'], erase: Eraser): Format => ({
   type,
@@ -88,24 +91,30 @@ export const UNIQUE_TEXT: Format = {
   erase: (text, values) => (values.areIn(text) ? `${values.eraseFrom(text)} ${randomUUID()}` : text),
 };
 
-/** The data of a job, an event or a schedule, or the length of data that is stored apart. */
-export const DATA: Format = {
+/** For a column that has data, or the length of data that is stored apart. */
+const data = (erase: Eraser): Format => ({
   type: 'text',
   erase(text, values) {
     if (!text.startsWith('{')) return text;
     const before = decodeData(text);
-    const after = inTexts(before, values, '');
+    const after = erase(before, values, '');
     if (after === before) return text;
     return text.includes('\x1f') ? encodeData(after as Dictionary) : JSON.stringify(after);
   },
-};
+});
+
+/** The data of a job, an event or a schedule. */
+export const DATA = data(inTexts);
+/** The same, if it is an alert. */
+export const ALERT_DATA = data(inAlert);
+export const ALERT = json('json', inAlert);
 
 /** JSON of any shape that a job has given. */
 export const RESULT = json('text', inEverything);
 /** JSON whose shape is the platform's, such as an error. */
 export const RECORD = json('json', inTexts);
 export const META = json('jsonb', inMeta);
-export const AUDIT_VALUE = json('json', inAudit);
+export const AUDIT_VALUE = json('json', inMembers('question', 'comment', 'fromStep', 'name'));
 
 const IN_STEP_RESULT: Partial<Record<string, Eraser>> = {
   event: inMeta,

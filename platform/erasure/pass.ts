@@ -7,8 +7,8 @@ import {
   type JobToCancel,
   type LeftWork,
 } from './erasures.js';
-import { type Place, RECORDS, SOURCES } from './places.js';
-import { type Match, Scanner, type Scope } from './scanner.js';
+import { ALERT_COPIES, type Place, RECORDS, SOURCES, UNFINISHED, UNFINISHED_ALERT_JOBS } from './places.js';
+import { type Match, Scanner } from './scanner.js';
 import type { Values } from './values.js';
 
 const PLATFORM = 0;
@@ -40,6 +40,8 @@ export type Marks = Map<number, string>;
 export class Pass {
   /** Whether it has met nothing to erase, but for what it leaves to the operator. */
   isClean = true;
+  /** Whether it has erased all that it met, with the same exception. */
+  isComplete = true;
   private readonly leftJobs = new Map<number, JobInErasure>();
   private readonly leftSchedules: number[] = [];
   private readonly leftLines = new Set<string>();
@@ -70,40 +72,16 @@ export class Pass {
   }
 
   async run(marks: Marks = new Map(), signal?: AbortSignal): Promise<void> {
-    const { tenant, tenantId, values } = this.request;
-    const scannerOf = (scope: Omit<Scope, 'hidden'>) =>
-      new Scanner(this.database, values, { ...scope, hidden: this.hidden }, signal);
-    const store = scannerOf({ tenant });
-    const alertCopies = scannerOf({ tenant: PLATFORM, alertsOf: tenantId });
-
-    type Part = (since: string | undefined) => Promise<void>;
-    const inStore =
-      (place: Place): Part =>
-      async (since) => {
-        for await (const rows of store.matches(place, since)) await this.eraseRows(place, rows);
-      };
-    const unfinishedJobs: Part = async (since) => {
-      for await (const jobs of store.unfinishedJobs(since)) await this.stopJobs(jobs.map(({ id }) => id));
-    };
-    const inAlertCopies =
-      (place: Place): Part =>
-      async (since) => {
-        for await (const rows of alertCopies.matches(place, since))
-          await this.write(PLATFORM, place, rows, []);
-      };
-    // The operator must still get these alerts, so their jobs go on.
-    const unfinishedAlertJobs: Part = async (since) => {
-      for await (const jobs of alertCopies.unfinishedJobs(since)) {
-        for (const { id, erased } of jobs.filter((job) => job.erased.has('data'))) {
-          this.isClean = false;
-          if (!(await this.effects.giveOwnData(PLATFORM, id, erased.get('data')))) this.hasPassedOver = true;
-        }
-      }
-    };
-    const parts = [...SOURCES.map(inStore), unfinishedJobs, ...RECORDS.map(inStore)];
-    if (tenant !== PLATFORM) {
-      parts.push(unfinishedAlertJobs, ...RECORDS.filter((place) => place.alertCopies).map(inAlertCopies));
-    }
+    const { tenantId, values } = this.request;
+    const scannerOf = (tenant: number) =>
+      new Scanner(this.database, values, { tenant, tenantId, hidden: this.hidden }, signal);
+    const [store, platform] = [scannerOf(this.request.tenant), scannerOf(PLATFORM)];
+    const parts: ((since?: string) => Promise<void>)[] = [
+      ...SOURCES.map((place) => this.erasePlace.bind(this, store, place)),
+      this.stopJobs.bind(this, store),
+      ...RECORDS.map((place) => this.erasePlace.bind(this, store, place)),
+      this.eraseAlertCopies.bind(this, platform),
+    ];
 
     const mark = await store.mark();
     for (const [index, part] of parts.entries()) {
@@ -114,11 +92,36 @@ export class Pass {
     }
   }
 
-  private async stopJobs(ids: number[]): Promise<void> {
-    const jobs = await this.describe(ids);
-    const concerned = jobs.filter((job) => !this.leaves(job));
-    this.isClean &&= concerned.length === 0;
-    await this.cancel(concerned, this.findingsOf(concerned));
+  private async stopJobs(scanner: Scanner, since?: string): Promise<void> {
+    for await (const found of scanner.unfinishedJobs(UNFINISHED, since)) {
+      const jobs = await this.describe(found.map(({ id }) => id));
+      const concerned = jobs.filter((job) => !this.leaves(job));
+      this.isClean &&= concerned.length === 0;
+      await this.cancel(concerned, this.findingsOf(concerned));
+    }
+  }
+
+  /** The operator must still get these alerts, so their jobs go on. */
+  private async eraseAlertCopies(scanner: Scanner, since?: string): Promise<void> {
+    for await (const jobs of scanner.unfinishedJobs(UNFINISHED_ALERT_JOBS, since)) {
+      for (const { id, erased } of jobs) {
+        this.isClean = false;
+        if (!(await this.effects.giveOwnData(PLATFORM, id, erased.get('data')))) this.comeBack();
+      }
+    }
+    for (const place of ALERT_COPIES) {
+      for await (const rows of scanner.matches(place, since)) await this.write(PLATFORM, place, rows, []);
+    }
+  }
+
+  private async erasePlace(scanner: Scanner, place: Place, since?: string): Promise<void> {
+    for await (const rows of scanner.matches(place, since)) await this.eraseRows(place, rows);
+  }
+
+  /** Notes that something could not be erased yet. */
+  private comeBack(): void {
+    this.hasPassedOver = true;
+    this.isClean = this.isComplete = false;
   }
 
   private async eraseRows(place: Place, matches: Match[]): Promise<void> {
@@ -159,7 +162,7 @@ export class Pass {
     if (place.table !== 'job_data' || (row.ref === null && row.jobs.length === 1)) return false;
     for (const { id } of left) {
       if (await this.effects.giveOwnData(this.request.tenant, id)) continue;
-      this.isClean = false;
+      this.comeBack();
       return false;
     }
     return true;
@@ -193,14 +196,14 @@ export class Pass {
     const toCancel = targets.map(({ id, type }) => ({ id, hidden: this.hidden.includes(type) }));
     const stopping = await this.effects.note(findings, toCancel);
     if (toCancel.length > 0) this.isClean = false;
-    if (stopping.length > 0) this.hasPassedOver = true;
+    if (stopping.length > 0) this.comeBack();
     return new Set(stopping);
   }
 
   private async write(tenant: number, place: Place, rows: Match[], jobs: number[]): Promise<void> {
     if (rows.length === 0) return;
     this.isClean = false;
-    if (!(await this.effects.write(tenant, place, rows, jobs))) this.hasPassedOver = true;
+    if (!(await this.effects.write(tenant, place, rows, jobs))) this.comeBack();
   }
 
   private findingsOf(jobs: readonly JobInErasure[]): Finding[] {

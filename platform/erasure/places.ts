@@ -2,6 +2,8 @@
 import type { ErasureCounts } from '../contract/erasure.js';
 import { routine } from '../database/routines.js';
 import {
+  ALERT,
+  ALERT_DATA,
   AUDIT_VALUE,
   DATA,
   type Format,
@@ -13,7 +15,10 @@ import {
   UNIQUE_TEXT,
 } from './formats.js';
 
-/** Some columns of a table. In its SQL the row is `t`, and `given.hidden` has the types that merchants may not see. */
+/**
+ * Some columns of a table. In its SQL the row is `t`, `given.store` is the store's id, and `given.hidden` has the types
+ * that merchants may not see.
+ */
 export interface Place {
   readonly table: string;
   /** The columns that follow the store in an index, to read it in parts by. A small table has none. */
@@ -33,14 +38,9 @@ export interface Place {
   readonly makes?: string;
   /** The count that the row adds to, with SQL for its id, which may be null, and for whether merchants may not know of it. */
   readonly counted?: { kind: keyof ErasureCounts; ref: string; hidden: string };
-  /** SQL that picks out, among the platform's own rows, its copies of the alerts of the store `given.store`. */
-  readonly alertCopies?: string;
 }
 
 const ITS_JOB = 'ARRAY[t.job]';
-
-/** For a row of a job or an event. */
-export const IS_ALERT_COPY = `${routine('is_alert_copy')}(given.store, t.id, t.created_at, t.data, t.meta)`;
 
 const ofItsEvent = (value: string) =>
   `(SELECT ${value} FROM storejobs.events e WHERE e.tenant = t.tenant AND e.id = -t.id)`;
@@ -91,7 +91,6 @@ export const RECORDS: readonly Place[] = [
       ref: ofItsEvent('e.id'),
       hidden: ofItsEvent(`${routine('is_event_hidden')}(e.types, given.hidden)`),
     },
-    alertCopies: `t.id < 0 AND ${routine('names_store')}(t.data, given.store)`,
   },
   {
     table: 'history',
@@ -99,7 +98,6 @@ export const RECORDS: readonly Place[] = [
     columns: { data: DATA, meta: META, result: RESULT, error: TEXT },
     jobs: 'ARRAY[t.id]',
     inputs: ['data', 'meta'],
-    alertCopies: IS_ALERT_COPY,
   },
   {
     table: 'job_files',
@@ -133,13 +131,12 @@ export const RECORDS: readonly Place[] = [
     columns: { name: TEXT, meta: META },
     counted: { kind: 'batches', ref: 't.id', hidden: 't.types && given.hidden' },
   },
-  { table: 'alerts', columns: { data: RECORD }, alertCopies: `t.data ->> 'tenantId' = given.store` },
+  { table: 'alerts', columns: { data: ALERT } },
   {
     table: 'events',
     walk: ['id'],
     columns: { data: DATA, meta: META, idempotency_key: UNIQUE_TEXT },
     counted: { kind: 'events', ref: 't.id', hidden: `${routine('is_event_hidden')}(t.types, given.hidden)` },
-    alertCopies: IS_ALERT_COPY,
   },
   { table: 'idempotency_keys', walk: ['key'], columns: { key: UNIQUE_TEXT, answer: RECORD } },
   { table: 'schedules', walk: ['id'], columns: { error: TEXT } },
@@ -159,8 +156,34 @@ export const RECORDS: readonly Place[] = [
   },
 ];
 
-/** The tables of unfinished jobs, and what such a job works from. */
-export const UNFINISHED = {
-  tables: ['scheduled', 'awaiting', 'ready', 'running'],
-  columns: { data: DATA, meta: META },
-} as const;
+/** The tables of unfinished jobs. */
+export const STAGES = ['scheduled', 'awaiting', 'ready', 'running'];
+
+/** What to read of the rows in those. */
+export type JobColumns = Pick<Place, 'columns' | 'where'>;
+
+export const UNFINISHED: JobColumns = { columns: { data: DATA, meta: META } };
+
+const IS_ALERT_COPY = `${routine('is_alert_copy')}(given.store, t.id, t.created_at, t.data, t.meta)`;
+
+/** The platform's own jobs that have yet to deliver one of the store's alerts. */
+export const UNFINISHED_ALERT_JOBS: JobColumns = { columns: { data: ALERT_DATA }, where: IS_ALERT_COPY };
+
+/** The other rows of the platform's own that have a copy of one. */
+export const ALERT_COPIES: readonly Place[] = [
+  { table: 'alerts', columns: { data: ALERT }, where: `t.data ->> 'tenantId' = given.store` },
+  { table: 'events', walk: ['id'], columns: { data: ALERT_DATA }, where: IS_ALERT_COPY },
+  {
+    table: 'job_data',
+    walk: ['id'],
+    rowsAtOnce: 200,
+    columns: { data: ALERT_DATA },
+    where: `t.id < 0 AND ${routine('names_store')}(t.data, given.store)`,
+  },
+  {
+    table: 'history',
+    walk: ['finished_at'],
+    columns: { data: ALERT_DATA, result: RESULT, error: TEXT },
+    where: IS_ALERT_COPY,
+  },
+];

@@ -1,7 +1,7 @@
 // Finds the rows that have a value. As in a search, SQL puts forward those that may, and TypeScript decides.
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
-import { IS_ALERT_COPY, type Place, UNFINISHED } from './places.js';
+import { type JobColumns, type Place, STAGES } from './places.js';
 import type { Values } from './values.js';
 
 const ROWS_AT_ONCE = 5000;
@@ -10,9 +10,10 @@ const BYTES_AT_ONCE = 4_000_000;
 
 /** Whose rows are read. */
 export interface Scope {
+  /** The store's number, or the platform's. */
   readonly tenant: number;
-  /** Set if `tenant` is the platform, of whose rows only the copies of this store's alerts are read. */
-  readonly alertsOf?: string;
+  /** The store that is being erased from. */
+  readonly tenantId: string;
   /** The types that merchants may not see. */
   readonly hidden: readonly number[];
 }
@@ -96,7 +97,7 @@ export class Scanner {
           WHERE t.tenant = $1
             ${after ? `AND ${position} > (${after.map(bind).join()})` : ''}
             ${last ? `AND ${position} <= (${last.map(bind).join()})` : ''}
-            AND ${this.mayMatch(columns, since, bind)} AND ${this.belongs(place)}`,
+            AND ${this.mayMatch(columns, since, bind)} AND ${place.where ?? 'true'}`,
       );
       for (const group of inGroups(candidates)) yield await this.read(place, group);
       after = last;
@@ -104,14 +105,15 @@ export class Scanner {
   }
 
   /** The unfinished jobs that have a value in their own rows, in groups. Jobs move between tables, so one statement reads all. */
-  async *unfinishedJobs(since?: string): AsyncGenerator<{ id: number; erased: Map<string, string> }[]> {
-    const { tables, columns } = UNFINISHED;
-    const belongs = this.scope.alertsOf === undefined ? 'true' : IS_ALERT_COPY;
+  async *unfinishedJobs(
+    { columns, where = 'true' }: JobColumns,
+    since?: string,
+  ): AsyncGenerator<{ id: number; erased: Map<string, string> }[]> {
     const candidates = await this.query<{ id: number; bytes: number }>((bind) => {
-      const where = `t.tenant = $1 AND ${this.mayMatch(columns, since, bind)} AND ${belongs}`;
+      const wanted = `t.tenant = $1 AND ${this.mayMatch(columns, since, bind)} AND ${where}`;
       const inTable = (table: string) =>
-        `SELECT t.id::float8, ${bytesOf(columns)} AS bytes FROM storejobs.${table} t, given WHERE ${where}`;
-      return `${tables.map(inTable).join(' UNION ALL ')} ORDER BY 1`;
+        `SELECT t.id::float8, ${bytesOf(columns)} AS bytes FROM storejobs.${table} t, given WHERE ${wanted}`;
+      return `${STAGES.map(inTable).join(' UNION ALL ')} ORDER BY 1`;
     });
     for (const group of inGroups(candidates)) {
       const jobs = await this.query<{ id: number; texts: Row['texts'] }>(
@@ -152,7 +154,7 @@ export class Scanner {
                ${jobs ? `to_json(array_remove(${jobs}, NULL))` : `'[]'::json`} AS jobs, ${place.makes ?? 'NULL'} AS makes,
                (${counted?.ref ?? 'NULL'})::float8 AS ref, ${counted?.hidden ?? 'NULL'} AS hidden
         FROM storejobs.${table} t, given
-        WHERE t.ctid = ANY (${bind(group.map(({ at }) => at))}::tid[]) AND t.tenant + 0 = $1 AND ${this.belongs(place)}
+        WHERE t.ctid = ANY (${bind(group.map(({ at }) => at))}::tid[]) AND t.tenant + 0 = $1 AND ${place.where ?? 'true'}
           AND (t.tableoid, t.ctid) IN (
             SELECT * FROM unnest(${bind(group.map(({ partition }) => partition))}::oid[], ${bind(group.map(({ at }) => at))}::tid[])
           ) IS TRUE`,
@@ -163,10 +165,6 @@ export class Scanner {
         erased: erasedColumns(columns, { texts, detail }, this.values),
       }))
       .filter(({ erased }) => erased.size > 0);
-  }
-
-  private belongs({ where = 'true', alertCopies }: Place): string {
-    return this.scope.alertsOf === undefined ? where : alertCopies!;
   }
 
   /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
@@ -183,8 +181,8 @@ export class Scanner {
   /** In the statement, `$1` is the scope's store, and `given` has the rest of the scope. */
   private query<Result>(write: (bind: (value: unknown) => string) => string): Promise<Result[]> {
     this.signal?.throwIfAborted();
-    const { tenant, hidden, alertsOf } = this.scope;
-    const bound: unknown[] = [tenant, hidden, alertsOf];
+    const { tenant, hidden, tenantId } = this.scope;
+    const bound: unknown[] = [tenant, hidden, tenantId];
     const sql = write((value) => `$${bound.push(value)}`);
     const given = 'WITH given AS NOT MATERIALIZED (SELECT $2::int[] AS hidden, $3::text AS store)';
     return this.database.query<Result>(`${given} ${sql}`, bound);

@@ -30,8 +30,8 @@ export interface TenantServices {
   readonly erasures: ErasureService;
   /**
    * Erases values from everything that the store has here, and cancels the jobs that wait or run with one. It resolves
-   * when that is done. If cancelled jobs take more than two seconds to stop, it resolves with the state `running`, and
-   * erases the rest when they have.
+   * when that is done. If it has to wait more than two seconds for cancelled jobs or an open transaction, it resolves
+   * with the state `running`, and erases the rest afterwards.
    */
   readonly erase: (options: EraseOptions) => Promise<Erasure>;
 }

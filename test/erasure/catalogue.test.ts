@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Actions } from '../../admin/actions/index.js';
-import { RECORDS, SOURCES, UNFINISHED } from '../../platform/erasure/places.js';
+import { RECORDS, SOURCES, STAGES, UNFINISHED } from '../../platform/erasure/places.js';
 import { CORE } from '../../platform/host/platform.js';
 import { JobSchedule, NonRetryableError } from '../../platform/index.js';
 import { lookupHash } from '../../platform/queue/search-text.js';
@@ -122,7 +122,7 @@ describe("a store's rows, by the catalogue of tables", () => {
 
   it('have no column of text that erasing does not know of', async () => {
     const { sql } = await open();
-    const places = [...SOURCES, ...RECORDS, ...UNFINISHED.tables.map((table) => ({ ...UNFINISHED, table }))];
+    const places = [...SOURCES, ...RECORDS, ...STAGES.map((table) => ({ ...UNFINISHED, table }))];
     const searched = places.flatMap(({ table, columns }) =>
       Object.keys(columns).map((name) => `${table}.${name}`),
     );
@@ -160,7 +160,7 @@ describe("a store's rows, by the catalogue of tables", () => {
       { error: ANN },
     ]);
     const planted = (await others()).filter(({ text }) => isAnn.test(text)).map(({ name }) => name);
-    const searched = [...[...SOURCES, ...RECORDS].map(({ table }) => table), ...UNFINISHED.tables];
+    const searched = [...[...SOURCES, ...RECORDS].map(({ table }) => table), ...STAGES];
     assert.deepEqual(
       searched.filter((table) => !planted.includes(table) && !['follow_ups', 'alerts'].includes(table)),
       [],
@@ -199,9 +199,9 @@ describe("a store's rows, by the catalogue of tables", () => {
     assert.equal(await runs(), jobs);
     assert.deepEqual((await acme.jobs.get(joann)).data, { email: `jo${ANN}` });
     for (const { id } of (await acme.jobs.list()).jobs) assert.ok((await acme.jobs.get(id)).data.email);
-    assert.doesNotMatch(
-      JSON.stringify(logger.lines.filter(({ level }) => level === 'error')),
-      /Erasure|erasure/,
+    assert.deepEqual(
+      logger.lines.filter(({ erasureId }) => erasureId),
+      [],
     );
 
     await addUser(platform, { name: 'globex-owner', role: 'admin', tenantId: 'globex' });

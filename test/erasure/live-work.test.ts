@@ -118,8 +118,8 @@ describe('erasing beside live work', () => {
     const locked = await jobs.schedule(plain, { email }, LATER);
     const transaction = await platform.knex.transaction();
     await transaction.raw('SELECT FROM storejobs.scheduled WHERE id = ? FOR UPDATE', [locked]);
-    const { id } = await first.erasures.start({ values: [email] });
-    await until(async () => (await first.erasures.get(id)).cancelled === 450);
+    const { id, state, cancelled } = await first.erase({ values: [email] });
+    assert.deepEqual([state, cancelled], ['running', 450]);
 
     // It hands nothing on, as if it had been killed.
     await platform[CORE].database.close(0);
@@ -128,6 +128,15 @@ describe('erasing beside live work', () => {
     const erasure = await done(second.platform.forTenant(tenantId), id);
     assert.deepEqual([erasure.jobs, erasure.cancelled, await first.traces()], [451, 451, []]);
     await until(async () => (await sql('TABLE storejobs.erasure_findings')).length === 0);
+  });
+
+  it('ends although the store keeps getting the value', async () => {
+    const { store, eventLog, email } = await openStore();
+    let erasure;
+    const erasing = store.erase({ values: [email] }).then((result) => (erasure = result));
+    const isDone = () => erasure !== undefined;
+    while (!isDone()) await eventLog.write(email);
+    assert.equal((await erasing).state, 'done');
   });
 
   it('is drained by a test platform, with the undos that it starts', async () => {

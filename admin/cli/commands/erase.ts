@@ -24,10 +24,8 @@ function countLines(counts: ErasureCounts): string[] {
 
 function endingOf({ state, stopping }: Erasure): string {
   if (state === 'done') return 'Erased.';
-  return (
-    `Erased all but what ${counted(stopping, 'cancelled job')} may still need. ` +
-    'A job server erases the rest when they have stopped: see "storejobs erasures".'
-  );
+  const cause = stopping > 0 ? `${counted(stopping, 'cancelled job')} to stop` : 'an open transaction to end';
+  return `It is waiting for ${cause}. A job server then erases the rest: see "storejobs erasures".`;
 }
 
 async function erase(client: Client, given: string[], flags: EraseFlags): Promise<Outcome> {
