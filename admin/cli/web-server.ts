@@ -13,6 +13,9 @@ const CLOSING_MS = 2000;
 const LONGEST_REQUEST_MS = 2 * 3_600_000;
 const LONGEST_SILENCE_MS = 5 * 60_000;
 
+/** What Koa reports when someone cancels an upload or a download, which is no fault. */
+const HUNG_UP = ['ECONNRESET', 'EPIPE', 'ERR_STREAM_PREMATURE_CLOSE', 'HPE_INVALID_EOF_STATE'];
+
 /** What to serve, and where. */
 export interface WebOptions {
   host: string;
@@ -38,6 +41,9 @@ function originOf(server: Server): string {
 async function listen(app: Koa, { host, port, behindProxy }: WebOptions): Promise<Server> {
   app.proxy = behindProxy;
   app.maxIpsCount = 1;
+  app.on('error', (error: NodeJS.ErrnoException) => {
+    if (!HUNG_UP.includes(error.code ?? '')) app.onerror(error);
+  });
   const handle = app.callback();
   const server = createServer(
     { requestTimeout: LONGEST_REQUEST_MS },

@@ -174,6 +174,28 @@ describe('files over HTTP', () => {
     });
   });
 
+  describe('a form', () => {
+    /** Sends "Run a job" with a file before its other fields, and gives the page that comes of it. */
+    async function send(type, file, { csrf = 'own', ...fields } = {}) {
+      const url = `${origin}${DEFAULT_PATH}/stores/${tenantId}/run/`;
+      const shown = await fetch(url + importer.jobTypeId);
+      const cookie = shown.headers.getSetCookie()[0].split(';')[0];
+      const input = /type="file"[^>]* name="(\w+)"/.exec(await shown.text())[1];
+      const body = formOf({ csrf: csrf === 'own' ? cookie.split('=')[1] : csrf, [input]: file, ...fields });
+      const answer = await fetch(url + type.jobTypeId, { method: 'POST', body, headers: { cookie } });
+      return `${answer.status} ${await answer.text()}`;
+    }
+
+    it('leaves nothing behind when it is refused, and keeps the fields that follow a file past a limit', async () => {
+      assert.match(await send(importer, list(), { csrf: 'other' }), /^403 /);
+      assert.match(await send(closed, list()), /^40[34] /);
+      assert.match(await send(importer, list(), { when: 'later', date: 'soon' }), /^422 /);
+      const large = await send(importer, list(Buffer.alloc(2 * MB)), { when: 'later', date: '2031-03-09' });
+      assert.match(large, /^422 [^]*A form can take 1 MB of files[^]*2031-03-09/);
+      assert.deepEqual([await chunkCount(), (await jobs.list()).jobs], [0, []]);
+    });
+  });
+
   describe("a job's page", () => {
     it('lists its files as text, and sends each as an attachment that cannot be shown or run', async () => {
       const fileName = '<img src=x>"; a=".html';
