@@ -21,6 +21,7 @@ import * as holds from './0019-holds.js';
 import * as files from './0020-files.js';
 import * as ownSchedules from './0021-own-schedules.js';
 import * as erasures from './0022-erasures.js';
+import * as moves from './0023-moves.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -55,4 +56,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0020-files': files,
   '0021-own-schedules': ownSchedules,
   '0022-erasures': erasures,
+  '0023-moves': moves,
 };

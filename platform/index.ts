@@ -91,6 +91,7 @@ export type {
   WantedEvent,
 } from './contract/steps.js';
 export type { NewTenant, Tenant, TenantService, TenantUpdate } from './contract/tenant.js';
+export type * from './contract/tenant-transfer.js';
 export type * from './contract/wait-reason.js';
 export type { RabbitMqForward, RabbitMqOptions, RabbitMqSource } from './events/rabbitmq/options.js';
 export type { Retention } from './contract/retention.js';

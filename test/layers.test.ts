@@ -27,6 +27,7 @@ const ORDER = [
   'platform/monitoring',
   'platform/maintenance',
   'platform/erasure',
+  'platform/transfer',
   'platform/plugin-api.',
   'platform/host',
   'platform/*',

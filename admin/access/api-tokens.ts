@@ -6,6 +6,7 @@ import type { Queryable, Session } from '../../platform/database/session.js';
 import { Batcher } from '../../platform/support/batcher.js';
 import { unknownTenant } from '../../platform/support/checks.js';
 import { isLabel, parseId } from '../../platform/support/text.js';
+import { refuseAbsent, refuseIfTokenMoved } from '../../platform/tenants/departures.js';
 import { TokenError, type TokenScopes } from './token-scopes.js';
 
 /** A token of the HTTP API. Its secret is not stored. */
@@ -90,7 +91,7 @@ export class ApiTokens {
         expiresAt?.toISOString(),
       ],
     );
-    if (token === undefined) throw unknownTenant(tenantId);
+    if (token === undefined) return refuseAbsent(this.database, tenantId);
     return { token, secret };
   }
 
@@ -118,10 +119,13 @@ export class ApiTokens {
   /**
    * Nothing is cached, and a call never shares a statement that began before it. So a revocation takes effect on
    * every node at once. It also gives a token that has expired, so that its holder can be told why it is refused.
+   * It rejects for the token of a store that a move has paused or taken away.
    */
   async authenticate(secret: string): Promise<TokenHolder | undefined> {
     if (!SECRET_FORM.test(secret)) return undefined;
-    return (await this.lookUps.add(digest(secret))) ?? undefined;
+    const holder = await this.lookUps.add(digest(secret));
+    if (holder === null) await refuseIfTokenMoved(this.database, digest(secret));
+    return holder ?? undefined;
   }
 
   private async lookUp(hashes: string[]): Promise<(TokenHolder | null)[]> {

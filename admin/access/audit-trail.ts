@@ -38,6 +38,10 @@ export const AUDIT_ACTIONS = [
   'store.suspend',
   'store.resume',
   'store.erase',
+  'store.export',
+  'store.import',
+  'store.move',
+  'store.stay',
   'type.purge',
   'user.add',
   'user.role',
@@ -87,6 +91,8 @@ export interface AuditValue {
   weight?: number;
   name?: string;
   timeZone?: string;
+  /** Where a store was moved to, as `host:port/name`. Only the platform's own trail has it. */
+  database?: string;
 }
 
 /** One change that someone made. */
@@ -118,11 +124,11 @@ export interface AuditRange {
 const TYPES = 'ARRAY(SELECT no FROM storejobs.job_types WHERE id = ANY ($7::uuid[]))';
 const ADD_ENTRY = `
   INSERT INTO storejobs.audit_trail (tenant, actor, action, subject, before, after, types)
-  SELECT no, $2, $3, $4, $5, $6, ${TYPES} FROM storejobs.tenants WHERE id = $1
+  SELECT no, $2, $3, $4, $5, $6, ${TYPES} FROM storejobs.tenants WHERE no = (SELECT ${routine('tenant_no')}($1))
   RETURNING id`;
 const REWRITE_ENTRY = `
   UPDATE storejobs.audit_trail SET action = $3, subject = $4, before = $5, after = $6, types = ${TYPES}
-  WHERE tenant = (SELECT no FROM storejobs.tenants WHERE id = $1) AND id = $2
+  WHERE tenant = (SELECT ${routine('tenant_no')}($1)) AND id = $2
   RETURNING id`;
 
 /** Who changed what in one store. Changes to the whole platform are in the trail of the tenant `*`. */

@@ -1,9 +1,9 @@
 import { tidy } from '../../platform/calendar/typed-text.js';
 import { StoreJobsError } from '../../platform/contract/errors.js';
 import { PLATFORM_TENANT_ID } from '../../platform/contract/tenant.js';
-import type { Queryable } from '../../platform/database/session.js';
-import { unknownTenant } from '../../platform/support/checks.js';
+import type { Queryable, Session } from '../../platform/database/session.js';
 import { isLabel, show } from '../../platform/support/text.js';
+import { refuseAbsent } from '../../platform/tenants/departures.js';
 import { findTenant } from '../../platform/tenants/tenants.js';
 import { hashPassword, verifyPassword } from './passwords.js';
 import { findUser, type Role, type User, USER_COLUMNS, USERS } from './user-queries.js';
@@ -44,7 +44,7 @@ function checkRole(role: string, tenantId: string): Role {
 
 /** The standalone admin's own users. Operators are the users of the tenant `*`. */
 export class Users {
-  constructor(private readonly database: Queryable) {}
+  constructor(private readonly database: Session & Queryable) {}
 
   /** Names are unique over all stores, since the login page does not ask for a store. */
   async add(details: { tenantId: string; name: string; role: string; password: string }): Promise<User> {
@@ -66,7 +66,8 @@ export class Users {
       [tenantId, name, loginOf(name), role, passwordHash],
     );
     if (added.length > 0) return (await this.find(name))!;
-    if ((await findTenant(this.database, tenantId)) === undefined) throw unknownTenant(tenantId);
+    if ((await findTenant(this.database, tenantId)) === undefined)
+      await refuseAbsent(this.database, tenantId);
     throw new UserError('name_taken', `The name ${show(name)} is taken. Choose another.`);
   }
 

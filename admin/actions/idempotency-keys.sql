@@ -39,6 +39,12 @@ BEGIN
   SELECT store.no, given.key, given.fingerprint, given.answer::json
   FROM unnest(p_tenants, p_keys, p_fingerprints, string_to_array(p_answers, E'\n'))
       AS given(tenant, key, fingerprint, answer),
-    LATERAL (SELECT no FROM tenants WHERE id = given.tenant LIMIT 1) store;
+    -- A move may have paused the store since this transaction stored its jobs. It waits for the commit.
+    LATERAL (
+      SELECT no FROM tenants WHERE id = given.tenant
+      UNION ALL
+      SELECT store_no FROM departures WHERE store_id = given.tenant AND state = 'paused'
+      LIMIT 1
+    ) store;
   RETURN NULL;
 END $$;

@@ -7,6 +7,7 @@ import type { Transactional } from '../../platform/queue/bulk-changes.js';
 import type { FileSettings } from '../../platform/queue/files/file-limits.js';
 import { JobReader } from '../../platform/queue/job-reader.js';
 import { Batcher } from '../../platform/support/batcher.js';
+import { refuseIfMoved } from '../../platform/tenants/departures.js';
 import { isTenantId } from '../../platform/tenants/tenant-service.js';
 import { findTenant } from '../../platform/tenants/tenants.js';
 import type { Access } from '../access/access.js';
@@ -74,9 +75,12 @@ export class Actions {
     );
   }
 
-  /** A store, or the platform for `*`. */
+  /** A store, or the platform for `*`. It rejects for a store that a move has paused or taken away. */
   async findStore(id: string): Promise<Tenant | undefined> {
-    return id === PLATFORM_TENANT_ID || isTenantId(id) ? findTenant(this.core.database, id) : undefined;
+    if (id !== PLATFORM_TENANT_ID && !isTenantId(id)) return undefined;
+    const store = await findTenant(this.core.database, id);
+    if (store === undefined) await refuseIfMoved(this.core.database, id);
+    return store;
   }
 
   /** Throws `unknown_tenant` for a store that is not the actor's. Given a transaction, changes become part of it. */

@@ -11,6 +11,7 @@ import { reEncrypt } from '../../platform/plugins/re-encrypt.js';
 import { Registry } from '../../platform/plugins/registry.js';
 import type { ActionContext } from './context.js';
 import { type Confirmation, CountedJobs } from './counted-jobs.js';
+import { transferActions } from './transfers.js';
 
 export type { ConcernCount } from '../../platform/monitoring/health-watch.js';
 export { RANKINGS } from '../../platform/monitoring/store-loads.js';
@@ -21,6 +22,7 @@ export function operatorActions(context: ActionContext) {
   const { database, registry, settings } = context.core;
   const countedFor = (type: number) => new CountedJobs(database, `type.purge ${type}`);
   return {
+    ...transferActions(context),
     nodes: () => listNodes(database),
     countJobServers: () => countJobServers(database),
     deadNodes: () => listDeadNodes(database),

@@ -14,6 +14,8 @@ const OF_ANY_REQUEST: ProblemCode[] = [
   'internal_error',
   'database_unavailable',
   'platform_stopped',
+  'tenant_moving',
+  'tenant_moved',
 ];
 const OF_ANY_CHANGE: ProblemCode[] = [
   'malformed_body',

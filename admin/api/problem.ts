@@ -24,6 +24,7 @@ export const STATUSES = {
   no_encryption_key: 409,
   wrong_encryption_key: 409,
   busy: 409,
+  tenant_moved: 410,
   body_too_large: 413,
   batch_too_large: 413,
   data_too_large: 413,
@@ -49,6 +50,7 @@ export const STATUSES = {
   internal_error: 500,
   database_unavailable: 503,
   platform_stopped: 503,
+  tenant_moving: 503,
 } as const;
 export type ProblemCode = keyof typeof STATUSES;
 
@@ -97,6 +99,13 @@ export function problemOf(error: unknown): Problem {
   if (isStoreJobsError(error)) {
     const code: string = error.code;
     if (code === 'unknown_tenant') return invalidToken();
+    if (code === 'tenant_moving')
+      return tryLater(code, 'The store is being moved. Repeat the request in a moment.');
+    if (code === 'tenant_moved')
+      return new Problem(
+        code,
+        "The store is now served elsewhere. Repeat the request, or ask the platform's operator for its address.",
+      );
     if (code === 'rate_limited') return tryLater(code, error.message);
     if (code === 'idempotency_conflict') return new Problem('idempotency_key_reused', KEY_REUSED);
     if (code === 'unknown_schedule') return new Problem(code, `${error.message} GET /schedules lists them.`);

@@ -51,12 +51,32 @@ export class CommandRunner {
 
   /** A command's handler whose work needs the database. */
   withClient<Args extends unknown[]>(work: (client: Client, ...args: Args) => Promise<Outcome>) {
+    return this.connected((client, ...args: Args) => Promise.race([interruption(), work(client, ...args)]));
+  }
+
+  /** The same for work that has to tidy up when it is interrupted. Its signal aborts, and it is waited for. */
+  withSignal<Args extends unknown[]>(
+    work: (client: Client, signal: AbortSignal, ...args: Args) => Promise<Outcome>,
+  ) {
+    return this.connected(async (client, ...args: Args) => {
+      const controller = new AbortController();
+      const interrupted = interruption().finally(() => controller.abort());
+      try {
+        return await work(client, controller.signal, ...args);
+      } catch (error) {
+        if (controller.signal.aborted && (error as Error).name === 'AbortError') return interrupted;
+        throw error;
+      }
+    });
+  }
+
+  private connected<Args extends unknown[]>(work: (client: Client, ...args: Args) => Promise<Outcome>) {
     return this.reporting(async (...args: Args) => {
       const project = await this.project();
       return withOptions(project, async (options) => {
         const client = await Client.open(project, options);
         try {
-          return await Promise.race([interruption(), work(client, ...args)]);
+          return await work(client, ...args);
         } finally {
           await client.platform.stop({ timeoutMs: 1000 });
         }

@@ -26,3 +26,9 @@ BEGIN
     RAISE insufficient_privilege USING MESSAGE = 'permission denied for table history';
   END IF;
 END $$;
+
+-- Fails the statement with the "code" and "message" in p_error, which the caller gets as a StoreJobsError.
+CREATE FUNCTION refuse(p_error json) RETURNS void LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RAISE EXCEPTION USING ERRCODE = 'SJ000', MESSAGE = p_error ->> 'message', DETAIL = p_error;
+END $$;

@@ -5,6 +5,8 @@ const UNAVAILABLE_STATES = /^(08|28|3D|53|57P|25006)/;
 const UNDEFINED_FUNCTION = '42883';
 /** Node's codes for a server's certificate that no known authority has signed. */
 const UNTRUSTED_CERTIFICATE = /SELF_SIGNED_CERT|^UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT)/;
+/** Raised by the routine `refuse`. */
+const REFUSED = 'SJ000';
 
 /** The SQLSTATE of an error that the server reported, as opposed to one from the network or the driver. */
 export function sqlState(error: unknown): string | undefined {
@@ -48,6 +50,10 @@ function adviceFor(code: string): string {
 
 /** Gives a failure to reach or use the database, or this release's routines, its stable code. Other errors pass through. */
 export function withErrorCode(error: unknown): unknown {
+  if (sqlState(error) === REFUSED) {
+    const { code, message } = JSON.parse((error as { detail: string }).detail) as StoreJobsError;
+    return new StoreJobsError(code, message);
+  }
   if (sqlState(error) === UNDEFINED_FUNCTION) {
     const message =
       'The routines of this storejobs release are gone from the database, most likely because a newer release has ' +

@@ -3,6 +3,7 @@ import type { Database } from '../database/database.js';
 import type { Session } from '../database/session.js';
 import { checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isUuid, storableText } from '../support/text.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import type { Eraser } from './eraser.js';
 import { type LeasedErasure, readErasures, startErasure } from './erasures.js';
 import { previewErasure } from './preview.js';
@@ -47,8 +48,7 @@ export async function storeErasure(
     actor,
     leaseMs,
   });
-  if (erasure === null) throw unknownTenant(tenantId);
-  return erasure;
+  return erasure ?? refuseAbsent(session, tenantId);
 }
 
 /** An erasure that has been stored. It is gone only if its store is. */

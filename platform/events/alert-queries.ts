@@ -36,6 +36,7 @@ export function readWaitingAlerts(
             ) AS "onlyTypes"
      FROM storejobs.alerts a, ${routine('hidden_types')}() AS hidden(types)
      WHERE exchange IS NOT NULL AND a.tenant NOT IN (SELECT no FROM storejobs.tenants WHERE id = ANY ($2))
+       AND a.tenant NOT IN (SELECT * FROM ${routine('paused_tenants')}())
      ORDER BY a.no
      LIMIT $1`,
     [limit, skippedTenants],

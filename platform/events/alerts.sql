@@ -17,7 +17,10 @@ END $$;
 -- copy is a row of its own, so it does not wait for a store whose alerts are held.
 CREATE FUNCTION address_alerts(p_most int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_new bigint[] := ARRAY(SELECT no FROM alerts WHERE exchange IS NULL ORDER BY no LIMIT p_most FOR UPDATE SKIP LOCKED);
+  v_new bigint[] := ARRAY(
+    SELECT no FROM alerts WHERE exchange IS NULL AND tenant <> ALL (ARRAY(SELECT * FROM paused_tenants()))
+    ORDER BY no LIMIT p_most FOR UPDATE SKIP LOCKED
+  );
 BEGIN
   IF has_subscribers('storejobs.platform') THEN
     INSERT INTO alerts (tenant, exchange, routing_key, data)
@@ -42,20 +45,19 @@ $$;
 -- Raises an alert for each of these jobs that has failed.
 CREATE FUNCTION alert_failures(p_ended ending[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-  v_ids bigint[] := ARRAY(
-    SELECT id FROM unnest(p_ended)
-    WHERE state = 'failed' AND NOT comes_from_alert(meta)
-  );
+  v_failed ending[] := ARRAY(SELECT e FROM unnest(p_ended) e WHERE state = 'failed' AND NOT comes_from_alert(meta));
 BEGIN
-  IF v_ids = '{}' OR NOT alerts_wanted() THEN
+  IF v_failed = '{}' OR NOT alerts_wanted() THEN
     RETURN '[]';
   END IF;
   INSERT INTO alerts (tenant, routing_key, data)
   SELECT h.tenant, 'job.failed', json_build_object(
     'jobId', h.id::text, 'jobTypeId', t.id, 'name', t.name, 'attempts', h.attempts::text, 'error', coalesce(h.error, '')
   )
-  FROM history_failed h, LATERAL (SELECT id, name FROM job_types WHERE no = h.type LIMIT 1) t
-  WHERE h.id = ANY (v_ids) AND h.tenant + 0 = ANY (ARRAY(SELECT DISTINCT tenant FROM unnest(p_ended)));
+  FROM unnest(v_failed) failed,
+    LATERAL (SELECT * FROM history_failed WHERE id = failed.id AND tenant + 0 = failed.tenant LIMIT 1) h,
+    LATERAL (SELECT id, name FROM job_types WHERE no = h.type LIMIT 1) t
+  ORDER BY h.id;
   RETURN '[["alerts"]]';
 END $$;
 

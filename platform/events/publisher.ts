@@ -11,9 +11,10 @@ import type { JobMaker } from '../queue/job-maker.js';
 import type { JobWriter } from '../queue/job-writer.js';
 import { decodeData } from '../queue/large-data.js';
 import { checkKey } from '../queue/schedule-options.js';
-import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
+import { badOption, checkOptionNames } from '../support/checks.js';
 import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from '../support/event-names.js';
 import { show } from '../support/text.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { EventWriter, type Publication, type PublishOutcome } from './event-writer.js';
 import { isTracingHeader } from './tracing-headers.js';
 
@@ -41,7 +42,7 @@ function unroutable({ exchange, routingKey }: Publication): StoreJobsError {
 
 function jobIdsOrThrow(
   publication: Publication,
-  outcome: PublishOutcome,
+  outcome: Exclude<PublishOutcome, { kind: 'unknown-tenant' }>,
   varying: readonly string[],
 ): string[] {
   switch (outcome.kind) {
@@ -59,8 +60,6 @@ function jobIdsOrThrow(
       return outcome.earlier.jobs.map(({ id }) => id);
     case 'unroutable':
       throw unroutable(publication);
-    case 'unknown-tenant':
-      throw unknownTenant(publication.tenantId);
     case 'unknown-exchange':
       throw new StoreJobsError(
         'unknown_exchange',
@@ -153,6 +152,8 @@ export class Publisher {
       const publication =
         context === undefined ? checked : { ...checked, json: { ...checked.json, context } };
       const outcome = await this.pending.track(this.writer.write(publication, options.transaction));
+      if (outcome.kind === 'unknown-tenant')
+        return refuseAbsent(sessionFor(this.database, options.transaction), tenantId);
       return jobIdsOrThrow(publication, outcome, varyingHeaders);
     });
   }

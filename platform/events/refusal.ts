@@ -5,6 +5,7 @@ const FAULTS_OF_THE_EVENT: readonly ErrorCode[] = [
   'invalid_option',
   'data_too_large',
   'unknown_tenant',
+  'tenant_moved',
   'idempotency_conflict',
 ];
 

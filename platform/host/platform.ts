@@ -3,6 +3,7 @@ import { StoreJobsError } from '../contract/errors.js';
 import type { ExchangeService } from '../contract/events.js';
 import type { JobTypeService } from '../contract/plugin-service.js';
 import type { IHostedService } from '../contract/plugin.js';
+import type { TenantTransfers } from '../contract/tenant-transfer.js';
 import { PLATFORM_TENANT_ID, type TenantService } from '../contract/tenant.js';
 import { type Granted, grantDataRights } from '../database/grants.js';
 import { openKnex } from '../database/knex.js';
@@ -13,6 +14,7 @@ import { createDatabaseCheck, type Readiness } from '../monitoring/readiness.js'
 import { checkDuration, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { endsWithin } from '../support/time.js';
 import { createTenantService, isTenantId } from '../tenants/tenant-service.js';
+import { createTransferService } from '../transfer/transfer-service.js';
 import { closeCore, type Core } from './core.js';
 import { HostedServices, type StopReport } from './hosted-services.js';
 import { Node } from './node.js';
@@ -27,7 +29,7 @@ export const CORE: unique symbol = Symbol.for('storejobs.core');
 
 /** One process's handle on the job system. It is a client until it is started. */
 export class Platform {
-  readonly tenants: TenantService;
+  readonly tenants: TenantService & TenantTransfers;
   readonly jobTypes: JobTypeService;
   readonly exchanges: ExchangeService;
   /** The services of jobs and schedules that belong to the whole platform rather than to a store. */
@@ -54,7 +56,10 @@ export class Platform {
       services: settings.services,
     });
     this.#checkDatabase = createDatabaseCheck(database);
-    this.tenants = createTenantService(database);
+    this.tenants = {
+      ...createTenantService(database),
+      ...createTransferService(database, settings.logger, this.#stopSignal.signal),
+    };
     this.jobTypes = createJobTypeService(database, registry);
     this.exchanges = createExchangeService(database, registry);
     this.system = createTenantServices(core, PLATFORM_TENANT_ID);

@@ -12,7 +12,7 @@ import { createIntegrationService } from '../plugins/integration-service.js';
 import { createPluginService } from '../plugins/plugin-service.js';
 import { renewSettings } from '../plugins/renew-settings.js';
 import { createScheduleService } from '../schedules/schedule-service.js';
-import { unknownTenant } from '../support/checks.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { findTenant } from '../tenants/tenants.js';
 import { createJobService } from '../workflows/job-service.js';
 import type { Requester } from '../workflows/requests.js';
@@ -64,9 +64,7 @@ export function createSurroundings(core: Core): JobSurroundings {
     eventLogFor: (tenantId, jobId, type) => core.eventLogs.of(tenantId, jobId, type),
     renewSettings: (renewal) => renewSettings(core.database, core.keys, renewal),
     async getTenant(tenantId) {
-      const tenant = await findTenant(core.database, tenantId);
-      if (tenant === undefined) throw unknownTenant(tenantId);
-      return tenant;
+      return (await findTenant(core.database, tenantId)) ?? refuseAbsent(core.database, tenantId);
     },
   };
 }

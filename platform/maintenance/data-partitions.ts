@@ -27,7 +27,7 @@ const DATA_IN_USE = `
   ) owner
   WHERE ${routine('day_of')}(created_at) = $1 AND ${routine('is_stored_apart')}(data)
     AND ${routine('data_id')}(id, meta) > $3
-  ORDER BY 2 LIMIT ${IDS_PER_READ}`;
+  ORDER BY 2 FETCH FIRST ${IDS_PER_READ} ROWS WITH TIES`;
 
 /**
  * Drops the oldest expired day of large data, in short steps, after copying out what waiting jobs, failed jobs and

@@ -13,7 +13,6 @@ DECLARE
   v_day timestamptz;
   v_first text;
   v_until timestamptz;
-  v_name text;
 BEGIN
   PERFORM check_caller();
   IF NOT pg_try_advisory_xact_lock(hashtext('storejobs.partitions'), 0) THEN
@@ -25,18 +24,36 @@ BEGIN
       OR EXISTS (SELECT FROM history_succeeded_other WHERE finished_at >= v_day);
     SELECT least(v_day + p_span * interval '1 day', to_date(min(first_day), 'YYYYMMDD')) INTO v_until
     FROM history_partitions() WHERE first_day > v_first;
-    v_name := concat_ws('_', 'history_succeeded', v_first, nullif(to_char(v_until - interval '1 day', 'YYYYMMDD'), v_first));
-    -- Attaching alone lets a reader keep a plan that lacks the new partition, and so miss its jobs.
-    LOCK TABLE ONLY history_succeeded;
-    EXECUTE format('CREATE TABLE %I (LIKE history)', v_name);
-    EXECUTE format('ALTER TABLE %I REPLICA IDENTITY FULL', v_name);
-    EXECUTE format(
-      'ALTER TABLE history_succeeded ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)',
-      v_name, v_day, v_until
-    );
+    PERFORM attach_history(v_day, v_until);
   END LOOP;
 EXCEPTION WHEN lock_not_available OR check_violation THEN
   RETURN;
+END $$;
+
+-- The same for one past day, on which a store that is arriving has many jobs.
+CREATE FUNCTION add_past_partition(p_day timestamptz) RETURNS void LANGUAGE plpgsql
+SET lock_timeout = '50ms' SET timezone = 'UTC' SET datestyle = 'ISO' SECURITY DEFINER AS $$
+BEGIN
+  PERFORM check_caller();
+  IF pg_try_advisory_xact_lock(hashtext('storejobs.partitions'), 0)
+    AND NOT EXISTS (SELECT FROM history_partitions() WHERE to_char(p_day, 'YYYYMMDD') BETWEEN first_day AND last_day)
+  THEN
+    PERFORM attach_history(date_trunc('day', p_day), date_trunc('day', p_day) + interval '1 day');
+  END IF;
+EXCEPTION WHEN lock_not_available OR check_violation THEN
+  RETURN;
+END $$;
+
+CREATE FUNCTION attach_history(p_from timestamptz, p_until timestamptz) RETURNS void LANGUAGE plpgsql /* inner */ AS $$
+DECLARE
+  v_first text := to_char(p_from, 'YYYYMMDD');
+  v_name text := concat_ws('_', 'history_succeeded', v_first, nullif(to_char(p_until - interval '1 day', 'YYYYMMDD'), v_first));
+BEGIN
+  -- Attaching alone lets a reader keep a plan that lacks the new partition, and so miss its jobs.
+  LOCK TABLE ONLY history_succeeded;
+  EXECUTE format('CREATE TABLE %I (LIKE history)', v_name);
+  EXECUTE format('ALTER TABLE %I REPLICA IDENTITY FULL', v_name);
+  EXECUTE format('ALTER TABLE history_succeeded ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)', v_name, p_from, p_until);
 END $$;
 
 -- Drops the oldest partition of succeeded jobs if all of it is older than p_days, and says whether it did. A day

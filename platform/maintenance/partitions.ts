@@ -34,6 +34,11 @@ export async function addDataPartitions(session: Session): Promise<void> {
   await session.call(addDaysOfData, { days: DAYS_AHEAD });
 }
 
+/** Gives a past day its own partition of history, if it can without waiting. */
+export const addPastPartition = defineRoutine('add_past_partition', {
+  day: 'timestamptz',
+}).returningNothing();
+
 /** Deletes, in short steps, the expired days of a partition that also has later ones. */
 export async function* trimHistoryPartitions(session: Session, days: number): AsyncGenerator<void> {
   while ((await session.call(trimHistory, { days, most: ROWS_PER_DELETE })) === ROWS_PER_DELETE) yield;

@@ -1,8 +1,9 @@
 import { EVENT_TYPES, type IEventLog } from '../contract/event-log.js';
 import type { Database } from '../database/database.js';
 import { Batcher } from '../support/batcher.js';
-import { badOption, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
+import { badOption, checkInteger, checkOptionNames } from '../support/checks.js';
 import { isLabel, parseId, storableText } from '../support/text.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { type NewLine, readEventLog, writeEventLog } from './event-log-queries.js';
 
 const MAX_MESSAGE_LENGTH = 16_000;
@@ -39,7 +40,7 @@ export class EventLogs {
     return {
       write: async (text, options) => {
         const known = await this.batcher.add({ tenantId, jobId, type, ...checkLine(text, options) });
-        if (!known) throw unknownTenant(tenantId);
+        if (!known) await refuseAbsent(this.database, tenantId);
       },
 
       list: async (options = {}) => {

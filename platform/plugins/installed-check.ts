@@ -1,7 +1,7 @@
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
-import { unknownTenant } from '../support/checks.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { notInstalled } from './installations.js';
 import type { StoredType } from './job-types.js';
 
@@ -29,7 +29,7 @@ export class InstalledCheck {
     if (!integration) return;
     const question = [tenantId, no] as const;
     const has = session === this.pool ? await this.shared.add(question) : (await ask(session, [question]))[0];
-    if (has === null) throw unknownTenant(tenantId);
+    if (has === null) await refuseAbsent(session, tenantId);
     if (!has) throw notInstalled(tenantId, integration);
   }
 }

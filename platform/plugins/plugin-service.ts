@@ -3,7 +3,8 @@ import { JobContext } from '../contract/job-context.js';
 import { HELD_JOB_CHOICES, type JobTypeInfo, type PluginService } from '../contract/plugin-service.js';
 import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
 import type { Database } from '../database/database.js';
-import { badOption, checkOptionNames, unknownTenant } from '../support/checks.js';
+import { badOption, checkOptionNames } from '../support/checks.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { countHeldJobs, discardHeldJobs } from './held-jobs.js';
 import { enablePlugin, listTypes, type StoredType } from './job-types.js';
 import { merchantRightsOf } from './merchant-rights.js';
@@ -51,7 +52,7 @@ export function createPluginService(database: Database, registry: Registry, tena
 
   async function setEnabled(type: StoredType, enabled: boolean): Promise<void> {
     const changed = await database.call(enablePlugin, { tenantId, type: type.no, enabled });
-    if (changed === null) throw unknownTenant(tenantId);
+    if (changed === null) return refuseAbsent(database, tenantId);
   }
 
   async function discard(type: StoredType): Promise<number> {

@@ -65,7 +65,7 @@ export async function addLinkedJobs(session: Session, calls: NewJobs[], commitsL
 
 /** What a store's id stands for, if anything. */
 export const parentKind = defineRoutine('parent_kind', { tenantId: 'text', id: 'bigint' }).returning<
-  'job' | 'batch' | null
+  'job' | 'batch' | 'noStore' | null
 >();
 
 /** A keyed call's key, with its store and type. */

@@ -104,7 +104,7 @@ END $$;
 -- cancelled once it has committed, as are those that have moved since a snapshot that it has to keep to.
 CREATE FUNCTION cancel_jobs_on_commit(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+  v_tenant int := tenant_no_or_null(p_tenant_id);
   v record;
 BEGIN
   IF keeps_snapshot() THEN

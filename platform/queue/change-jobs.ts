@@ -4,6 +4,7 @@ import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 import { show } from '../support/text.js';
+import { refuseIfMoved } from '../tenants/departures.js';
 import { checkStepName } from './job-steps.js';
 import type { RetryRefusal } from './retry-refusals.js';
 
@@ -93,7 +94,9 @@ export async function cancelJobs(
 
 /** {@link cancelJobs} for a caller's transaction. Running jobs are cancelled once it has committed. */
 export async function cancelJobsOnCommit(session: Session, tenantId: string, ids: readonly number[]) {
-  return (await change(session, cancelOnCommit, tenantId, ids)).changed;
+  const { changed } = await change(session, cancelOnCommit, tenantId, ids);
+  if (changed.length === 0) await refuseIfMoved(session, tenantId);
+  return changed;
 }
 
 /** {@link retryJobs}, with the reasons for which jobs were refused. */

@@ -7,6 +7,7 @@ import { sessionFor } from '../database/caller-transaction.js';
 import type { AtomicSession, Session } from '../database/session.js';
 import { InstalledCheck } from '../plugins/installed-check.js';
 import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { StoreClocks } from '../tenants/store-clocks.js';
 import type { NewJobs } from './add-jobs.js';
 import { parentKind } from './add-linked-jobs.js';
@@ -64,6 +65,7 @@ export async function checkParent(
 ): Promise<void> {
   const kind = await session.call(parentKind, { tenantId, id: after! });
   if (kind === (afterBatch ? 'batch' : 'job')) return;
+  if (kind === 'noStore') return refuseAbsent(session, tenantId);
   const hint = kind === null ? '' : ` It is a ${kind}: use "${afterBatch ? 'after' : 'afterBatch'}".`;
   throw unknownParent(afterBatch ? 'afterBatch' : 'after', `${after}`, hint);
 }

@@ -2,6 +2,7 @@ import type { Job } from '../contract/job.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
+import { refuseIfMoved } from '../tenants/departures.js';
 import { jobFrom, type JobRow } from './find-job.js';
 
 /** A job with its errors and log lines can take megabytes. */
@@ -15,7 +16,7 @@ const findEachJob = defineRoutine('find_each_job', { tenants: 'text[]', ids: 'bi
 export class JobReader {
   private readonly reads: Batcher<{ tenantId: string; id: number }, JobRow | null>;
 
-  constructor(pool: Session) {
+  constructor(private readonly pool: Session) {
     this.reads = new Batcher(
       (jobs) =>
         pool.call(findEachJob, { tenants: jobs.map((job) => job.tenantId), ids: jobs.map((job) => job.id) }),
@@ -25,6 +26,8 @@ export class JobReader {
 
   /** `undefined` if the store has no such job. */
   async find(tenantId: string, id: number): Promise<Job | undefined> {
-    return jobFrom(await this.reads.add({ tenantId, id }), tenantId, id);
+    const row = await this.reads.add({ tenantId, id });
+    if (row === null) await refuseIfMoved(this.pool, tenantId);
+    return jobFrom(row, tenantId, id);
   }
 }

@@ -3,7 +3,7 @@ import { sessionFor } from '../database/caller-transaction.js';
 import { KeyedBatcher } from '../database/keyed-batcher.js';
 import type { AtomicSession, Session } from '../database/session.js';
 import { Batcher, type BatchLimit, countThatFit } from '../support/batcher.js';
-import { unknownTenant } from '../support/checks.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { type AddJobs, addJobs, type NewJobs } from './add-jobs.js';
 import { addKeyedJobs, addLinkedJobs, keyOf } from './add-linked-jobs.js';
 import { giveFiles, takeSpareFilesBack } from './files/job-files.js';
@@ -30,11 +30,6 @@ const IN_TRANSACTION: Record<Kind, AddJobs> = {
   keyed: (session, calls) => addKeyedJobs(session, calls, true),
 };
 
-function idsOrThrow(call: NewJobs, ids: string[] | undefined): string[] {
-  if (ids === undefined) throw unknownTenant(call.tenantId);
-  return ids;
-}
-
 /** Cuts a call into parts that each fit in a statement. */
 function split(call: NewJobs): NewJobs[] {
   const parts: NewJobs[] = [];
@@ -55,7 +50,8 @@ export async function writeAll(session: Session, calls: NewJobs[]): Promise<stri
   for (let from = 0; from < parts.length;) {
     const some = parts.slice(from, (from += countThatFit(parts, CALLS_LIMIT, from)));
     const answers = await IN_TRANSACTION[kindOf(some[0]!)](session, some);
-    some.forEach((part, index) => ids.push(idsOrThrow(part, answers[index])));
+    for (const [index, part] of some.entries())
+      ids.push(answers[index] ?? (await refuseAbsent(session, part.tenantId)));
   }
   for (const [index, part] of parts.entries()) {
     if (part.files) await takeSpareFilesBack(session, part, ids[index]![0]!);
@@ -91,10 +87,8 @@ export class JobWriter {
     }
     if (transaction !== undefined) return writeAll(session, [call]);
     const kind = kindOf(call);
-    return idsOrThrow(
-      call,
-      await (kind === 'keyed' ? this.track(this.keyed.add(call)) : this.shared[kind].add(call)),
-    );
+    const ids = await (kind === 'keyed' ? this.track(this.keyed.add(call)) : this.shared[kind].add(call));
+    return ids ?? refuseAbsent(session, call.tenantId);
   }
 
   /** Makes {@link flush} wait for a write that is made elsewhere. */

@@ -2,7 +2,7 @@
 CREATE FUNCTION why_waiting(p_tenant_id text, p_id bigint, p_most_ahead int, p_hidden int[] DEFAULT '{}')
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  t tenants := (SELECT t FROM tenants t WHERE id = p_tenant_id);
+  t tenants := (SELECT t FROM tenants t WHERE no = (SELECT tenant_no(p_tenant_id)));
   v_found record;
   j job;
   v_parent bigint;

@@ -11,6 +11,7 @@ BEGIN
     SELECT json_build_array(s.tenant, s.type, s.xmin)
     FROM job_types t, LATERAL (SELECT xmin, s AS whole, tenant, type FROM schedules s WHERE type = t.no OFFSET 0) s
     WHERE t.no = ANY (p_types) AND (s.whole).base IS NULL AND in_force(s.whole, t.recurring)
+      AND s.tenant <> ALL (ARRAY(SELECT * FROM paused_tenants()))
   ));
 END $$;
 
@@ -23,7 +24,7 @@ BEGIN
     FROM unnest(p_tenants, p_types) AS wanted(tenant, type),
       LATERAL (SELECT t AS whole, id::text FROM job_types t WHERE no = wanted.type LIMIT 1) t,
       LATERAL (SELECT xmin, s AS whole FROM schedules s WHERE tenant = wanted.tenant AND id = t.id LIMIT 1) s
-    WHERE in_force(s.whole, (t.whole).recurring)
+    WHERE in_force(s.whole, (t.whole).recurring) AND wanted.tenant <> ALL (ARRAY(SELECT * FROM paused_tenants()))
   ));
 END $$;
 

@@ -13,8 +13,9 @@ import { merchantRightsOf } from '../plugins/merchant-rights.js';
 import type { JobType } from '../plugins/registry.js';
 import type { DataChecker } from '../queue/data-checker.js';
 import { checkQueued } from '../queue/job-maker.js';
-import { badOption, unknownTenant } from '../support/checks.js';
+import { badOption } from '../support/checks.js';
 import { isLabel } from '../support/text.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { boundsOf, requiredFileOf } from './effective-schedule.js';
 import { checkAllowed, checkNeedsNoFile, scheduleChanged } from './schedule-service.js';
 import { changeSchedule, putSchedule, removeSchedule } from './schedules.js';
@@ -102,7 +103,7 @@ export class OwnSchedules {
         `A store may add at most ${most} schedules, and this one has ${count}. Remove one first.`,
       );
     }
-    if (!(await transaction.call(putSchedule, row))) throw unknownTenant(tenantId);
+    if (!(await transaction.call(putSchedule, row))) await refuseAbsent(transaction, tenantId);
     return row.id;
   }
 

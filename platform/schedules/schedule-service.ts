@@ -9,6 +9,7 @@ import { checkQueued } from '../queue/job-maker.js';
 import type { JobServiceParts } from '../queue/queue-service.js';
 import { badOption, checkInstant, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, isUuid, show } from '../support/text.js';
+import { refuseAbsent } from '../tenants/departures.js';
 import { type Bounds, boundsOf, isTooFrequent, requiredFileOf, tooFrequent } from './effective-schedule.js';
 import { isInProcess, scheduleInfo } from './schedule-info.js';
 import * as stored from './schedules.js';
@@ -175,7 +176,7 @@ export function createScheduleService(
       const { no, dataVersion } = type;
       const named = { tenantId, id, type: no, base, data: dataChecker.toJson(type, data), dataVersion };
       const isPut = await database.call(stored.putSchedule, { ...named, owner: undefined, label: undefined });
-      if (!isPut) throw unknownTenant(tenantId);
+      if (!isPut) await refuseAbsent(database, tenantId);
     },
 
     remove: async (id) =>

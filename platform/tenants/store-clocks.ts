@@ -3,7 +3,7 @@ import { ZoneClock } from '../calendar/zone-clock.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import { Batcher } from '../support/batcher.js';
-import { unknownTenant } from '../support/checks.js';
+import { refuseAbsent } from './departures.js';
 
 const timeZonesOf = defineRoutine('time_zones_of', { ids: 'text[]' }).returning<(string | null)[]>();
 
@@ -21,7 +21,7 @@ export class StoreClocks {
       session === this.pool
         ? [await this.shared.add(tenantId)]
         : await session.call(timeZonesOf, { ids: [tenantId] });
-    if (!zone) throw unknownTenant(tenantId);
+    if (!zone) return refuseAbsent(session, tenantId);
     return new ZoneClock(checkTimeZone(zone)).firstInstantOf(wallTime);
   }
 }

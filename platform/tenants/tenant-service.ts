@@ -4,6 +4,7 @@ import { PLATFORM_TENANT_ID, type Tenant, type TenantService } from '../contract
 import type { Queryable, Session } from '../database/session.js';
 import { badOption, checkInteger, checkOptionNames, unknownTenant } from '../support/checks.js';
 import { isLabel, show } from '../support/text.js';
+import { refuseAbsent } from './departures.js';
 import * as stored from './tenants.js';
 
 const MAX_LENGTH = 200;
@@ -21,9 +22,8 @@ function checkName(name: unknown): string {
 /** The platform's `tenants`. */
 export function createTenantService(database: Session & Queryable): TenantService {
   async function change(id: string, columns: stored.TenantChange): Promise<Tenant> {
-    const tenant = isTenantId(id) ? await database.call(stored.changeTenant, { id, change: columns }) : null;
-    if (tenant === null) throw unknownTenant(id);
-    return tenant;
+    if (!isTenantId(id)) throw unknownTenant(id);
+    return (await database.call(stored.changeTenant, { id, change: columns })) ?? refuseAbsent(database, id);
   }
 
   return {

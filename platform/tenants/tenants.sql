@@ -25,6 +25,8 @@ BEGIN
   ON CONFLICT (id) DO NOTHING
   RETURNING no INTO v_no;
   IF FOUND THEN
+    -- A host that adds its stores at each start must not get an empty twin of one that has moved.
+    PERFORM refuse_if_moved(p_id);
     INSERT INTO schedules (tenant, type, id, due_at)
     SELECT v_no, no, id, CASE WHEN integration IS NULL THEN now() END FROM job_types WHERE recurring ->> 'scope' = 'tenant';
   END IF;
@@ -54,7 +56,7 @@ BEGIN
   RETURN describe_tenant(v_after);
 END $$;
 
--- Makes the store unknown at once, and returns its number for purge_tenant.
+-- Makes the store unknown at once, and returns its number for purge_tenant. Of one that has moved, it forgets that.
 CREATE FUNCTION remove_tenant(p_id text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_no int;
@@ -63,6 +65,8 @@ BEGIN
   UPDATE tenants SET id = NULL, name = '', suspended = true, removed_at = now() WHERE id = p_id
   RETURNING no INTO v_no;
   DELETE FROM schedules WHERE tenant = v_no;
+  DELETE FROM departures WHERE store_id = p_id AND state <> 'paused';
+  PERFORM refuse_if_moved(p_id);
   RETURN to_json(v_no);
 END $$;
 
@@ -95,8 +99,21 @@ BEGIN
   RETURN to_json(v_more);
 END $$;
 
--- The number by which other tables name a store. Null for an unknown store, which then matches no row.
+-- The number by which other tables name a store. Null for an unknown store, which then matches no row. It fails for a
+-- store that a move has paused or taken away.
 CREATE FUNCTION tenant_no(p_id text) RETURNS int LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_no int := (SELECT no FROM tenants WHERE id = p_id);
+BEGIN
+  IF v_no IS NULL THEN
+    PERFORM refuse_if_moved(p_id);
+  END IF;
+  RETURN v_no;
+END $$;
+
+-- The same with null for a moved store too, where failing would take a caller's transaction or other stores' calls
+-- with it. The caller then finds out why, with move_refusal.
+CREATE FUNCTION tenant_no_or_null(p_id text) RETURNS int LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT no FROM tenants WHERE id = p_id);
 END $$;

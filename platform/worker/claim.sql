@@ -55,8 +55,8 @@ CREATE FUNCTION most_claimed_bytes() RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT 12000000
 $$;
 
--- Claims from the lanes that a worker has chosen for fairness. A lane of a suspended store or a disabled plugin
--- gives nothing. The first row of the answer is JSON, and those after it are the data of the jobs that have a size in
+-- Claims from the lanes that a worker has chosen for fairness. A lane of a suspended or held store, or of a disabled
+-- plugin, gives nothing. The first row of the answer is JSON, and those after it are the data of the jobs that have a size in
 -- its place, in their order. Jobs past the budget of bytes get none, and must be handed back. No row if the node may no longer claim.
 CREATE FUNCTION claim(
   p_node int, p_claim bigint,
@@ -97,7 +97,7 @@ BEGIN
   INTO v_stores, v_free_counts, v_limited_lanes
   FROM (
     SELECT lane.n, lane.wanted, t.id, t.weight,
-           t.suspended IS NOT FALSE OR d.disabled IS NOT NULL AS stopped,
+           t.suspended IS NOT FALSE OR (t.held_until > now()) IS TRUE OR d.disabled IS NOT NULL AS stopped,
            t.max_concurrency IS NOT NULL OR lane.type = ANY (coalesce(v_limited_types, '{}')) AS limited
     FROM unnest(p_tenants, p_types, p_counts) WITH ORDINALITY AS lane(tenant, type, wanted, n)
     LEFT JOIN LATERAL (SELECT * FROM tenants WHERE no = lane.tenant LIMIT 1) t ON true

@@ -115,8 +115,12 @@ export class JobServer {
     membership.prepareForBlocks = (node) => this.whileBlocked.renew(node);
     membership.on('alive', () => this.claimer.loop.wake());
     membership.on('beat', ({ cancelling }) => {
-      this.runner.cancel(cancelling);
-      this.suspects.cancel(cancelling);
+      if (cancelling.length === 0) return;
+      // A store that has come from another database may have the same ids as its neighbours.
+      const cancelled = new Set(cancelling.map((pair) => pair.join()));
+      const isCancelled = (job: HeldJob) => cancelled.has(`${job.tenant},${job.id}`);
+      this.runner.cancel(isCancelled);
+      this.suspects.cancel(isCancelled);
     });
     membership.on('presumedDead', () => {
       this.suspects.release();

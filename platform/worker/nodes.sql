@@ -70,7 +70,7 @@ BEGIN
   END IF;
   PERFORM beat_for_leases();
   RETURN json_build_object(
-    'cancelling', ARRAY(SELECT id FROM running WHERE node = p_node AND cancelling),
+    'cancelling', ARRAY(SELECT json_build_array(tenant, id) FROM running WHERE node = p_node AND cancelling),
     'hasFollowUps', EXISTS (SELECT FROM follow_ups WHERE no > 0),
     'silent', ARRAY(SELECT id FROM nodes WHERE gone OR (v_may_judge AND beat_at + timeout < now()))
   );
@@ -91,6 +91,13 @@ DECLARE
   v_hung_on bigint := (SELECT hung_on FROM nodes WHERE id = p_node);
   v record;
 BEGIN
+  -- The node's row names a job by its id alone, which an imported store may share. Then neither job is blamed.
+  IF coalesce(v_hung_on, v_on_trial) IS NOT NULL THEN
+    SELECT CASE WHEN count(*) FILTER (WHERE id = v_hung_on) < 2 THEN v_hung_on END,
+           CASE WHEN count(*) FILTER (WHERE id = v_on_trial) < 2 THEN v_on_trial END
+    INTO v_hung_on, v_on_trial
+    FROM running WHERE node = p_node;
+  END IF;
   SELECT array_agg(tenant) AS tenants, array_agg(id) AS ids, array_agg(claim) AS claims,
          array_agg(outcome) AS outcomes, array_agg(CASE WHEN p_died THEN 'unknown' END) AS work_done,
          string_agg(

@@ -18,7 +18,7 @@ export interface NewNode {
 /** What a node learns from a heartbeat. */
 export interface Beat {
   /** Its jobs that someone has cancelled. */
-  cancelling: number[];
+  cancelling: [tenant: number, id: number][];
   /** Whether any follow-up is waiting. The process that caused it may have died. */
   hasFollowUps: boolean;
   /** Nodes that have stopped beating. */

@@ -65,10 +65,9 @@ export class Runner {
     this.watch.wake(WATCH_EVERY_MS);
   }
 
-  cancel(ids: readonly number[]): void {
-    const cancelled = new Set(ids);
-    this.slots.dropWaiting((job) => cancelled.has(job.id), CANCELLED);
-    for (const job of this.slots.running) if (cancelled.has(job.id)) job.abort(abortReasons.cancelled());
+  cancel(isCancelled: (job: HeldJob) => boolean): void {
+    this.slots.dropWaiting(isCancelled, CANCELLED);
+    for (const job of this.slots.running) if (isCancelled(job)) job.abort(abortReasons.cancelled());
   }
 
   /** Gives back the chosen jobs that have not started. Those that have use no attempt if they fail. */

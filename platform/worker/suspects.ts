@@ -48,10 +48,9 @@ export class Suspects {
     this.loop.wake();
   }
 
-  cancel(ids: readonly number[]): void {
-    const cancelled = new Set(ids);
-    for (const job of this.waiting) if (cancelled.has(job.id)) this.writer.add(job, CANCELLED);
-    this.waiting = this.waiting.filter((job) => !cancelled.has(job.id));
+  cancel(isCancelled: (job: HeldJob) => boolean): void {
+    for (const job of this.waiting) if (isCancelled(job)) this.writer.add(job, CANCELLED);
+    this.waiting = this.waiting.filter((job) => !isCancelled(job));
   }
 
   /** Gives back the suspects that have not started. */

@@ -9,11 +9,14 @@ RETURNS TABLE (is_batch boolean, state text) LANGUAGE sql STABLE AS $$
   LIMIT 1
 $$;
 
--- "job", "batch", or null if the store has neither.
+-- "job", "batch", null if the store has neither, or "noStore".
 CREATE FUNCTION parent_kind(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+  v_tenant int := tenant_no_or_null(p_tenant_id);
 BEGIN
+  IF v_tenant IS NULL THEN
+    RETURN '"noStore"';
+  END IF;
   RETURN (SELECT to_json(CASE WHEN is_batch THEN 'batch' ELSE 'job' END) FROM parent_state(v_tenant, p_id));
 END $$;
 

@@ -185,7 +185,7 @@ END $$;
 CREATE FUNCTION key_holder(p_tenant_id text, p_type int, p_key text, p_lock boolean)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+  v_tenant int := tenant_no_or_null(p_tenant_id);
 BEGIN
   IF p_lock AND NOT keeps_snapshot() THEN
     PERFORM FROM job_keys WHERE tenant = v_tenant AND type = p_type AND key = p_key FOR UPDATE;

@@ -25,7 +25,7 @@ const EXEMPT = {
     migrations oldest_release routine_sets nodes dead_nodes job_types integrations exchanges subscriptions load_survey
     wait_shapes`,
   'it is about the store itself, or about its staff': `
-    tenants users user_sessions login_attempts api_tokens installations audit_trail.actor`,
+    tenants departures users user_sessions login_attempts api_tokens installations audit_trail.actor`,
   'it is a word of ours, a number, a time or a hash': `
     alerts.routing_key alerts.exchange audit_trail.action concerns.kind counted_jobs.subject dead_node_jobs.outcome
     erasure_findings.kind erasures.counts erasures.merchant_counts event_log.event_type follow_ups.kind history.state

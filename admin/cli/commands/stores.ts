@@ -7,6 +7,7 @@ import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
 import type { CommandRunner } from '../runner.js';
 import { table } from '../terminal.js';
+import { addTransferCommands } from './transfers.js';
 
 function linesOf(tenants: Tenant[]): string[] {
   return table(
@@ -59,7 +60,7 @@ function switching(change: 'suspend' | 'resume') {
 
 /** `stores`. */
 export function addStoreCommands(program: Command, runner: CommandRunner): void {
-  const stores = program.command('stores').description('Add, list, change and suspend stores.');
+  const stores = program.command('stores').description('Add, list, change, suspend and move stores.');
   const withDetails = (usage: string, text: string) =>
     stores
       .command(usage)
@@ -80,4 +81,5 @@ export function addStoreCommands(program: Command, runner: CommandRunner): void 
     .command('resume <id>')
     .description('End a suspension.')
     .action(runner.withClient(switching('resume')));
+  addTransferCommands(stores, runner);
 }

@@ -16,9 +16,10 @@ async function showStores(page: Page): Promise<void> {
   const q = tidy(page.query.text('q'));
   const offset = page.query.count('offset') ?? 0;
   const [survey] = await Promise.all([actions.survey(), actions.refreshConcerns()]);
-  const [stores, jobServers] = await Promise.all([
+  const [stores, jobServers, moves] = await Promise.all([
     actions.rankStores({ ranking: sort, search: q, offset, limit: PAGE_SIZE + 1 }),
     actions.countJobServers(),
+    actions.moves(),
   ]);
   page.render('stores', {
     section: 'stores',
@@ -29,6 +30,12 @@ async function showStores(page: Page): Promise<void> {
       ...store,
       concerns: store.concerns.map((kind) => ({ kind, tone: isError(kind) ? 'bad' : 'warn' })),
     })),
+    moves: moves.map((move) => ({
+      ...move,
+      tone: move.state === 'paused' ? 'warn' : '',
+      since: page.words.format(new Date(move.since), 'full'),
+    })),
+    hasUnfinishedMove: moves.some(({ state }) => state !== 'moved'),
     q,
     sort,
     rankings: RANKINGS,

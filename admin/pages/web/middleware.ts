@@ -71,7 +71,8 @@ async function orRefuse(page: Page, chosen: Route, work: () => void | Promise<vo
     await work();
   } catch (err) {
     const { reason, status } = refusalOf(err);
-    if (status >= 500) page.site.actions.logger.error({ err, route: chosen.path }, 'An admin page failed');
+    if (status >= 500 && reason !== 'moving')
+      page.site.actions.logger.error({ err, route: chosen.path }, 'An admin page failed');
     // What an open page shows has been deleted. htmx would leave the page as it is.
     if (page.isUpdate && reason === 'not_found') page.ctx.set('HX-Refresh', 'true');
     page.render('refusal', { title: page.words.t(`refusal.${reason}.title`), reason }, status);

@@ -10,10 +10,12 @@ const STATUSES = {
   not_found: 404,
   unanswered: 409,
   stale_answer: 410,
+  moved: 410,
   too_large: 413,
   too_slow: 422,
   fault: 500,
   unavailable: 503,
+  moving: 503,
 } as const;
 
 /** Ends a request with a page that says why. The reason names a message under `refusal` in the catalogues. */
@@ -39,6 +41,8 @@ export function refusalOf(error: unknown): Refusal {
   if (error instanceof QuestionExpired) return new Refusal('stale_form');
   if (!isStoreJobsError(error)) return new Refusal('fault');
   if (error.code === 'forbidden') return new Refusal('forbidden');
+  if (error.code === 'tenant_moving') return new Refusal('moving');
+  if (error.code === 'tenant_moved') return new Refusal('moved');
   if (error.code === 'database_unavailable' || error.code === 'platform_stopped')
     return new Refusal('unavailable');
   return new Refusal(error.code.startsWith('unknown_') ? 'not_found' : 'fault');

@@ -10,6 +10,7 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
     value.question,
     value.comment,
     value.timeZone,
+    value.database,
     schedule && scheduleInWords(words, schedule),
     status && !until && words.t(`status.${status}`),
     until && words.t('schedule.pausedUntil', { time: words.format(new Date(until), 'full') }),

@@ -9,7 +9,7 @@ $$;
 CREATE FUNCTION write_chunk(p_tenant_id text, p_content uuid, p_no int, p_data bytea)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+  v_tenant int := tenant_no_or_null(p_tenant_id);
 BEGIN
   IF v_tenant IS NULL THEN
     RETURN NULL;
@@ -48,7 +48,7 @@ END $$;
 -- How many bytes of files a store has, whole or not. Null for an unknown store.
 CREATE FUNCTION count_file_bytes(p_tenant_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+  v_tenant int := tenant_no_or_null(p_tenant_id);
 BEGIN
   RETURN (SELECT to_json(coalesce(sum(size), 0)) FROM file_contents WHERE tenant = v_tenant HAVING v_tenant IS NOT NULL);
 END $$;
@@ -94,7 +94,7 @@ $$;
 -- For the writer of a content, when it has finished or failed. Says whether chunks may be left to delete.
 CREATE FUNCTION discard_content(p_tenant_id text, p_content uuid) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+  v_tenant int := tenant_no_or_null(p_tenant_id);
 BEGIN
   PERFORM release_content(v_tenant, p_content);
   RETURN to_json(drop_content(v_tenant, p_content, chunks_per_drop()) = chunks_per_drop());

@@ -1,6 +1,6 @@
 import { defineRoutine } from '../../database/define-routine.js';
 import type { Session } from '../../database/session.js';
-import { unknownTenant } from '../../support/checks.js';
+import { refuseAbsent } from '../../tenants/departures.js';
 import { fileTooLarge, storageFull } from './file-errors.js';
 
 /** How long a count of a store's bytes is trusted, since other processes write too. */
@@ -39,7 +39,7 @@ export class FileLimits {
     const count = this.counts.get(tenantId);
     if (count && performance.now() - count.at < COUNT_TRUSTED_MS && fits(count.bytes)) return;
     const bytes = await session.call(countBytes, { tenantId });
-    if (bytes === null) throw unknownTenant(tenantId);
+    if (bytes === null) return refuseAbsent(session, tenantId);
     if (this.counts.size >= MOST_STORES_REMEMBERED) this.counts.clear();
     this.counts.set(tenantId, { bytes, at: performance.now() });
     if (!fits(bytes)) throw storageFull(file.name, maxStoreFileBytes);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { Session } from '../../database/session.js';
-import { unknownTenant } from '../../support/checks.js';
+import { refuseAbsent } from '../../tenants/departures.js';
 import { discardContent, RENEW_EVERY_MS, renewContent, writeChunk } from './contents.js';
 import { fileGone } from './file-errors.js';
 import type { FileLimits } from './file-limits.js';
@@ -52,7 +52,8 @@ export class Upload {
       limits.add(tenantId, data.length);
       this.keep(content);
       const isWritten = await session.call(writeChunk, { tenantId, content, no, data });
-      if (!isWritten) throw isWritten === null ? unknownTenant(tenantId) : fileGone(name);
+      if (isWritten === null) await refuseAbsent(session, tenantId);
+      if (!isWritten) throw fileGone(name);
       storedBytes += data.length;
       no += 1;
     }

@@ -8,6 +8,7 @@ import { files } from './files.js';
 import { integration } from './integration.js';
 import { isolation } from './isolation.js';
 import { lookups } from './lookups.js';
+import { move } from './move.js';
 import { orders } from './orders.js';
 import { outage } from './outage.js';
 import { peers } from './peers.js';
@@ -33,6 +34,7 @@ export const groups = {
   files,
   lookups,
   erasure,
+  move,
   scale,
   api,
   cli,

@@ -1,0 +1,74 @@
+import { StoreJobsError } from '../contract/errors.js';
+import type { MoveStage } from '../contract/tenant-transfer.js';
+import { show } from '../support/text.js';
+import type { Copier } from './copier.js';
+import type { Pause } from './pause.js';
+import type { Snapshot } from './snapshot.js';
+
+/** Catching up goes on until a round has had to copy fewer rows than this. */
+const FEW_ROWS = 2000;
+const MOST_ROUNDS = 5;
+/** How long a pause first waits for open transactions, before it lets the store go on and tries again later. */
+const FIRST_PATIENCE_MS = 500;
+/** After a longer wait for running jobs, what has come meanwhile is copied before the pause. */
+const SHORT_DRAIN_MS = 500;
+
+interface LiveCopy {
+  readonly copier: Copier;
+  readonly pause: Pause;
+  readonly takeSnapshot: () => Promise<Snapshot>;
+  readonly waitMs: number;
+  readonly onStage: (stage: MoveStage) => void;
+}
+
+/** When the store's jobs stopped starting, and when its calls began to be refused, by `performance.now()`. */
+interface Stopped {
+  readonly heldAt: number;
+  readonly pausedAt: number;
+}
+
+/** Follows a store whose first copy has been made until it is paused, and the copy is the same as the store. */
+export async function copyUntilPaused({
+  copier,
+  pause,
+  takeSnapshot,
+  waitMs,
+  onStage,
+}: LiveCopy): Promise<Stopped> {
+  const catchUp = async () => copier.catchUp(await takeSnapshot());
+  const endsAt = performance.now() + waitMs;
+  const { id } = copier.snapshot.header.store;
+
+  function giveUpOn(obstacle: string | undefined): void {
+    if (obstacle === undefined) return;
+    throw new StoreJobsError(
+      'tenant_busy',
+      `The store ${show(id)} has not moved, and goes on here: after ${waitMs / 1000} s, ${obstacle}. ` +
+        'Try again later, or allow a longer wait.',
+    );
+  }
+
+  for (let patienceMs = FIRST_PATIENCE_MS; ; patienceMs *= 2) {
+    onStage('waiting');
+    const deadline = () => Math.max(endsAt, performance.now() + FIRST_PATIENCE_MS);
+    // Long transactions are waited for while the store still works.
+    giveUpOn(await pause.outlastTransactions(deadline()));
+    for (let round = 1; (await catchUp()) >= FEW_ROWS && round < MOST_ROUNDS;) round += 1;
+
+    const heldAt = performance.now();
+    giveUpOn(await pause.drain(deadline()));
+    if (performance.now() - heldAt > SHORT_DRAIN_MS) await catchUp();
+
+    onStage('pausing');
+    const pausedAt = performance.now();
+    let obstacle = await pause.begin(pausedAt + patienceMs);
+    if (obstacle === undefined) {
+      await catchUp();
+      // A claim that was under way when the hold began may have started some.
+      if (!(await copier.snapshot.hasRunningJobs())) return { heldAt, pausedAt };
+      obstacle = 'jobs are still running';
+    }
+    await pause.end();
+    if (performance.now() >= endsAt) giveUpOn(obstacle);
+  }
+}
