@@ -85,7 +85,8 @@ describe('a TypeScript plugin', () => {
       'tsconfig.json': tsconfig({ jsx: 'react-jsx', jsxImportSource: 'markup' }),
       'node_modules/markup/jsx-runtime.js':
         'exports.jsx = (tag, { children }) => `<${tag}>${children}</${tag}>`;',
-      'plugins/mail/index.tsx': `export default ${jobSource('Mail', 'render: (name: string) => <b>{name}</b>')};`,
+      'plugins/mail/index.tsx': `import { render } from './view.js'; export default ${jobSource('Mail', 'render')};`,
+      'plugins/mail/view.tsx': 'export const render = (name: string) => <b>{name}</b>;',
       'plugins/mail.test.tsx': "throw new Error('must not be loaded');",
     });
     assert.equal((await only('./plugins')).render('Ada'), '<b>Ada</b>');

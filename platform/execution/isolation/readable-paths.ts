@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, parse, resolve, sep } from 'node:path';
+import { basename, dirname, join, parse, sep } from 'node:path';
 import type { ModuleReader } from '../../plugins/module-reader.js';
 import { isCode } from '../../plugins/plugin-files.js';
 
@@ -26,9 +26,7 @@ function withImports(entry: string, { importer }: ModuleReader): string[] {
   for (const file of files) {
     if (!isCode(file)) continue;
     for (const [, , specifier = ''] of readFileSync(file, 'utf8').matchAll(IMPORT)) {
-      const isRelative = /^\.\.?\//.test(specifier);
-      const path = isRelative ? resolve(dirname(file), specifier) : importer.aliasOf(specifier, file);
-      const found = path && importer.resolve(path);
+      const found = importer.findImport(specifier, file);
       if (found === undefined || !isWithin(dirname(entry), found)) continue;
       const isModule = isCode(found) || found.endsWith('.json');
       if (isModule && !basename(found).startsWith('storejobs.config.')) files.add(found);

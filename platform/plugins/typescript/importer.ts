@@ -1,5 +1,5 @@
 import { isBuiltin } from 'node:module';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createJiti, type Jiti, type JitiOptions, type TransformOptions } from 'jiti';
 import { replaceSpecifiers } from './aliases.js';
@@ -9,6 +9,7 @@ import { type Tsconfig, Tsconfigs } from './tsconfigs.js';
 
 /** The name under which compiled code finds {@link importAsHost}. */
 const HOST_LOADER = 'storejobs:host-loader';
+const RELATIVE = /^\.\.?(\/|$)/;
 const EXTENSIONS = ['.js', '.mjs', '.cjs', '.ts', '.tsx', '.mts', '.cts', '.jsx'];
 
 type ImporterOptions = Pick<JitiOptions, 'virtualModules' | 'interopDefault'> & {
@@ -56,11 +57,25 @@ export class Importer {
     return url && fileURLToPath(url);
   }
 
-  /** The path that `paths` or `baseUrl` give for an import in this file, if there is a module there. */
-  aliasOf(specifier: string, file: string): string | undefined {
+  /** The project's module that an import in this file names by a relative path, `paths` or `baseUrl`, if any. */
+  findImport(specifier: string, file: string): string | undefined {
     if (isBuiltin(specifier) || specifier in (this.options.virtualModules ?? {})) return undefined;
-    const paths = this.tsconfigs.nearest(dirname(file)).pathsFor(specifier);
-    return paths.find((path) => !/\.d\.[cm]?ts$/.test(path) && this.resolve(path) !== undefined);
+    const folder = dirname(file);
+    const paths = RELATIVE.test(specifier)
+      ? [join(folder, specifier)]
+      : this.tsconfigs.nearest(folder).pathsFor(specifier);
+    // TypeScript lets "./mail.js" stand for mail.tsx, which jiti does not try.
+    return paths
+      .filter((path) => !/\.d\.[cm]?ts$/.test(path))
+      .flatMap((path) => [path, path.replace(/\.js$/, '.tsx')])
+      .map((path) => this.resolve(path))
+      .find(Boolean);
+  }
+
+  /** An import in a form that jiti resolves. Most relative ones are in one already. */
+  private forJiti(specifier: string, file: string): string {
+    const found = this.findImport(specifier, file);
+    return found === undefined || (RELATIVE.test(specifier) && !found.endsWith('.tsx')) ? specifier : found;
   }
 
   private compile(file: TransformOptions): string {
@@ -72,7 +87,7 @@ export class Importer {
       // The cache goes by the source, so that must change with the options.
       source: `${source}\n// ${JSON.stringify(tsconfig.options)}`,
       jsx: filename.endsWith('x') && jsxOptions(tsconfig),
-      babel: { plugins: [replaceSpecifiers((name) => this.aliasOf(name, filename) ?? name), ...plugins] },
+      babel: { plugins: [replaceSpecifiers((name) => this.forJiti(name, filename)), ...plugins] },
     });
     if (!file.async || !isForHostLoader(filename, this.tsconfigs)) return code;
     // jiti has no hook for loading, so the compiled module itself asks. This adds no line, to keep stacks right.
