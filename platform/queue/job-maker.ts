@@ -1,3 +1,4 @@
+import type { ZoneClock } from '../calendar/zone-clock.js';
 import type { Dictionary } from '../contract/dictionary.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { GivenFiles } from '../contract/files.js';
@@ -32,6 +33,8 @@ export interface Destination {
   store(call: NewJobs): Promise<string[]>;
   /** Whether this id is of a job that is not stored yet, but will be with these. */
   isPending?(id: number): boolean;
+  /** For a destination that takes many calls of one store: gives its clock, and calls `read` only the first time. */
+  clockOnce?(read: () => Promise<ZoneClock>): Promise<ZoneClock>;
 }
 
 /** Refuses a type whose jobs do not go through the queue. */
@@ -132,7 +135,10 @@ export class JobMaker {
       await checkParent(session, tenantId, meta);
     }
     if (data.length === 0) return [];
-    const runAt = wallTime === undefined ? instant : await this.clocks.instantOf(tenantId, wallTime, session);
+    const runAt =
+      wallTime === undefined
+        ? instant
+        : (await this.clockFor(to, tenantId, session)).firstInstantOf(wallTime);
     const counting = this.backlogLimit?.admit(session, tenantId, data.length);
     if (counting) await counting;
 
@@ -143,6 +149,11 @@ export class JobMaker {
     return this.throughMiddleware(seen, (context) =>
       destination.store({ ...call, meta: context ? { ...meta, context } : meta }),
     );
+  }
+
+  private clockFor(to: Destination, tenantId: string, session: Session): Promise<ZoneClock> {
+    const read = () => this.clocks.of(tenantId, session);
+    return to.clockOnce?.(read) ?? read();
   }
 
   /** Files are read last, so that a call which is refused for another reason moves none. */

@@ -7,7 +7,7 @@ import { refuseAbsent } from './departures.js';
 
 const timeZonesOf = defineRoutine('time_zones_of', { ids: 'text[]' }).returning<(string | null)[]>();
 
-/** Reads times on stores' clocks, in the zones that they have now. Calls outside a transaction share statements. */
+/** Gives stores' clocks, in the zones that they have now. Calls outside a transaction share statements. */
 export class StoreClocks {
   private readonly shared: Batcher<string, string | null>;
 
@@ -15,13 +15,13 @@ export class StoreClocks {
     this.shared = new Batcher((ids) => pool.call(timeZonesOf, { ids }), { max: 10_000, sizeOf: () => 1 });
   }
 
-  /** When a store's clock first shows a time, or jumps over it. */
-  async instantOf(tenantId: string, wallTime: number, session: Session): Promise<number> {
+  /** Throws `unknown_tenant` if there is no such store. */
+  async of(tenantId: string, session: Session): Promise<ZoneClock> {
     const [zone] =
       session === this.pool
         ? [await this.shared.add(tenantId)]
         : await session.call(timeZonesOf, { ids: [tenantId] });
     if (!zone) return refuseAbsent(session, tenantId);
-    return new ZoneClock(checkTimeZone(zone)).firstInstantOf(wallTime);
+    return new ZoneClock(checkTimeZone(zone));
   }
 }

@@ -1,3 +1,4 @@
+import type { ZoneClock } from '../calendar/zone-clock.js';
 import type { BatchBuilder, MemberOptions } from '../contract/batch.js';
 import { StoreJobsError } from '../contract/errors.js';
 import type { InTransaction } from '../contract/job-options.js';
@@ -21,6 +22,7 @@ export class Members implements Destination {
   private lastTaking: Promise<unknown> = Promise.resolve();
   private failure: { error: unknown } | undefined;
   private isClosed = false;
+  private clock: Promise<ZoneClock> | undefined;
 
   /** `parent` is the meta that names what the batch as a whole waits for. */
   constructor(
@@ -45,6 +47,10 @@ export class Members implements Destination {
 
   isPending(id: number): boolean {
     return this.ids.has(id);
+  }
+
+  clockOnce(read: () => Promise<ZoneClock>): Promise<ZoneClock> {
+    return (this.clock ??= read());
   }
 
   async store(call: NewJobs): Promise<string[]> {

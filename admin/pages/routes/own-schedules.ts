@@ -9,10 +9,11 @@ import { Refusal } from '../web/refusal.js';
 import { type Route, type Scope, storeRoute } from '../web/route.js';
 import { askFirst } from './confirm.js';
 import { holdInWords, runnableType, schedulableTypes } from './runnable-types.js';
-import { formOf, postedForm, readSchedule, viewOf } from './schedule-form.js';
+import { formOf, postedForm, readSchedule, type ScheduleForm, viewOf } from './schedule-form.js';
 import { preview } from './schedule-preview.js';
 import { scheduleOf } from './schedules.js';
 
+const HOUR_MS = 3_600_000;
 const FIRST_OFFERED = JobSchedule.weekly(['mon'], '09:00');
 
 type Editor = Awaited<ReturnType<typeof editorOf>>;
@@ -56,10 +57,17 @@ async function limitInWords({ words }: Page, { schedules }: Scope, { old, type }
   return count >= own.most ? words.t('ownSchedule.tooMany', { most: own.most }) : undefined;
 }
 
+/** The editor as it opens. An interval that the visitor has not chosen yet starts at one that is allowed. */
+function openedForm({ old, bounds }: Editor): ScheduleForm {
+  const form = formOf(old?.schedule ?? FIRST_OFFERED);
+  const hours = Math.max(Math.ceil(bounds.minIntervalMs / HOUR_MS), 1);
+  return form.kind === 'interval' ? form : { ...form, every: String(hours), unit: 'hours' };
+}
+
 const show: Handler = async (page, scope, editor) => {
   const { old, type, bounds, dataForm, url, previewUrl } = editor;
   const { words, typed, errors } = page;
-  const form = typed ? postedForm(typed) : formOf(old?.schedule ?? FIRST_OFFERED);
+  const form = typed ? postedForm(typed) : openedForm(editor);
   const reading = readSchedule(words, form, bounds);
   page.render('own-schedule', {
     section: 'schedules',
