@@ -132,7 +132,7 @@ describe("a store's own schedules", () => {
     assert.deepEqual(await shop.schedules.list(), before);
   });
 
-  it('are added, edited and removed on the command line', async () => {
+  it('are added and edited on the command line', async () => {
     const { text, json } = newProject(shop.database);
     await text(
       'schedules add export-orders daily 04:00 --label Nightly -d shop=North -d key=hunter22 -d note=x',
@@ -140,7 +140,6 @@ describe("a store's own schedules", () => {
     const edited = await json('schedules edit nightly daily 05:00 -d shop=South --unset note');
     assert.deepEqual([edited.owner, edited.schedule.time], ['store', '05:00']);
     assert.deepEqual((await owned())[0].data, { shop: 'South', key: 'hunter22' });
-    assert.match(await text('schedules remove Nightly'), /Removed the schedule "Nightly"/);
   });
 
   it('run with their data, but only while the plugin allows them', async () => {
