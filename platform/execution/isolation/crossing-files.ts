@@ -1,5 +1,6 @@
 // Files cross between a node and a guest one chunk at a time, each when the receiving side asks for it.
 import type { Readable } from 'node:stream';
+import { StoreJobsError } from '../../contract/errors.js';
 import type { FileDetails } from '../../contract/files.js';
 import type { JobData } from '../../contract/plugin.js';
 import { isRecord } from '../../plugins/member-checks.js';
@@ -7,6 +8,9 @@ import { chunksOf, type NewFile } from '../../queue/files/sources.js';
 
 /** A message is text. Longer ones would be kept apart by V8, and freed so late that they double the memory of a transfer. */
 const PIECE_BYTES = 64 * 1024;
+
+/** Each takes memory on the node, which no limit of the guest's counts. */
+const MOST_READINGS = 100;
 
 /** Gives the next chunk, or `undefined` at the end. Called with true, it closes the source instead. */
 export type Pull = (stop?: boolean) => Promise<Uint8Array | undefined>;
@@ -69,11 +73,23 @@ export class FileRelay {
     const { files, jobs } = this.jobData;
     const open = (): Readable =>
       'jobId' in from ? jobs.readFile(from.jobId, from.name) : files.read(from.name);
-    const pull = this.readings.get(no) ?? pullOf(open());
-    this.readings.delete(no);
-    const chunk = await pull(stop);
-    if (chunk !== undefined) this.readings.set(no, pull);
-    return chunk;
+    const pull = this.readings.get(no) ?? this.begin(no, open);
+    let chunk: Uint8Array | undefined;
+    try {
+      return (chunk = await pull(stop));
+    } finally {
+      if (chunk === undefined) this.readings.delete(no);
+    }
+  }
+
+  private begin(no: number, open: () => Readable): Pull {
+    if (this.readings.size >= MOST_READINGS) {
+      const message = `An isolated job can read ${MOST_READINGS} files at once. Finish or destroy some streams first.`;
+      throw new StoreJobsError('rate_limited', message);
+    }
+    const pull = pullOf(open());
+    this.readings.set(no, pull);
+    return pull;
   }
 
   /** After the usual arguments come each file's details, and each file's {@link Pull}, by name. */

@@ -1,5 +1,6 @@
 // What callers give as files: its checks, and its bytes in chunks.
 import { ReadStream } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
 import { Stream } from 'node:stream';
 import { finalError } from '../../contract/errors.js';
 import type { FileDetails, FileSource } from '../../contract/files.js';
@@ -132,6 +133,12 @@ export function sourcesIn(files: unknown): unknown[] {
     : [files];
 }
 
+/** A request to the host's own server is drained instead of destroyed, or the host could not answer it with the refusal. */
+function giveUp(stream: Stream & Partial<Pick<IncomingMessage, 'method' | 'resume' | 'destroy'>>): void {
+  if (typeof stream.method === 'string') stream.resume?.();
+  else stream.destroy?.();
+}
+
 /**
  * Runs work that is to read these sources, and closes the streams among them if it fails. A stream that fails before its
  * turn would otherwise end the process; this way its error comes when it is read.
@@ -145,7 +152,7 @@ export async function owningSources<Result>(
   try {
     return await work();
   } catch (error) {
-    for (const stream of streams) (stream as Partial<ReadStream>).destroy?.();
+    for (const stream of streams) giveUp(stream);
     for (const source of sources) if (source instanceof ReadableStream) source.cancel().catch(() => {});
     throw error;
   }

@@ -5,6 +5,7 @@ import { request } from 'node:http';
 import { Readable } from 'node:stream';
 import { buffer, json, text } from 'node:stream/consumers';
 import Koa from 'koa';
+import supertest from 'supertest';
 import { ApiTokens } from '../../../admin/access/api-tokens.js';
 import { Actions } from '../../../admin/actions/index.js';
 import { createApi } from '../../../admin/api/index.js';
@@ -171,6 +172,18 @@ describe('files over HTTP', () => {
       assert.equal(await answerTo(begin([jobPart(closed), LIST_HEAD, 'a'])), '403 forbidden');
       await jobs.schedule(importer, {}, { files: { list: Buffer.alloc(MB), more: Buffer.alloc(MB) } });
       assert.equal(await answerTo(begin(start, { 'content-length': MB })), '413 storage_full');
+    });
+  });
+
+  describe("a request to a host's own route", () => {
+    it('can be a source, and can still be answered when it is refused', async () => {
+      const app = new Koa().use(async (ctx) => {
+        const list = { source: ctx.req, size: ctx.request.length };
+        ctx.body = await jobs.schedule(importer, {}, { files: { list } }).catch((error) => error.code);
+      });
+      const upload = async (body) => (await supertest(app.callback()).post('/').type('bin').send(body)).text;
+      assert.ok(LIST.equals(await buffer(jobs.readFile(await upload(LIST), 'list'))));
+      assert.equal(await upload(Buffer.alloc(MB + 1)), 'file_too_large');
     });
   });
 

@@ -244,6 +244,15 @@ describe('an isolated job', () => {
     assert.ok(list.equals(await buffer(store.jobs.readFile(other, 'a'))));
   });
 
+  it('reads a hundred files at once, and more in turn', async () => {
+    const code = `async ({ files }) => {
+      const read = () => files.read('list').toArray().then(String, (error) => error.code);
+      const all = await Promise.all(Array.from({ length: 101 }, read));
+      return [all[99], all[100], await read()];
+    }`;
+    assert.deepEqual(await store.resultOf(code, { files: { list: 'a' } }), ['a', 'rate_limited', 'a']);
+  });
+
   it('is asked for no more of a file than the node can store', async () => {
     const code = `async ({ files }) => {
       let made = 0;
