@@ -11,6 +11,8 @@ import { abandonMove, moveStore } from '../../platform/transfer/move-store.js';
 import { type AuditChange, AuditTrail } from '../access/audit-trail.js';
 import type { ActionContext } from './context.js';
 
+export type { Departure } from '../../platform/tenants/departures.js';
+
 const MOST_MOVES_LISTED = 20;
 
 /** Taking stores out of the database, and bringing them in. `operatorActions` has checked the right. */
@@ -22,7 +24,7 @@ export function transferActions({ core, actor }: ActionContext) {
   }
 
   return {
-    /** The moves that are under way, and then the latest ones that have ended. */
+    /** The moves that are under way, and then those that have ended in the last week. */
     moves: () => database.call(listDepartures, { limit: MOST_MOVES_LISTED }),
     hasMove: async (id: string) => isTenantId(id) && (await database.call(findDeparture, { id })) !== null,
 

@@ -54,10 +54,13 @@ BEGIN
   RETURN (SELECT describe_departure(d) FROM departures d WHERE store_id = p_id);
 END $$;
 
--- The moves that are under way, and then the latest ones that have ended.
+-- The moves that are under way, and then those that have ended in the last week.
 CREATE FUNCTION list_departures(p_limit int) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN to_json(ARRAY(SELECT describe_departure(d) FROM departures d ORDER BY state = 'moved', since DESC LIMIT p_limit));
+  RETURN to_json(ARRAY(
+    SELECT describe_departure(d) FROM departures d WHERE state <> 'moved' OR since > now() - interval '7 days'
+    ORDER BY state = 'moved', since DESC LIMIT p_limit
+  ));
 END $$;
 
 -- move_refusal for the store that had the API token with this hash when a move paused it.

@@ -27,7 +27,7 @@ const tokenRefusal = defineRoutine('token_refusal', { hash: 'text' }).returning<
 
 export const findDeparture = defineRoutine('find_departure', { id: 'text' }).returning<Departure | null>();
 
-/** The moves that are under way, and then the latest ones that have ended. */
+/** The moves that are under way, and then those that have ended in the last week. */
 export const listDepartures = defineRoutine('list_departures', { limit: 'int' }).returning<Departure[]>();
 
 function throwIfAny(refusal: Refusal): void {

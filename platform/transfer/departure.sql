@@ -29,6 +29,21 @@ BEGIN
   WHERE tenant = p_tenant;
 END $$;
 
+-- A move that is running holds this advisory lock, shared, with its store's number.
+CREATE FUNCTION move_lock() RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT hashtext('storejobs.move')
+$$;
+
+CREATE FUNCTION show_move_running(p_tenant int) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(move_lock(), p_tenant);
+END $$;
+
+CREATE FUNCTION is_move_running(p_tenant int) RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN to_json(NOT pg_try_advisory_xact_lock(move_lock(), p_tenant));
+END $$;
+
 -- Notes that a store is being copied, and returns its number. Null for an unknown store.
 CREATE FUNCTION begin_move(p_id text, p_move uuid, p_destination text, p_destination_id text)
 RETURNS json LANGUAGE plpgsql AS $$

@@ -2,7 +2,7 @@
 // new database has nothing, and the old one can take the store back. Whoever finds a store paused asks the new
 // database whether that commit happened, and finishes or undoes the move accordingly.
 import { randomUUID } from 'node:crypto';
-import { MigrationNeeded, StoreJobsError } from '../contract/errors.js';
+import { isStoreJobsError, messageOf, MigrationNeeded, StoreJobsError } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import type { MoveOptions, MoveReport } from '../contract/tenant-transfer.js';
 import {
@@ -30,6 +30,8 @@ import { readStoreTables } from './store-tables.js';
 const DEFAULT_WAIT_MS = 60_000;
 
 const databaseId = defineRoutine('database_id', {}).returning<string>();
+const showMoveRunning = defineRoutine('show_move_running', { tenant: 'int' }).returningNothing();
+const isMoveRunning = defineRoutine('is_move_running', { tenant: 'int' }).returning<boolean>();
 const hasArrived = defineRoutine('has_arrived', { move: 'uuid' }).returning<boolean>();
 const finishMove = defineRoutine('finish_move', { move: 'uuid' }).returning<boolean>({
   announce: () => [['schedules']],
@@ -59,6 +61,10 @@ async function reach(to: MoveOptions['to'], logger: Logger): Promise<ConnectionS
   }
   const settings = connectionSettings(to);
   await prepareSchema(settings, { migrate: false, logger }).catch((error: unknown) => {
+    if (isStoreJobsError(error, 'database_unavailable')) {
+      const problem = `The database to move to cannot be reached (${messageOf(error.cause)}). Nothing was changed.`;
+      throw new StoreJobsError(error.code, problem, { cause: error.cause });
+    }
     if (!(error instanceof MigrationNeeded)) throw error;
     const message =
       'The database to move to lacks the schema of this release. Run "storejobs migrate" on it first.';
@@ -119,9 +125,13 @@ class Move {
     const { database, onArrival } = this.parts;
     const { signal, waitMs, onStage } = this.options;
     const pool = new Database(this.target, 1, () => {});
-    let latest: Snapshot | undefined;
-    const takeSnapshot = async () =>
-      (latest = await Snapshot.take(database.settings, { id: this.id, no: leaving.tenant }, signal));
+    const snapshots: Snapshot[] = [];
+    const takeSnapshot = async () => {
+      const snapshot = await Snapshot.take(database.settings, { id: this.id, no: leaving.tenant }, signal);
+      snapshots.push(snapshot);
+      await snapshot.transaction.call(showMoveRunning, leaving);
+      return snapshot;
+    };
     try {
       onStage('copying');
       const first = await takeSnapshot();
@@ -141,7 +151,7 @@ class Move {
       if (!(error instanceof UndecidedMove)) await this.undo(leaving, error);
       throw error;
     } finally {
-      latest?.transaction.close();
+      for (const snapshot of snapshots) snapshot.transaction.close();
       await pool.close(0);
     }
   }
@@ -206,6 +216,11 @@ export async function moveStore(parts: MoveParts, id: string, options: MoveOptio
 export async function abandonMove(database: Session, id: string): Promise<Departure | undefined> {
   const departure = await database.call(findDeparture, { id });
   if (departure === null || departure.state === 'moved') return undefined;
+  if (await database.call(isMoveRunning, departure))
+    throw new StoreJobsError(
+      'tenant_moving',
+      `The move of the store ${show(id)} is still running. Stop it first.`,
+    );
   await database.call(unpauseStore, { ...departure, giveUp: true });
   return departure;
 }

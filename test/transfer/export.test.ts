@@ -174,6 +174,7 @@ describe('exporting and importing a store', () => {
     const globex = to.store('globex').jobs;
     assert.equal(await globex.schedule(slow), ids.running);
     await globex.scheduleMany(echo, times(5), LATER);
+    await to.sql('UPDATE storejobs.roll_up SET until = now()');
     const chunks = times(Math.ceil(file.length / 7001), (n) => file.subarray(n * 7001, (n + 1) * 7001));
     const store = await to.tenants.import(Readable.from(chunks));
     assert.deepEqual(store, { ...(await from.tenants.get('acme')), suspended: true });
@@ -181,9 +182,17 @@ describe('exporting and importing a store', () => {
     const { jobs, events, schedules } = to.store('acme');
     const [had, has] = [await rowsOf(from, 'acme'), await rowsOf(to, 'acme')];
     assert.equal(has.ready.length, had.ready.length + had.running.length);
-    assert.deepEqual({ ...has, ready: [], running: [] }, { ...had, ready: [], running: [] });
+    const differing = { ready: [], running: [], run_counts: [], last_successes: [] };
+    assert.deepEqual({ ...has, ...differing }, { ...had, ...differing });
     for (const id of [ids.done, ids.failed, ids.retired, ids.parked, ids.large])
       assert.deepEqual(await jobs.get(id), await from.store('acme').jobs.get(id));
+    const chart = `SELECT sum((bar ->> 1)::int) AS succeeded, sum((bar ->> 2)::int) AS failed
+      FROM json_array_elements(storejobs.count_runs('acme', 15, now() - interval '1 day', '{}')) bar`;
+    assert.deepEqual(await to.sql(chart), await from.sql(chart));
+    const [{ jobs: toIndex }] = await to.sql(
+      'SELECT array_agg(id) AS jobs FROM storejobs.lookup_backlog, unnest(jobs) id',
+    );
+    assert.ok(toIndex.includes(ids.failed) && toIndex.includes(ids.keyed));
     const names = (await to.platform.jobTypes.list()).map(({ name }) => name);
     assert.ok(names.includes('Retired') && !names.includes('Unused'));
 

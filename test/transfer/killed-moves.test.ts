@@ -1,10 +1,11 @@
 // MOVE_SEEDS=20 tries more seeds, and MOVE_SEED=7 repeats one.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { JobSchedule } from '../../platform/index.js';
 import { QUICK_SETTINGS } from '../../platform/testing/throw-away-cluster.js';
 import { seeded } from '../faults/soak/random.js';
 import { startThrowAwayCluster } from '../support/cluster.js';
-import { defineJob, times } from '../support/platform.js';
+import { defineJob, defineRecurring, times } from '../support/platform.js';
 import { startProxy } from '../support/proxy.js';
 import { until } from '../support/until.js';
 import { openSide, stopAll } from './support.js';
@@ -26,6 +27,7 @@ describe('moving a busy store between two clusters, with kills', () => {
   /** Every start of a job or a step, by store and name, with the side that it ran on. */
   const runs = new Map();
   const lines = new Map();
+  const ticks = [];
 
   function pluginsOf(side, ids) {
     const note = ({ tenantId, data }, part = '') => {
@@ -49,16 +51,18 @@ describe('moving a busy store between two clusters, with kills', () => {
       },
       { jobTypeId: ids[1] },
     );
-    return [plain, stepped];
+    const tick = ({ tenantId, scheduledAt }) => void ticks.push(`${tenantId} ${scheduledAt.getTime()}`);
+    return [plain, stepped, defineRecurring(JobSchedule.cron('* * * * * *'), tick, { jobTypeId: ids[2] })];
   }
-  const [plain, stepped] = times(2, () => defineJob().jobTypeId);
+  const typeIds = times(3, () => defineJob().jobTypeId);
+  const [plain, stepped] = typeIds;
 
   before(async () => {
     cluster = await startThrowAwayCluster(QUICK_SETTINGS);
     sides = [
-      await openSide({ plugins: pluginsOf(0, [plain, stepped]), pollIntervalMs: 200 }),
+      await openSide({ plugins: pluginsOf(0, typeIds), pollIntervalMs: 200 }),
       await openSide({
-        plugins: pluginsOf(1, [plain, stepped]).toReversed(),
+        plugins: pluginsOf(1, typeIds).toReversed(),
         pollIntervalMs: 200,
         database: cluster.url,
       }),
@@ -146,7 +150,8 @@ describe('moving a busy store between two clusters, with kills', () => {
       }
 
       const { jobs } = from.store(id);
-      const succeeded = async () => (await jobs.list({ state: 'succeeded', limit: 1000 })).jobs;
+      const succeeded = async () =>
+        (await jobs.list({ state: 'succeeded', limit: 1000 })).jobs.filter(({ data }) => data.name);
       await until(async () => (await succeeded()).length >= acknowledged.size);
       assert.deepEqual(
         new Map((await succeeded()).map((job) => [`${id} ${job.data.name}`, job.id])),
@@ -162,12 +167,11 @@ describe('moving a busy store between two clusters, with kills', () => {
         lines.get(id),
         lines.get(id).toSorted((a, b) => a - b),
       );
-      assert.deepEqual(
-        await to.sql(
-          `SELECT FROM storejobs.history WHERE tenant <> storejobs.tenant_no('neighbour') AND tenant NOT IN (SELECT no FROM storejobs.tenants WHERE id IS NOT NULL)`,
-        ),
-        [],
-      );
+      const ownTicks = () => ticks.filter((tick) => tick.startsWith(`${id} `));
+      const ticked = ownTicks().length;
+      await until(() => ownTicks().length > ticked);
+      assert.equal(new Set(ownTicks()).size, ownTicks().length);
+      await from.tenants.remove(id);
       for (const { logger } of sides)
         assert.deepEqual(
           logger.lines.filter(({ level }) => level === 'error'),

@@ -150,6 +150,11 @@ describe('moving a store', () => {
     const controller = new AbortController();
     const move = startMove(id, { signal: controller.signal });
     await move.reached('waiting');
+    await rejectsWith(
+      'tenant_moving',
+      new Actions(from.platform).acrossStores(OPERATOR).abandonMove(id),
+      /still running/,
+    );
     controller.abort();
     await assert.rejects(move.done, { name: 'AbortError' });
     held.open();
@@ -268,6 +273,14 @@ describe('moving a store', () => {
     await to.tenants.remove(id);
 
     await strand(id, 'request');
+    await until(
+      async () =>
+        (
+          await from.sql(
+            "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'storejobs transfer'",
+          )
+        ).length === 0,
+    );
     assert.ok(await new Actions(from.platform).acrossStores(OPERATOR).abandonMove(id));
     assert.equal((await jobs.get(job)).state, 'scheduled');
 
@@ -275,6 +288,11 @@ describe('moving a store', () => {
     const url = Object.assign(new URL(proxy.url), { password: 'hunter2' }).href;
     const { code, stdout, stderr } = await project.begin(`stores move ${id} --to ${url}`).ended;
     await proxy.close();
+    await rejectsWith(
+      'database_unavailable',
+      startMove(id, { to: url }).done,
+      /^(?!.*hunter2).*to move to cannot be reached/,
+    );
     assert.equal(code, 0, stderr);
     assert.match(stdout, /Moved shop-\d+ to 127.0.0.1:\d+\/test_\d+\..*refused for \d/s);
     assert.deepEqual(await trail(to, id), ['store.move', 'store.export']);

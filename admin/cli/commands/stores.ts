@@ -7,7 +7,7 @@ import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
 import type { CommandRunner } from '../runner.js';
 import { table } from '../terminal.js';
-import { addTransferCommands } from './transfers.js';
+import { addTransferCommands, moveInWords } from './transfers.js';
 
 function linesOf(tenants: Tenant[]): string[] {
   return table(
@@ -51,7 +51,8 @@ async function set(client: Client, id: string, details: StoreDetails): Promise<O
 
 async function list(client: Client): Promise<Outcome> {
   const tenants = await client.platform.tenants.list();
-  return { json: tenants, lines: linesOf(tenants) };
+  const moves = await client.actions.acrossStores(client.actor).moves();
+  return { json: tenants, lines: [...linesOf(tenants), ...moves.map(moveInWords)] };
 }
 
 function switching(change: 'suspend' | 'resume') {

@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import type { MoveReport, MoveStage } from '../../../platform/contract/tenant-transfer.js';
 import { show } from '../../../platform/support/text.js';
+import type { Departure } from '../../actions/transfers.js';
 import { parseDuration } from '../arguments.js';
 import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
@@ -27,6 +28,13 @@ const STAGES: Record<MoveStage, string> = {
 
 const actionsOf = ({ actions, actor }: Client) => actions.acrossStores(actor);
 const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
+
+/** One line on a store that is leaving the database, or has left. */
+export function moveInWords({ tenantId, state, destination }: Departure): string {
+  if (state === 'moved') return `${tenantId} has moved to ${destination}.`;
+  const doing = state === 'paused' ? 'is paused for its move' : 'is being copied';
+  return `${tenantId} ${doing} to ${destination}. If "storejobs stores move" has stopped, run it again.`;
+}
 
 /** The file appears only when it is whole, and only its owner can read it. */
 async function save(bytes: AsyncIterable<Buffer>, file: string): Promise<number> {

@@ -13,6 +13,9 @@ import { EXIT, type Outcome } from '../outcome.js';
 import { type Project, withOptions } from '../project.js';
 import type { CommandRunner } from '../runner.js';
 import { aligned, counted, withProgress } from '../terminal.js';
+import { moveInWords } from './transfers.js';
+
+const LONGEST_USUAL_PAUSE_MS = 10_000;
 
 interface Finding {
   check: 'config' | 'plugins' | 'database' | 'migrations' | 'nodes' | 'schedules' | 'queue' | 'failures';
@@ -94,6 +97,13 @@ async function checkHealth({ actions, actor }: Client): Promise<Finding[]> {
   });
 }
 
+/** A move pauses its store for a second or so. One that has done so for longer has most likely been killed. */
+async function checkMoves({ actions, actor }: Client): Promise<Finding[]> {
+  return (await actions.acrossStores(actor).moves())
+    .filter(({ state, since }) => state === 'paused' && Date.now() - since > LONGEST_USUAL_PAUSE_MS)
+    .map((move) => failed('database', moveInWords(move)));
+}
+
 async function checkDatabase(project: Project, options: PlatformOptions): Promise<Finding[]> {
   const which = project.database
     ? 'The configured database'
@@ -111,6 +121,7 @@ async function checkDatabase(project: Project, options: PlatformOptions): Promis
     return [
       ready ? answers : failed('database', `${which} takes no writes. Connect to the primary.`),
       passed('migrations', 'The schema is up to date.'),
+      ...(await checkMoves(client)),
       ...(await checkNodes(client)),
       ...(ready ? await checkHealth(client) : []),
     ];
