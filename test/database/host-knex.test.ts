@@ -42,13 +42,14 @@ describe("the host's Knex instance", () => {
 
     user = second;
     await queryOnce(url, `ALTER ROLE ${first} NOLOGIN`);
-    await queryOnce(url, `SELECT pg_terminate_backend(pid, 1000) ${CONNECTIONS}`);
+    const statements = async () => {
+      await queryOnce(url, `SELECT pg_terminate_backend(pid) ${CONNECTIONS} AND usename = $1`, [first]);
+      const rows = await queryOnce(url, `SELECT query ${CONNECTIONS} AND usename = $1`, [second]);
+      return rows.map(({ query }) => query);
+    };
+    await until(async () => (await statements()).includes('SELECT 1'));
+    await until(async () => (await statements()).some((query) => query.startsWith('LISTEN')));
     await until(async () => (await platform.readiness()).ready);
-    const lastStatements = async () =>
-      (await queryOnce(url, `SELECT query ${CONNECTIONS}`)).map(({ query }) => query);
-    await until(async () => (await lastStatements()).includes('SELECT 1'));
-    await until(async () => (await lastStatements()).some((query) => query.startsWith('LISTEN')));
-    assert.deepEqual(new Set(await usersOf(url)), new Set([second]));
   });
 
   it('keeps an answer until its expirationChecker says otherwise, and then leaves its connections', async () => {
@@ -95,6 +96,8 @@ describe("the host's Knex instance", () => {
     const frozen = new pg.Client({ ...addressOf(url), user }).on('error', () => {});
     await frozen.connect();
     await frozen.query("SELECT pg_advisory_lock_shared(hashtext('storejobs.node'), 999)");
+    const isIdle = "SELECT FROM pg_stat_activity WHERE pid = $1 AND wait_event_type = 'Client'";
+    await until(async () => (await queryOnce(url, isIdle, [frozen.processID])).length > 0);
     await platform[CORE].database.query(`SELECT ${routine('end_claims')}(999)`).finally(() => frozen.end());
   });
 

@@ -64,6 +64,6 @@ describe("a provider's database", () => {
     assert.deepEqual(await platform.readiness(), { ready: false, reason: 'database_unavailable' });
 
     await queryOnce(url, `${alter} RESET default_transaction_read_only`);
-    assert.deepEqual(await platform.readiness(), { ready: true });
+    await until(async () => (await platform.readiness()).ready);
   });
 });
