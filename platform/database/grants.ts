@@ -43,7 +43,7 @@ async function grant(query: Query, role: string, owners: readonly string[]): Pro
   const { mayVacuum } = server!;
   const rights = {
     TABLES: `SELECT, INSERT, UPDATE, DELETE${mayVacuum ? ', MAINTAIN' : ''}`,
-    SEQUENCES: 'USAGE, SELECT, UPDATE',
+    SEQUENCES: 'USAGE, SELECT',
     FUNCTIONS: 'EXECUTE',
   };
   const grantee = pg.escapeIdentifier(role);
