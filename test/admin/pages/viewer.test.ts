@@ -16,7 +16,8 @@ describe('a viewer', () => {
   it("finds no user's or token's name on any page, nor a read-only token in any answer", async () => {
     const shop = shopPlugins();
     const ledger = defineJob(undefined, { integration: { id: 'ledger', name: 'Ledger' } });
-    const { platform, acme } = await open({ plugins: [...shop.plugins, ledger], start: true });
+    const withFiles = defineJob();
+    const { platform, acme } = await open({ plugins: [...shop.plugins, ledger, withFiles], start: true });
     const ids = await trade(acme, shop, 'ours');
     const api = supertest(new Koa().use(createApi(platform)).callback());
     const tokens = new ApiTokens(platform[CORE].database);
@@ -36,13 +37,26 @@ describe('a viewer', () => {
       .post(`/api/v1/jobs/${ids.later}/cancel`)
       .set(await bearer('private-writer', false))
       .expect(200);
+    const erasing = await owner.send('/stores/acme/erasures', {
+      values: 'gone@example.com',
+      confirmed: 'yes',
+    });
+    const erasure = erasing.headers.location.split('/').at(-1);
+    const withFile = await acme.jobs.schedule(withFiles, {}, { files: { list: 'A-1' } });
     const trail = (await owner.get('/stores/acme/audit')).says;
     for (const name of ['owner', 'colleague', 'token', 'writer'])
       assert.ok(trail.includes(`private-${name}`), name);
 
     await addUser(platform, ACME_VIEWER);
     const viewer = await logIn(platform, ACME_VIEWER.name);
-    const values = { ...ids, store: 'acme', job: ids.later, action: 'cancel', integration: 'ledger' };
+    const values = {
+      ...ids,
+      store: 'acme',
+      job: ids.later,
+      action: 'cancel',
+      integration: 'ledger',
+      erasure,
+    };
     for (const { path } of routesFor(true).filter(({ method }) => method === 'GET')) {
       const page = await viewer.get(path.replace(/:(\w+)/g, (_, name) => values[name]));
       assert.doesNotMatch(page.text, /private-/, path);
@@ -52,12 +66,13 @@ describe('a viewer', () => {
     const reader = await bearer('reader', true);
     const { paths } = (await api.get('/api/v1/openapi.json').set(reader).expect(200)).body;
     for (const path of Object.keys(paths).filter((each) => paths[each].get)) {
-      const id = { jobs: ids.later, integrations: 'ledger' }[path.split('/')[1]] ?? ids.schedule;
+      const known = { jobs: ids.later, integrations: 'ledger', erasures: erasure };
+      const id = path.includes('/files') ? withFile : (known[path.split('/')[1]] ?? ids.schedule);
       const answer = await api
-        .get(`/api/v1${path.replace('{id}', id)}`)
+        .get(`/api/v1${path.replace('{id}', id).replace('{name}', 'list')}`)
         .set(reader)
-        .expect(200);
-      assert.doesNotMatch(answer.text, /private-/, path);
+        .expect(path.startsWith('/erasures') ? 403 : 200);
+      assert.doesNotMatch(answer.text ?? String(answer.body), /private-/, path);
     }
   });
 

@@ -351,7 +351,7 @@ const ACTIONS = {
     page: (visit, { values }) => visit.send('/erasures', { values, confirmed: 'yes' }),
     api: (api, { values }) => api.post('/erasures', { values: [values] }),
     async isDone(cell, { id }, { status, headers }) {
-      const erasure = status < 400 && headers.location.split('/').at(-1);
+      const erasure = status < 400 && /\/erasures\/([\w-]+)$/.exec(headers.location)?.[1];
       if (erasure) await until(async () => (await cell.erasures.get(erasure)).state === 'done');
       return isIn('cancelled')(cell, id);
     },
