@@ -77,7 +77,7 @@ export class ErasureRun implements Effects {
 
   giveOwnData: Effects['giveOwnData'] = (...what) => writeOwnData(this.database, ...what);
 
-  progress(share: number): void {
+  private progress(share: number): void {
     this.percent = Math.max(this.percent, Math.floor(share * PERCENT_OF_FIRST_PASS));
     if (performance.now() - this.renewedAt > PROGRESS_EVERY_MS) this.renew();
   }
@@ -91,7 +91,7 @@ export class ErasureRun implements Effects {
       // A job that ends during a pass may write where that has already read.
       const hadStopping = (await this.database.call(countStopping, this.key)) > 0;
       const pass = await Pass.begin(this.reader, request, this);
-      await pass.run(marks, signal);
+      await pass.run(marks, signal, passes === 1 ? (share) => this.progress(share) : undefined);
       const isEnough = passes < MOST_PASSES ? pass.isClean && passes > 1 : pass.isComplete;
       if (isEnough && !hadStopping) return this.finish(pass);
       this.isHeldUp = passes >= MOST_PASSES && !pass.isComplete;

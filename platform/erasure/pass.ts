@@ -30,10 +30,9 @@ export interface Effects {
   write(tenant: number, place: Place, rows: Match[], jobs: number[]): Promise<boolean>;
   /** Gives an unfinished job data in its own row: this, or else a copy of what it shares. False if it was out of reach. */
   giveOwnData(tenant: number, id: number, data?: string): Promise<boolean>;
-  progress(share: number): void;
 }
 
-/** For each part of a pass, the mark from which it needs to be read again. One that has none is read in full. */
+/** For each stage of a pass, the mark from which it needs to be read again. One that has none is read in full. */
 export type Marks = Map<number, string>;
 
 /** Goes once through everything that a store has. */
@@ -45,7 +44,7 @@ export class Pass {
   private readonly leftJobs = new Map<number, JobInErasure>();
   private readonly leftSchedules: number[] = [];
   private readonly leftLines = new Set<string>();
-  /** Whether the current part has rows that must be read again although they do not change. */
+  /** Whether the current stage has rows that must be read again although they do not change. */
   private hasPassedOver = false;
 
   private constructor(
@@ -71,12 +70,20 @@ export class Pass {
     return [...jobs, ...schedules].map((work) => ({ ...work, hidden: this.hidden.includes(work.type) }));
   }
 
-  async run(marks: Marks = new Map(), signal?: AbortSignal): Promise<void> {
+  /** `onProgress` is given the share of the store that has been read. */
+  async run(
+    marks: Marks = new Map(),
+    signal?: AbortSignal,
+    onProgress?: (share: number) => void,
+  ): Promise<void> {
     const { tenantId, values } = this.request;
+    let partsRead = 0;
+    const onPartRead = () => onProgress?.(Math.min((partsRead += 1) / partsInAll, 1));
     const scannerOf = (tenant: number) =>
-      new Scanner(this.database, values, { tenant, tenantId, hidden: this.hidden }, signal);
+      new Scanner(this.database, values, { tenant, tenantId, hidden: this.hidden }, signal, onPartRead);
     const [store, platform] = [scannerOf(this.request.tenant), scannerOf(PLATFORM)];
-    const parts: ((since?: string) => Promise<void>)[] = [
+    const partsInAll: number = onProgress ? await store.countParts([...SOURCES, ...RECORDS]) : 1;
+    const stages: ((since?: string) => Promise<void>)[] = [
       ...SOURCES.map((place) => this.erasePlace.bind(this, store, place)),
       this.stopJobs.bind(this, store),
       ...RECORDS.map((place) => this.erasePlace.bind(this, store, place)),
@@ -84,11 +91,10 @@ export class Pass {
     ];
 
     const mark = await store.mark();
-    for (const [index, part] of parts.entries()) {
+    for (const [index, stage] of stages.entries()) {
       this.hasPassedOver = false;
-      await part(marks.get(index));
+      await stage(marks.get(index));
       if (!this.hasPassedOver) marks.set(index, mark);
-      this.effects.progress((index + 1) / parts.length);
     }
   }
 

@@ -31,7 +31,6 @@ export async function previewErasure(
       },
       write: async () => true,
       giveOwnData: async () => true,
-      progress() {},
     },
   );
   await pass.run();

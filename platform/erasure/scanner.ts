@@ -75,7 +75,18 @@ export class Scanner {
     private readonly values: Values,
     private readonly scope: Scope,
     private readonly signal?: AbortSignal,
+    private readonly onPartRead?: () => void,
   ) {}
+
+  /** In how many parts these places are read. */
+  async countParts(places: readonly Place[]): Promise<number> {
+    const partsOf = ({ table, walk, rowsAtOnce = ROWS_AT_ONCE }: Place) =>
+      walk ? `(SELECT count(*) / ${rowsAtOnce} + 1 FROM storejobs.${table} WHERE tenant = $1)` : '1';
+    const [all] = await this.query<{ parts: number }>(
+      () => `SELECT (${places.map(partsOf).join(' + ')})::int AS parts`,
+    );
+    return all!.parts;
+  }
 
   /** Gives a `since` with which a later scan passes over the rows that have not been written from now on. */
   async mark(): Promise<string> {
@@ -100,6 +111,7 @@ export class Scanner {
             AND ${this.mayMatch(columns, since, bind)} AND ${place.where ?? 'true'}`,
       );
       for (const group of inGroups(candidates)) yield await this.read(place, group);
+      this.onPartRead?.();
       after = last;
     } while (after !== undefined);
   }

@@ -344,6 +344,8 @@ const ACTIONS = {
     needsChangingRole: true,
     needsWholeStore: true,
     mayLeaveIt: true,
+    // An erasure reads the whole store, so only the rights that make a difference are tried.
+    onlyWhere: ['see', 'see,cancel', 'retry,cancel,run,disable'],
     given: async ({ jobs, type }) => {
       const values = `${randomUUID()}@example.com`;
       return { values, id: await jobs.schedule(type, { values }, LATER) };
@@ -408,6 +410,7 @@ describe('every action, against each right', () => {
         const rights = actor.scoped && !inScope.includes(type) ? [] : actor.has(type.merchantsMay);
         for (const [what, action] of Object.entries(ACTIONS)) {
           if (!(api ? action.api : action.page)) continue;
+          if (action.onlyWhere?.includes(String(type.merchantsMay)) === false) continue;
           const isReader = role === 'viewer' || actor.token?.readOnly;
           const isBarred = (action.needsChangingRole && isReader) || (action.needsWholeStore && actor.scoped);
           const isAllowed = !isBarred && action.needs.every((right) => rights.includes(right));
