@@ -1,5 +1,10 @@
 -- An erasure's own record: its lease, what it has found, and its end. One process at a time has the lease and renews it.
 
+-- False once a store has been removed, or a move has paused it. Its erasure then goes on wherever the store does.
+CREATE FUNCTION is_present(p_tenant int) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT (SELECT id FROM storejobs.tenants WHERE no = p_tenant) IS NOT NULL
+$$;
+
 CREATE FUNCTION leased_erasure(e erasures) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'tenant', e.tenant, 'tenantId', (SELECT id FROM storejobs.tenants WHERE no = e.tenant), 'id', e.id, 'lease', e.lease,
@@ -33,7 +38,7 @@ BEGIN
   UPDATE erasures SET lease = gen_random_uuid(), leased_until = now() + p_lease_ms * interval '1 ms'
   WHERE ctid = (
     SELECT ctid FROM erasures
-    WHERE finished_at IS NULL AND leased_until <= now() AND (SELECT id FROM tenants WHERE no = tenant) IS NOT NULL
+    WHERE finished_at IS NULL AND leased_until <= now() AND is_present(tenant)
     ORDER BY leased_until LIMIT 1 FOR UPDATE SKIP LOCKED
   )
   RETURNING * INTO e;
@@ -44,7 +49,7 @@ CREATE FUNCTION renew_erasure(p_tenant int, p_id uuid, p_lease uuid, p_lease_ms 
 RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE erasures SET leased_until = now() + p_lease_ms * interval '1 ms', percent = greatest(percent, p_percent)
-  WHERE tenant = p_tenant AND id = p_id AND lease = p_lease;
+  WHERE tenant = p_tenant AND id = p_id AND lease = p_lease AND is_present(tenant);
   RETURN to_json(FOUND);
 END $$;
 
@@ -56,7 +61,7 @@ DECLARE
   v_tried record;
   v_stopping bigint[];
 BEGIN
-  PERFORM FROM erasures WHERE tenant = p_tenant AND id = p_id AND lease = p_lease FOR KEY SHARE;
+  PERFORM FROM erasures WHERE tenant = p_tenant AND id = p_id AND lease = p_lease AND is_present(tenant) FOR KEY SHARE;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
@@ -110,7 +115,7 @@ BEGIN
       merchant_counts = count_findings(p_tenant, p_id, true) || jsonb_build_object(
         'left', (SELECT count(*) FROM json_to_recordset(p_left) AS work(hidden boolean) WHERE NOT hidden)
       )
-  WHERE tenant = p_tenant AND id = p_id AND lease = p_lease
+  WHERE tenant = p_tenant AND id = p_id AND lease = p_lease AND is_present(tenant)
   RETURNING * INTO e;
   IF NOT FOUND THEN
     RETURN NULL;

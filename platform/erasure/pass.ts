@@ -1,4 +1,4 @@
-import type { Queryable, Session } from '../database/session.js';
+import type { Database } from '../database/database.js';
 import { listTypeRights, merchantRightsOf } from '../plugins/merchant-rights.js';
 import {
   describeJobs,
@@ -48,7 +48,7 @@ export class Pass {
   private hasPassedOver = false;
 
   private constructor(
-    private readonly database: Session & Queryable,
+    private readonly database: Database,
     private readonly request: Request,
     private readonly effects: Effects,
     private readonly hidden: readonly number[],
@@ -56,7 +56,7 @@ export class Pass {
     private readonly spared: readonly number[],
   ) {}
 
-  static async begin(database: Session & Queryable, request: Request, effects: Effects): Promise<Pass> {
+  static async begin(database: Database, request: Request, effects: Effects): Promise<Pass> {
     const types = await database.call(listTypeRights, {});
     const without = (right: 'see' | 'cancel') =>
       types.filter((type) => !merchantRightsOf(type).includes(right)).map(({ no }) => no);

@@ -1,12 +1,18 @@
 // Finds the rows that have a value. As in a search, SQL puts forward those that may, and TypeScript decides.
+import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
+import type { Bind } from '../queue/job-conditions.js';
 import { type JobColumns, type Place, STAGES } from './places.js';
 import type { Values } from './values.js';
 
 const ROWS_AT_ONCE = 5000;
 const MATCHES_AT_ONCE = 200;
 const BYTES_AT_ONCE = 4_000_000;
+/** With stale statistics, the planner would read and sort all the rest of a store's rows for each part. */
+const KEEP_TO_INDEXES = ['enable_seqscan', 'enable_bitmapscan', 'enable_sort', 'jit']
+  .map((setting) => `SET LOCAL ${setting} = off`)
+  .join(';');
 
 /** Whose rows are read. */
 export interface Scope {
@@ -35,6 +41,7 @@ export interface Match extends RowVersion {
   hidden: boolean | null;
 }
 
+type Candidate = RowVersion & { bytes: number };
 type Row = Omit<Match, 'erased'> & { texts: (string | null)[]; detail: string | null };
 
 /** Splits rows into groups that can be in memory together. */
@@ -71,7 +78,7 @@ const bytesOf = (columns: Place['columns']) =>
 /** Reads one scope for one erasure's values. It takes no locks. */
 export class Scanner {
   constructor(
-    private readonly database: Queryable,
+    private readonly database: Database,
     private readonly values: Values,
     private readonly scope: Scope,
     private readonly signal?: AbortSignal,
@@ -96,20 +103,9 @@ export class Scanner {
 
   /** A place's rows that have a value, in groups. A group is empty if its rows turned out to have none. */
   async *matches(place: Place, since?: string): AsyncGenerator<Match[]> {
-    const { table, walk = [], columns } = place;
-    const position = `(${walk.map((name) => `t.${name}`).join(', ')})`;
     let after: string[] | undefined;
     do {
-      const last = await this.endOfPart(place, position, after);
-      const candidates = await this.query<RowVersion & { bytes: number }>(
-        (bind) => `
-          SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, ${bytesOf(columns)} AS bytes
-          FROM storejobs.${table} t, given
-          WHERE t.tenant = $1
-            ${after ? `AND ${position} > (${after.map(bind).join()})` : ''}
-            ${last ? `AND ${position} <= (${last.map(bind).join()})` : ''}
-            AND ${this.mayMatch(columns, since, bind)} AND ${place.where ?? 'true'}`,
-      );
+      const { last, candidates } = await this.readPart(place, after, since);
       for (const group of inGroups(candidates)) yield await this.read(place, group);
       this.onPartRead?.();
       after = last;
@@ -142,18 +138,31 @@ export class Scanner {
     }
   }
 
-  /** The position of the last row of the next part, unless that part reaches the end. */
-  private async endOfPart({ table, walk, rowsAtOnce }: Place, position: string, after?: string[]) {
-    if (walk === undefined) return undefined;
-    const [row] = await this.query<{ last: string[] }>(
-      (bind) => `
-        SELECT to_json(ARRAY[${walk.map((name) => `${name}::text`).join()}]) AS last FROM (
-          SELECT ${walk.join()} FROM storejobs.${table} t
-          WHERE t.tenant = $1 ${after ? `AND ${position} > (${after.map(bind).join()})` : ''}
-          ORDER BY ${walk.join()} OFFSET ${(rowsAtOnce ?? ROWS_AT_ONCE) - 1} LIMIT 1
-        ) t`,
-    );
-    return row?.last;
+  /** The rows of the next part that may match, and the position of its last row, unless it reaches the end. */
+  private async readPart(place: Place, after: string[] | undefined, since: string | undefined) {
+    const { table, walk, columns, where = 'true', rowsAtOnce = ROWS_AT_ONCE } = place;
+    const lies = (comparison: string, position: string[] | undefined, bind: Bind) =>
+      position
+        ? `(${walk!.map((name) => `t.${name}`).join()}) ${comparison} (${position.map(bind).join()})`
+        : 'true';
+    const candidatesUpTo = (last?: string[]) => (bind: Bind) => `
+      SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, ${bytesOf(columns)} AS bytes
+      FROM storejobs.${table} t, given
+      WHERE t.tenant = $1 AND ${lies('>', after, bind)} AND ${lies('<=', last, bind)}
+        AND ${this.mayMatch(columns, since, bind)} AND ${where}`;
+    if (walk === undefined)
+      return { last: undefined, candidates: await this.query<Candidate>(candidatesUpTo()) };
+
+    const endOfPart = (bind: Bind) => `
+      SELECT to_json(ARRAY[${walk.map((name) => `${name}::text`).join()}]) AS last FROM (
+        SELECT ${walk.join()} FROM storejobs.${table} t WHERE t.tenant = $1 AND ${lies('>', after, bind)}
+        ORDER BY ${walk.join()} OFFSET ${rowsAtOnce - 1} LIMIT 1
+      ) t`;
+    return this.database.atomically(async (session) => {
+      await session.query(KEEP_TO_INDEXES);
+      const last = (await this.query<{ last: string[] }>(endOfPart, session))[0]?.last;
+      return { last, candidates: await this.query<Candidate>(candidatesUpTo(last), session) };
+    });
   }
 
   private async read(place: Place, group: readonly RowVersion[]): Promise<Match[]> {
@@ -180,7 +189,7 @@ export class Scanner {
   }
 
   /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
-  private mayMatch(columns: Place['columns'], since: string | undefined, bind: (value: unknown) => string) {
+  private mayMatch(columns: Place['columns'], since: string | undefined, bind: Bind) {
     const text = `concat_ws(' ', ${textsOf(columns).join()})`;
     const likes = this.values.likes.map((each) => `folded LIKE ALL (${bind(each)}::text[])`);
     const isWritten = since === undefined ? 'true' : `age(t.xmin) <= age(${bind(since)}::xid)`;
@@ -191,12 +200,15 @@ export class Scanner {
   }
 
   /** In the statement, `$1` is the scope's store, and `given` has the rest of the scope. */
-  private query<Result>(write: (bind: (value: unknown) => string) => string): Promise<Result[]> {
+  private query<Result>(
+    write: (bind: Bind) => string,
+    session: Queryable = this.database,
+  ): Promise<Result[]> {
     this.signal?.throwIfAborted();
     const { tenant, hidden, tenantId } = this.scope;
     const bound: unknown[] = [tenant, hidden, tenantId];
     const sql = write((value) => `$${bound.push(value)}`);
     const given = 'WITH given AS NOT MATERIALIZED (SELECT $2::int[] AS hidden, $3::text AS store)';
-    return this.database.query<Result>(`${given} ${sql}`, bound);
+    return session.query<Result>(`${given} ${sql}`, bound);
   }
 }
