@@ -82,15 +82,20 @@ export class Pass {
     const scannerOf = (tenant: number) =>
       new Scanner(this.database, values, { tenant, tenantId, hidden: this.hidden }, signal, onPartRead);
     const [store, platform] = [scannerOf(this.request.tenant), scannerOf(PLATFORM)];
-    const partsInAll: number = onProgress ? await store.countParts([...SOURCES, ...RECORDS]) : 1;
+    const mark = await store.mark();
+    const inUse = await store.inUse([...SOURCES, ...RECORDS]);
+    const partsInAll: number = onProgress ? await store.countParts(inUse) : 1;
+    const stageOf = (place: Place) => async (since?: string) => {
+      if (!inUse.includes(place)) return;
+      for await (const rows of store.matches(place, since)) await this.eraseRows(place, rows);
+    };
     const stages: ((since?: string) => Promise<void>)[] = [
-      ...SOURCES.map((place) => this.erasePlace.bind(this, store, place)),
-      this.stopJobs.bind(this, store),
-      ...RECORDS.map((place) => this.erasePlace.bind(this, store, place)),
-      this.eraseAlertCopies.bind(this, platform),
+      ...SOURCES.map(stageOf),
+      (since) => this.stopJobs(store, since),
+      ...RECORDS.map(stageOf),
+      (since) => this.eraseAlertCopies(platform, since),
     ];
 
-    const mark = await store.mark();
     for (const [index, stage] of stages.entries()) {
       this.hasPassedOver = false;
       await stage(marks.get(index));
@@ -115,13 +120,9 @@ export class Pass {
         if (!(await this.effects.giveOwnData(PLATFORM, id, erased.get('data')))) this.comeBack();
       }
     }
-    for (const place of ALERT_COPIES) {
+    for (const place of await scanner.inUse(ALERT_COPIES)) {
       for await (const rows of scanner.matches(place, since)) await this.write(PLATFORM, place, rows, []);
     }
-  }
-
-  private async erasePlace(scanner: Scanner, place: Place, since?: string): Promise<void> {
-    for await (const rows of scanner.matches(place, since)) await this.eraseRows(place, rows);
   }
 
   /** Notes that something could not be erased yet. */

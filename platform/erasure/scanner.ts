@@ -85,12 +85,25 @@ export class Scanner {
     private readonly onPartRead?: () => void,
   ) {}
 
+  /** Those of these places whose tables have rows of the scope's. Most stores use few of the tables. */
+  async inUse(places: readonly Place[]): Promise<Place[]> {
+    const hasRows = ({ table }: Place) => `EXISTS (SELECT FROM storejobs.${table} WHERE tenant = $1)`;
+    const [row] = await this.database.atomically(async (session) => {
+      await session.query(KEEP_TO_INDEXES);
+      return this.query<{ used: boolean[] }>(
+        () => `SELECT to_json(ARRAY[${places.map(hasRows).join()}]) AS used`,
+        session,
+      );
+    });
+    return places.filter((_, index) => row!.used[index]);
+  }
+
   /** In how many parts these places are read. */
   async countParts(places: readonly Place[]): Promise<number> {
     const partsOf = ({ table, walk, rowsAtOnce = ROWS_AT_ONCE }: Place) =>
       walk ? `(SELECT count(*) / ${rowsAtOnce} + 1 FROM storejobs.${table} WHERE tenant = $1)` : '1';
     const [all] = await this.query<{ parts: number }>(
-      () => `SELECT (${places.map(partsOf).join(' + ')})::int AS parts`,
+      () => `SELECT (${['0', ...places.map(partsOf)].join(' + ')})::int AS parts`,
     );
     return all!.parts;
   }

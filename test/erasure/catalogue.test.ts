@@ -9,7 +9,7 @@ import { addUser, logIn } from '../support/admin.js';
 import { useTokens } from '../admin/rights/support.js';
 import { aborted, defineJob, followedUp, inState, usePlatforms } from '../support/platform.js';
 import { until } from '../support/until.js';
-import { ANN, done, dump, LATER, TABLES, tablesWith } from './support.js';
+import { ANN, done, dump, LATER, TABLES, tablesWith, useStores } from './support.js';
 
 /** Text that an erasure reaches otherwise than by searching it. */
 const REACHED = {
@@ -72,6 +72,7 @@ const unserved = defineJob(undefined, { name: 'Unserved' });
 
 describe("a store's rows, by the catalogue of tables", () => {
   const open = usePlatforms();
+  const openStore = useStores();
   const serve = useTokens();
 
   /** Puts a customer wherever the product's own calls can. */
@@ -121,7 +122,7 @@ describe("a store's rows, by the catalogue of tables", () => {
   }
 
   it('have no column of text that erasing does not know of', async () => {
-    const { sql } = await open();
+    const { sql } = await openStore();
     const places = [...SOURCES, ...RECORDS, ...STAGES.map((table) => ({ ...UNFINISHED, table }))];
     const searched = places.flatMap(({ table, columns }) =>
       Object.keys(columns).map((name) => `${table}.${name}`),

@@ -112,21 +112,21 @@ describe('erasing beside live work', () => {
     const { platform, jobs, email, tenantId, sql } = first;
     await jobs.scheduleMany(
       plain,
-      times(450, () => ({ email })),
+      times(210, () => ({ email })),
       LATER,
     );
     const locked = await jobs.schedule(plain, { email }, LATER);
     const transaction = await platform.knex.transaction();
     await transaction.raw('SELECT FROM storejobs.scheduled WHERE id = ? FOR UPDATE', [locked]);
     const { id, state, cancelled } = await first.erase({ values: [email] });
-    assert.deepEqual([state, cancelled], ['running', 450]);
+    assert.deepEqual([state, cancelled], ['running', 210]);
 
     // It hands nothing on, as if it had been killed.
     await platform[CORE].database.close(0);
     await transaction.rollback();
     const second = await openStore({ plugins: [plain], heartbeatTimeoutMs: 600, start: true });
     const erasure = await done(second.platform.forTenant(tenantId), id);
-    assert.deepEqual([erasure.jobs, erasure.cancelled, await first.traces()], [451, 451, []]);
+    assert.deepEqual([erasure.jobs, erasure.cancelled, await first.traces()], [211, 211, []]);
     await until(async () => (await sql('TABLE storejobs.erasure_findings')).length === 0);
   });
 

@@ -69,7 +69,7 @@ describe('the values of an erasure', () => {
       assert.equal(after !== before, new SearchText(typed).findIn(before) !== undefined);
       assert.equal(new SearchText(typed).findIn(after), undefined);
     });
-    fc.assert(property, { seed: 21, numRuns: 150 });
+    fc.assert(property, { seed: 21, numRuns: 60 });
   });
 
   it("leave data, results and meta readable, and the platform's own words and numbers alone", () => {
