@@ -1,5 +1,4 @@
 import { defineRoutine } from '../../platform/database/define-routine.js';
-import type { Hint } from '../../platform/database/hint.js';
 import type { Session } from '../../platform/database/session.js';
 import type { JobReader } from '../../platform/queue/job-reader.js';
 import { Batcher } from '../../platform/support/batcher.js';
@@ -14,7 +13,7 @@ const cancelWaitingJobs = defineRoutine('cancel_waiting_jobs', {
   ids: 'bigint[]',
   actors: 'text[]',
   byMerchant: 'boolean[]',
-}).returning<{ done: boolean[]; hints: Hint[] }>({ announce: ({ hints }) => hints });
+}).returningWithHints<{ done: boolean[] }>();
 
 /** Cancels waiting jobs for many callers at once. Their jobs and audit entries share a statement and its commit. */
 export class SharedCancellations {

@@ -129,6 +129,9 @@ export function defineRoutine<const Declared extends Signature>(name: string, si
     /** `announce` gives the hints to send once the call is committed. */
     returning: <Answer>(options?: { announce: (answer: Answer) => readonly Hint[] }) =>
       declare(true, options?.announce),
+    /** For a routine whose answer, unless it is null, also has `hints`, which are announced. */
+    returningWithHints: <Answer extends object | null>() =>
+      declare<Answer>(true, (answer) => (answer as { hints: Hint[] } | null)?.hints ?? []),
     /** For a routine that answers with the hints to announce, or with null if it found nothing to change. */
     returningHints: () => declare<Hint[] | null>(true, (hints) => hints ?? []),
     /** For a routine that returns a set of texts. */

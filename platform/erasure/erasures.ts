@@ -1,6 +1,5 @@
 import type { Erasure, ErasureCounts } from '../contract/erasure.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 
 export const NO_COUNTS: Readonly<ErasureCounts> = {
@@ -62,7 +61,6 @@ export interface LeasedErasure {
 
 const ERASURE = { tenant: 'int', id: 'uuid' } as const;
 const LEASED = { ...ERASURE, lease: 'uuid' } as const;
-const announce = (answer: { hints: Hint[] } | null) => answer?.hints ?? [];
 
 /** Null for an unknown store. */
 export const startErasure = defineRoutine('start_erasure', {
@@ -97,7 +95,7 @@ export const noteFindings = defineRoutine('note_findings', {
   ...LEASED,
   findings: 'json',
   toCancel: 'json',
-}).returning<{ stopping: number[]; hints: Hint[] } | null>({ announce });
+}).returningWithHints<{ stopping: number[] } | null>();
 
 export const countStopping = defineRoutine('count_stopping_jobs', ERASURE).returning<number>();
 

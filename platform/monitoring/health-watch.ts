@@ -1,6 +1,5 @@
 import type { Logger } from '../contract/logger.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Queryable, Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
 import type { ConcernKind } from './store-health.js';
@@ -19,10 +18,9 @@ const beginCheck = defineRoutine('begin_health_check', { few: 'int', rest: 'inte
   'few' | 'many' | null
 >();
 
-const checkStores = defineRoutine('check_stores', { first: 'int', limit: 'int' }).returning<{
+const checkStores = defineRoutine('check_stores', { first: 'int', limit: 'int' }).returningWithHints<{
   next: number | null;
-  hints: Hint[];
-}>({ announce: ({ hints }) => hints });
+}>();
 
 async function checkFrom(session: Session, first: number): Promise<number | null> {
   return (await session.call(checkStores, { first, limit: STORES_PER_STATEMENT })).next;

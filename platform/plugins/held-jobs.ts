@@ -1,5 +1,4 @@
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 
@@ -24,7 +23,6 @@ interface Beginning {
 interface Discarded {
   discarded: number;
   moving: number[];
-  hints: Hint[];
 }
 
 interface HeldPage {
@@ -60,7 +58,7 @@ const discardJobs = defineRoutine('discard_jobs', {
   type: 'int',
   dueBy: 'timestamptz',
   ids: 'bigint[]',
-}).returning<Discarded | null>({ announce: (answer) => answer?.hints ?? [] });
+}).returningWithHints<Discarded | null>();
 
 /** Runs one statement of a discard on a session of its own choice, such as a transaction that also records it. */
 export type DiscardStep = (

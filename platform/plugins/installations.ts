@@ -2,7 +2,6 @@ import { finalError, StoreJobsError } from '../contract/errors.js';
 import type { IntegrationSettings } from '../contract/integration.js';
 import { PLATFORM_TENANT_ID } from '../contract/tenant.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { unknownTenant } from '../support/checks.js';
 import type { KeyRing } from '../support/key-ring.js';
@@ -46,7 +45,7 @@ const save = defineRoutine('save_installation', {
   secrets: 'text?',
   secretFields: 'text[]',
   release: 'boolean',
-}).returning<{ row: InstallationRow; hints: Hint[] } | null>({ announce: (saved) => saved?.hints ?? [] });
+}).returningWithHints<{ row: InstallationRow } | null>();
 
 /** The refusal of work in a store that lacks the job type's integration. */
 export function notInstalled(tenantId: string, { name }: Pick<StoredIntegration, 'name'>): StoreJobsError {

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IntegrationInfo, IntegrationService } from '../contract/integration.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { AtomicSession, Session } from '../database/session.js';
 import type { KeyRing } from '../support/key-ring.js';
 import {
@@ -18,10 +17,9 @@ const unfinishedJobs = defineRoutine('unfinished_jobs_of', { tenantId: 'text', t
   number[]
 >();
 
-const cancel = defineRoutine('cancel_uninstalled', { tenantId: 'text', ids: 'bigint[]' }).returning<{
+const cancel = defineRoutine('cancel_uninstalled', { tenantId: 'text', ids: 'bigint[]' }).returningWithHints<{
   cancelled: number;
-  hints: Hint[];
-}>({ announce: ({ hints }) => hints });
+}>();
 
 const remove = defineRoutine('remove_installation', {
   tenantId: 'text',

@@ -1,5 +1,4 @@
 import { type ArgumentsOf, defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import type { NewJobs } from './add-jobs.js';
 import { dataApart, dataInRow } from './large-data.js';
@@ -20,19 +19,18 @@ const EACH_JOB = {
 /** An id is null if its store is unknown. */
 interface AddedEach {
   ids: (number | null)[];
-  hints: Hint[];
 }
 
 const addLinked = defineRoutine('add_linked_jobs', {
   ...EACH_JOB,
   commitsLater: 'boolean',
-}).returning<AddedEach>({ announce: ({ hints }) => hints });
+}).returningWithHints<AddedEach>();
 
 const addKeyed = defineRoutine('add_keyed_jobs', {
   ...EACH_JOB,
   replace: 'boolean[]',
   waitsForKeys: 'boolean',
-}).returning<AddedEach>({ announce: ({ hints }) => hints });
+}).returningWithHints<AddedEach>();
 
 function eachJob(calls: NewJobs[]): ArgumentsOf<typeof EACH_JOB> {
   const each = <Value>(valueOf: (call: NewJobs) => Value) =>

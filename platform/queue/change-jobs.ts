@@ -1,6 +1,5 @@
 import { StoreJobsError } from '../contract/errors.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import { untilUnlocked } from '../database/until-unlocked.js';
 import { show } from '../support/text.js';
@@ -21,26 +20,27 @@ export interface Change {
   refused?: RetryRefusal[];
   /** Jobs that another statement had locked, or was moving between tables. */
   moving?: number[];
-  hints: Hint[];
 }
 
 /** What all the statements of one change have done. */
 export type Changes = Required<Pick<Change, 'changed' | 'stopping' | 'undoing' | 'refused'>>;
 
 const JOBS = { tenantId: 'text', ids: 'bigint[]' } as const;
-const announce = ({ hints }: Change) => hints;
 
-const cancel = defineRoutine('cancel_jobs', JOBS).returning({ announce });
-export const cancelOnCommit = defineRoutine('cancel_jobs_on_commit', JOBS).returning({ announce });
-export const retry = defineRoutine('retry_jobs', JOBS).returning({ announce });
+const cancel = defineRoutine('cancel_jobs', JOBS).returningWithHints<Change>();
+export const cancelOnCommit = defineRoutine('cancel_jobs_on_commit', JOBS).returningWithHints<Change>();
+export const retry = defineRoutine('retry_jobs', JOBS).returningWithHints<Change>();
 const retryFrom = defineRoutine('retry_from_step', {
   tenantId: 'text',
   id: 'bigint',
   name: 'text',
-}).returning<Change | null>({ announce: (change) => change?.hints ?? [] });
+}).returningWithHints<Change | null>();
 export const forgoUndos = defineRoutine('forgo_undos', JOBS).returningNothing();
-const remove = defineRoutine('delete_jobs', JOBS).returning({ announce });
-export const removeUnlessRunning = defineRoutine('delete_jobs_unless_running', JOBS).returning({ announce });
+const remove = defineRoutine('delete_jobs', JOBS).returningWithHints<Change>();
+export const removeUnlessRunning = defineRoutine(
+  'delete_jobs_unless_running',
+  JOBS,
+).returningWithHints<Change>();
 
 /**
  * Gives `attempt` the ids a statement's worth at a time, and again those that were locked. It also comes back to those

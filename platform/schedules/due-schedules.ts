@@ -1,6 +1,5 @@
 import type { ScheduleOwner } from '../contract/schedule-service.js';
 import { defineRoutine, numberArray } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Session } from '../database/session.js';
 import type { StoredType } from '../plugins/job-types.js';
 
@@ -60,7 +59,7 @@ const fire = defineRoutine('fire_schedules', {
   errors: 'text[]',
   zoneRules: 'text[]',
   offsets: 'int[]',
-}).returning<{ fired: number; hints: Hint[] }>({ announce: ({ hints }) => hints });
+}).returningWithHints<{ fired: number }>();
 
 /** Carries out one plan for each row that is unchanged since it was read, and returns how many that was. */
 export async function fireSchedules(session: Session, due: DueRow[], plans: Plan[]): Promise<number> {

@@ -2,7 +2,6 @@ import type { JobSchedule } from '../contract/job-schedule.js';
 import type { JobState } from '../contract/job.js';
 import type { ScheduleOwner, SkipCause, StopCause } from '../contract/schedule-service.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Recurrence, StoredType } from '../plugins/job-types.js';
 
 /** A schedule as it is stored. Times are milliseconds since the epoch. */
@@ -77,7 +76,7 @@ export const changeSchedule = defineRoutine('change_schedule', {
   ...ONE_SCHEDULE,
   revision: 'int?',
   change: 'jsonb',
-}).returning<Hint[] | null>({ announce: (hints) => hints ?? [] });
+}).returningHints();
 
 /** Adds or updates a named schedule. Null for an unknown store. */
 export const putSchedule = defineRoutine('put_schedule', {
@@ -101,6 +100,4 @@ export const triggerSchedule = defineRoutine('trigger_schedule', {
   ...ONE_SCHEDULE,
   triggers: 'int?',
   inProcess: 'boolean',
-}).returning<{ jobId: string | null; did: TriggerEffect; hints: Hint[] } | null>({
-  announce: (run) => run?.hints ?? [],
-});
+}).returningWithHints<{ jobId: string | null; did: TriggerEffect } | null>();

@@ -1,6 +1,5 @@
 import type { Logger } from '../contract/logger.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Hint } from '../database/hint.js';
 import type { Hints } from '../database/hints.js';
 import type { Session } from '../database/session.js';
 import { Loop } from '../support/loop.js';
@@ -10,11 +9,10 @@ import { restAfterScan } from '../support/rest-after-scan.js';
 const OVERLAP_MS = 100;
 
 /** Makes one short pass over the follow-ups from a number on. Its hints ask for another if it has left any. */
-const followUp = defineRoutine('follow_up', { from: 'bigint' }).returning<{
+const followUp = defineRoutine('follow_up', { from: 'bigint' }).returningWithHints<{
   reached: number;
   scanMs: number;
-  hints: Hint[];
-}>({ announce: ({ hints }) => hints });
+}>();
 
 /**
  * Moves workflows on after something they wait for has been committed. Every process does this for the changes

@@ -1,7 +1,6 @@
 import { StoreJobsError } from '../../contract/errors.js';
 import type { Decision } from '../../contract/steps.js';
 import { defineRoutine } from '../../database/define-routine.js';
-import type { Hint } from '../../database/hint.js';
 import type { Session } from '../../database/session.js';
 import { untilUnlocked } from '../../database/until-unlocked.js';
 import { existingJobs } from '../../queue/find-job.js';
@@ -17,9 +16,7 @@ const decideApproval = defineRoutine('decide_approval', {
   id: 'bigint',
   name: 'text',
   decision: 'text',
-}).returning<{ outcome: 'decided' | 'closed' | 'locked' | null; hints: Hint[] }>({
-  announce: ({ hints }) => hints,
-});
+}).returningWithHints<{ outcome: 'decided' | 'closed' | 'locked' | null }>();
 
 /** A decision as it is stored. `reset_steps` relies on `approved` coming first. */
 export function decisionJson(decision: Decision): string {
