@@ -79,29 +79,23 @@ export function behindCancelledParents(refused: readonly RetryRefusal[]): number
   return refused.filter(({ reason }) => reason === 'parentCancelled').map(({ id }) => id);
 }
 
-function change(session: Session, routine: typeof cancel, tenantId: string, ids: readonly number[]) {
-  return inChunks(ids, (some) => session.call(routine, { tenantId, ids: some }));
+/** Gives a function that runs a routine on any number of a store's jobs. */
+function changing(routine: typeof cancel) {
+  return (session: Session, tenantId: string, ids: readonly number[]) =>
+    inChunks(ids, (some) => session.call(routine, { tenantId, ids: some }));
 }
 
-/** Returns the ids of the jobs that are now cancelled, or will be when they return. */
-export async function cancelJobs(
-  session: Session,
-  tenantId: string,
-  ids: readonly number[],
-): Promise<number[]> {
-  return (await change(session, cancel, tenantId, ids)).changed;
-}
+/** The jobs that it has changed are now cancelled, or will be when they return. */
+export const cancelJobs = changing(cancel);
+
+/** The jobs that it has changed were scheduled, failed or cancelled, and are now on their way again. */
+export const retryJobs = changing(retry);
 
 /** {@link cancelJobs} for a caller's transaction. Running jobs are cancelled once it has committed. */
 export async function cancelJobsOnCommit(session: Session, tenantId: string, ids: readonly number[]) {
-  const { changed } = await change(session, cancelOnCommit, tenantId, ids);
-  if (changed.length === 0) await refuseIfMoved(session, tenantId);
-  return changed;
-}
-
-/** {@link retryJobs}, with the reasons for which jobs were refused. */
-export function retryOrRefuseJobs(session: Session, tenantId: string, ids: readonly number[]) {
-  return change(session, retry, tenantId, ids);
+  const changes = await changing(cancelOnCommit)(session, tenantId, ids);
+  if (changes.changed.length === 0) await refuseIfMoved(session, tenantId);
+  return changes;
 }
 
 /** Retries a failed or cancelled job so that it also does a step again, and all that began after it. */
@@ -116,21 +110,8 @@ export async function retryFromStep(
   return change;
 }
 
-/** Returns the ids of the jobs that were scheduled, failed or cancelled, and are now on their way again. */
-export async function retryJobs(
-  session: Session,
-  tenantId: string,
-  ids: readonly number[],
-): Promise<number[]> {
-  return (await retryOrRefuseJobs(session, tenantId, ids)).changed;
-}
-
-/** Cancels the jobs that have not ended, and returns the ids of those deleted. A running job is not. */
-export async function deleteJobs(
-  session: Session,
-  tenantId: string,
-  ids: readonly number[],
-): Promise<number[]> {
+/** Cancels the jobs that have not ended, and deletes all but the running ones. */
+export async function deleteJobs(session: Session, tenantId: string, ids: readonly number[]) {
   await cancelJobs(session, tenantId, ids);
-  return (await change(session, remove, tenantId, ids)).changed;
+  return changing(remove)(session, tenantId, ids);
 }

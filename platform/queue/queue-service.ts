@@ -6,13 +6,7 @@ import type { AtomicSession } from '../database/session.js';
 import type { Registry } from '../plugins/registry.js';
 import { checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
-import {
-  cancelJobs,
-  cancelJobsOnCommit,
-  deleteJobs,
-  retryFromStep,
-  retryOrRefuseJobs,
-} from './change-jobs.js';
+import { cancelJobs, cancelJobsOnCommit, deleteJobs, retryFromStep, retryJobs } from './change-jobs.js';
 import type { DataChecker } from './data-checker.js';
 import type { FileStore } from './files/file-store.js';
 import { owningSources, sourcesIn } from './files/sources.js';
@@ -82,7 +76,7 @@ export function createQueueService(
       const session = sessionFor(database, options.transaction);
       const id = parseId(text);
       const cancel = options.transaction ? cancelJobsOnCommit : cancelJobs;
-      return id !== undefined && (await cancel(session, tenantId, [id])).length > 0;
+      return id !== undefined && (await cancel(session, tenantId, [id])).changed.length > 0;
     },
 
     async retry(text, options = {}) {
@@ -90,7 +84,7 @@ export function createQueueService(
       const id = parseId(text);
       if (id === undefined) return false;
       const { changed, refused = [] } = await (options.fromStep === undefined
-        ? retryOrRefuseJobs(database, tenantId, [id])
+        ? retryJobs(database, tenantId, [id])
         : retryFromStep(database, tenantId, id, options.fromStep));
       if (refused.length === 0) return changed.length > 0;
       throw refusalError(refused[0]!);
@@ -98,7 +92,7 @@ export function createQueueService(
 
     async delete(text) {
       const id = parseId(text);
-      return id !== undefined && (await deleteJobs(database, tenantId, [id])).length > 0;
+      return id !== undefined && (await deleteJobs(database, tenantId, [id])).changed.length > 0;
     },
   };
 }

@@ -83,7 +83,7 @@ export function createBatchService(
       if (id === undefined) return 0;
       let retried = 0;
       for await (const ids of membersOf(database, tenantId, id, 'failed')) {
-        retried += (await retryJobs(database, tenantId, ids)).length;
+        retried += (await retryJobs(database, tenantId, ids)).changed.length;
       }
       return retried;
     },
