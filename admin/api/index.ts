@@ -61,7 +61,7 @@ export function createApi(platform: Platform, options: ApiOptions = {}): Middlew
       const answer = await serve(ctx, ctx.params['id'] ?? '', ctx.params['name'] ?? '');
       if (operation.isDownload) return sendFile(ctx, answer as OpenFile);
       if (operation.location) ctx.set('Location', baseOf(ctx) + operation.location(answer));
-      send(ctx, operation.status, answer);
+      send(ctx, operation.status ?? 200, answer);
     });
   }
   const dispatch = router.routes() as Middleware;

@@ -51,7 +51,7 @@ const KEY_PARAMETER = {
   schema: KEY_SCHEMA,
 };
 
-function problemResponses({ method, problems }: Operation) {
+function problemResponses({ method, problems = [] }: Operation) {
   const codes = [...problems, ...OF_ANY_REQUEST, ...(method === 'GET' ? [] : OF_ANY_CHANGE)];
   const responses = [...new Set(codes.map((code) => STATUSES[code]))].map((status) => {
     const names = codes.filter((code) => STATUSES[code] === status).map((code) => `\`${code}\``);
@@ -81,7 +81,7 @@ function withFiles(body: object) {
 }
 
 function describe(operation: Operation) {
-  const { name, method, path, summary, description, query, body, status, answer } = operation;
+  const { name, method, path, summary, description, query, body, status = 200, answer } = operation;
   const isChange = method !== 'GET';
   const headers = {
     Location: operation.location && { schema: Type.String({ description: 'Where it can be read.' }) },

@@ -40,12 +40,13 @@ export interface Operation<Input extends TSchema = TSchema, Answer extends TSche
   body?: Input;
   /** Set if the body may be multipart, with files. It throws to refuse a request before they are stored. */
   beforeFiles?(store: StoreActions, input: Static<Input>): Promise<void>;
-  status: 200 | 201;
+  /** Of a success. 200 by default. */
+  status?: 200 | 201;
   answer: Answer;
   /** Set if the answer is a file, and not JSON. */
   isDownload?: true;
   /** Its own errors, beside those that any request can meet. */
-  problems: readonly ProblemCode[];
+  problems?: readonly ProblemCode[];
   /** Where the thing that it has made can be read. */
   location?(answer: Static<Answer>): string;
   /** Anything but a GET must write through `change` or `idempotency`, or it would ignore an idempotency key. */

@@ -38,7 +38,6 @@ export const listApprovals = defineOperation({
       cursor: Type.String({ description: 'The `next` of the page before.' }),
     }),
   ),
-  status: 200,
   answer: Type.Object({
     approvals: Type.Array(APPROVAL),
     next: orNull(Type.String({ description: 'The `cursor` of the next page, if there is one.' })),
@@ -67,7 +66,6 @@ export const decideApproval = defineOperation({
       }),
     },
   ),
-  status: 200,
   answer: Type.Object(
     { id: Type.String(), step: STEP_NAME, approved: Type.Boolean() },
     { title: 'Decision' },

@@ -8,7 +8,6 @@ import { UNDOING } from './step-schemas.js';
 const CHANGE = {
   method: 'POST',
   body: input({}),
-  status: 200,
   answer: Type.Object(
     { id: Type.String(), state: STATE, stopRequested: STOP_REQUESTED, undoing: UNDOING },
     { title: 'ChangedJob' },

@@ -50,7 +50,6 @@ export const erasureOperations: Operation[] = [
     summary: 'Count what an erasure would change',
     description: `It changes nothing, and its answer is not kept for an idempotency key. ${WHO}`,
     body: VALUES,
-    status: 200,
     answer: PREVIEW,
     problems: ['invalid_option'],
     handle: ({ store, searches, input: { values } }) =>
@@ -84,7 +83,6 @@ export const erasureOperations: Operation[] = [
     path: '/erasures',
     summary: 'List the latest 50 erasures',
     description: WHO,
-    status: 200,
     answer: Type.Object({ erasures: Type.Array(ERASURE) }),
     problems: ['forbidden'],
     handle: async ({ store }) => ({
@@ -97,7 +95,6 @@ export const erasureOperations: Operation[] = [
     path: '/erasures/{id}',
     summary: 'See how far an erasure is',
     description: WHO,
-    status: 200,
     answer: ERASURE,
     problems: ['forbidden', 'unknown_erasure'],
     handle: async ({ store, id }) => pick(ERASURE, await store.erasures.get(id)),

@@ -42,9 +42,7 @@ export const integrationOperations: Operation[] = [
     method: 'GET',
     path: '/integrations',
     summary: 'List the integrations that the store has or could install',
-    status: 200,
     answer: Type.Object({ integrations: Type.Array(INTEGRATION) }),
-    problems: [],
     handle: async ({ store }) => ({
       integrations: (await store.integrations.list()).map((info) => pick(INTEGRATION, info)),
     }),
@@ -54,7 +52,6 @@ export const integrationOperations: Operation[] = [
     method: 'GET',
     path: '/integrations/{id}',
     summary: 'Read an integration',
-    status: 200,
     answer: INTEGRATION,
     problems: ['unknown_integration'],
     handle: async ({ store, id }) => pick(INTEGRATION, await store.integrations.get(id)),
@@ -69,7 +66,6 @@ export const integrationOperations: Operation[] = [
       {},
       { settings: anyObject('A setting that is left out stays as it is, and null removes one.') },
     ),
-    status: 200,
     answer: INTEGRATION,
     problems: ['unknown_integration', 'invalid_settings', 'no_encryption_key', 'wrong_encryption_key'],
     handle: ({ change, id, input: { settings = {} } }) =>
@@ -84,7 +80,6 @@ export const integrationOperations: Operation[] = [
     summary: 'Uninstall an integration',
     description: `Cancels its unfinished jobs, and deletes its settings and schedules. ${UNSCOPED}`,
     body: input({}),
-    status: 200,
     answer: Type.Object({
       wasInstalled: Type.Boolean(),
       cancelled: Type.Integer({ description: 'How many jobs were cancelled.' }),

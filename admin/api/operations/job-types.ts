@@ -50,9 +50,7 @@ export const listJobTypes = defineOperation({
   method: 'GET',
   path: '/job-types',
   summary: 'List the job types that the token can see',
-  status: 200,
   answer: Type.Object({ jobTypes: Type.Array(JOB_TYPE) }),
-  problems: [],
   async handle({ store }) {
     const queued = (await store.plugins.list()).filter((type) => type.isQueued);
     return { jobTypes: queued.map((type) => pick(JOB_TYPE, { ...type, jobTypeId: type.id })) };

@@ -127,7 +127,6 @@ export const listJobs = defineOperation({
   path: '/jobs',
   summary: 'List jobs, the latest first',
   query: QUERY,
-  status: 200,
   answer: Type.Object({
     jobs: Type.Array(JOB_SUMMARY),
     next: orNull(Type.String({ description: 'The `cursor` of the next page, if there is one.' })),

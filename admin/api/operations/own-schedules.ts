@@ -58,7 +58,6 @@ export const ownScheduleOperations: Operation[] = [
         ifRevision: IF_REVISION,
       },
     ),
-    status: 200,
     answer: SCHEDULE,
     problems: ['unknown_schedule', 'schedule_changed', ...PROBLEMS],
     handle: ({ change, id, input: { schedule, ...details } }) =>
@@ -76,7 +75,6 @@ export const ownScheduleOperations: Operation[] = [
     summary: "Remove a schedule of the store's own",
     description: 'A run that it has already made goes ahead.',
     body: input({}, { ifRevision: IF_REVISION }),
-    status: 200,
     answer: Type.Object({ id: Type.String({ description: 'The id that it had.' }) }),
     problems: ['unknown_schedule', 'schedule_changed', 'schedule_not_allowed'],
     handle: ({ change, id, input: options }) =>

@@ -13,7 +13,6 @@ function edit(
     method: 'POST',
     path: `/schedules/{id}/${name}`,
     body: input({}, { ifRevision }),
-    status: 200,
     answer: SCHEDULE,
     problems: ['unknown_schedule', 'schedule_changed', 'invalid_option', ...problems],
     ...details,
@@ -29,9 +28,7 @@ export const scheduleOperations: Operation[] = [
     method: 'GET',
     path: '/schedules',
     summary: "List the store's schedules",
-    status: 200,
     answer: Type.Object({ schedules: Type.Array(SCHEDULE) }),
-    problems: [],
     handle: async ({ store }) => ({
       schedules: (await store.schedules.list()).map((info) => pick(SCHEDULE, info)),
     }),
@@ -41,7 +38,6 @@ export const scheduleOperations: Operation[] = [
     method: 'GET',
     path: '/schedules/{id}',
     summary: 'Read a schedule',
-    status: 200,
     answer: SCHEDULE,
     problems: ['unknown_schedule'],
     handle: async ({ store, id }) => pick(SCHEDULE, await store.schedules.get(id)),
@@ -71,7 +67,6 @@ export const scheduleOperations: Operation[] = [
     description:
       'Needs the right `run`. If the last run is still going, that run stands for this one, and a retry that it waits for starts now. It is refused while the store is suspended or the plugin disabled.',
     body: input({}),
-    status: 200,
     answer: Type.Object({
       jobId: orNull(Type.String({ description: 'Null for a job that runs in process on the web nodes.' })),
       started: Type.Boolean({ description: 'False if a run was already queued or running.' }),

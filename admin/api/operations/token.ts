@@ -35,9 +35,7 @@ export const getToken = defineOperation({
   path: '/token',
   summary: 'Read what this token is for',
   description: '`GET /job-types` says what it may do with each job type.',
-  status: 200,
   answer: TOKEN,
-  problems: [],
   async handle({ token, store }) {
     const rights = await store.rights();
     return pick(TOKEN, {
