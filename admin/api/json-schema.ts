@@ -14,6 +14,20 @@ export interface Keywords extends TSchema {
   additionalProperties?: unknown;
 }
 
+/** A string, with what it means. */
+export const text = (description: string) => Type.String({ description });
+
+/** A whole number, with what it means. */
+export const integer = (description: string) => Type.Integer({ description });
+
+/** True or false, with what it means. */
+export const flag = (description: string) => Type.Boolean({ description });
+
+/** One of these words. */
+export function oneOf<const Words extends string[]>(words: readonly [...Words], description?: string) {
+  return Type.Enum(words, { type: 'string', description });
+}
+
 /** A time in an answer. A handler gives a `Date`, which JSON writes as text. */
 export function time(description?: string) {
   return Type.Unsafe<Date>(Type.String({ description, format: 'date-time' }));

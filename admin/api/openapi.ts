@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { Type } from 'typebox';
 import { KEY_SCHEMA } from './idempotency.js';
-import type { Keywords } from './json-schema.js';
+import { integer, type Keywords, oneOf, text } from './json-schema.js';
 import type { Operation } from './operation.js';
 import type { ApiSettings } from './options.js';
 import { type ProblemCode, STATUSES } from './problem.js';
@@ -29,13 +29,13 @@ const OF_ANY_CHANGE: ProblemCode[] = [
 
 const PROBLEM = Type.Object(
   {
-    title: Type.String({ description: 'The name of the status.' }),
+    title: text('The name of the status.'),
     status: Type.Integer(),
-    code: Type.Enum(Object.keys(STATUSES), { type: 'string', description: 'Stable, for programs.' }),
-    detail: Type.String({ description: 'The cause and the way out, for people.' }),
+    code: oneOf(Object.keys(STATUSES), 'Stable, for programs.'),
+    detail: text('The cause and the way out, for people.'),
     errors: Type.Array(
       Type.Object({
-        field: Type.String({ description: "A parameter's name, or a JSON pointer into the body." }),
+        field: text("A parameter's name, or a JSON pointer into the body."),
         detail: Type.String(),
       }),
       { description: 'For `invalid_request`, the first things to fix.' },
@@ -57,9 +57,7 @@ function problemResponses({ method, problems = [] }: Operation) {
     const names = codes.filter((code) => STATUSES[code] === status).map((code) => `\`${code}\``);
     const response = {
       description: `${STATUS_CODES[status]}: ${names.join(', ')}.`,
-      headers: [429, 503].includes(status)
-        ? { 'Retry-After': { schema: Type.Integer({ description: 'Seconds.' }) } }
-        : undefined,
+      headers: [429, 503].includes(status) ? { 'Retry-After': { schema: integer('Seconds.') } } : undefined,
       content: { 'application/problem+json': { schema: PROBLEM } },
     };
     return [status, response] as const;
@@ -84,12 +82,9 @@ function describe(operation: Operation) {
   const { name, method, path, summary, description, query, body, status = 200, answer } = operation;
   const isChange = method !== 'GET';
   const headers = {
-    Location: operation.location && { schema: Type.String({ description: 'Where it can be read.' }) },
+    Location: operation.location && { schema: text('Where it can be read.') },
     'Idempotent-Replayed': {
-      schema: Type.Enum(['true'], {
-        type: 'string',
-        description: 'Set if an earlier request got this answer.',
-      }),
+      schema: oneOf(['true'], 'Set if an earlier request got this answer.'),
     },
   };
   return {

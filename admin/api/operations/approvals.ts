@@ -1,7 +1,7 @@
 import { Type } from 'typebox';
 import { show } from '../../../platform/support/text.js';
 import { MAX_COMMENT_LENGTH } from '../../actions/approvals.js';
-import { input, orNull, pick, time } from '../json-schema.js';
+import { input, orNull, pick, text, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { found } from './get-job.js';
@@ -12,7 +12,7 @@ const APPROVAL = Type.Object(
   {
     jobId: Type.String(),
     jobTypeId: JOB_TYPE_ID,
-    name: Type.String({ description: "The name of the job's type." }),
+    name: text("The name of the job's type."),
     step: STEP_NAME,
     question: Type.String(),
     askedAt: time(),
@@ -35,12 +35,12 @@ export const listApprovals = defineOperation({
         maximum: 200,
         default: 50,
       }),
-      cursor: Type.String({ description: 'The `next` of the page before.' }),
+      cursor: text('The `next` of the page before.'),
     }),
   ),
   answer: Type.Object({
     approvals: Type.Array(APPROVAL),
-    next: orNull(Type.String({ description: 'The `cursor` of the next page, if there is one.' })),
+    next: orNull(text('The `cursor` of the next page, if there is one.')),
   }),
   problems: ['invalid_option'],
   async handle({ store, input: { cursor, limit } }) {

@@ -1,5 +1,5 @@
 import { Type } from 'typebox';
-import { input } from '../json-schema.js';
+import { flag, input, text } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { found, STATE, STOP_REQUESTED } from './get-job.js';
@@ -56,10 +56,8 @@ export const retryJob = defineOperation({
   body: input(
     {},
     {
-      repeat: Type.Boolean({ description: 'Retry it even if its `workDone` is `all` or `unknown`.' }),
-      fromStep: Type.String({
-        description: 'Also do this step again, and all that began after it. Not for a scheduled job.',
-      }),
+      repeat: flag('Retry it even if its `workDone` is `all` or `unknown`.'),
+      fromStep: text('Also do this step again, and all that began after it. Not for a scheduled job.'),
     },
   ),
   problems: [

@@ -1,13 +1,13 @@
 import { Type } from 'typebox';
-import { time } from '../json-schema.js';
+import { integer, oneOf, text, time } from '../json-schema.js';
 
 const FILE = Type.Object(
   {
-    name: Type.String({ description: 'The name by which the job knows it, and which its address has.' }),
-    fileName: Type.String({ description: 'The name under which it is downloaded.' }),
+    name: text('The name by which the job knows it, and which its address has.'),
+    fileName: text('The name under which it is downloaded.'),
     contentType: Type.String(),
-    size: Type.Integer({ description: 'In bytes.' }),
-    origin: Type.Enum(['given', 'written'], { type: 'string' }),
+    size: integer('In bytes.'),
+    origin: oneOf(['given', 'written']),
     createdAt: time(),
   },
   { title: 'JobFile' },

@@ -1,6 +1,6 @@
 import { Type } from 'typebox';
 import { InvalidSettings } from '../../actions/integrations.js';
-import { input, orNull, pick, time } from '../json-schema.js';
+import { input, integer, orNull, pick, time } from '../json-schema.js';
 import { defineOperation, type Operation } from '../operation.js';
 import { Problem } from '../problem.js';
 
@@ -82,7 +82,7 @@ export const integrationOperations: Operation[] = [
     body: input({}),
     answer: Type.Object({
       wasInstalled: Type.Boolean(),
-      cancelled: Type.Integer({ description: 'How many jobs were cancelled.' }),
+      cancelled: integer('How many jobs were cancelled.'),
     }),
     problems: ['unknown_integration'],
     handle: ({ change, id }) =>

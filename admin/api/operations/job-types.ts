@@ -1,7 +1,7 @@
 import { Type } from 'typebox';
 import { MERCHANT_RIGHTS } from '../../../platform/contract/merchant-rights.js';
 import { MOST_HELD_COUNTED } from '../../actions/plugins.js';
-import { orNull, pick } from '../json-schema.js';
+import { flag, integer, oneOf, orNull, pick } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 
 /** The stored identity of a job type. */
@@ -27,19 +27,15 @@ const JOB_TYPE = Type.Object(
       }),
     ),
     secretFields: Type.Array(Type.String(), { description: 'The fields of the data that answers mask.' }),
-    rights: Type.Array(Type.Enum(MERCHANT_RIGHTS, { type: 'string' }), {
+    rights: Type.Array(oneOf(MERCHANT_RIGHTS), {
       description: 'What this token may do with it. Scheduling a job needs `run`.',
     }),
-    enabled: Type.Boolean({
-      description: 'False if the store has disabled the plugin. Its jobs are then held.',
-    }),
-    heldJobs: Type.Integer({
-      description: `How many jobs enabling the plugin would set going, counted up to ${MOST_HELD_COUNTED}.`,
-    }),
-    heldJobsCapped: Type.Boolean({
-      description: 'Whether that count stopped early, so that there may be more.',
-    }),
-    served: Type.Boolean({ description: 'Whether any live job server runs it.' }),
+    enabled: flag('False if the store has disabled the plugin. Its jobs are then held.'),
+    heldJobs: integer(
+      `How many jobs enabling the plugin would set going, counted up to ${MOST_HELD_COUNTED}.`,
+    ),
+    heldJobsCapped: flag('Whether that count stopped early, so that there may be more.'),
+    served: flag('Whether any live job server runs it.'),
   },
   { title: 'JobType' },
 );

@@ -5,7 +5,7 @@ import type { JobFilter, JobSummary } from '../../../platform/queue/job-finder.j
 import { LONGEST_SEARCH } from '../../../platform/queue/search-text.js';
 import { checkInstant } from '../../../platform/support/checks.js';
 import { parseId } from '../../../platform/support/text.js';
-import { dictionary, givenTime, orNull, pick, time } from '../json-schema.js';
+import { dictionary, flag, givenTime, oneOf, orNull, pick, text, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
@@ -24,28 +24,26 @@ const QUERY = Type.Partial(
         'A whole value or whole words, in any letter case. `*` stands for any text. Secrets never match.',
       maxLength: LONGEST_SEARCH,
     }),
-    searchIn: Type.Enum(SEARCH_SCOPES, {
-      type: 'string',
-      description: "By default `lookupFields` if one of them has the value in any of the store's jobs.",
-    }),
+    searchIn: oneOf(
+      SEARCH_SCOPES,
+      "By default `lookupFields` if one of them has the value in any of the store's jobs.",
+    ),
     from: givenTime('Only jobs whose `at` is this or later.'),
     until: givenTime('Only jobs whose `at` is earlier.'),
     batchId: Type.String({ description: 'Only the members of this batch.', ...AN_ID }),
     after: Type.String({ description: 'Only the jobs that continue this job.', ...AN_ID }),
     limit: Type.Integer({ description: 'The most jobs on the page.', minimum: 1, maximum: 200, default: 50 }),
-    cursor: Type.String({ description: 'The `next` of the page before.' }),
-    count: Type.Boolean({ description: 'Also count the jobs on all pages.' }),
+    cursor: text('The `next` of the page before.'),
+    count: flag('Also count the jobs on all pages.'),
   }),
 );
 
 const JOB_MATCH = Type.Object(
   {
-    place: Type.Enum(MATCH_PLACES, { type: 'string' }),
-    field: orNull(Type.String({ description: "The field's name, if the place is `data`." })),
+    place: oneOf(MATCH_PLACES),
+    field: orNull(text("The field's name, if the place is `data`.")),
     before: Type.String(),
-    text: Type.String({
-      description: 'What matched. `before` and `after` have a little of the text around it.',
-    }),
+    text: text('What matched. `before` and `after` have a little of the text around it.'),
     after: Type.String(),
   },
   { title: 'JobMatch' },
@@ -62,7 +60,7 @@ const JOB_SUMMARY = Type.Object(
     attempts: Type.Integer(),
     error: orNull(Type.String()),
     undoing: UNDOING,
-    undoFailed: Type.Boolean({ description: 'Whether the undo of one of its steps has failed for good.' }),
+    undoFailed: flag('Whether the undo of one of its steps has failed for good.'),
     scheduledAt: time(
       'When the next or latest attempt is, or was, due. If its steps wait for an answer, when it would give up.',
     ),
@@ -129,14 +127,12 @@ export const listJobs = defineOperation({
   query: QUERY,
   answer: Type.Object({
     jobs: Type.Array(JOB_SUMMARY),
-    next: orNull(Type.String({ description: 'The `cursor` of the next page, if there is one.' })),
-    searchedIn: orNull(
-      Type.Enum(SEARCH_SCOPES, { type: 'string', description: 'How far the search reached.' }),
-    ),
+    next: orNull(text('The `cursor` of the next page, if there is one.')),
+    searchedIn: orNull(oneOf(SEARCH_SCOPES, 'How far the search reached.')),
     count: orNull(
       Type.Object({
         value: Type.Integer(),
-        isExact: Type.Boolean({ description: 'False if counting stopped, and there are more.' }),
+        isExact: flag('False if counting stopped, and there are more.'),
       }),
     ),
   }),

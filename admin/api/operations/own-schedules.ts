@@ -2,7 +2,7 @@ import { Type } from 'typebox';
 import type { JobSchedule } from '../../../platform/contract/job-schedule.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import { LONGEST_LABEL } from '../../actions/own-schedules.js';
-import { dictionary, input, pick } from '../json-schema.js';
+import { dictionary, input, pick, text } from '../json-schema.js';
 import { defineOperation, type Operation } from '../operation.js';
 import { JOB_TYPE_ID } from './job-types.js';
 import { IF_REVISION, JOB_SCHEDULE, SCHEDULE } from './schedule-schemas.js';
@@ -75,7 +75,7 @@ export const ownScheduleOperations: Operation[] = [
     summary: "Remove a schedule of the store's own",
     description: 'A run that it has already made goes ahead.',
     body: input({}, { ifRevision: IF_REVISION }),
-    answer: Type.Object({ id: Type.String({ description: 'The id that it had.' }) }),
+    answer: Type.Object({ id: text('The id that it had.') }),
     problems: ['unknown_schedule', 'schedule_changed', 'schedule_not_allowed'],
     handle: ({ change, id, input: options }) =>
       change(async ({ schedules }) => ({ id: (await schedules.own.remove(id, options)).id })),

@@ -1,5 +1,5 @@
 import { Type } from 'typebox';
-import { dictionary, input } from '../json-schema.js';
+import { dictionary, flag, input, text } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 
 /** `POST /events`. */
@@ -15,11 +15,9 @@ export const publishEvent = defineOperation({
     { routingKey: Type.String({ description: 'At most 255 bytes.', examples: ['order.web.paid'] }) },
     {
       data: dictionary('The data of each job that it makes. Every value is a string.'),
-      exchange: Type.String({ description: 'By default, the topic exchange `default`.' }),
+      exchange: text('By default, the topic exchange `default`.'),
       headers: dictionary('What a headers exchange routes by.'),
-      mandatory: Type.Boolean({
-        description: 'Refuse the event, with `unroutable`, if it would make no job.',
-      }),
+      mandatory: flag('Refuse the event, with `unroutable`, if it would make no job.'),
     },
     'NewEvent',
   ),

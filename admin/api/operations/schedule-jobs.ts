@@ -1,5 +1,5 @@
 import { Type } from 'typebox';
-import { dictionary, givenTime, input } from '../json-schema.js';
+import { dictionary, givenTime, input, oneOf, text } from '../json-schema.js';
 import { defineOperation, type Operation } from '../operation.js';
 import { JOB_TYPE_ID } from './job-types.js';
 
@@ -18,30 +18,19 @@ const OPTIONS = {
     minimum: -1000,
     maximum: 1000,
   }),
-  orderKey: Type.String({
-    description: "A store's jobs that share an ordering key run one at a time, in the order scheduled.",
-  }),
-  onFailure: Type.Enum(['continue', 'hold'], {
-    type: 'string',
-    description:
-      'With `hold`, a job that fails for good keeps its turn until it is retried or skipped. `continue` by default.',
-  }),
-  after: Type.String({ description: 'The id of a job to wait for.' }),
-  afterBatch: Type.String({ description: 'The id of a batch to wait for.' }),
-  runIf: Type.Enum(['succeeded', 'ended'], {
-    type: 'string',
-    description: 'How that job or batch must end. `succeeded` by default.',
-  }),
+  orderKey: text("A store's jobs that share an ordering key run one at a time, in the order scheduled."),
+  onFailure: oneOf(
+    ['continue', 'hold'],
+    'With `hold`, a job that fails for good keeps its turn until it is retried or skipped. `continue` by default.',
+  ),
+  after: text('The id of a job to wait for.'),
+  afterBatch: text('The id of a batch to wait for.'),
+  runIf: oneOf(['succeeded', 'ended'], 'How that job or batch must end. `succeeded` by default.'),
 };
 
 const KEY_OPTIONS = {
-  key: Type.String({
-    description: "At most one job of a type waits under a key. A request that finds one gets that job's id.",
-  }),
-  onDuplicate: Type.Enum(['keep', 'replace'], {
-    type: 'string',
-    description: '`replace` gives the waiting job the new data, time and priority.',
-  }),
+  key: text("At most one job of a type waits under a key. A request that finds one gets that job's id."),
+  onDuplicate: oneOf(['keep', 'replace'], '`replace` gives the waiting job the new data, time and priority.'),
 };
 
 const PROBLEMS = [
@@ -65,7 +54,7 @@ export const scheduleJob = defineOperation({
     'Needs the right `run`. Answers once the job is committed. To give it files, send a multipart body.',
   body: input({ jobTypeId: JOB_TYPE_ID }, { data: DATA, ...OPTIONS, ...KEY_OPTIONS }, 'NewJob'),
   status: 201,
-  answer: Type.Object({ id: Type.String({ description: "The job's id." }) }),
+  answer: Type.Object({ id: text("The job's id.") }),
   problems: ['file_too_large', 'storage_full', 'unknown_file', ...PROBLEMS],
   beforeFiles: (store, { jobTypeId }) => store.send.checkRight(jobTypeId, {}),
   location: ({ id }) => `/jobs/${id}`,

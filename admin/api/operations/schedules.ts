@@ -1,6 +1,6 @@
 import { Type } from 'typebox';
 import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
-import { givenTime, input, orNull, pick } from '../json-schema.js';
+import { flag, givenTime, input, orNull, pick, text } from '../json-schema.js';
 import { type Call, defineOperation, type Operation } from '../operation.js';
 import { IF_REVISION as ifRevision, JOB_SCHEDULE, SCHEDULE } from './schedule-schemas.js';
 
@@ -68,8 +68,8 @@ export const scheduleOperations: Operation[] = [
       'Needs the right `run`. If the last run is still going, that run stands for this one, and a retry that it waits for starts now. It is refused while the store is suspended or the plugin disabled.',
     body: input({}),
     answer: Type.Object({
-      jobId: orNull(Type.String({ description: 'Null for a job that runs in process on the web nodes.' })),
-      started: Type.Boolean({ description: 'False if a run was already queued or running.' }),
+      jobId: orNull(text('Null for a job that runs in process on the web nodes.')),
+      started: flag('False if a run was already queued or running.'),
     }),
     problems: ['unknown_schedule', 'schedule_not_allowed'],
     handle: ({ change, id }) =>

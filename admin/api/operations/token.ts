@@ -1,17 +1,17 @@
 import { Type } from 'typebox';
 import { REACHES } from '../../actions/tokens.js';
-import { orNull, pick, time } from '../json-schema.js';
+import { oneOf, orNull, pick, text, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 
 const TOKEN = Type.Object(
   {
     name: Type.String(),
-    tenantId: Type.String({ description: 'Its store.' }),
+    tenantId: text('Its store.'),
     readOnly: Type.Boolean(),
-    reach: Type.Enum(REACHES, {
-      type: 'string',
-      description: 'A `merchant` token can do at most what each job type and the platform allow merchants.',
-    }),
+    reach: oneOf(
+      REACHES,
+      'A `merchant` token can do at most what each job type and the platform allow merchants.',
+    ),
     jobTypeIds: orNull(
       Type.Array(Type.String(), {
         description: 'The only job types that it can use. Null for all in its reach.',
