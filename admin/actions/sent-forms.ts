@@ -1,9 +1,6 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import type { Queryable } from '../../platform/database/session.js';
-
-const CIPHER = 'aes-256-gcm';
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
+import { seal, unseal } from '../../platform/support/sealing.js';
 
 /** Names one sending of a form. `secret` is known to the sender's browser, and is never stored. */
 export interface FormKey {
@@ -20,25 +17,6 @@ export interface SentForm<Answer> {
 }
 
 const cipherKey = ({ id, secret }: FormKey) => createHmac('sha256', secret).update(`answer ${id}`).digest();
-
-function seal(key: FormKey, answer: unknown): Buffer {
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv(CIPHER, cipherKey(key), nonce);
-  return Buffer.concat([nonce, cipher.update(JSON.stringify(answer)), cipher.final(), cipher.getAuthTag()]);
-}
-
-/** `undefined` if it was sealed for another browser. */
-function unseal(key: FormKey, sealed: Buffer): unknown {
-  const decipher = createDecipheriv(CIPHER, cipherKey(key), sealed.subarray(0, NONCE_BYTES));
-  decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-  const text = decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
-  try {
-    decipher.final();
-  } catch {
-    return undefined;
-  }
-  return JSON.parse(text.toString());
-}
 
 /** The forms that any node has been sent, with their answers. Those may hold passwords, and so are encrypted. */
 export class SentForms {
@@ -58,10 +36,8 @@ export class SentForms {
   }
 
   async answer(key: FormKey, answer: object): Promise<void> {
-    await this.database.query('UPDATE storejobs.sent_forms SET answer = $2 WHERE id = $1', [
-      key.id,
-      seal(key, answer),
-    ]);
+    const sealed = seal(cipherKey(key), JSON.stringify(answer));
+    await this.database.query('UPDATE storejobs.sent_forms SET answer = $2 WHERE id = $1', [key.id, sealed]);
   }
 
   async find<Answer>(key: FormKey): Promise<SentForm<Answer> | undefined> {
@@ -73,7 +49,8 @@ export class SentForms {
     if (!row?.answer) return row && { ...row, answer: undefined };
     // An erasure has emptied it.
     if (row.answer.length === 0) return undefined;
-    const answer = unseal(key, row.answer) as Answer | undefined;
-    return answer && { ...row, answer };
+    // An answer that was sealed for another browser does not open.
+    const json = unseal(cipherKey(key), row.answer);
+    return json === undefined ? undefined : { ...row, answer: JSON.parse(json) as Answer };
   }
 }

@@ -1,10 +1,8 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { StoreJobsError } from '../contract/errors.js';
+import { seal, unseal } from './sealing.js';
 
-const CIPHER = 'aes-256-gcm';
 const KEY_BYTES = 32;
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 
 /** Says how to get a key. */
 export const HOW_TO_MAKE_A_KEY = 'Make one with: openssl rand -base64 32';
@@ -43,29 +41,13 @@ export class KeyRing {
       const message = `A secret cannot be saved, because the host has no "encryptionKeys". ${HOW_TO_MAKE_A_KEY}`;
       throw new StoreJobsError('no_encryption_key', message);
     }
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(owner));
-    const sealed = Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
-    return `${this.ids[0]}.${sealed.toString('base64')}`;
+    return `${this.ids[0]}.${seal(key, text, owner).toString('base64')}`;
   }
 
   /** `undefined` if its key is not here, or if it has been altered or was sealed for another owner. */
   open(sealed: string, owner: string): string | undefined {
     const [id = '', body = ''] = sealed.split('.');
     const key = this.#keys[this.ids.indexOf(id)];
-    if (key === undefined) return undefined;
-    const bytes = Buffer.from(body, 'base64');
-    try {
-      const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES), {
-        authTagLength: TAG_BYTES,
-      });
-      decipher.setAAD(Buffer.from(owner)).setAuthTag(bytes.subarray(-TAG_BYTES));
-      return Buffer.concat([
-        decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
-        decipher.final(),
-      ]).toString();
-    } catch {
-      return undefined;
-    }
+    return key && unseal(key, Buffer.from(body, 'base64'), owner);
   }
 }
