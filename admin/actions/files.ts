@@ -4,10 +4,8 @@ import { sizeInWords } from '../../platform/queue/files/file-errors.js';
 import type { OpenFile } from '../../platform/queue/files/file-store.js';
 import { listFiles } from '../../platform/queue/files/job-files.js';
 import { checkFile, StoredFile } from '../../platform/queue/files/sources.js';
-import { findJob } from '../../platform/queue/find-job.js';
-import { parseId } from '../../platform/support/text.js';
 import type { ActionContext } from './context.js';
-import { visibleJob } from './hidden-jobs.js';
+import { findVisibleJob } from './hidden-jobs.js';
 import { maskedJob, secretsOf } from './masked-job.js';
 
 export type { OpenFile, StoredFile };
@@ -28,9 +26,7 @@ export function fileActions(context: ActionContext) {
 
   /** `undefined` if the actor can see no such job. */
   async function list(jobId: string): Promise<readonly JobFile[] | undefined> {
-    const id = parseId(jobId);
-    const stored = id === undefined ? undefined : await findJob(database, tenantId, id, { steps: false });
-    const job = await visibleJob(context, stored);
+    const job = await findVisibleJob(context, jobId);
     return job && maskedJob(job, await secretsOf(context, job, true)).files;
   }
 

@@ -1,5 +1,6 @@
 import { StoreJobsError } from '../../platform/contract/errors.js';
 import type { Database } from '../../platform/database/database.js';
+import { defineRoutine } from '../../platform/database/define-routine.js';
 import { untilUnlocked } from '../../platform/database/until-unlocked.js';
 import type { NewJobs } from '../../platform/queue/add-jobs.js';
 import type { Transactional } from '../../platform/queue/bulk-changes.js';
@@ -7,15 +8,38 @@ import type { Destination } from '../../platform/queue/job-maker.js';
 import { type JobWriter, writeAll } from '../../platform/queue/job-writer.js';
 import { Batcher } from '../../platform/support/batcher.js';
 import { Turns } from '../../platform/support/turns.js';
-import {
-  claimKeys,
-  findAnswers,
-  type KeyedRequest,
-  storeAnswers,
-  type StoredAnswer,
-} from './idempotency-keys.js';
 
-export type { KeyedRequest };
+/** A request to the HTTP API that came with an idempotency key. */
+export interface KeyedRequest {
+  tenantId: string;
+  key: string;
+  /** Tells this request from others with the same key. */
+  fingerprint: string;
+}
+
+/** What a key was first used for. */
+interface StoredAnswer {
+  fingerprint: string;
+  answer: object;
+}
+
+const KEYS = { tenants: 'text[]', keys: 'text[]' } as const;
+const findAnswers = defineRoutine('find_answers', KEYS).returning<(StoredAnswer | null)[]>();
+const claimKeys = defineRoutine('claim_idempotency_keys', KEYS).returning<boolean[]>();
+const storeAnswers = defineRoutine('store_answers', {
+  ...KEYS,
+  fingerprints: 'text[]',
+  answers: 'text of JSON lines',
+}).returning<unknown>();
+
+/** Requests as those routines take them. */
+function keysOf(requests: readonly KeyedRequest[]) {
+  return {
+    tenants: requests.map((request) => request.tenantId),
+    keys: requests.map((request) => request.key),
+    fingerprints: requests.map((request) => request.fingerprint),
+  };
+}
 
 /** Each key takes an advisory lock, and PostgreSQL sets room aside for 64 locks a transaction. */
 const KEYS_PER_WRITE = 50;
@@ -59,7 +83,10 @@ export class Idempotency {
     private readonly database: Database,
     private readonly writer: JobWriter,
   ) {
-    this.lookUps = new Batcher((requests) => findAnswers(database, requests), { max: 500, sizeOf: () => 1 });
+    this.lookUps = new Batcher((requests) => database.call(findAnswers, keysOf(requests)), {
+      max: 500,
+      sizeOf: () => 1,
+    });
   }
 
   /** Runs `work` unless the key has an answer. `work` must write through one of the methods below. */
@@ -87,9 +114,9 @@ export class Idempotency {
   ) {
     return this.turnsByStore.take(tenantId, () =>
       this.database.atomically(async (session) => {
-        if (keyed && !(await claimKeys(session, [keyed]))[0]) throw new KeyTaken();
+        if (keyed && !(await session.call(claimKeys, keysOf([keyed])))[0]) throw new KeyTaken();
         const answer = await work({ ...session, atomically: (step) => step(session) });
-        if (keyed) await storeAnswers(session, [keyed], [answer]);
+        if (keyed) await session.call(storeAnswers, { ...keysOf([keyed]), answers: [answer] });
         return answer;
       }),
     );
@@ -118,21 +145,15 @@ export class Idempotency {
   /** Gives each item its jobs' ids, or `undefined` if its key is taken. */
   private write(items: KeyedWrite[]): Promise<(string[] | undefined)[]> {
     return this.database.atomically(async (session) => {
-      const claimed = await claimKeys(
-        session,
-        items.map((item) => item.request),
-      );
+      const claimed = await session.call(claimKeys, keysOf(items.map((item) => item.request)));
       const fresh = items.filter((_, index) => claimed[index]);
       const allIds = await writeAll(
         session,
         fresh.flatMap((item) => item.jobs ?? []),
       );
       const ids = new Map(fresh.map((item) => [item, allIds.splice(0, item.jobs?.data.length ?? 0)]));
-      await storeAnswers(
-        session,
-        fresh.map((item) => item.request),
-        fresh.map((item) => item.answerOf(ids.get(item)!)),
-      );
+      const answers = fresh.map((item) => item.answerOf(ids.get(item)!));
+      await session.call(storeAnswers, { ...keysOf(fresh.map((item) => item.request)), answers });
       return items.map((item) => ids.get(item));
     });
   }

@@ -12,7 +12,14 @@ import { parseId } from '../../platform/support/text.js';
 import { optionalDate } from '../../platform/support/time.js';
 import { dependantsOf } from '../../platform/workflows/dependants.js';
 import type { ActionContext } from './context.js';
-import { findVisibleJobs, onlyVisible, type ShownWait, shownWait, visibleJob } from './hidden-jobs.js';
+import {
+  findVisibleJob,
+  findVisibleJobs,
+  onlyVisible,
+  type ShownWait,
+  shownWait,
+  visibleJob,
+} from './hidden-jobs.js';
 import { changedJobs, changeInto, emptyTally, idsOf, type Repeat, withWorkDone } from './job-changes.js';
 import { actionsOn, actionsOnTypes, changeable, type JobStanding, rightsNeeded } from './job-rights.js';
 import { maskedJob, maskedWait, secretsOf } from './masked-job.js';
@@ -171,7 +178,7 @@ export function jobActions(context: ActionContext, reader: JobReader) {
 
     /** As in the library, a retry of a scheduled job runs it now. `undefined` if the store has no such job. */
     async changeOne(verb: 'retry' | 'cancel', id: string, options: Repeat = {}) {
-      const job = await visibleJob(context, await withoutSteps(id));
+      const job = await findVisibleJob(context, id);
       if (job === undefined) return undefined;
       const action = verb === 'retry' && job.state === 'scheduled' ? 'run' : verb;
       const rightFor = await rightsNeeded(context, action, [job]);
@@ -187,11 +194,8 @@ export function jobActions(context: ActionContext, reader: JobReader) {
     async dependants(parents: readonly { id: string }[]) {
       const ids = idsOf(parents);
       const all = await database.call(dependantsOf, { tenantId, ids });
-      return onlyVisible(
-        context,
-        all.filter(({ id }) => !ids.includes(id)),
-        ({ id }) => id,
-      );
+      const others = all.filter(({ id }) => !ids.includes(id));
+      return onlyVisible(context, others, ({ id }) => id);
     },
   };
 }
