@@ -8,7 +8,7 @@ import { keepRoutines, prepareSchema } from '../database/migrate.js';
 import { Eraser } from '../erasure/eraser.js';
 import { markAsAlert } from '../events/alert-publisher.js';
 import { Publisher } from '../events/publisher.js';
-import { type Bridge, loadBridge } from '../events/rabbitmq/bridge.js';
+import { loadBridge } from '../events/rabbitmq/bridge.js';
 import { Subscriptions } from '../events/subscriptions.js';
 import { FailureLog } from '../execution/failure-log.js';
 import { addDataPartitions } from '../maintenance/partitions.js';
@@ -30,37 +30,11 @@ import type { Settings } from './settings.js';
 /** However many files are on their way, their chunks take turns on this many connections. */
 const FILE_CONNECTIONS = 2;
 
-interface Makers {
-  readonly maker: JobMaker;
-  readonly publisher: Publisher;
-}
-
 /** What every process has, whether or not it starts. */
-export interface Core extends Makers {
-  readonly settings: Settings;
-  readonly database: Database;
-  readonly hints: Hints;
-  readonly listener: Listener;
-  readonly registry: Registry;
-  readonly keys: KeyRing;
-  readonly dataChecker: DataChecker;
-  readonly writer: JobWriter;
-  readonly files: FileStore;
-  /** For alerts, and for whatever their jobs go on to schedule or publish. */
-  readonly forAlerts: Makers;
-  readonly metrics: Metrics;
-  readonly failureLog: FailureLog;
-  readonly subscriptions: Subscriptions;
-  readonly bridge: Bridge | undefined;
-  readonly followUps: FollowUps;
-  readonly replies: Replies;
-  readonly eventLogs: EventLogs;
-  readonly eraser: Eraser;
-  readonly stopKeepingRoutines: () => void;
-}
+export type Core = Readonly<Awaited<ReturnType<typeof openCore>>>;
 
 /** Connects, prepares the schema and registers the job types. */
-export async function openCore(settings: Settings, plugins: readonly IPlugin[]): Promise<Core> {
+export async function openCore(settings: Settings, plugins: readonly IPlugin[]) {
   const { logger } = settings;
   const bridge = settings.rabbitmq && (await loadBridge(settings.rabbitmq, logger));
   const connection = connectionSettings(settings.database);
@@ -84,7 +58,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
     });
     const files = new FileStore(forFiles, settings);
     const backlogLimit = new BacklogLimit(settings.maxBacklog);
-    const makersWith = (middleware: readonly Middleware[]): Makers => {
+    const makersWith = (middleware: readonly Middleware[]) => {
       const maker = new JobMaker(database, registry, dataChecker, middleware, files, backlogLimit);
       return { maker, publisher: new Publisher(database, dataChecker, maker, writer, registry.loaded) };
     };
@@ -101,6 +75,7 @@ export async function openCore(settings: Settings, plugins: readonly IPlugin[]):
       writer,
       files,
       ...makersWith(settings.middleware),
+      /** For alerts, and for whatever their jobs go on to schedule or publish. */
       forAlerts: makersWith([...settings.middleware, markAsAlert]),
       metrics: new Metrics(database, registry.loaded, logger),
       failureLog: new FailureLog(logger),

@@ -135,8 +135,8 @@ export function checkSettings(options: PlatformOptions) {
   const code = 'invalid_config';
   const duration = (name: keyof Options, fallback: number, min: number, max = DAY_MS) =>
     checkDuration(name, options[name] ?? fallback, min, max, code);
-  const bytes = (name: keyof Options, fallback: number) =>
-    checkInteger(name, options[name] ?? fallback, 0, Number.MAX_SAFE_INTEGER, code);
+  const integer = (name: keyof Options, fallback: number, min: number, max = Number.MAX_SAFE_INTEGER) =>
+    checkInteger(name, options[name] ?? fallback, min, max, code);
   if (Object(options) !== options) throw badOption('options', 'an object with "database"', options, code);
 
   const settings = {
@@ -151,21 +151,15 @@ export function checkSettings(options: PlatformOptions) {
     retry: options.retry ?? {},
     timeoutMs: duration('timeoutMs', Infinity, 1, Infinity),
     abortGraceMs: duration('abortGraceMs', 10_000, 0),
-    maxDataBytes: checkInteger('maxDataBytes', options.maxDataBytes ?? 256 * 1024, 2, 1024 * 1024, code),
-    maxFileBytes: bytes('maxFileBytes', GB),
-    maxStoreFileBytes: bytes('maxStoreFileBytes', 10 * GB),
+    maxDataBytes: integer('maxDataBytes', 256 * 1024, 2, 1024 * 1024),
+    maxFileBytes: integer('maxFileBytes', GB, 0),
+    maxStoreFileBytes: integer('maxStoreFileBytes', 10 * GB, 0),
     pollIntervalMs: duration('pollIntervalMs', 1000, 10),
     heartbeatTimeoutMs: duration('heartbeatTimeoutMs', 15_000, 300),
     shutdownTimeoutMs: duration('shutdownTimeoutMs', 5000, 0),
-    maxConnections: checkInteger('maxConnections', options.maxConnections ?? 10, 1, 1000, code),
-    maxBacklog: checkInteger(
-      'maxBacklog',
-      options.maxBacklog ?? 10_000_000,
-      1,
-      Number.MAX_SAFE_INTEGER,
-      code,
-    ),
-    maxOwnSchedules: checkInteger('maxOwnSchedules', options.maxOwnSchedules ?? 25, 0, 1000, code),
+    maxConnections: integer('maxConnections', 10, 1, 1000),
+    maxBacklog: integer('maxBacklog', 10_000_000, 1),
+    maxOwnSchedules: integer('maxOwnSchedules', 25, 0, 1000),
     merchantsMayPublish: checkKeyPatterns(options.merchantsMayPublish ?? []),
     encryptionKeys: checkEncryptionKeys(options.encryptionKeys ?? []),
     retention: checkRetention(options.retention ?? {}),

@@ -90,17 +90,5 @@ export const enablePlugin = defineRoutine('enable_plugin', {
  * Returns the numbers of the types that are stored in another version, which no node has lately renewed.
  */
 export function renewRegistrations(session: Session, types: readonly StoredType[]): Promise<number[]> {
-  const versions = types.map((type) => ({
-    no: type.no,
-    dataSchema: type.dataSchema,
-    files: type.files,
-    dataVersion: type.dataVersion,
-    recurring: type.recurring,
-    minIntervalMs: type.minIntervalMs,
-    limits: type.limits,
-    lookupFields: type.lookupFields,
-    merchantsMay: type.merchantsMay,
-    integration: type.integration,
-  }));
-  return session.call(renew, { types: versions, lapseMs: LAPSE_MS });
+  return session.call(renew, { types, lapseMs: LAPSE_MS });
 }

@@ -15,12 +15,13 @@ export function createRegistrationKeeper(
   types: readonly LoadedType[],
   logger: Logger,
 ): Loop {
+  const descriptions = types.map(({ plugin: _plugin, ...description }) => description);
   return new Loop('Renewing plugin registrations', logger, async () => {
-    const lapsed = await renewRegistrations(database, types);
-    for (const { plugin, ...description } of types.filter((type) => lapsed.includes(type.no))) {
+    const lapsed = await renewRegistrations(database, descriptions);
+    for (const description of descriptions.filter((type) => lapsed.includes(type.no))) {
       await registerTypes(database, [description]);
       logger.info(
-        { jobType: plugin.name },
+        { jobType: description.name },
         "No node has the plugin's stored default, so this node's now applies",
       );
     }

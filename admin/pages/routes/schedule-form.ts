@@ -14,33 +14,18 @@ import type { Words } from '../wording/words.js';
 export const KINDS = ['interval', 'weekly', 'monthly', 'namedDay', 'cron'] as const;
 
 /** The editor's fields, as typed. Each kind has its own, so that none is lost by trying another. */
-export interface ScheduleForm {
-  kind: (typeof KINDS)[number];
-  every: string;
-  unit: string;
-  days: readonly string[];
-  weeklyTime: string;
-  everyWeeks: string;
-  from: string;
-  day: string;
-  monthlyTime: string;
-  ordinal: string;
-  weekday: string;
-  namedDayTime: string;
-  expression: string;
-  timeZone: string;
-}
+export type ScheduleForm = typeof BLANK;
 
 /** A form's schedule, or the field to fix and what to say about it. */
 export type Reading =
   | { schedule: JobSchedule; field?: undefined; error?: undefined }
   | { schedule?: undefined; field: keyof ScheduleForm; error: string };
 
-const BLANK: ScheduleForm = {
-  kind: 'interval',
+const BLANK = {
+  kind: 'interval' as (typeof KINDS)[number],
   every: '15',
   unit: 'minutes',
-  days: WEEKDAYS,
+  days: WEEKDAYS as readonly string[],
   weeklyTime: '09:00',
   everyWeeks: '1',
   from: '',
@@ -86,22 +71,9 @@ export function viewOf(form: ScheduleForm) {
 
 /** The form as it was sent. */
 export function postedForm(fields: Fields): ScheduleForm {
-  return {
-    kind: fields.choice('kind', KINDS) ?? 'interval',
-    every: fields.text('every'),
-    unit: fields.text('unit'),
-    days: fields.list('days'),
-    weeklyTime: fields.text('weeklyTime'),
-    everyWeeks: fields.text('everyWeeks'),
-    from: fields.text('from'),
-    day: fields.text('day'),
-    monthlyTime: fields.text('monthlyTime'),
-    ordinal: fields.text('ordinal'),
-    weekday: fields.text('weekday'),
-    namedDayTime: fields.text('namedDayTime'),
-    expression: fields.text('expression'),
-    timeZone: fields.text('timeZone'),
-  };
+  const texts = Object.fromEntries(Object.keys(BLANK).map((name) => [name, fields.text(name)]));
+  const kind = fields.choice('kind', KINDS) ?? 'interval';
+  return { ...BLANK, ...texts, kind, days: fields.list('days') };
 }
 
 /** Stands for the form as it was opened, to tell later whether the schedule or the text has changed since. */
