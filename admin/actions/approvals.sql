@@ -8,29 +8,25 @@ RETURNS TABLE (step job_steps, job job) LANGUAGE sql STABLE AS $$
   ORDER BY s.job, s.no
 $$;
 
-CREATE FUNCTION count_approvals(p_tenant_id text, p_hidden int[], p_most int) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION count_approvals(p_tenant int, p_hidden int[], p_most int) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN to_json(count(*)) FROM (SELECT FROM open_approvals(v_tenant, p_hidden, 0, 0) LIMIT p_most) approval;
+  RETURN to_json(count(*)) FROM (SELECT FROM open_approvals(p_tenant, p_hidden, 0, 0) LIMIT p_most) approval;
 END $$;
 
 -- See ApprovalRow in approvals.ts. A job's data comes along only if it has secrets, which the question may repeat.
-CREATE FUNCTION list_approvals(p_tenant_id text, p_hidden int[], p_after_job bigint, p_after_no int, p_limit int)
+CREATE FUNCTION list_approvals(p_tenant int, p_hidden int[], p_after_job bigint, p_after_no int, p_limit int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   RETURN to_json(ARRAY(
     SELECT json_build_object(
       'jobId', (job).id::text, 'jobTypeId', t.id, 'name', t.name, 'no', (step).no, 'step', (step).name,
       'question', (step).asked -> 'question', 'askedAt', epoch_ms((step).started_at), 'until', epoch_ms((step).wake_at),
-      'secretFields', secret.fields, 'stepSecrets', step_secrets(v_tenant, (job).id, secret.fields),
+      'secretFields', secret.fields, 'stepSecrets', step_secrets(p_tenant, (job).id, secret.fields),
       'data', (
-        SELECT * FROM data_of(v_tenant, (job).id, (job).created_at, (job).data, (job).meta) WHERE secret.fields <> '[]'
+        SELECT * FROM data_of(p_tenant, (job).id, (job).created_at, (job).data, (job).meta) WHERE secret.fields <> '[]'
       )
     )
-    FROM (SELECT * FROM open_approvals(v_tenant, p_hidden, p_after_job, p_after_no) LIMIT p_limit) approval,
+    FROM (SELECT * FROM open_approvals(p_tenant, p_hidden, p_after_job, p_after_no) LIMIT p_limit) approval,
       LATERAL (SELECT id, name, secret_fields FROM job_types WHERE no = (job).type LIMIT 1) t,
       LATERAL (SELECT to_jsonb(t.secret_fields) || coalesce((job).meta -> 'secretFields', '[]') AS fields) secret
     ORDER BY (job).id, (step).no

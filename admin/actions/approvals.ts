@@ -38,7 +38,7 @@ type ApprovalRow = Omit<Approval, 'askedAt' | 'until'> & {
   data: string | null;
 };
 
-const STORE = { tenantId: 'text', hidden: 'int[]' } as const;
+const STORE = { tenantId: 'tenant', hidden: 'int[]' } as const;
 const countApprovals = defineRoutine('count_approvals', { ...STORE, most: 'int' }).returning<number>();
 const listApprovals = defineRoutine('list_approvals', {
   ...STORE,

@@ -15,7 +15,7 @@ export type ShownWait = WaitReason | { reason: 'other'; message: string };
 type Id = string | number | undefined;
 
 const hiddenAmong = defineRoutine('hidden_among', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   ids: 'bigint[]',
   hidden: 'int[]',
 }).returning<string[]>();

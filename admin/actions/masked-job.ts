@@ -9,7 +9,7 @@ import type { ShownWait } from './hidden-jobs.js';
 type JobSecrets = ReturnType<typeof allSecrets>;
 
 const secretsOfSteps = defineRoutine('secrets_of_steps', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'bigint',
   fields: 'text[]',
 }).returning<StepSecrets>();

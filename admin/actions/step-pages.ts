@@ -34,7 +34,7 @@ export interface StepPage {
 type NumberedRow = StepRow & { no: number; resultBytes: number };
 
 const pageOfSteps = defineRoutine('page_of_steps', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'bigint',
   onlyUnsettled: 'boolean',
   page: 'int?',

@@ -17,7 +17,7 @@ import { secretsOf } from './masked-job.js';
 export type StepRef = string | number;
 
 const findStep = defineRoutine('find_step', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'bigint',
   no: 'int?',
   name: 'text?',
@@ -30,7 +30,7 @@ const findStep = defineRoutine('find_step', {
 } | null>();
 
 const jobsNotUndone = defineRoutine('jobs_not_undone', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   hidden: 'int[]',
   limit: 'int',
 }).returning<number[]>();

@@ -29,6 +29,8 @@ const toJson = (value: object | null) => JSON.stringify(value);
 /** For each type that an argument can be declared with, the value that it takes and how that is sent. */
 const ENCODERS = {
   text: asItIs<string>,
+  /** A store's id, for a routine that takes its number as `p_tenant`. That is null for an unknown store. */
+  tenant: asItIs<string>,
   uuid: asItIs<string>,
   bytea: asItIs<Buffer>,
   boolean: asItIs<boolean>,
@@ -59,7 +61,7 @@ const ENCODERS = {
 type SqlType = keyof typeof ENCODERS;
 type ValueOf<Type> = Type extends SqlType ? Parameters<(typeof ENCODERS)[Type]>[0] : never;
 
-/** A routine's arguments in order, with `tenantId` for `p_tenant_id`. A type that ends with `?` allows null. */
+/** A routine's arguments in order, with `dueBy` for `p_due_by`. A type that ends with `?` allows null. */
 type Signature = Record<string, SqlType | `${SqlType}?`>;
 
 /** The values that a call must give for a signature. */
@@ -101,8 +103,11 @@ export function defineRoutine<const Declared extends Signature>(name: string, si
     return ({ [argument]: value }: Record<string, unknown>) =>
       value === null || value === undefined ? null : encode(value);
   });
-  const numbered = encoders.map((_, index) => `$${index + 1}`);
-  const unnumbered = encoders.map(() => '?');
+  const statementWith = (placeholderAt: (index: number) => string) => {
+    const expressionOf = (type: string, index: number) =>
+      type === 'tenant' ? `${routine('tenant_no')}(${placeholderAt(index)})` : placeholderAt(index);
+    return callStatement(name, Object.values(signature).map(expressionOf));
+  };
 
   function declare<Answer>(
     returnsAnswer: boolean,
@@ -113,7 +118,7 @@ export function defineRoutine<const Declared extends Signature>(name: string, si
       name,
       signature,
       returnsAnswer,
-      statement: { pg: callStatement(name, numbered), knex: callStatement(name, unnumbered) },
+      statement: { pg: statementWith((index) => `$${index + 1}`), knex: statementWith(() => '?') },
       encode: (args) => encoders.map((encode) => encode(args)),
       read(rows, session) {
         const answer = parse(rows);

@@ -19,14 +19,12 @@ CREATE FUNCTION is_event_hidden(p_types int[], p_hidden int[]) RETURNS boolean L
 $$;
 
 -- A store's events with ids in a range, newest first.
-CREATE FUNCTION list_events(p_tenant_id text, p_from bigint, p_before bigint, p_limit int, p_hidden int[])
+CREATE FUNCTION list_events(p_tenant int, p_from bigint, p_before bigint, p_limit int, p_hidden int[])
 RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   RETURN to_json(ARRAY(
     SELECT describe_event(e, p_hidden) FROM events e
-    WHERE tenant = v_tenant AND id >= p_from AND id < p_before AND NOT is_event_hidden(types, p_hidden)
+    WHERE tenant = p_tenant AND id >= p_from AND id < p_before AND NOT is_event_hidden(types, p_hidden)
     ORDER BY id DESC
     LIMIT p_limit
   ));

@@ -113,7 +113,7 @@ export async function addEvents(
 
 /** A store's events with ids from `from` and below `before`, newest first, as if the `hidden` types were not there. */
 export const listEvents = defineRoutine('list_events', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   from: 'bigint',
   before: 'bigint',
   limit: 'int',

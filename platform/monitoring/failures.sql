@@ -71,28 +71,27 @@ END $$;
 
 -- A store's latest p_most failed jobs, and the retrying ones among the p_most that have had the latest errors, by type
 -- and cause. It gives the p_groups largest groups, and leaves out the types in p_hidden.
-CREATE FUNCTION failure_groups(p_tenant_id text, p_most int, p_groups int, p_hidden int[])
+CREATE FUNCTION failure_groups(p_tenant int, p_most int, p_groups int, p_hidden int[])
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   c_most_errors CONSTANT int := p_most * 5;
 BEGIN
   RETURN (
     WITH failed AS MATERIALIZED (
       SELECT type, id, coalesce(error, '') AS error, finished_at AS at FROM history_failed
-      WHERE tenant = v_tenant AND type <> ALL (p_hidden) ORDER BY finished_at DESC LIMIT p_most
+      WHERE tenant = p_tenant AND type <> ALL (p_hidden) ORDER BY finished_at DESC LIMIT p_most
     ), latest_error AS MATERIALIZED (
-      SELECT job, at FROM attempt_errors WHERE tenant = v_tenant AND coalesce(type, 0) <> ALL (p_hidden)
+      SELECT job, at FROM attempt_errors WHERE tenant = p_tenant AND coalesce(type, 0) <> ALL (p_hidden)
       ORDER BY at DESC LIMIT c_most_errors
     ), erred AS MATERIALIZED (
       SELECT job FROM latest_error GROUP BY job ORDER BY max(at) DESC LIMIT p_most
     ), unfinished AS MATERIALIZED (
       SELECT ARRAY(SELECT job FROM erred EXCEPT SELECT id FROM failed) AS ids
     ), retrying AS MATERIALIZED (
-      SELECT (live.job).type, (live.job).id, retried_error(v_tenant, (live.job).id, (live.job).meta) AS error, tried.*
-      FROM unfinished, live_jobs(v_tenant, unfinished.ids) live, LATERAL (
+      SELECT (live.job).type, (live.job).id, retried_error(p_tenant, (live.job).id, (live.job).meta) AS error, tried.*
+      FROM unfinished, live_jobs(p_tenant, unfinished.ids) live, LATERAL (
         SELECT min(at) AS first_at, max(at) AS last_at FROM attempt_errors
-        WHERE tenant = v_tenant AND job = (live.job).id AND attempt > coalesce(((live.job).meta ->> 'spent')::int, 0)
+        WHERE tenant = p_tenant AND job = (live.job).id AND attempt > coalesce(((live.job).meta ->> 'spent')::int, 0)
       ) tried
       WHERE attempts_of((live.job).attempts, (live.job).meta, live.state) > 0 AND (live.job).type <> ALL (p_hidden)
     ), cause AS MATERIALIZED (
@@ -109,7 +108,7 @@ BEGIN
     SELECT json_build_object(
       'groups', ARRAY(
         SELECT json_build_object(
-          'jobTypeId', t.id, 'name', t.name, 'cause', g.cause, 'error', error_to_mask(v_tenant, g.job, g.error),
+          'jobTypeId', t.id, 'name', t.name, 'cause', g.cause, 'error', error_to_mask(p_tenant, g.job, g.error),
           'failed', g.count - g.retrying, 'retrying', g.retrying,
           'firstAt', epoch_ms(g.first_at), 'lastAt', epoch_ms(g.last_at)
         )

@@ -30,7 +30,7 @@ export interface Failures<Message = string | undefined> {
 }
 
 const failureGroups = defineRoutine('failure_groups', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   most: 'int',
   groups: 'int',
   hidden: 'int[]',

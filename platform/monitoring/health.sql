@@ -166,9 +166,7 @@ $$;
 
 -- A store's concerns for its overview, the oldest first, but for those about the types in p_hidden. A hold is
 -- listed once, under its integration's name.
-CREATE FUNCTION list_concerns(p_tenant_id text, p_hidden int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION list_concerns(p_tenant int, p_hidden int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(
     SELECT json_build_object(
@@ -176,13 +174,13 @@ BEGIN
       'integrationId', c.integration ->> 'id', 'since', epoch_ms(c.since),
       'jobId', c.job::text, 'scheduleId', c.schedule, 'scheduleError', c.error,
       'jobError', CASE WHEN (c.kind = 'failing' OR c.integration IS NOT NULL) AND c.job IS NOT NULL
-        THEN error_to_mask(v_tenant, c.job, retried_error(v_tenant, c.job, NULL)) END
+        THEN error_to_mask(p_tenant, c.job, retried_error(p_tenant, c.job, NULL)) END
     )
     FROM (
       SELECT DISTINCT ON (kind, coalesce(-held.integration, type)) concern.*, name_integration(held.integration) AS integration
-      FROM concerns_of(v_tenant) concern
+      FROM concerns_of(p_tenant) concern
       LEFT JOIN LATERAL (
-        SELECT integration FROM job_types WHERE no = concern.type AND concern.kind = hold_reason(v_tenant, no) LIMIT 1
+        SELECT integration FROM job_types WHERE no = concern.type AND concern.kind = hold_reason(p_tenant, no) LIMIT 1
       ) held ON true
       WHERE type <> ALL (p_hidden)
       ORDER BY kind, coalesce(-held.integration, type), job

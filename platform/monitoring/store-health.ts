@@ -37,7 +37,7 @@ export interface Concern {
 export const isError = (kind: Concern['kind']) =>
   ['settings', 'encryptionKey', 'failing', 'broken'].includes(kind);
 
-const listConcerns = defineRoutine('list_concerns', { tenantId: 'text', hidden: 'int[]' }).returning<
+const listConcerns = defineRoutine('list_concerns', { tenantId: 'tenant', hidden: 'int[]' }).returning<
   {
     kind: ConcernKind;
     name: string;

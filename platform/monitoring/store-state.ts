@@ -6,14 +6,14 @@ export const MOST_COUNTED = 10_000;
 
 /** Counts a store's jobs in each state, stopping at `most`. */
 export const countJobs = defineRoutine('count_jobs', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   most: 'int',
   hidden: 'int[]',
 }).returning<Record<JobState, number>>();
 
 /** The scheduled jobs that are due first. None in a store with more than `most`. */
 export const soonestJobs = defineRoutine('soonest_jobs', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   limit: 'int',
   most: 'int',
   hidden: 'int[]',

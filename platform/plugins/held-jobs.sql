@@ -17,16 +17,14 @@ END $$;
 
 -- The held jobs of each plugin that a store has disabled, counted up to p_most. Only ready has an index by type, so
 -- just the store's first p_most_read rows of scheduled and awaiting are read. "capped" says that there may be more.
-CREATE FUNCTION count_held_jobs(p_tenant_id text, p_most int, p_most_read int)
+CREATE FUNCTION count_held_jobs(p_tenant int, p_most int, p_most_read int)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   RETURN to_json(ARRAY(
     WITH first_scheduled AS MATERIALIZED (
-      SELECT type, run_at FROM scheduled WHERE tenant = v_tenant ORDER BY id LIMIT p_most_read
+      SELECT type, run_at FROM scheduled WHERE tenant = p_tenant ORDER BY id LIMIT p_most_read
     ), first_awaiting AS MATERIALIZED (
-      SELECT type, run_at, parent, order_key FROM awaiting WHERE tenant = v_tenant ORDER BY id LIMIT p_most_read
+      SELECT type, run_at, parent, order_key FROM awaiting WHERE tenant = p_tenant ORDER BY id LIMIT p_most_read
     )
     SELECT json_build_object(
       'type', plugin.type,
@@ -38,9 +36,9 @@ BEGIN
     )
     FROM disabled_plugins plugin, LATERAL (
       SELECT count(*) AS seen,
-             count(*) FILTER (WHERE order_key IS NULL OR line_can_move(v_tenant, order_key, now())) AS held
+             count(*) FILTER (WHERE order_key IS NULL OR line_can_move(p_tenant, order_key, now())) AS held
       FROM (
-        SELECT NULL AS order_key FROM ready WHERE tenant = v_tenant AND type = plugin.type
+        SELECT NULL AS order_key FROM ready WHERE tenant = p_tenant AND type = plugin.type
         UNION ALL
         SELECT NULL FROM first_scheduled WHERE type = plugin.type AND run_at <= now()
         UNION ALL
@@ -48,19 +46,17 @@ BEGIN
         LIMIT p_most + 1
       ) job
     ) due
-    WHERE plugin.tenant = v_tenant
+    WHERE plugin.tenant = p_tenant
   ));
 END $$;
 
 -- Marks this moment, so that a discard can leave out the jobs that are made or become due while it is at work.
 -- Null unless the store has the plugin disabled.
-CREATE FUNCTION begin_discard(p_tenant_id text, p_type int) RETURNS json LANGUAGE plpgsql AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION begin_discard(p_tenant int, p_type int) RETURNS json LANGUAGE plpgsql AS $$
 BEGIN
   RETURN (
-    SELECT json_build_object('tenant', v_tenant, 'lastId', nextval('job_ids'), 'dueBy', statement_timestamp())
-    FROM disabled_plugins WHERE tenant = v_tenant AND type = p_type
+    SELECT json_build_object('tenant', p_tenant, 'lastId', nextval('job_ids'), 'dueBy', statement_timestamp())
+    FROM disabled_plugins WHERE tenant = p_tenant AND type = p_type
   );
 END $$;
 

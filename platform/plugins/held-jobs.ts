@@ -31,13 +31,13 @@ interface HeldPage {
 }
 
 const countHeld = defineRoutine('count_held_jobs', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   most: 'int',
   mostRead: 'int',
 }).returning<{ type: number; count: number; capped: boolean }[]>();
 
 const beginDiscard = defineRoutine('begin_discard', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   type: 'int',
 }).returning<Beginning | null>();
 

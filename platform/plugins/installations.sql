@@ -33,11 +33,9 @@ $$;
 
 -- The integrations that have job types or that the store has installed, or only the one with p_id. Null for an
 -- unknown store.
-CREATE FUNCTION list_integrations(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION list_integrations(p_tenant int, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF v_tenant IS NULL THEN
+  IF p_tenant IS NULL THEN
     RETURN NULL;
   END IF;
   RETURN to_json(ARRAY(
@@ -47,7 +45,7 @@ BEGIN
                SELECT json_build_object('no', no, 'id', id, 'name', name, 'hidden', coalesce('see' <> ALL (merchants_may), false))
                FROM job_types WHERE integration = g.no ORDER BY name, no
              ) AS types,
-             (SELECT describe_installation(i) FROM installations i WHERE tenant = v_tenant AND integration = g.no) AS installation
+             (SELECT describe_installation(i) FROM installations i WHERE tenant = p_tenant AND integration = g.no) AS installation
       OFFSET 0
     ) own
     WHERE g.id = coalesce(p_id, g.id) AND (cardinality(own.types) > 0 OR own.installation IS NOT NULL)
@@ -105,13 +103,11 @@ END $$;
 
 -- Gives p_renewer the sole right to renew a store's settings for a while, unless another has it. A lease of null ends
 -- p_renewer's own. Returns whether it now has the right.
-CREATE FUNCTION lease_renewal(p_tenant_id text, p_integration int, p_renewer uuid, p_lease interval)
+CREATE FUNCTION lease_renewal(p_tenant int, p_integration int, p_renewer uuid, p_lease interval)
 RETURNS json LANGUAGE plpgsql AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   UPDATE installations SET renewer = p_renewer, renewing_until = now() + p_lease
-  WHERE tenant = v_tenant AND integration = p_integration
+  WHERE tenant = p_tenant AND integration = p_integration
     AND (renewer = p_renewer OR p_lease IS NOT NULL AND coalesce(renewing_until < now(), true));
   RETURN to_json(FOUND);
 END $$;

@@ -33,7 +33,7 @@ export interface ListedIntegration {
   row: InstallationRow | null;
 }
 
-const list = defineRoutine('list_integrations', { tenantId: 'text', id: 'text?' }).returning<
+const list = defineRoutine('list_integrations', { tenantId: 'tenant', id: 'text?' }).returning<
   ListedIntegration[] | null
 >();
 

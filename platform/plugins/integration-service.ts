@@ -13,11 +13,14 @@ import {
 
 const JOBS_PER_STATEMENT = 2000;
 
-const unfinishedJobs = defineRoutine('unfinished_jobs_of', { tenantId: 'text', types: 'int[]' }).returning<
+const unfinishedJobs = defineRoutine('unfinished_jobs_of', { tenantId: 'tenant', types: 'int[]' }).returning<
   number[]
 >();
 
-const cancel = defineRoutine('cancel_uninstalled', { tenantId: 'text', ids: 'bigint[]' }).returningWithHints<{
+const cancel = defineRoutine('cancel_uninstalled', {
+  tenantId: 'tenant',
+  ids: 'bigint[]',
+}).returningWithHints<{
   cancelled: number;
 }>();
 

@@ -15,7 +15,7 @@ const LEASE_MS = 15_000;
 const LOOK_AGAIN_MS = 50;
 
 const lease = defineRoutine('lease_renewal', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   integration: 'int',
   renewer: 'uuid',
   lease: 'interval?',

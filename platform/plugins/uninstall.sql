@@ -1,17 +1,15 @@
 -- The ids of a store's unfinished jobs of these types, but for those that are already being cancelled.
-CREATE FUNCTION unfinished_jobs_of(p_tenant_id text, p_types int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION unfinished_jobs_of(p_tenant int, p_types int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(
     SELECT id FROM (
-      SELECT id, meta FROM awaiting WHERE tenant = v_tenant AND type = ANY (p_types)
+      SELECT id, meta FROM awaiting WHERE tenant = p_tenant AND type = ANY (p_types)
       UNION ALL
-      SELECT id, meta FROM scheduled WHERE tenant = v_tenant AND type = ANY (p_types)
+      SELECT id, meta FROM scheduled WHERE tenant = p_tenant AND type = ANY (p_types)
       UNION ALL
-      SELECT id, meta FROM ready WHERE tenant = v_tenant AND type = ANY (p_types)
+      SELECT id, meta FROM ready WHERE tenant = p_tenant AND type = ANY (p_types)
       UNION ALL
-      SELECT id, meta FROM running WHERE tenant = v_tenant AND type = ANY (p_types) AND NOT cancelling
+      SELECT id, meta FROM running WHERE tenant = p_tenant AND type = ANY (p_types) AND NOT cancelling
     ) job
     WHERE meta -> 'undoing' IS NULL
     ORDER BY id
@@ -19,21 +17,20 @@ BEGIN
 END $$;
 
 -- Cancels these jobs, saying why. Those that are running or locked are cancelled once the transaction has committed.
-CREATE FUNCTION cancel_uninstalled(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION cancel_uninstalled(p_tenant int, p_ids bigint[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   v_jobs job[];
   v_rest bigint[];
 BEGIN
-  v_jobs := ARRAY(SELECT j FROM take_awaiting(v_tenant, p_ids) j);
-  v_jobs := v_jobs || ARRAY(SELECT j FROM take_scheduled(v_tenant, p_ids) j);
-  v_jobs := v_jobs || ARRAY(SELECT j FROM take_ready(v_tenant, p_ids) j);
+  v_jobs := ARRAY(SELECT j FROM take_awaiting(p_tenant, p_ids) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_scheduled(p_tenant, p_ids) j);
+  v_jobs := v_jobs || ARRAY(SELECT j FROM take_ready(p_tenant, p_ids) j);
   v_rest := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT id FROM unnest(v_jobs));
-  v_rest := ARRAY(SELECT (job).id FROM live_jobs(v_tenant, v_rest));
+  v_rest := ARRAY(SELECT (job).id FROM live_jobs(p_tenant, v_rest));
   RETURN json_build_object(
     'cancelled', cardinality(v_jobs) + cardinality(v_rest),
-    'hints', end_cancelled(v_tenant, v_jobs, 'Its integration was uninstalled.')
-      || ask_follow_up(v_tenant, 'cancel', v_rest, NULL, 0)
+    'hints', end_cancelled(p_tenant, v_jobs, 'Its integration was uninstalled.')
+      || ask_follow_up(p_tenant, 'cancel', v_rest, NULL, 0)
   );
 END $$;
 

@@ -62,12 +62,10 @@ BEGIN
 END $$;
 
 -- Those of these ids that are jobs of the store.
-CREATE FUNCTION existing_jobs(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION existing_jobs(p_tenant int, p_ids bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(
-    SELECT id::text FROM finished_jobs(v_tenant, p_ids) UNION ALL SELECT (job).id::text FROM live_jobs(v_tenant, p_ids)
+    SELECT id::text FROM finished_jobs(p_tenant, p_ids) UNION ALL SELECT (job).id::text FROM live_jobs(p_tenant, p_ids)
   ));
 END $$;
 

@@ -46,7 +46,7 @@ const findJobRow = defineRoutine('find_job', {
 }).returning<JobRow | null>();
 
 /** Those of some ids that are jobs of a store. */
-export const existingJobs = defineRoutine('existing_jobs', { tenantId: 'text', ids: 'bigint[]' }).returning<
+export const existingJobs = defineRoutine('existing_jobs', { tenantId: 'tenant', ids: 'bigint[]' }).returning<
   string[]
 >();
 

@@ -58,11 +58,10 @@ $$;
 -- What list-jobs.ts gives for a filter of states alone. Most lists are such, and planning the general statement each
 -- time would take longer than running it.
 CREATE FUNCTION latest_jobs(
-  p_tenant_id text, p_states text[], p_live_before bigint, p_finished_micros text, p_finished_before bigint,
+  p_tenant int, p_states text[], p_live_before bigint, p_finished_micros text, p_finished_before bigint,
   p_limit int, p_details boolean, p_hidden int[]
 ) RETURNS json LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   v_id bigint := coalesce(p_live_before, 9223372036854775807);
   v_time timestamptz := coalesce(timestamptz 'epoch' + (p_finished_micros || ' microseconds')::interval, 'infinity');
 BEGIN
@@ -70,40 +69,40 @@ BEGIN
     SELECT listed
     FROM (
       (SELECT id, created_at, run_at, type, attempts, data, meta, 'scheduled' AS state FROM scheduled
-       WHERE 'scheduled' = ANY (p_states) AND tenant = v_tenant AND id < v_id AND type <> ALL (p_hidden)
+       WHERE 'scheduled' = ANY (p_states) AND tenant = p_tenant AND id < v_id AND type <> ALL (p_hidden)
        ORDER BY id DESC LIMIT p_limit)
       UNION ALL
       (SELECT id, created_at, run_at, type, attempts, data, meta, 'awaiting' FROM awaiting
-       WHERE 'awaiting' = ANY (p_states) AND tenant = v_tenant AND id < v_id AND type <> ALL (p_hidden)
+       WHERE 'awaiting' = ANY (p_states) AND tenant = p_tenant AND id < v_id AND type <> ALL (p_hidden)
        ORDER BY id DESC LIMIT p_limit)
       UNION ALL
       (SELECT id, created_at, run_at, type, attempts, data, meta, 'processing' FROM running
-       WHERE 'processing' = ANY (p_states) AND tenant = v_tenant AND id < v_id AND type <> ALL (p_hidden)
+       WHERE 'processing' = ANY (p_states) AND tenant = p_tenant AND id < v_id AND type <> ALL (p_hidden)
        ORDER BY id DESC LIMIT p_limit)
       UNION ALL
-      SELECT newest.*, 'enqueued' FROM (SELECT * FROM lanes_of(v_tenant) WHERE type <> ALL (p_hidden) OFFSET 0) lane, LATERAL (
+      SELECT newest.*, 'enqueued' FROM (SELECT * FROM lanes_of(p_tenant) WHERE type <> ALL (p_hidden) OFFSET 0) lane, LATERAL (
         SELECT id, created_at, run_at, type, attempts, data, meta FROM ready
-        WHERE tenant = v_tenant AND type = lane.type AND priority = lane.priority AND id < v_id
+        WHERE tenant = p_tenant AND type = lane.type AND priority = lane.priority AND id < v_id
         ORDER BY id DESC LIMIT p_limit
       ) newest
       WHERE 'enqueued' = ANY (p_states)
       ORDER BY id DESC LIMIT p_limit
     ) j, listed_job(
-      v_tenant, j.id, j.state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, j.created_at, NULL, p_details
+      p_tenant, j.id, j.state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, j.created_at, NULL, p_details
     ) listed
     UNION ALL
     SELECT listed
     FROM (
       SELECT newest.* FROM unnest(p_states) AS wanted(state), LATERAL (
         SELECT * FROM history
-        WHERE state = wanted.state AND tenant = v_tenant AND type <> ALL (p_hidden)
+        WHERE state = wanted.state AND tenant = p_tenant AND type <> ALL (p_hidden)
           AND finished_at <= v_time AND (finished_at < v_time OR id < p_finished_before)
         ORDER BY finished_at DESC, id DESC LIMIT p_limit
       ) newest
       WHERE wanted.state IN ('succeeded', 'failed', 'cancelled')
       ORDER BY finished_at DESC, id DESC LIMIT p_limit
     ) j, listed_job(
-      v_tenant, j.id, j.state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, j.finished_at, j.error, p_details
+      p_tenant, j.id, j.state, j.type, j.created_at, j.data, j.meta, j.attempts, j.run_at, j.finished_at, j.error, p_details
     ) listed
   ));
 END $$;

@@ -54,7 +54,7 @@ export type ListedRow = [
 ];
 
 const latestJobs = defineRoutine('latest_jobs', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   states: 'text[] of words',
   liveBefore: 'bigint?',
   finishedMicros: 'text?',

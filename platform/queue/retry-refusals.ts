@@ -14,13 +14,13 @@ export interface RetryRefusal {
 
 /** Whether a retry of a job would be refused because of its parent. */
 export const findParentRefusal = defineRoutine('find_parent_refusal', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'bigint',
 }).returning<ParentRefusal | null>();
 
 /** Those of some jobs whose work a retry may do twice. */
 export const jobsWithWorkDone = defineRoutine('jobs_with_work_done', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   ids: 'bigint[]',
 }).returning<number[]>();
 

@@ -10,20 +10,16 @@ BEGIN
   END;
 END $$;
 
-CREATE FUNCTION find_parent_refusal(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION find_parent_refusal(p_tenant int, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT to_json(parent_refusal(v_tenant, meta)) FROM finished_jobs(v_tenant, ARRAY[p_id]));
+  RETURN (SELECT to_json(parent_refusal(p_tenant, meta)) FROM finished_jobs(p_tenant, ARRAY[p_id]));
 END $$;
 
 -- Those of these jobs that were cancelled while they ran, and did all of their work or may have.
-CREATE FUNCTION jobs_with_work_done(p_tenant_id text, p_ids bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION jobs_with_work_done(p_tenant int, p_ids bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(
-    SELECT id FROM finished_jobs(v_tenant, p_ids) WHERE state = 'cancelled' AND meta ->> 'workDone' IN ('all', 'unknown')
+    SELECT id FROM finished_jobs(p_tenant, p_ids) WHERE state = 'cancelled' AND meta ->> 'workDone' IN ('all', 'unknown')
   ));
 END $$;
 

@@ -1,8 +1,8 @@
 -- What stands between a job and a slot, as a WaitReason without its message. Null unless the job is waiting.
-CREATE FUNCTION why_waiting(p_tenant_id text, p_id bigint, p_most_ahead int, p_hidden int[] DEFAULT '{}')
+CREATE FUNCTION why_waiting(p_tenant int, p_id bigint, p_most_ahead int, p_hidden int[] DEFAULT '{}')
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  t tenants := (SELECT t FROM tenants t WHERE no = (SELECT tenant_no(p_tenant_id)));
+  t tenants := (SELECT t FROM tenants t WHERE no = (SELECT p_tenant));
   v_found record;
   j job;
   v_parent bigint;

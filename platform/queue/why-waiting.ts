@@ -111,7 +111,7 @@ export function explainWait(cause: WaitCause): WaitReason {
 }
 
 const whyWaiting = defineRoutine('why_waiting', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'bigint',
   mostAhead: 'int',
   hidden: 'int[]',

@@ -108,13 +108,12 @@ CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAG
 $$;
 
 -- A store's schedules, or only the one with p_id, each with its latest runs. Null for an unknown store.
-CREATE FUNCTION list_schedules(p_tenant_id text, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION list_schedules(p_tenant int, p_id text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
-  v_ids text[] := CASE WHEN p_id IS NULL THEN ARRAY(SELECT id FROM schedules WHERE tenant = v_tenant)
+  v_ids text[] := CASE WHEN p_id IS NULL THEN ARRAY(SELECT id FROM schedules WHERE tenant = p_tenant)
                        ELSE ARRAY[p_id] END;
 BEGIN
-  IF v_tenant IS NULL THEN
+  IF p_tenant IS NULL THEN
     RETURN NULL;
   END IF;
   RETURN to_json(ARRAY(
@@ -125,14 +124,14 @@ BEGIN
       'lastJob', CASE WHEN s.last_job IS NOT NULL THEN (
         SELECT json_build_object(
           'id', j.id::text, 'state', j.state, 'retryAt', epoch_ms(j.retry_at),
-          'error', CASE WHEN j.state <> 'succeeded' THEN coalesce(j.error, latest_error(v_tenant, j.id)) END
+          'error', CASE WHEN j.state <> 'succeeded' THEN coalesce(j.error, latest_error(p_tenant, j.id)) END
         )
         FROM current_run(s) run, LATERAL (
-          SELECT id, state, error, NULL AS retry_at FROM finished_jobs(v_tenant, ARRAY[run])
+          SELECT id, state, error, NULL AS retry_at FROM finished_jobs(p_tenant, ARRAY[run])
           UNION ALL
           SELECT (job).id, state, NULL,
                  CASE WHEN state <> 'processing' AND is_backing_off((job).attempts, (job).meta) THEN (job).run_at END
-          FROM live_jobs(v_tenant, ARRAY[run])
+          FROM live_jobs(p_tenant, ARRAY[run])
           LIMIT 1
         ) j
       ) END,
@@ -141,12 +140,12 @@ BEGIN
           'node', (SELECT name FROM nodes WHERE id = r.node), 'startedAt', epoch_ms(r.started_at),
           'finishedAt', epoch_ms(r.finished_at), 'skips', r.skips, 'error', r.error
         )
-        FROM in_process_runs r WHERE r.tenant = v_tenant AND r.type = s.type ORDER BY r.node
+        FROM in_process_runs r WHERE r.tenant = p_tenant AND r.type = s.type ORDER BY r.node
       )
     )
     FROM schedules s, LATERAL (SELECT t FROM job_types t WHERE no = s.type LIMIT 1) t
-    WHERE s.tenant = v_tenant AND s.id = ANY (v_ids) AND in_force(s, (t.t).recurring)
-      AND ((t.t).integration IS NULL OR has_type(v_tenant, s.type))
+    WHERE s.tenant = p_tenant AND s.id = ANY (v_ids) AND in_force(s, (t.t).recurring)
+      AND ((t.t).integration IS NULL OR has_type(p_tenant, s.type))
     ORDER BY (t.t).name, s.id
   ));
 END $$;

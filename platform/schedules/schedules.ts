@@ -67,7 +67,7 @@ export interface ScheduleChange {
 const ONE_SCHEDULE = { tenantId: 'text', id: 'text' } as const;
 
 /** A store's schedules, or just the one with this id. Null for an unknown store. */
-export const listSchedules = defineRoutine('list_schedules', { tenantId: 'text', id: 'text?' }).returning<
+export const listSchedules = defineRoutine('list_schedules', { tenantId: 'tenant', id: 'text?' }).returning<
   ListedSchedule[] | null
 >();
 

@@ -18,15 +18,15 @@ CREATE FUNCTION describe_batch(b batches) RETURNS json LANGUAGE sql STABLE AS $$
   )
 $$;
 
-CREATE FUNCTION find_batch(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION find_batch(p_tenant int, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT describe_batch(b) FROM batches b WHERE tenant = tenant_no(p_tenant_id) AND id = p_id);
+  RETURN (SELECT describe_batch(b) FROM batches b WHERE tenant = p_tenant AND id = p_id);
 END $$;
 
 -- The type IDs of a batch's members.
-CREATE FUNCTION types_of_batch(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION types_of_batch(p_tenant int, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v_types int[] := (SELECT types FROM batches WHERE tenant = tenant_no(p_tenant_id) AND id = p_id);
+  v_types int[] := (SELECT types FROM batches WHERE tenant = p_tenant AND id = p_id);
 BEGIN
   RETURN to_json(ARRAY(SELECT id FROM job_types WHERE no = ANY (v_types)));
 END $$;
@@ -40,20 +40,19 @@ BEGIN
 END $$;
 
 -- Returns the hints, or null for an unknown store.
-CREATE FUNCTION add_batch(p_tenant_id text, p_id bigint, p_name text, p_total int, p_meta jsonb, p_types int[])
+CREATE FUNCTION add_batch(p_tenant int, p_id bigint, p_name text, p_total int, p_meta jsonb, p_types int[])
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   v_parent bigint := p_meta ->> 'after';
 BEGIN
-  IF v_tenant IS NULL THEN
+  IF p_tenant IS NULL THEN
     RETURN NULL;
   END IF;
   INSERT INTO batches (tenant, id, name, total, meta, types, parent, finished_at)
   VALUES (
-    v_tenant, p_id, p_name, p_total, p_meta, p_types, v_parent, CASE WHEN p_total = 0 AND v_parent IS NULL THEN now() END
+    p_tenant, p_id, p_name, p_total, p_meta, p_types, v_parent, CASE WHEN p_total = 0 AND v_parent IS NULL THEN now() END
   );
-  RETURN ask_follow_up(v_tenant, 'parent', array_remove(ARRAY[v_parent], NULL), NULL, 0);
+  RETURN ask_follow_up(p_tenant, 'parent', array_remove(ARRAY[v_parent], NULL), NULL, 0);
 END $$;
 
 -- Adds to a batch's counts, and if it has ended, asks for its continuations to be looked at.
@@ -115,26 +114,23 @@ BEGIN
 END $$;
 
 -- Marks a batch to end as cancelled. Returns the hints, or null if it has already ended or is unknown.
-CREATE FUNCTION cancel_batch(p_tenant_id text, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION cancel_batch(p_tenant int, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE batches SET cancel_asked = true WHERE tenant = v_tenant AND id = p_id AND finished_at IS NULL;
-  RETURN CASE WHEN FOUND THEN recount(v_tenant, p_id, 0, 0, 0) END;
+  UPDATE batches SET cancel_asked = true WHERE tenant = p_tenant AND id = p_id AND finished_at IS NULL;
+  RETURN CASE WHEN FOUND THEN recount(p_tenant, p_id, 0, 0, 0) END;
 END $$;
 
 -- One page of a batch's jobs, in order of id.
-CREATE FUNCTION members_of(p_tenant_id text, p_id bigint, p_after bigint, p_limit int, p_only_failed boolean)
+CREATE FUNCTION members_of(p_tenant int, p_id bigint, p_after bigint, p_limit int, p_only_failed boolean)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   v_page bigint[] := ARRAY(
-    SELECT job FROM batch_members WHERE tenant = v_tenant AND batch = p_id AND job > p_after ORDER BY job LIMIT p_limit
+    SELECT job FROM batch_members WHERE tenant = p_tenant AND batch = p_id AND job > p_after ORDER BY job LIMIT p_limit
   );
 BEGIN
   RETURN json_build_object(
     'last', v_page[p_limit],
-    'ids', CASE WHEN p_only_failed THEN ARRAY(SELECT id FROM finished_jobs(v_tenant, v_page) WHERE state = 'failed')
+    'ids', CASE WHEN p_only_failed THEN ARRAY(SELECT id FROM finished_jobs(p_tenant, v_page) WHERE state = 'failed')
                 ELSE v_page END
   );
 END $$;

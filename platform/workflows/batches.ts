@@ -35,7 +35,7 @@ export function batchFrom({ meta, name, createdAt, finishedAt, ...counts }: Batc
 /** Ids for jobs and batches that are stored later. */
 export const reserveIds = defineRoutine('reserve_ids', { count: 'int' }).returning<number[]>();
 
-const ONE_BATCH = { tenantId: 'text', id: 'bigint' } as const;
+const ONE_BATCH = { tenantId: 'tenant', id: 'bigint' } as const;
 
 /** Stores a batch. `meta` names its parent, as a job's does. Null for an unknown store. */
 export const addBatch = defineRoutine('add_batch', {
@@ -83,7 +83,7 @@ export async function* membersOf(session: Session, tenantId: string, id: number,
 }
 
 const latestBatches = defineRoutine('latest_batches', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   before: 'bigint?',
   limit: 'int',
   hidden: 'int[]',

@@ -7,6 +7,6 @@ export interface Dependant {
 }
 
 /** The jobs that would be cancelled along with these jobs or batches. Some may be among those given. */
-export const dependantsOf = defineRoutine('dependants_of', { tenantId: 'text', ids: 'bigint[]' }).returning<
+export const dependantsOf = defineRoutine('dependants_of', { tenantId: 'tenant', ids: 'bigint[]' }).returning<
   Dependant[]
 >();

@@ -8,13 +8,12 @@ CREATE FUNCTION holding_job(p_tenant int, p_id bigint) RETURNS SETOF history_fai
 $$;
 
 -- Lets the jobs behind a failed one go on without it. Returns the hints, or null if it holds up no line.
-CREATE FUNCTION skip_job(p_tenant_id text, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION skip_job(p_tenant int, p_id bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   v_key text;
 BEGIN
   UPDATE history_failed SET meta = meta || '{"skipped": true}'
-  WHERE id = p_id AND tenant + 0 = v_tenant AND meta ? 'hold' AND NOT meta ? 'skipped'
+  WHERE id = p_id AND tenant + 0 = p_tenant AND meta ? 'hold' AND NOT meta ? 'skipped'
   RETURNING meta ->> 'order' INTO v_key;
-  RETURN CASE WHEN FOUND THEN ask_follow_up(v_tenant, 'order', NULL, ARRAY[v_key], 0) END;
+  RETURN CASE WHEN FOUND THEN ask_follow_up(p_tenant, 'order', NULL, ARRAY[v_key], 0) END;
 END $$;

@@ -23,8 +23,9 @@ async function loadDeclarations(): Promise<string[]> {
   return names;
 }
 
-const sqlName = (argument) => `p_${argument.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)}`;
-const sqlType = (declared) => declared.replace(/\?$| (of|in) .*/, '');
+const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+const sqlName = ([argument, declared]) => (declared === 'tenant' ? 'p_tenant' : `p_${snakeCase(argument)}`);
+const sqlType = (declared) => (declared === 'tenant' ? 'int' : declared.replace(/\?$| (of|in) .*/, ''));
 
 describe('declarations of routines', () => {
   const open = usePlatforms();
@@ -52,7 +53,7 @@ describe('declarations of routines', () => {
         [Object.values(signature).map(sqlType), routine(name)],
       );
       assert.deepEqual(
-        { name, names: Object.keys(signature).map(sqlName), types: declaredTypes },
+        { name, names: Object.entries(signature).map(sqlName), types: declaredTypes },
         { name, ...installed },
       );
       assert.match(result, returnsAnswer ? /^(json|jsonb|text)$/ : /^void$/, `${name} returns ${result}`);

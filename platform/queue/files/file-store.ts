@@ -22,7 +22,7 @@ interface Opened {
 }
 
 const openFile = defineRoutine('open_file', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'bigint',
   name: 'text',
 }).returning<Opened | null>();

@@ -10,11 +10,9 @@ CREATE FUNCTION files_of(p_tenant int, p_id bigint) RETURNS SETOF json LANGUAGE 
   ORDER BY NOT is_given, name COLLATE "C"
 $$;
 
-CREATE FUNCTION list_files(p_tenant_id text, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION list_files(p_tenant int, p_id bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN to_json(ARRAY(SELECT * FROM files_of(v_tenant, p_id)));
+  RETURN to_json(ARRAY(SELECT * FROM files_of(p_tenant, p_id)));
 END $$;
 
 -- Keeps a whole content from being deleted until the transaction ends. False if it is gone, or not whole.
@@ -27,20 +25,19 @@ END $$;
 
 -- Draws the id of a new job, and gives that job its files. The caller stores the job in the same transaction.
 -- If one of the contents is gone, it gives that file's name instead.
-CREATE FUNCTION give_files(p_tenant_id text, p_files json) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION give_files(p_tenant int, p_files json) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   v_id bigint := nextval('job_ids');
   f record;
 BEGIN
   FOR f IN
     SELECT * FROM json_to_recordset(p_files) AS f(name text, "fileName" text, "contentType" text, size bigint, content uuid)
   LOOP
-    IF NOT hold_content(v_tenant, f.content, f.size) THEN
+    IF NOT hold_content(p_tenant, f.content, f.size) THEN
       RETURN json_build_object('gone', f.name);
     END IF;
     INSERT INTO job_files (tenant, job, name, is_given, file_name, content_type, size, content)
-    VALUES (v_tenant, v_id, f.name, true, f."fileName", f."contentType", f.size, f.content);
+    VALUES (p_tenant, v_id, f.name, true, f."fileName", f."contentType", f.size, f.content);
   END LOOP;
   RETURN json_build_object('id', v_id);
 END $$;
@@ -88,29 +85,28 @@ END $$;
 
 -- A job's file with its first chunk, or null. If there are more chunks and the job could replace the file, its content
 -- is leased, so that the reader gets all of this version.
-CREATE FUNCTION open_file(p_tenant_id text, p_id bigint, p_name text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE FUNCTION open_file(p_tenant int, p_id bigint, p_name text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
   v_tried uuid;
   r record;
 BEGIN
   -- Retention removes a job some time before its files.
-  IF NOT job_exists(v_tenant, p_id) THEN
+  IF NOT job_exists(p_tenant, p_id) THEN
     RETURN NULL;
   END IF;
   LOOP
     SELECT describe_file(f) AS file, f.content, f.size, f.is_given,
-           (SELECT data FROM file_chunks WHERE tenant = v_tenant AND content = f.content AND no = 0) AS first
-    INTO r FROM job_files f WHERE tenant = v_tenant AND job = p_id AND name = p_name;
+           (SELECT data FROM file_chunks WHERE tenant = p_tenant AND content = f.content AND no = 0) AS first
+    INTO r FROM job_files f WHERE tenant = p_tenant AND job = p_id AND name = p_name;
     IF NOT FOUND OR r.content = v_tried THEN
       RETURN NULL;
     END IF;
     EXIT WHEN r.is_given OR octet_length(r.first) = r.size;
-    UPDATE file_contents SET kept_until = content_lease() WHERE tenant = v_tenant AND id = r.content AND chunks IS NOT NULL;
+    UPDATE file_contents SET kept_until = content_lease() WHERE tenant = p_tenant AND id = r.content AND chunks IS NOT NULL;
     EXIT WHEN FOUND;
     v_tried := r.content;
   END LOOP;
-  RETURN json_build_object('tenant', v_tenant, 'file', r.file, 'first', encode(r.first, 'hex'));
+  RETURN json_build_object('tenant', p_tenant, 'file', r.file, 'first', encode(r.first, 'hex'));
 END $$;
 
 -- Takes these jobs' files away. The chunks that are too many for one statement are left to sweep_contents.
@@ -129,11 +125,9 @@ BEGIN
 END $$;
 
 -- Undoes give_files for a call that its key has made a duplicate. The contents are still their writer's.
-CREATE FUNCTION take_files_back(p_tenant_id text, p_id bigint) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION take_files_back(p_tenant int, p_id bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  DELETE FROM job_files WHERE tenant = v_tenant AND job = p_id;
+  DELETE FROM job_files WHERE tenant = p_tenant AND job = p_id;
 END $$;
 
 -- Gives a job the files of the call that replaces its data, in place of all that it had.

@@ -22,11 +22,11 @@ export function fileFrom({ name, fileName, contentType, size, isGiven, createdAt
   return { name, fileName, contentType, size, origin, createdAt: new Date(createdAt) };
 }
 
-const JOB = { tenantId: 'text', id: 'bigint' } as const;
+const JOB = { tenantId: 'tenant', id: 'bigint' } as const;
 
 export const listFiles = defineRoutine('list_files', JOB).returning<FileRow[]>();
 
-const give = defineRoutine('give_files', { tenantId: 'text', files: 'json' }).returning<
+const give = defineRoutine('give_files', { tenantId: 'tenant', files: 'json' }).returning<
   { id: number } | { gone: string }
 >();
 const takeBack = defineRoutine('take_files_back', JOB).returningNothing();

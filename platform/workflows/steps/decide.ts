@@ -12,7 +12,7 @@ const MAX_NAME_LENGTH = 300;
 export const MAX_COMMENT_LENGTH = 2000;
 
 const decideApproval = defineRoutine('decide_approval', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'bigint',
   name: 'text',
   decision: 'text',

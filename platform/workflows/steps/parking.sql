@@ -201,22 +201,20 @@ BEGIN
 END $$;
 
 -- Answers an approval. "outcome" is "decided", "closed" if it is no longer open, "locked", or null for no such approval.
-CREATE FUNCTION decide_approval(p_tenant_id text, p_id bigint, p_name text, p_decision text)
+CREATE FUNCTION decide_approval(p_tenant int, p_id bigint, p_name text, p_decision text)
 RETURNS json LANGUAGE plpgsql AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
 BEGIN
   UPDATE job_steps SET state = 'succeeded', result = p_decision, ended_at = statement_timestamp()
   WHERE ctid = (
-    SELECT ctid FROM job_steps s WHERE tenant = v_tenant AND job = p_id AND name = p_name AND is_open_approval(s)
+    SELECT ctid FROM job_steps s WHERE tenant = p_tenant AND job = p_id AND name = p_name AND is_open_approval(s)
     FOR UPDATE SKIP LOCKED
   );
   IF FOUND THEN
-    RETURN json_build_object('outcome', 'decided', 'hints', ask_follow_up(v_tenant, 'steps', ARRAY[p_id], NULL, 0));
+    RETURN json_build_object('outcome', 'decided', 'hints', ask_follow_up(p_tenant, 'steps', ARRAY[p_id], NULL, 0));
   END IF;
   RETURN json_build_object('hints', '[]'::json, 'outcome', (
     SELECT CASE WHEN is_open_approval(s) THEN 'locked' ELSE 'closed' END FROM job_steps s
-    WHERE tenant = v_tenant AND job = p_id AND name = p_name AND kind = 'approval' AND state <> 'reset'
+    WHERE tenant = p_tenant AND job = p_id AND name = p_name AND kind = 'approval' AND state <> 'reset'
   ));
 END $$;
 
