@@ -27,20 +27,28 @@ const saveFile = defineRoutine('save_file', {
 /** The `files` of a job from the queue. A write is fenced by the attempt. */
 export function attemptFiles(database: Session, store: FileStore, job: HeldJob): JobFiles {
   const { tenantId, id } = job;
+  let over: Promise<void> | undefined;
 
   async function write(file: NewFile): Promise<JobFile> {
     const { name } = file;
     const { count, existing } = await database.call(filePlace, { tenant: job.tenant, id, name });
     checkWritable(name, count, existing ? fileFrom(existing) : undefined);
-    const stopIfOver = () => {
-      if (!job.isOver) return;
+    const refuseAsOver = (): never => {
       const message = `This attempt at job ${id} is over, so it cannot write ${show(name)}. Await the write in "execute".`;
       throw new StoreJobsError('job_lost', message);
     };
+    const beforeChunk = () => {
+      if (job.isOver) refuseAsOver();
+    };
+    over ??= new Promise((resolve) => job.whenOver(resolve));
 
     const upload = store.beginUpload(tenantId);
     try {
-      const stored = await upload.add(file, { replacedBytes: existing?.size, beforeChunk: stopIfOver });
+      // A source that has stalled would otherwise keep its chunks, and the store's room, for as long as the process lives.
+      const stored = await Promise.race([
+        upload.add(file, { replacedBytes: existing?.size, beforeChunk }),
+        over.then(refuseAsOver),
+      ]);
       const { fileName, contentType, size, content } = stored;
       const saving = database.call(saveFile, { ...fence(job), name, fileName, contentType, size, content });
       const saved = await explainLoss(job, saving);

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { createReadStream, mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -126,6 +128,30 @@ describe('files', () => {
         platform.forTenant('nobody').jobs.schedule(job, {}, { files: { a: '' } }),
       );
       assert.equal(await text(jobs.readFile(id, 'list')), 'mine');
+    });
+
+    it('are whole when something else listens to their stream, or it comes from a program that has ended', async () => {
+      let counted = 0;
+      const watched = Readable.from([THREE_CHUNKS, THREE_CHUNKS], { objectMode: false });
+      watched.on('data', (piece) => (counted += piece.length));
+      const child = spawn('echo', ['hello']);
+      async function* afterExit() {
+        if (child.exitCode === null) await once(child, 'exit');
+        yield '';
+      }
+      const files = { first: afterExit(), watched, printed: child.stdout };
+      const id = await jobs.schedule(job, {}, { ...LATER, files });
+      assert.equal((await buffer(jobs.readFile(id, 'watched'))).length, 2 * THREE_CHUNKS.length);
+      assert.equal(counted, 2 * THREE_CHUNKS.length);
+      assert.equal(await text(jobs.readFile(id, 'printed')), 'hello\n');
+    });
+
+    it('are refused, not stored empty, when their stream has been read already', async () => {
+      const list = Readable.from(['once']);
+      const twice = jobs.schedule(job, {}, { files: { list, copy: list } });
+      await rejectsWith('invalid_option', twice, /'copy'.*read to its end/);
+      await rejectsWith('invalid_option', jobs.schedule(job, {}, { files: { list } }), /read to its end/);
+      assert.deepEqual(await stored(), NOTHING);
     });
 
     it('leave nothing when a source fails, and the other streams are closed', async () => {
@@ -284,6 +310,19 @@ describe('files', () => {
 
       await sql('UPDATE storejobs.running SET claim = claim + 1000000 WHERE id = ?', [id]);
       source.end();
+      assert.equal((await outcome.opened).code, 'job_lost');
+      assert.deepEqual(await stored(), NOTHING);
+    });
+
+    it('are given up when the attempt ends while their source stalls', async () => {
+      const source = new PassThrough();
+      const outcome = gate();
+      source.write(THREE_CHUNKS);
+      await run(async ({ files }) => {
+        files.write('report', source).then(outcome.open, outcome.open);
+        await until(async () => (await stored()).chunks === 2);
+      });
+      await until(() => source.destroyed);
       assert.equal((await outcome.opened).code, 'job_lost');
       assert.deepEqual(await stored(), NOTHING);
     });

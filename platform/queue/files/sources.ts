@@ -1,7 +1,7 @@
 // What callers give as files: its checks, and its bytes in chunks.
 import { ReadStream } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
-import { Stream } from 'node:stream';
+import { type Readable, Stream } from 'node:stream';
 import { finalError } from '../../contract/errors.js';
 import type { FileDetails, FileSource } from '../../contract/files.js';
 import type { JobType } from '../../plugins/registry.js';
@@ -140,6 +140,17 @@ function giveUp(stream: Stream & Partial<Pick<IncomingMessage, 'method' | 'resum
 }
 
 /**
+ * Keeps a stream's bytes until they are asked for, or until the function that it gives is called. A `data` listener, a
+ * pipe, or the end of the program that prints them would set it flowing before its turn, and those bytes would be lost.
+ */
+function holdBack(stream: Stream & Partial<Pick<Readable, 'pause'>>): () => void {
+  const pause = () => stream.pause?.();
+  pause();
+  stream.on('resume', pause);
+  return () => stream.off('resume', pause);
+}
+
+/**
  * Runs work that is to read these sources, and closes the streams among them if it fails. A stream that fails before its
  * turn would otherwise end the process; this way its error comes when it is read.
  */
@@ -149,12 +160,15 @@ export async function owningSources<Result>(
 ): Promise<Result> {
   const streams = sources.filter((source) => source instanceof Stream);
   for (const stream of streams) stream.on('error', () => {});
+  const releases = streams.map(holdBack);
   try {
     return await work();
   } catch (error) {
     for (const stream of streams) giveUp(stream);
     for (const source of sources) if (source instanceof ReadableStream) source.cancel().catch(() => {});
     throw error;
+  } finally {
+    for (const release of releases) release();
   }
 }
 
@@ -163,8 +177,18 @@ function piecesOf(source: FileSource): AsyncIterable<unknown> | Iterable<unknown
   return source instanceof Blob ? source.stream() : source;
 }
 
+/** Such a stream would pass for an empty file. */
+function isUsedUp(source: FileSource): boolean {
+  const { readableEnded = false, readableDidRead = false } = source as Partial<Readable>;
+  return readableEnded && readableDidRead;
+}
+
 /** A file's bytes in at least one chunk. Each chunk is overwritten by the next, so that memory stays constant. */
 export async function* chunksOf({ name, source, size }: NewFile): AsyncGenerator<Buffer> {
+  if (isUsedUp(source)) {
+    const message = `The stream of the file ${show(name)} has been read to its end already. Open a new one for each file.`;
+    throw finalError('invalid_option', message);
+  }
   const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, (size ?? CHUNK_BYTES) + 1));
   const wrongLength = () =>
     finalError(

@@ -23,6 +23,7 @@ async function lengthOnDisk({ source }: NewFile): Promise<number> {
 export class Upload {
   private readonly contents = new Set<string>();
   private renewer: NodeJS.Timeout | undefined;
+  private isClosed = false;
 
   /** What is written in a caller's transaction is seen by nobody else, and so needs no renewing. */
   constructor(
@@ -77,13 +78,15 @@ export class Upload {
 
   /** Never rejects: what cannot be deleted now expires, or goes with the caller's failed transaction. */
   async close(): Promise<void> {
+    this.isClosed = true;
     clearInterval(this.renewer);
     await this.discardSpare().catch(() => {});
   }
 
   private keep(content: string): void {
     this.contents.add(content);
-    if (!this.isInTransaction) this.renewer ??= setInterval(() => this.renew(), RENEW_EVERY_MS).unref();
+    if (this.isInTransaction || this.isClosed) return;
+    this.renewer ??= setInterval(() => this.renew(), RENEW_EVERY_MS).unref();
   }
 
   private renew(): void {
