@@ -58,6 +58,13 @@ async function store(body: Multipart, part: FilePart, receiver: FileReceiver): P
   body.digests[name] = JSON.stringify([file.fileName, file.contentType, hash.digest('base64url')]);
 }
 
+/** A browser sends an empty file input as a file with an empty name. One that has bytes must not be dropped as such. */
+async function checkEmpty({ name, stream }: FilePart): Promise<void> {
+  const { done } = await stream.iterator({ destroyOnReturn: false }).next();
+  if (!done)
+    throw new BadMultipart('malformed', `The file ${show(name)} has an empty filename. Give it one.`);
+}
+
 const isPastLimit = (error: unknown): error is StoreJobsError =>
   isStoreJobsError(error, 'file_too_large') || isStoreJobsError(error, 'storage_full');
 
@@ -77,8 +84,8 @@ export async function readMultipart(ctx: Context, rules: MultipartRules): Promis
       continue;
     }
     try {
-      // A browser sends an empty file input as a file with an empty name.
-      if (part.fileName !== '' && !body.refused) {
+      if (part.fileName === '') await checkEmpty(part);
+      else if (!body.refused) {
         if (receiver === undefined) {
           receiver = await rules.receiverFor(body.fields);
           if (receiver === undefined) break;

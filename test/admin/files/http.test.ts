@@ -151,6 +151,10 @@ describe('files over HTTP', () => {
         ],
         [post(twice), '400 malformed_body'],
         [raw(`${jobPart(importer)}${LIST_HEAD}cut short`), '400 malformed_body'],
+        [
+          raw(`${jobPart(importer)}${LIST_HEAD}a\r\n${head('notes', '; filename=""')}b\r\n--edge--`),
+          '400 malformed_body',
+        ],
         [post('a', { 'content-type': 'multipart/form-data' }), '400 malformed_body'],
       ];
       for (const [sending, expected] of refusals) assert.equal(await problemOf(sending), expected);
