@@ -26,6 +26,7 @@ import { Idempotency } from './idempotency.js';
 import { integrationActions } from './integrations.js';
 import { jobActions } from './jobs.js';
 import { listCounts } from './list-counts.js';
+import { editableData, type WithData } from './older-data.js';
 import { operatorActions } from './operator.js';
 import { pluginActions } from './plugins.js';
 import { storeReports } from './reports.js';
@@ -93,6 +94,7 @@ export class Actions {
       jobs: jobActions(context, this.reader),
       cancelIfWaiting: (id: string) => this.cancellations.cancel(context, id),
       skip: (id: string) => skip(context, id),
+      editableData: (old: WithData) => editableData(context, old),
       files: fileActions(context),
       steps: stepActions(context),
       approvals: approvalActions(context),

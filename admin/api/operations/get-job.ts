@@ -17,6 +17,11 @@ export const STOP_REQUESTED = Type.Boolean({ description: 'True while it runs on
 /** A job's or a schedule's data in an answer. */
 export const MASKED_DATA = dictionary(`The values of secret fields are \`${MASK}\`.`);
 
+/** Goes with the data of a job or a schedule. */
+export const DATA_VERSION = Type.Integer({
+  description: 'The version of its plugin whose shape `data` has.',
+});
+
 const CAUSE = Type.Object({ name: Type.String(), message: Type.String(), code: orNull(Type.String()) });
 const ERROR = Type.Object({
   attempt: Type.Integer(),
@@ -40,7 +45,7 @@ const JOB = Type.Object(
     name: Type.String(),
     state: STATE,
     data: MASKED_DATA,
-    dataVersion: Type.Integer({ description: 'The version of its plugin whose shape `data` has.' }),
+    dataVersion: DATA_VERSION,
     priority: Type.Integer(),
     attempts: Type.Integer({ description: 'How many attempts have started.' }),
     createdAt: time(),

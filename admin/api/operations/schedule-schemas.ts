@@ -1,7 +1,7 @@
 import { Type } from 'typebox';
 import { JobContext } from '../../../platform/contract/job-context.js';
 import { input, orNull, time } from '../json-schema.js';
-import { MASKED_DATA, STATE } from './get-job.js';
+import { DATA_VERSION, MASKED_DATA, STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
 
 /** A `JobSchedule`. Which fields go with which kind is left to `checkSchedule`, whose messages say more. */
@@ -73,6 +73,7 @@ export const SCHEDULE = Type.Object(
     minIntervalMs: Type.Number({ description: 'The least time between runs that the plugin allows.' }),
     timeZone: Type.String({ description: 'The zone that the schedule is read in.' }),
     data: MASKED_DATA,
+    dataVersion: DATA_VERSION,
     paused: Type.Boolean(),
     pausedUntil: orNull(time()),
     stoppedBy: orNull(

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { show } from '../../../platform/calendar/typed-text.js';
+import type { Dictionary } from '../../../platform/contract/dictionary.js';
 import { StoreJobsError } from '../../../platform/contract/errors.js';
 import type { ScheduleInfo } from '../../../platform/contract/schedule-service.js';
+import type { EditableData } from '../../actions/older-data.js';
 import type { EditDetails, ScheduleEdit } from '../../actions/schedules.js';
 import {
   parseInstant,
@@ -125,17 +127,31 @@ async function addOwn(client: Client, job: string, words: string[], flags: OwnFl
   return { json: added, lines: linesOf([added]) };
 }
 
+function editedData(
+  { data, leftOut }: EditableData,
+  given: Dictionary,
+  unset: readonly string[],
+): Dictionary {
+  const lost = leftOut.filter((key) => !Object.hasOwn(given, key) && !unset.includes(key));
+  if (lost.length > 0) {
+    throw mistake(
+      `Its data was saved for another version of the job. Give each of these again with --data, or drop it with --unset: ${lost.join(', ')}.`,
+    );
+  }
+  return Object.fromEntries(Object.entries({ ...data, ...given }).filter(([key]) => !unset.includes(key)));
+}
+
 async function editOwn(client: Client, name: string, words: string[], flags: OwnFlags): Promise<Outcome> {
   const { store, info } = await find(client, name, flags, 'added');
   const { label, timeZone, data: pairs = [], unset = [] } = flags;
   if (timeZone !== undefined && words.length === 0) throw mistake('--time-zone needs a schedule.');
-  const entries = Object.entries({ ...info.data, ...parsePairs(pairs) }).filter(
-    ([key]) => !unset.includes(key),
-  );
   const edited = await store.schedules.own.change(info.id, {
     label,
     schedule: words.length > 0 ? parseSchedule(words.join(' '), timeZone) : undefined,
-    data: pairs.length + unset.length > 0 ? Object.fromEntries(entries) : undefined,
+    data:
+      pairs.length + unset.length > 0
+        ? editedData(await store.editableData(info), parsePairs(pairs), unset)
+        : undefined,
     ifRevision: info.revision,
   });
   return { json: edited, lines: linesOf([edited]) };

@@ -28,7 +28,7 @@ async function editorOf(page: Page, scope: Scope, old: ShownSchedule | undefined
     old,
     type,
     bounds: old ?? scope.schedules.own.boundsOfNew(type),
-    dataForm: new DataForm(page, type, old?.data),
+    dataForm: new DataForm(page, type, old && (await scope.editableData(old))),
     url: page.storeUrl(path),
     previewUrl: page.storeUrl([...path, 'preview']),
   };

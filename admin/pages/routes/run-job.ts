@@ -20,14 +20,15 @@ async function formOf(page: Page, scope: Scope) {
   const job = again === undefined ? undefined : await scope.jobs.get(again);
   const old = job?.jobTypeId === type.id ? job : undefined;
   const secretFields = [...type.secretFields, ...(old?.eventSecretFields ?? [])];
-  const entries = Object.entries(old?.data ?? {});
+  const { data = {}, leftOut = [] } = old ? await scope.editableData(old) : {};
+  const entries = Object.entries(data);
   const start = entries.filter(([name]) => !secretFields.includes(name));
   return {
     type,
     old,
     isOldGone: again !== undefined && old === undefined,
     lacksSecrets: start.length < entries.length,
-    form: new DataForm(page, type, Object.fromEntries(start)),
+    form: new DataForm(page, type, { data: Object.fromEntries(start), leftOut }),
     fileForm: new FileForm(page, type.files, old?.files),
     url: page.storeUrl(['run', type.id], { again: old?.id }),
   };

@@ -3,6 +3,7 @@ import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { fieldProblems } from '../../../platform/plugins/field-problems.js';
 import type { Unchecked } from '../../../platform/plugins/member-checks.js';
 import { MASK } from '../../../platform/support/secrets.js';
+import type { EditableData } from '../../actions/older-data.js';
 import { typedText } from '../../actions/schema-fields.js';
 import type { Page } from './page.js';
 import { SchemaForm } from './schema-form.js';
@@ -28,14 +29,16 @@ export class DataForm {
   private readonly form: SchemaForm;
   private readonly start: Dictionary;
   private readonly tooLong: string[];
+  private readonly leftOut: string[];
   private readonly takesOthers: boolean;
 
-  /** A secret in `start` is only a mask, and is given back as that unless the visitor replaces or removes it. */
+  /** A secret in the data at the start is only a mask, and is given back as that unless the visitor replaces or removes it. */
   constructor(
     private readonly page: Page,
     private readonly type: { dataSchema: object | null; secretFields: readonly string[] },
-    start: Dictionary = {},
+    { data: start, leftOut }: EditableData = { data: {}, leftOut: [] },
   ) {
+    this.leftOut = leftOut;
     const { dataSchema, secretFields } = type;
     const schema = (dataSchema ?? {}) as ObjectSchema;
     const { properties = {}, required = [] } = schema;
@@ -64,6 +67,7 @@ export class DataForm {
       takesOthers: this.takesOthers,
       others,
       tooLong: this.tooLong.length > 0 && words.list(this.tooLong),
+      leftOut: this.leftOut.length > 0 && words.list(this.leftOut),
       mustRetype: typed !== undefined && this.form.fields.some(({ isSecret }) => isSecret),
     };
   }
