@@ -33,6 +33,8 @@ export function sendActions(context: ActionContext) {
     if (actor.role === 'operator') return;
     if (!(await isQueuedInStores(jobTypeId))) throw noSuchJobType(jobTypeId);
     await context.requireRight('run', jobTypeId);
+    // Replacing ends whatever was waiting under the key, which may be the platform's own work.
+    if (options.onDuplicate === 'replace') await context.requireRight('cancel', jobTypeId);
     // A continuation is given its parent's result.
     const isVisible = await visibilityOf(context, [options.after, options.afterBatch]);
     for (const option of ['after', 'afterBatch'] as const)

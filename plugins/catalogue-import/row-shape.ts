@@ -36,6 +36,14 @@ export function checkWidth(
   }
 }
 
+/** A row may end early. But if its name is then a decimal number, the name is missing and the price has taken its place. */
+export function checkShortRow({ no, cells }: CsvRecord, { headings, at }: Layout): void {
+  const name = cells[at.name]?.trim() ?? '';
+  if (cells.length >= headings.cells.length || !/^\d+[.,]\d{1,2}$/.test(name)) return;
+  const cause = `it has ${cells.length} cells for ${headings.cells.length} headings, and the name is ${quoted(name)}.`;
+  throw fileProblem(no, `${cause} Add the cell that is missing.`);
+}
+
 /** Whether the lines of a cell would be rows of products, were it not for the quotation marks around it. */
 function holdsRows(cell: string, place: number, { delimiter, at }: Layout): boolean {
   // Each line as the cells of a row. The first line starts where the cell does.

@@ -1,6 +1,6 @@
 import { type Layout, toHeading } from './layout.js';
 import { type CsvFile, type CsvRecord, readRecords, tidy } from './records.js';
-import { checkLineBreaks, checkWidth, mostCellsOf } from './row-shape.js';
+import { checkLineBreaks, checkShortRow, checkWidth, mostCellsOf } from './row-shape.js';
 
 const SAMPLE_ROWS = 100;
 
@@ -36,6 +36,7 @@ export async function openSheet(file: CsvFile, layout: Layout): Promise<() => As
       if (!isInBody(record, layout)) continue;
       checkLineBreaks(record, layout);
       checkWidth(record, layout, mostCells);
+      checkShortRow(record, layout);
       const cell = (place: number) => (place < 0 ? '' : tidy(record.cells[place]));
       yield {
         no: record.no,

@@ -71,6 +71,7 @@ const REFUSED = [
   ['sku,name,price,stock,notes\nE1,Plate,12,50,7,', /^Row 2: it has 6 cells, but there are 5 headings/],
   ['sku,name,price,stock,notes\nE1,Plate,12,50,7,\nE2,Bowl,8,25,3,', /^Row 2: it has 6 cells/],
   ['sku,name,price,stock,notes\nE0,Cup,2.50,1,\nE1,Plate,12,50,7,', /^Row 3: it has 6 cells/],
+  ['sku,name,price,stock\nA1,Mug,9.50\nA2,9.50,7', /^Row 3: it has 3 cells.* the name is "9.50"/],
   ['sku,name,price (USD)\nA,Mug,1', /^Row 1: the headings lack "price"/],
   ['sku,name,price,Price\nA,Mug,1,2', /^Row 1: the price could be in any of the columns "price" and "Price"/],
   [rows('A,Mug,1', '', 'B,Pot,1.250'), /^Row 4: the price "1.250" could mean 1.25 or 1250.*"Decimal mark"/],

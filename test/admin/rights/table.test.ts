@@ -163,6 +163,13 @@ const ACTIONS = {
     api: (api, jobTypeId) => api.post('/jobs/bulk', { jobTypeId, items: [{}] }),
     isDone: (cell, _id, { body }) => isIn('enqueued')(cell, body.ids?.[0]),
   },
+  "replace a waiting job's data": {
+    needs: ['run', 'cancel'],
+    given: ({ jobs, type }) => jobs.schedule(type, {}, { ...LATER, key: 'theirs' }),
+    api: (api, _id, { type: { jobTypeId } }) =>
+      api.post('/jobs', { jobTypeId, data: { by: 'token' }, key: 'theirs', onDuplicate: 'replace' }),
+    isDone: async ({ jobs }, id) => (await jobs.get(id)).data.by === 'token',
+  },
   'run a scheduled job now': {
     needs: ['run'],
     given: waiting,
@@ -424,7 +431,7 @@ describe('every action, against each right', () => {
               `Offered to ${said}`,
             );
           }
-          const response = await (api ? action.api(api, subject) : action.page(visit, subject, cell));
+          const response = await (api ? action.api(api, subject, cell) : action.page(visit, subject, cell));
           assert.equal(await action.isDone(cell, subject, response), isAllowed, said);
           assert.ok(!(response?.status >= 500), said);
           if (api && !isAllowed && !(action.mayLeaveIt && response.ok))
