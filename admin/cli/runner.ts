@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { Client } from './client.js';
 import { EXIT, type Outcome, report } from './outcome.js';
 import { loadProject, locateProject, type ProjectFlags, type Setup, withOptions } from './project.js';
@@ -9,9 +9,12 @@ export interface StoreFlag {
   store?: string;
 }
 
-/** `--store`. */
-export function storeOption(): Option {
-  return new Option('-s, --store <id>', "the store, or '*' for the platform; needless if there is one store");
+/** Adds a command that works on one store, and so takes `--store`. */
+export function storeCommand(parent: Command, usage: string, description: string): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .option('-s, --store <id>', "the store, or '*' for the platform; needless if there is one store");
 }
 
 async function interruption(): Promise<Outcome> {

@@ -4,7 +4,7 @@ import type { ShownJob } from '../../actions/jobs.js';
 import { integerFrom } from '../arguments.js';
 import type { Client } from '../client.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { shownJob } from '../shown-job.js';
 import { table } from '../terminal.js';
 
@@ -65,10 +65,7 @@ export function addApprovalCommands(program: Command, runner: CommandRunner): vo
   const approvals = program
     .command('approvals')
     .description("List and decide what a store's jobs have asked.");
-  approvals
-    .command('list')
-    .description('List the open approvals, those of the oldest jobs first.')
-    .addOption(storeOption())
+  storeCommand(approvals, 'list', 'List the open approvals, those of the oldest jobs first.')
     .option('--limit <number>', 'how many to show', integerFrom(1, 10_000), 20)
     .option('--cursor <cursor>', 'go on from an earlier list')
     .action(runner.withClient(list));
@@ -76,12 +73,9 @@ export function addApprovalCommands(program: Command, runner: CommandRunner): vo
     ['approve', 'yes'],
     ['reject', 'no'],
   ]) {
-    approvals
-      .command(verb!)
-      .description(`Answer a job's question with ${answer}.`)
+    storeCommand(approvals, verb!, `Answer a job's question with ${answer}.`)
       .argument('<id>', "the job's id")
       .argument('[step]', "the step's name; needless if the job has one open approval")
-      .addOption(storeOption())
       .option('--comment <text>', 'for the job, its page and the audit trail')
       .action(runner.withClient(deciding(verb === 'approve')));
   }

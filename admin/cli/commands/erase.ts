@@ -4,7 +4,7 @@ import { valuesInLines } from '../../actions/erasures.js';
 import type { Client } from '../client.js';
 import { readText } from '../data-file.js';
 import type { Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { aligned, counted, table, withProgress } from '../terminal.js';
 
 type EraseFlags = StoreFlag & { file?: string; yes?: boolean };
@@ -66,19 +66,18 @@ async function list(client: Client, flags: StoreFlag): Promise<Outcome> {
 
 /** `erase` and `erasures`. */
 export function addEraseCommands(program: Command, runner: CommandRunner): void {
-  program
-    .command('erase [value...]')
-    .description("Erase a customer's values from a store, and cancel the jobs that have them.")
-    .addOption(storeOption())
+  storeCommand(
+    program,
+    'erase [value...]',
+    "Erase a customer's values from a store, and cancel the jobs that have them.",
+  )
     .option(
       '-f, --file <file>',
       "values, one a line, or '-' for standard input; keeps them out of the shell's history",
     )
     .option('--yes', 'go ahead; without it, the command only counts')
     .action(runner.withClient(erase));
-  program
-    .command('erasures')
-    .description("List a store's latest erasures, and how far each is.")
-    .addOption(storeOption())
-    .action(runner.withClient(list));
+  storeCommand(program, 'erasures', "List a store's latest erasures, and how far each is.").action(
+    runner.withClient(list),
+  );
 }

@@ -11,7 +11,7 @@ import { sizeInWords } from '../../../platform/queue/files/file-errors.js';
 import type { OpenFile } from '../../actions/files.js';
 import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { shownJob } from '../shown-job.js';
 import { table, withProgress } from '../terminal.js';
 
@@ -89,15 +89,14 @@ function downloading(runner: CommandRunner) {
 
 /** `jobs files` and `jobs download`. */
 export function addFileCommands(jobs: Command, runner: CommandRunner): void {
-  jobs
-    .command('files <id>')
-    .description('List the files that a job was given and has written.')
-    .addOption(storeOption())
-    .action(runner.withClient(list));
-  jobs
-    .command('download <id> [name]')
-    .description("Save one of a job's files. The name is needless if it has written only one.")
-    .addOption(storeOption())
+  storeCommand(jobs, 'files <id>', 'List the files that a job was given and has written.').action(
+    runner.withClient(list),
+  );
+  storeCommand(
+    jobs,
+    'download <id> [name]',
+    "Save one of a job's files. The name is needless if it has written only one.",
+  )
     .option('-o, --output <path>', 'a file or a folder; - writes to standard output')
     .action(runner.withClient(downloading(runner)));
 }

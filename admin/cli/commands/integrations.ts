@@ -8,7 +8,7 @@ import { parsePairs, repeated } from '../arguments.js';
 import { type Client, named } from '../client.js';
 import { readText } from '../data-file.js';
 import { mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { counted, table } from '../terminal.js';
 
 const COUNTING_MS = 60_000;
@@ -108,8 +108,7 @@ export function addIntegrationCommands(program: Command, runner: CommandRunner):
   const integrations = program
     .command('integrations')
     .description("List, install and uninstall a store's integrations.");
-  const command = (usage: string, text: string) =>
-    integrations.command(usage).description(text).addOption(storeOption());
+  const command = (usage: string, text: string) => storeCommand(integrations, usage, text);
   command('list', 'List the integrations, with their settings.').action(runner.withClient(list));
   command('install <integration> [key=value...]', 'Install one, or change some of its settings.')
     .option('-f, --file <file>', "settings as a JSON object, or '-' for standard input; use it for secrets")

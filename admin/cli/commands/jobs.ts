@@ -10,7 +10,7 @@ import { emptyTally, JOB_ACTIONS, type Repeat, type Tally } from '../../actions/
 import { integerFrom, parseDuration } from '../arguments.js';
 import type { Client } from '../client.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { describeJob, shownJob } from '../shown-job.js';
 import { brief, counted, table, withProgress } from '../terminal.js';
 import { addFileCommands } from './files.js';
@@ -51,9 +51,8 @@ function parseSearch(text: string): string {
   throw new InvalidArgumentError('Give some text to look for.');
 }
 
-function withFilter(command: Command): Command {
-  return command
-    .addOption(storeOption())
+function filterCommand(jobs: Command, usage: string, description: string): Command {
+  return storeCommand(jobs, usage, description)
     .option('--state <states>', `with commas between: ${JOB_STATES.join(', ')}`, parseStates)
     .option('--job <job>', "a job's name or type ID")
     .option('--search <text>', 'a whole value or whole words; * stands for any text', parseSearch)
@@ -240,30 +239,26 @@ function changing(change: Change) {
 /** `jobs` and `plugins`. */
 export function addJobCommands(program: Command, runner: CommandRunner): void {
   const jobs = program.command('jobs').description("List, show, retry and cancel a store's jobs.");
-  withFilter(jobs.command('list').description('List jobs, the latest first.'))
+  filterCommand(jobs, 'list', 'List jobs, the latest first.')
     .option('--limit <number>', 'how many to show', integerFrom(1, 10_000), 20)
     .option('--cursor <cursor>', 'go on from an earlier list')
     .action(runner.withClient(list));
-  jobs
-    .command('show <id>')
-    .description("Show a job's data, steps, result, errors and log, or why it is waiting.")
-    .addOption(storeOption())
-    .action(runner.withClient(showJob));
-  withFilter(jobs.command('retry [ids...]').description('Run failed, cancelled or scheduled jobs now.'))
+  storeCommand(
+    jobs,
+    'show <id>',
+    "Show a job's data, steps, result, errors and log, or why it is waiting.",
+  ).action(runner.withClient(showJob));
+  filterCommand(jobs, 'retry [ids...]', 'Run failed, cancelled or scheduled jobs now.')
     .option('--all', 'every failed job that matches the filters')
     .option('--repeat', 'also a cancelled job that may have run to its end')
     .option('--from-step <name>', 'also do this step again, and all that began after it')
     .action(runner.withClient(changing('retry')));
-  withFilter(
-    jobs.command('cancel [ids...]').description('Cancel waiting jobs, and tell running ones to stop.'),
-  )
+  filterCommand(jobs, 'cancel [ids...]', 'Cancel waiting jobs, and tell running ones to stop.')
     .option('--all', 'every unfinished job that matches the filters')
     .action(runner.withClient(changing('cancel')));
-  jobs
-    .command('skip <id>')
-    .description('Let the ordered jobs behind a failed one go on without it.')
-    .addOption(storeOption())
-    .action(runner.withClient(skip));
+  storeCommand(jobs, 'skip <id>', 'Let the ordered jobs behind a failed one go on without it.').action(
+    runner.withClient(skip),
+  );
   addFileCommands(jobs, runner);
 
   const plugins = program.command('plugins').description('List the job types.');

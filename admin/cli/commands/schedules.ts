@@ -15,7 +15,7 @@ import {
 } from '../arguments.js';
 import { type Client, named, nearest } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { brief, table } from '../terminal.js';
 
 const STOPPED = {
@@ -168,8 +168,7 @@ export function addScheduleCommands(program: Command, runner: CommandRunner): vo
   const schedules = program
     .command('schedules')
     .description("List and change a store's recurring schedules.");
-  const add = (usage: string, text: string) =>
-    schedules.command(usage).description(text).addOption(storeOption());
+  const add = (usage: string, text: string) => storeCommand(schedules, usage, text);
 
   add('list', 'List the schedules, with their next and last runs.').action(runner.withClient(list));
   const withOwnOptions = (command: Command) =>

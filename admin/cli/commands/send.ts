@@ -16,7 +16,7 @@ import { attachedFiles } from '../attachments.js';
 import type { Client } from '../client.js';
 import { type Items, readItems } from '../data-file.js';
 import { EXIT, mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { describeJob, progressOf, shownJob } from '../shown-job.js';
 import { counted, withProgress } from '../terminal.js';
 
@@ -150,12 +150,9 @@ async function publish(
 
 /** `schedule` and `publish`. */
 export function addSendCommands(program: Command, runner: CommandRunner): void {
-  program
-    .command('schedule')
-    .description('Schedule a job, or one for each item of a file.')
+  storeCommand(program, 'schedule', 'Schedule a job, or one for each item of a file.')
     .argument('<job>', "the job's name or type ID")
     .argument('[key=value...]', "the job's data")
-    .addOption(storeOption())
     .option('-f, --file <path>', FILE_HELP)
     .addOption(
       new Option('--at <time>', 'not before this time, such as 2030-01-31T09:00+01:00')
@@ -188,12 +185,9 @@ export function addSendCommands(program: Command, runner: CommandRunner): void {
     )
     .action(runner.withClient(schedule));
 
-  program
-    .command('publish')
-    .description('Publish an event, or one for each item of a file.')
+  storeCommand(program, 'publish', 'Publish an event, or one for each item of a file.')
     .argument('<routing-key>', 'such as order.web.paid')
     .argument('[key=value...]', "the event's data")
-    .addOption(storeOption())
     .option('-f, --file <path>', FILE_HELP)
     .option('--exchange <name>', 'in place of the default one')
     .option('--header <key=value>', 'a header; repeat it for more', repeated)

@@ -5,7 +5,7 @@ import type { ApiToken, NewToken } from '../../actions/tokens.js';
 import { parseDuration, parseInstant, repeated } from '../arguments.js';
 import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { brief, table, textOf } from '../terminal.js';
 
 interface TokenFlags extends StoreFlag {
@@ -90,8 +90,7 @@ async function revokeToken(client: Client, id: string, flags: StoreFlag): Promis
 /** `tokens`. */
 export function addTokenCommands(program: Command, runner: CommandRunner): void {
   const tokens = program.command('tokens').description("Manage a store's tokens for the HTTP API.");
-  const add = (usage: string, help: string) =>
-    tokens.command(usage).description(help).addOption(storeOption());
+  const add = (usage: string, text: string) => storeCommand(tokens, usage, text);
   add('add <name>', 'Add a token, and show its secret once.')
     .option('--read-only', 'it can change nothing')
     .option('--merchant', 'it can do only what merchants may; use this for a token that you hand to one')

@@ -6,7 +6,7 @@ import { generatePassword } from '../../access/passwords.js';
 import { type Role, ROLES, type User } from '../../actions/accounts.js';
 import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
-import { type CommandRunner, type StoreFlag, storeOption } from '../runner.js';
+import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
 import { table } from '../terminal.js';
 
 const PASSWORD_OPTION = [
@@ -68,18 +68,13 @@ async function removeUser(client: Client, name: string): Promise<Outcome> {
 /** `users`. */
 export function addUserCommands(program: Command, runner: CommandRunner): void {
   const users = program.command('users').description("Manage the admin's users.");
-  users
-    .command('add <name>')
-    .description("Add a store's user, or an operator of all stores.")
-    .addOption(storeOption())
+  storeCommand(users, 'add <name>', "Add a store's user, or an operator of all stores.")
     .addOption(new Option('--role <role>', 'what they may do').choices(ROLES).default('admin'))
     .option(...PASSWORD_OPTION)
     .action(runner.withClient(addUser));
-  users
-    .command('list')
-    .description("List a store's users, or the platform's operators.")
-    .addOption(storeOption())
-    .action(runner.withClient(listUsers));
+  storeCommand(users, 'list', "List a store's users, or the platform's operators.").action(
+    runner.withClient(listUsers),
+  );
   users
     .command('password <name>')
     .description('Give a user a new password.')
