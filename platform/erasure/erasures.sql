@@ -165,9 +165,7 @@ BEGIN
   RETURN to_json(FOUND);
 END $$;
 
-CREATE FUNCTION read_erasures(p_tenant_id text, p_id uuid, p_for_merchant boolean) RETURNS json LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  v_tenant int := tenant_no(p_tenant_id);
+CREATE FUNCTION read_erasures(p_tenant int, p_id uuid, p_for_merchant boolean) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(ARRAY(
     SELECT json_build_object(
@@ -176,7 +174,7 @@ BEGIN
       'counts', coalesce(CASE WHEN p_for_merchant THEN merchant_counts ELSE counts END, count_findings(tenant, id, p_for_merchant))
     )
     FROM (
-      SELECT * FROM erasures WHERE tenant = v_tenant AND id = coalesce(p_id, id) ORDER BY started_at DESC LIMIT 50
+      SELECT * FROM erasures WHERE tenant = p_tenant AND id = coalesce(p_id, id) ORDER BY started_at DESC LIMIT 50
     ) latest
   ));
 END $$;

@@ -128,7 +128,7 @@ type StoredErasure = Pick<Erasure, 'id' | 'percent' | 'stopping'> & {
 };
 
 const read = defineRoutine('read_erasures', {
-  tenantId: 'text',
+  tenantId: 'tenant',
   id: 'uuid?',
   forMerchant: 'boolean',
 }).returning<StoredErasure[]>();

@@ -3,7 +3,7 @@ import { show } from '../../../platform/calendar/typed-text.js';
 import { JOB_STATES, WORK_DONE } from '../../../platform/contract/job.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import type { ShownJob } from '../../actions/jobs.js';
-import { dictionary, orNull, pick, time } from '../json-schema.js';
+import { dictionary, flag, integer, oneOf, orNull, pick, text, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { FILES } from './file-schemas.js';
@@ -11,16 +11,14 @@ import { JOB_TYPE_ID } from './job-types.js';
 import { STEP, UNDOING } from './step-schemas.js';
 
 /** The state of a job. */
-export const STATE = Type.Enum(JOB_STATES, { type: 'string' });
+export const STATE = oneOf(JOB_STATES);
 /** Whether a cancelled job is still running. */
-export const STOP_REQUESTED = Type.Boolean({ description: 'True while it runs on after being cancelled.' });
+export const STOP_REQUESTED = flag('True while it runs on after being cancelled.');
 /** A job's or a schedule's data in an answer. */
 export const MASKED_DATA = dictionary(`The values of secret fields are \`${MASK}\`.`);
 
 /** Goes with the data of a job or a schedule. */
-export const DATA_VERSION = Type.Integer({
-  description: 'The version of its plugin whose shape `data` has.',
-});
+export const DATA_VERSION = integer('The version of its plugin whose shape `data` has.');
 
 const CAUSE = Type.Object({ name: Type.String(), message: Type.String(), code: orNull(Type.String()) });
 const ERROR = Type.Object({
@@ -32,7 +30,7 @@ const ERROR = Type.Object({
 const PROGRESS = Type.Object({ done: Type.Number(), total: Type.Number(), message: orNull(Type.String()) });
 const WAITING = Type.Object(
   {
-    reason: Type.String({ description: 'A stable word, such as `time`, `parent`, `queue` or `approval`.' }),
+    reason: text('A stable word, such as `time`, `parent`, `queue` or `approval`.'),
     message: Type.String(),
   },
   { description: 'With `explain`, why the job is not running.' },
@@ -47,7 +45,7 @@ const JOB = Type.Object(
     data: MASKED_DATA,
     dataVersion: DATA_VERSION,
     priority: Type.Integer(),
-    attempts: Type.Integer({ description: 'How many attempts have started.' }),
+    attempts: integer('How many attempts have started.'),
     createdAt: time(),
     scheduledAt: time(
       'When the next or latest attempt is, or was, due. If its steps wait for an answer, when it would give up.',
@@ -56,17 +54,12 @@ const JOB = Type.Object(
     finishedAt: orNull(time()),
     stopRequested: STOP_REQUESTED,
     undoing: UNDOING,
-    workDone: orNull(
-      Type.Enum(WORK_DONE, {
-        type: 'string',
-        description: 'How far it came, if it was cancelled while it ran.',
-      }),
-    ),
+    workDone: orNull(oneOf(WORK_DONE, 'How far it came, if it was cancelled while it ran.')),
     result: Type.Unknown({
       type: ['object', 'array', 'string', 'number', 'boolean', 'null'],
       description: 'What the job returned.',
     }),
-    error: orNull(Type.String({ description: 'The latest error, unless the job has since succeeded.' })),
+    error: orNull(text('The latest error, unless the job has since succeeded.')),
     errors: Type.Array(ERROR, { description: 'Failed and interrupted attempts, oldest first.' }),
     progress: orNull(PROGRESS),
     logs: Type.Array(Type.Object({ attempt: Type.Integer(), at: time(), message: Type.String() }), {
@@ -75,17 +68,17 @@ const JOB = Type.Object(
     steps: Type.Array(STEP, { description: 'In the order in which they began, waits included.' }),
     files: FILES,
     waiting: orNull(WAITING),
-    scheduleId: orNull(Type.String({ description: 'The schedule that made it.' })),
-    eventId: orNull(Type.String({ description: 'The event that made it.' })),
-    batchId: orNull(Type.String({ description: 'The batch that it is a member of.' })),
-    after: orNull(Type.String({ description: 'The job that it continues.' })),
-    afterBatch: orNull(Type.String({ description: 'The batch that it continues.' })),
+    scheduleId: orNull(text('The schedule that made it.')),
+    eventId: orNull(text('The event that made it.')),
+    batchId: orNull(text('The batch that it is a member of.')),
+    after: orNull(text('The job that it continues.')),
+    afterBatch: orNull(text('The batch that it continues.')),
     childIds: Type.Array(Type.String(), { description: 'The jobs that continue it.' }),
     key: orNull(Type.String()),
     orderKey: orNull(Type.String()),
-    holdsLine: Type.Boolean({
-      description: 'It has failed, and later jobs with its ordering key wait until it is retried or skipped.',
-    }),
+    holdsLine: flag(
+      'It has failed, and later jobs with its ordering key wait until it is retried or skipped.',
+    ),
   },
   { title: 'Job' },
 );
@@ -111,7 +104,6 @@ export const getJob = defineOperation({
       default: false,
     }),
   }),
-  status: 200,
   answer: JOB,
   problems: ['unknown_job'],
   async handle({ store: { jobs }, id, input }) {

@@ -1,15 +1,15 @@
 import { Type } from 'typebox';
 import { JobContext } from '../../../platform/contract/job-context.js';
-import { input, orNull, time } from '../json-schema.js';
+import { flag, input, integer, oneOf, orNull, text, time } from '../json-schema.js';
 import { DATA_VERSION, MASKED_DATA, STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
 
 /** A `JobSchedule`. Which fields go with which kind is left to `checkSchedule`, whose messages say more. */
 export const JOB_SCHEDULE = input(
-  { kind: Type.Enum(['interval', 'daily', 'weekly', 'monthly', 'cron'], { type: 'string' }) },
+  { kind: oneOf(['interval', 'daily', 'weekly', 'monthly', 'cron']) },
   {
-    every: Type.Integer({ description: 'For `interval`: how many units.' }),
-    unit: Type.String({ description: 'For `interval`: `seconds`, `minutes` or `hours`.' }),
+    every: integer('For `interval`: how many units.'),
+    unit: text('For `interval`: `seconds`, `minutes` or `hours`.'),
     time: Type.String({
       description: 'For `daily`, `weekly` and `monthly`.',
       examples: ['04:00', '9:30 pm'],
@@ -19,9 +19,7 @@ export const JOB_SCHEDULE = input(
       maxItems: 100,
       examples: [['mon', 'thu']],
     }),
-    everyWeeks: Type.Integer({
-      description: 'For `weekly`: 2 for every other week, up to 52. It needs `from`.',
-    }),
+    everyWeeks: integer('For `weekly`: 2 for every other week, up to 52. It needs `from`.'),
     from: Type.String({
       description: 'For `weekly`: a date in the first week. Weeks go from Monday to Sunday.',
       examples: ['2031-01-31'],
@@ -33,8 +31,8 @@ export const JOB_SCHEDULE = input(
         '`last`, and then a day of the week, or `weekday` for any of Monday to Friday.',
       examples: [15, 'first mon', 'last weekday'],
     }),
-    expression: Type.String({ description: 'For `cron`: five fields, or six with seconds first.' }),
-    timeZone: Type.String({ description: "An IANA zone to use instead of the store's. Not for `interval`." }),
+    expression: text('For `cron`: five fields, or six with seconds first.'),
+    timeZone: text("An IANA zone to use instead of the store's. Not for `interval`."),
   },
   'JobSchedule',
 );
@@ -48,40 +46,35 @@ export const IF_REVISION = Type.Integer({
 /** One of a store's schedules. */
 export const SCHEDULE = Type.Object(
   {
-    id: Type.String({
-      description:
-        "The job's type ID for a plugin's own schedule, the name that the host gave it, or a random one if it has an `owner`.",
-    }),
+    id: text(
+      "The job's type ID for a plugin's own schedule, the name that the host gave it, or a random one if it has an `owner`.",
+    ),
     jobTypeId: JOB_TYPE_ID,
     name: Type.String(),
     description: Type.String(),
     owner: orNull(
-      Type.Enum(['store', 'operator'], {
-        type: 'string',
-        description:
-          "Null for a schedule from the platform's code, which cannot be removed or given other data.",
-      }),
+      oneOf(
+        ['store', 'operator'],
+        "Null for a schedule from the platform's code, which cannot be removed or given other data.",
+      ),
     ),
-    label: orNull(Type.String({ description: 'The name that its owner gave it.' })),
-    context: Type.Enum(Object.values(JobContext), { type: 'string' }),
+    label: orNull(text('The name that its owner gave it.')),
+    context: oneOf(Object.values(JobContext)),
     schedule: JOB_SCHEDULE,
     defaultSchedule: JOB_SCHEDULE,
     isOverridden: Type.Boolean(),
-    editable: Type.Boolean({
-      description: 'False if the plugin has fixed it, so that it cannot be changed or paused.',
-    }),
+    editable: flag('False if the plugin has fixed it, so that it cannot be changed or paused.'),
     minIntervalMs: Type.Number({ description: 'The least time between runs that the plugin allows.' }),
-    timeZone: Type.String({ description: 'The zone that the schedule is read in.' }),
+    timeZone: text('The zone that the schedule is read in.'),
     data: MASKED_DATA,
     dataVersion: DATA_VERSION,
     paused: Type.Boolean(),
     pausedUntil: orNull(time()),
     stoppedBy: orNull(
-      Type.Enum(['suspended', 'disabled', 'forbidden'], {
-        type: 'string',
-        description:
-          "Set if the store is suspended, the plugin is disabled, or it is the store's own and merchants may no longer run the job.",
-      }),
+      oneOf(
+        ['suspended', 'disabled', 'forbidden'],
+        "Set if the store is suspended, the plugin is disabled, or it is the store's own and merchants may no longer run the job.",
+      ),
     ),
     nextRunAt: orNull(time()),
     lastRunAt: orNull(time()),
@@ -89,10 +82,10 @@ export const SCHEDULE = Type.Object(
     lastState: orNull(STATE),
     lastError: orNull(Type.String()),
     retryAt: orNull(time('When the last run will be tried again, if it is waiting for that.')),
-    skips: Type.Integer({ description: 'How many times occurrences have been skipped.' }),
-    error: orNull(Type.String({ description: 'Why the stored schedule cannot be evaluated, if it cannot.' })),
-    served: Type.Boolean({ description: 'Whether any live node runs the job.' }),
-    revision: Type.Integer({ description: 'Goes up with each edit. See `ifRevision`.' }),
+    skips: integer('How many times occurrences have been skipped.'),
+    error: orNull(text('Why the stored schedule cannot be evaluated, if it cannot.')),
+    served: flag('Whether any live node runs the job.'),
+    revision: integer('Goes up with each edit. See `ifRevision`.'),
   },
   { title: 'Schedule' },
 );
