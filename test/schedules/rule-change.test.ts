@@ -17,8 +17,8 @@ const at = (text) => Date.parse(`2027-${text}Z`);
 
 /** What this node makes of a due time that other rules gave. */
 function plan(schedule, zone, { rules, dueAt, offsetMs = null, lastRunAt = null, now, missedRuns = 'once' }) {
-  const row = ['', '', 1, 'id', 'acme', zone, null, null, dueAt, true, rules, offsetMs, lastRunAt];
-  const { runs, next } = plannerFor({ now, recurring: { 1: { schedule, missedRuns } } })(row);
+  const row = ['', '', 1, 'id', 'acme', zone, null, null, dueAt, true, rules, offsetMs, lastRunAt, null];
+  const { runs, next } = plannerFor({ now, types: { 1: { recurring: { schedule, missedRuns } } } })(row);
   return { runs, next };
 }
 

@@ -18,7 +18,9 @@ describe('an API token', () => {
         const { headers } = await refuses(401, 'unauthorized', call(undefined), /Bearer TOKEN/);
         assert.equal(headers['www-authenticate'], 'Bearer');
         await refuses(401, 'unauthorized', call(`sj_${'0'.repeat(48)}`), /not valid/);
-        if (method === 'get') await call(reader.secret).expect(template.includes('{id}') ? 404 : 200);
+        if (method === 'get' && template.startsWith('/erasures'))
+          await refuses(403, 'forbidden', call(reader.secret));
+        else if (method === 'get') await call(reader.secret).expect(template.includes('{id}') ? 404 : 200);
         else await refuses(403, 'read_only_token', call(reader.secret));
       }
     }
