@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import type { Knex } from 'knex';
 import type { Tenant } from './tenant.js';
 
-/** What a move is doing. The store's calls are refused from `pausing` on. */
+/** What a move is doing. The store's calls are refused during `pausing`. From `cleaning` on, the new database has it. */
 export type MoveStage = 'copying' | 'waiting' | 'pausing' | 'cleaning';
 
 /** Where to move a store, and how. */
@@ -20,9 +20,9 @@ export interface MoveOptions {
 export interface MoveReport {
   /** The new database, as `host:port/name`. */
   readonly destination: string;
-  /** For how long the store's calls were refused, before the new database had it. */
+  /** For how long the store's calls were refused in all, before the new database had it. */
   readonly pauseMs?: number;
-  /** For how long none of its jobs started: the pause, and the wait for running jobs before it. */
+  /** For how long none of its jobs started: each pause, and the wait for running jobs before it. */
   readonly heldMs?: number;
 }
 

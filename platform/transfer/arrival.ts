@@ -34,8 +34,11 @@ function conflict(problem: string): StoreJobsError {
 }
 
 function idTaken(id: string): StoreJobsError {
-  const message = `The database that is to take the store already has one with the id ${show(id)}. Remove that first.`;
-  return new StoreJobsError('tenant_exists', message);
+  return new StoreJobsError(
+    'tenant_exists',
+    `The database that is to take the store already has one with the id ${show(id)}, so nothing was added. ` +
+      'Choose another database, or remove that store if its data is not needed.',
+  );
 }
 
 /** Opens the transaction that is to bring a store, once no other one is doing so. */

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { migrations } from '../../migrations/index.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { show } from '../support/text.js';
-import { blocksOfLines } from './lines.js';
+import { blocksOfLines, NEWLINE } from './lines.js';
 import type { Snapshot, SnapshotHeader } from './snapshot.js';
 import type { StoreTable } from './store-tables.js';
 
@@ -35,6 +35,8 @@ export function damagedExport(how: string, options?: ErrorOptions): StoreJobsErr
 
 const foreignFile = () =>
   invalidExport('This is not an export of a store. If it is a compressed one, unpack it first.');
+
+const goesOn = () => damagedExport('it goes on after its last line');
 
 const lineOf = (line: MarkedLine) => Buffer.from(`${JSON.stringify(line)}\n`);
 
@@ -108,7 +110,7 @@ export async function* readExport(stream: AsyncIterable<Uint8Array | string>): A
   });
   for await (const block of blocks) {
     for (const { bytes, line } of sectionsOf(block)) {
-      if (latest?.storejobs === 'end') throw damagedExport('it goes on after its last line');
+      if (latest?.storejobs === 'end') throw goesOn();
       if (line === undefined) {
         if (latest?.storejobs !== 'table') throw damagedExport('a row belongs to no table');
         yield { table: latest.name, lines: bytes };
@@ -122,6 +124,7 @@ export async function* readExport(stream: AsyncIterable<Uint8Array | string>): A
       hash.update(bytes);
       latest = line ?? latest;
     }
+    if (latest?.storejobs === 'end' && block.at(-1) !== NEWLINE) throw goesOn();
   }
   if (latest?.storejobs !== 'end')
     throw invalidExport('The export is cut short. Copy it again, or make a new one.');

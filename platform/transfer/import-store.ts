@@ -23,7 +23,11 @@ function checkHeader(header: Partial<SnapshotHeader>): void {
     [...jobTypes!, ...integrations!].every((row) => Number.isInteger(row?.no)) &&
     Object.values(sequences ?? [NaN]).every((reached) => Number.isSafeInteger(reached * 2));
   if (!isSound) throw damagedExport('its header is incomplete');
-  checkTimeZone(store.timeZone);
+  try {
+    checkTimeZone(store.timeZone);
+  } catch (cause) {
+    throw damagedExport(`its store has the unknown time zone ${show(store.timeZone)}`, { cause });
+  }
 }
 
 async function load(

@@ -1,4 +1,4 @@
-const NEWLINE = 10;
+export const NEWLINE = 10;
 
 /** About how many bytes of rows go into one statement. */
 const BATCH_BYTES = 256 * 1024;

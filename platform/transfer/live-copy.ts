@@ -21,20 +21,23 @@ interface LiveCopy {
   readonly onStage: (stage: MoveStage) => void;
 }
 
-/** When the store's jobs stopped starting, and when its calls began to be refused, by `performance.now()`. */
-interface Stopped {
-  readonly heldAt: number;
-  readonly pausedAt: number;
+/** For how long the store's calls have been refused, and its jobs kept from starting. */
+interface Standstill {
+  readonly pauseMs: number;
+  readonly heldMs: number;
 }
 
-/** Follows a store whose first copy has been made until it is paused, and the copy is the same as the store. */
+/**
+ * Follows a store whose first copy has been made until it is paused, and the copy is the same as the store.
+ * Gives a function that tells the standstill so far, over all tries.
+ */
 export async function copyUntilPaused({
   copier,
   pause,
   takeSnapshot,
   waitMs,
   onStage,
-}: LiveCopy): Promise<Stopped> {
+}: LiveCopy): Promise<() => Standstill> {
   const catchUp = async () => copier.catchUp(await takeSnapshot());
   const endsAt = performance.now() + waitMs;
   const { id } = copier.snapshot.header.store;
@@ -48,6 +51,7 @@ export async function copyUntilPaused({
     );
   }
 
+  let earlier: Standstill = { pauseMs: 0, heldMs: 0 };
   for (let patienceMs = FIRST_PATIENCE_MS; ; patienceMs *= 2) {
     onStage('waiting');
     const deadline = () => Math.max(endsAt, performance.now() + FIRST_PATIENCE_MS);
@@ -61,14 +65,19 @@ export async function copyUntilPaused({
 
     onStage('pausing');
     const pausedAt = performance.now();
+    const standstill = () => ({
+      pauseMs: earlier.pauseMs + Math.round(performance.now() - pausedAt),
+      heldMs: earlier.heldMs + Math.round(performance.now() - heldAt),
+    });
     let obstacle = await pause.begin(pausedAt + patienceMs);
     if (obstacle === undefined) {
       await catchUp();
       // A claim that was under way when the hold began may have started some.
-      if (!(await copier.snapshot.hasRunningJobs())) return { heldAt, pausedAt };
+      if (!(await copier.snapshot.hasRunningJobs())) return standstill;
       obstacle = 'jobs are still running';
     }
     await pause.end();
+    earlier = standstill();
     if (performance.now() >= endsAt) giveUpOn(obstacle);
   }
 }

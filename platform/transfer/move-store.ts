@@ -103,8 +103,6 @@ class Move {
       transaction.close();
     }
     await this.finish(leaving);
-    this.options.onStage('cleaning');
-    await purgeTenant(database, leaving.tenant);
     return { destination: leaving.destination, ...times };
   }
 
@@ -133,6 +131,7 @@ class Move {
       return snapshot;
     };
     try {
+      await this.refuseSameDatabase(transaction, leaving);
       onStage('copying');
       const first = await takeSnapshot();
       const arrival = await Arrival.begin(transaction, pool, first.header);
@@ -141,12 +140,11 @@ class Move {
       await arrival.requireKeys();
 
       const pause = new Pause(database, leaving, signal);
-      const { heldAt, pausedAt } = await copyUntilPaused({ copier, pause, takeSnapshot, waitMs, onStage });
+      const standstill = await copyUntilPaused({ copier, pause, takeSnapshot, waitMs, onStage });
       const store = await arrival.finish(copier.snapshot.header, leaving.move);
       await onArrival?.(transaction, store);
       await this.commit(transaction, leaving);
-      const now = performance.now();
-      return { pauseMs: Math.round(now - pausedAt), heldMs: Math.round(now - heldAt) };
+      return standstill();
     } catch (error) {
       if (!(error instanceof UndecidedMove)) await this.undo(leaving, error);
       throw error;
@@ -154,6 +152,13 @@ class Move {
       for (const snapshot of snapshots) snapshot.transaction.close();
       await pool.close(0);
     }
+  }
+
+  /** It goes by the note of this move, since a copy of a cluster has the id of its original. */
+  private async refuseSameDatabase(transaction: LongTransaction, { move, destination }: Leaving) {
+    if ((await transaction.call(findDeparture, { id: this.id }))?.move !== move) return;
+    const message = `The store ${show(this.id)} is already in ${destination}. Name another database to move it to.`;
+    throw new StoreJobsError('invalid_option', message);
   }
 
   /** If the answer to the commit is lost, it asks the new database what has happened. */
@@ -184,11 +189,23 @@ class Move {
     }
   }
 
-  private finish({ move, destination }: Leaving): Promise<void> {
-    return this.parts.database.atomically(async (transaction) => {
-      if (await transaction.call(finishMove, { move }))
-        await this.parts.onDeparture?.(transaction, destination);
-    });
+  /** Clears the old database of a store that has arrived. A failure here must not look like a failure to move. */
+  private async finish({ tenant, move, destination }: Leaving): Promise<void> {
+    const { database, onDeparture } = this.parts;
+    try {
+      await database.atomically(async (transaction) => {
+        if (await transaction.call(finishMove, { move })) await onDeparture?.(transaction, destination);
+      });
+      this.options.onStage('cleaning');
+      await purgeTenant(database, tenant);
+    } catch (cause) {
+      throw new StoreJobsError(
+        'tenant_moved',
+        `The store ${show(this.id)} has moved to ${destination}, so send its calls there. Deleting the old copy ` +
+          `failed (${messageOf(cause)}). Run the move again to finish that.`,
+        { cause },
+      );
+    }
   }
 }
 

@@ -143,8 +143,8 @@ BEGIN
   IF v_large IS NOT NULL AND (v_taken.is_simple AND v_limited_lanes IS NULL) IS NOT TRUE THEN
     SELECT v_large[:count(*)],
            string_agg(
-             (SELECT concat('[', id, ',', meta -> 'parent', ']') FROM running WHERE has_parent AND tenant = j.tenant AND id = j.id),
-             ','
+             coalesce((SELECT meta -> 'parent' FROM running WHERE has_parent AND tenant = j.tenant AND id = j.id)::text, 'null'),
+             ',' ORDER BY bytes_before
            )
     INTO v_large, v_parents
     FROM (SELECT *, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM unnest(v_large)) j

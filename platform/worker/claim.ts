@@ -57,8 +57,8 @@ export interface Claimed {
   steps?: CollectedRows;
   /** The large data that fitted in the claim, in the order of the jobs. It is missing for a store that is being removed. */
   large: (string | null)[];
-  /** How the parents of those jobs ended. */
-  parents: [id: number, parent: JobMeta['parent']][];
+  /** How the parents of those jobs ended, in the same order. It may be empty if none has a parent. */
+  parents: (JobMeta['parent'] | null)[];
 }
 
 /** Reads the rows of a claim's answer. */

@@ -112,7 +112,6 @@ export class Claimer {
     requests.forEach(({ lane }, index) => (lane.share.id = claimed.tenantIds[index] ?? lane.share.id));
     const taken = requests.map(() => ({ count: 0, lastId: 0, bytes: 0 }));
     const jobs: HeldJob[] = [];
-    const parents = new Map(claimed.parents);
     let largeCount = 0;
     for (const row of claimed.jobs) {
       const [index, id, , , data, meta] = row;
@@ -125,8 +124,9 @@ export class Claimer {
         continue;
       }
       tally.bytes += data;
-      const large = claimed.large[(largeCount += 1) - 1];
-      const parent = parents.get(id);
+      const large = claimed.large[largeCount];
+      const parent = claimed.parents[largeCount];
+      largeCount += 1;
       const job = new HeldJob(lane, node, claimNo, row, large ?? '', parent ? { ...meta, parent } : meta);
       // The lane's jobs were larger than expected. The next claim knows better.
       if (!large) this.taker.handBack(job);

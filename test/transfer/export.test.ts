@@ -54,8 +54,9 @@ describe('exporting and importing a store', () => {
   const nightly = defineRecurring(JobSchedule.cron('0 4 29 2 *'));
   const release = gate();
   const slow = defineJob(({ signal }) => Promise.race([release.opened, aborted(signal)]));
+  const bulky = defineJob(({ tenantId, parent }) => parent?.result ?? `${tenantId} ${LARGE}`);
   const retired = defineJob(undefined, { name: 'Retired', secretFields: ['pin'] });
-  const plugins = [echo, fulfil, readFile, push, nightly, slow];
+  const plugins = [echo, fulfil, readFile, push, nightly, slow, bulky];
 
   let from;
   let to;
@@ -150,7 +151,9 @@ describe('exporting and importing a store', () => {
       [altered('"attempts":1', '"attempts":"one"'), /damaged/],
       [altered('"name":"history"', '"name":"nodes"'), /unknown table 'nodes'/],
       [altered('"jobTypes"', '"jobs"'), /header/],
+      [altered('Europe/Istanbul', 'Europe/Istambul'), /damaged.*Istambul/],
       [Buffer.concat([file, file]), /goes on after/],
+      [Buffer.concat([file, file.subarray(0, 40)]), /goes on after/],
       [altered('"version":1', '"version":2'), /format 2.*release that wrote it/],
       [gzipSync(file), /not an export.*unpack/],
       [Buffer.from('{"orders":[]}\n'), /not an export/],
@@ -239,5 +242,31 @@ describe('exporting and importing a store', () => {
     release.open();
     await until(async () => (await globex.get(ids.running)).finishedAt);
     assert.equal((await globex.get(ids.running)).state, 'succeeded');
+  });
+
+  it("gives a continuation its own parent's result when it is claimed with another store's that has its id", async () => {
+    const sides = Object.entries({ left: from, right: to });
+    const children = [];
+    for (const [id, { tenants, store, sql }] of sides) {
+      await tenants.add({ id });
+      await sql(`SELECT setval('storejobs.job_ids', 5000000)`);
+      const after = await store(id).jobs.schedule(bulky);
+      await inState(store(id).jobs, after, 'succeeded');
+      await tenants.suspend(id);
+      children.push(await store(id).jobs.schedule(bulky, {}, { after }));
+      await inState(store(id).jobs, children.at(-1), 'enqueued');
+    }
+    assert.equal(children[0], children[1]);
+    await to.tenants.import(from.tenants.export('left'));
+
+    // A node that starts finds both jobs at once.
+    await stopAll(to);
+    to = await openSide({ plugins, database: to.url });
+    for (const [id] of sides) await to.tenants.resume(id);
+    await to.platform.start();
+    for (const [id] of sides) {
+      const { result } = await inState(to.store(id).jobs, children[0], 'succeeded');
+      assert.equal(result.split(' ')[0], id);
+    }
   });
 });

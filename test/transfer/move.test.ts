@@ -9,6 +9,7 @@ import { createApi } from '../../admin/api/index.js';
 import { CORE } from '../../platform/host/platform.js';
 import { JobSchedule, NonRetryableError } from '../../platform/index.js';
 import { newEncryptionKey } from '../../platform/support/key-ring.js';
+import { moveStore } from '../../platform/transfer/move-store.js';
 import { useProjects } from '../admin/cli/command.js';
 import { ERP, erpJob, GIVEN } from '../integrations/support.js';
 import { ACME_ADMIN, OPERATOR, visitAs } from '../support/admin.js';
@@ -131,7 +132,8 @@ describe('moving a store', () => {
     await until(() => from.tenants.get(id));
     await inState(jobs, waiting, 'succeeded');
     await transaction.commit();
-    await move.done;
+    const { pauseMs, heldMs } = await move.done;
+    assert.ok(heldMs >= pauseMs && pauseMs >= 500, 'The pause that was given up counts too');
     assert.equal((await to.store(id).jobs.get(late)).state, 'scheduled');
     assert.equal((await to.tenants.get(id)).suspended, false);
     assert.ok((await to.store(id).schedules.get(nightly.jobTypeId)).nextRunAt);
@@ -159,7 +161,7 @@ describe('moving a store', () => {
     await assert.rejects(move.done, { name: 'AbortError' });
     held.open();
 
-    await rejectsWith('tenant_exists', startMove(id, { to: from.url }).done);
+    await rejectsWith('invalid_option', startMove(id, { to: from.url }).done, /is already in/);
     await rejectsWith(
       'schema_mismatch',
       startMove(id, { to: await newDatabase() }).done,
@@ -254,6 +256,21 @@ describe('moving a store', () => {
     await api(to).expect(200);
     assert.equal(await from.tenants.remove(id), false);
     await rejectsWith('unknown_tenant', jobs.schedule(work));
+  });
+
+  it('says that the store has moved if the old database fails once it has arrived', async () => {
+    const { id } = await newStore();
+    const onDeparture = () => Promise.reject(new Error('The disk is full.'));
+    await rejectsWith(
+      'tenant_moved',
+      moveStore({ database: from.platform[CORE].database, logger: from.logger, onDeparture }, id, {
+        to: to.url,
+      }),
+      /has moved to .*disk is full.*Run the move again/,
+    );
+    assert.ok(await to.tenants.get(id));
+    await startMove(id).done;
+    await rejectsWith('tenant_moved', from.store(id).jobs.list());
   });
 
   it('exports, imports, moves and abandons from the command line, for operators, with audit entries', async () => {

@@ -23,7 +23,7 @@ const STAGES: Record<MoveStage, string> = {
   copying: 'Copying the store, while it goes on working.',
   waiting: 'Waiting for its running jobs and open transactions.',
   pausing: 'Pausing it, to copy the rest.',
-  cleaning: 'It is at work in the new database. Deleting the old copy.',
+  cleaning: 'It has arrived, so send its calls to the new database now. Deleting the old copy.',
 };
 
 const actionsOf = ({ actions, actor }: Client) => actions.acrossStores(actor);
