@@ -4,10 +4,12 @@ export async function up(knex: Knex): Promise<void> {
   await knex.raw(`
     -- A request to erase some values from a store. "wanted" has them until it is finished, so that any node can go on with
     -- it once "leased_until" has passed. The counts are null until then. merchant_counts leaves out hidden job types.
+    -- own_keys has, for as long, the keys built from a value that have turned out to be the customer's.
     CREATE TABLE storejobs.erasures (
       tenant          int NOT NULL,
       id              uuid NOT NULL,
       wanted          json,
+      own_keys        text[],
       by_merchant     boolean NOT NULL,
       started_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
       finished_at     timestamptz,

@@ -9,7 +9,7 @@ export interface EraseOptions {
 
 /** How much an erasure has changed, or would change. */
 export interface ErasureCounts {
-  /** The jobs that had a value anywhere, in any state. */
+  /** The jobs that had a value anywhere, in any state, without those that are `left`. */
   jobs: number;
   /** The jobs that were cancelled. Those that only waited for one of them are cancelled too, and are not counted. */
   cancelled: number;
@@ -21,7 +21,7 @@ export interface ErasureCounts {
   schedules: number;
   eventLogLines: number;
   auditEntries: number;
-  /** The jobs and schedules that a merchant's request has left whole, for the operator. */
+  /** The jobs and schedules that a merchant's request has left whole. They keep the values until those are erased again. */
   left: number;
 }
 

@@ -7,6 +7,7 @@ import {
   finishErasure,
   type LeasedErasure,
   noteFindings,
+  noteOwnKeys,
   renewLease,
 } from './erasures.js';
 import { type Effects, type Marks, Pass, type Request } from './pass.js';
@@ -73,6 +74,11 @@ export class ErasureRun implements Effects {
     return noted!.stopping;
   };
 
+  keepKeys: Effects['keepKeys'] = async (keys) => {
+    if (!(await this.database.call(noteOwnKeys, { ...this.key, keys }))) this.ending.abort();
+    this.ending.signal.throwIfAborted();
+  };
+
   write: Effects['write'] = (...what) => writeRows(this.database, ...what);
 
   giveOwnData: Effects['giveOwnData'] = (...what) => writeOwnData(this.database, ...what);
@@ -85,7 +91,10 @@ export class ErasureRun implements Effects {
   /** Jobs go on writing while a pass reads, so only one that finds nothing shows that nothing is left. */
   private async passUntilClean(): Promise<void> {
     const { signal } = this.ending;
-    const request: Request = { ...this.erasure, values: new Values(this.erasure.wanted) };
+    const request: Request = {
+      ...this.erasure,
+      values: new Values(this.erasure.wanted, this.erasure.ownKeys),
+    };
     const marks: Marks = new Map();
     for (let passes = 1; ; passes += 1) {
       // A job that ends during a pass may write where that has already read.

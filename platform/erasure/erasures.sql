@@ -8,7 +8,7 @@ $$;
 CREATE FUNCTION leased_erasure(e erasures) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'tenant', e.tenant, 'tenantId', (SELECT id FROM storejobs.tenants WHERE no = e.tenant), 'id', e.id, 'lease', e.lease,
-    'wanted', e.wanted, 'byMerchant', e.by_merchant
+    'wanted', e.wanted, 'ownKeys', coalesce(e.own_keys, '{}'), 'byMerchant', e.by_merchant
   )
 $$;
 
@@ -81,6 +81,27 @@ BEGIN
   RETURN json_build_object('stopping', v_stopping, 'hints', v_tried.hints);
 END $$;
 
+-- Keeps keys that have turned out to be the customer's, since what showed that is about to be erased. False if the lease has been lost.
+CREATE FUNCTION note_own_keys(p_tenant int, p_id uuid, p_lease uuid, p_keys text[]) RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE erasures SET own_keys = own_keys || p_keys
+  WHERE tenant = p_tenant AND id = p_id AND lease = p_lease AND is_present(tenant);
+  RETURN to_json(FOUND);
+END $$;
+
+-- Whether the API's answer to a request names a job in which an unfinished erasure has found a value.
+CREATE FUNCTION names_found_job(p_tenant int, p_answer json) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM erasures e, regexp_matches(p_answer::text, '"(?:id|ids|jobIds)":(\[[^]]*|"[^"]*)', 'g') member,
+      regexp_matches(member[1], '"(\d{1,18})(?:"|$)', 'g') job,
+      LATERAL (
+        SELECT FROM erasure_findings WHERE tenant = e.tenant AND erasure = e.id AND kind = 'jobs' AND ref = job[1]::bigint LIMIT 1
+      ) finding
+    WHERE e.tenant = p_tenant AND e.finished_at IS NULL
+  );
+END $$;
+
 -- The cancelled jobs that an erasure is waiting for.
 CREATE FUNCTION stopping_jobs(p_tenant int, p_id uuid) RETURNS SETOF erasure_findings LANGUAGE sql STABLE AS $$
   SELECT * FROM storejobs.erasure_findings
@@ -110,7 +131,7 @@ DECLARE
   e erasures;
 BEGIN
   UPDATE erasures
-  SET wanted = NULL, lease = NULL, finished_at = now(), percent = 100,
+  SET wanted = NULL, own_keys = NULL, lease = NULL, finished_at = now(), percent = 100,
       counts = count_findings(p_tenant, p_id, false) || jsonb_build_object('left', json_array_length(p_left)),
       merchant_counts = count_findings(p_tenant, p_id, true) || jsonb_build_object(
         'left', (SELECT count(*) FROM json_to_recordset(p_left) AS work(hidden boolean) WHERE NOT hidden)

@@ -41,6 +41,8 @@ export interface JobInErasure {
   type: number;
   isLive: boolean;
   order: string | null;
+  /** Its key, its ordering key, its schedule's id, its routing key and the names of its steps. */
+  keys: (string | null)[];
   /** How many it has. */
   files: number;
   /** It has failed, and other jobs wait behind it under its ordering key. */
@@ -56,6 +58,7 @@ export interface LeasedErasure {
   id: string;
   lease: string;
   wanted: string[];
+  ownKeys: string[];
   byMerchant: boolean;
 }
 
@@ -96,6 +99,9 @@ export const noteFindings = defineRoutine('note_findings', {
   findings: 'json',
   toCancel: 'json',
 }).returningWithHints<{ stopping: number[] } | null>();
+
+/** False if the lease has been lost. */
+export const noteOwnKeys = defineRoutine('note_own_keys', { ...LEASED, keys: 'text[]' }).returning<boolean>();
 
 export const countStopping = defineRoutine('count_stopping_jobs', ERASURE).returning<number>();
 

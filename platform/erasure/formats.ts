@@ -37,9 +37,25 @@ function mapMembers(
 /** A name such as `email` is the program's. One such as `ann@example.com` is data. */
 const isProgramsName = (name: string) => /^[A-Za-z_$][\w$]*$/.test(name);
 
-const inTexts: Eraser = (value, values) =>
+/** The members of the platform's JSON that hold a key or an id that a program has built. */
+const KEY_MEMBERS = [
+  'key',
+  'order',
+  'orderKey',
+  'schedule',
+  'scheduleId',
+  'routingKey',
+  'topic',
+  'step',
+  'fromStep',
+];
+
+const inMember = (text: string, values: Values, name: string) =>
+  KEY_MEMBERS.includes(name) ? values.eraseFromKey(text) : values.eraseFrom(text);
+
+const inTexts: Eraser = (value, values, member) =>
   typeof value === 'string'
-    ? values.eraseFrom(value)
+    ? inMember(value, values, member)
     : mapMembers(value, values, inTexts, (name) => !isProgramsName(name) && values.areIn(name));
 
 const inEverything: Eraser = (value, values) => {
@@ -66,7 +82,7 @@ const inMeta: Eraser = (value, values, name) => {
   if (FIXED_IN_META.includes(name)) return value;
   if (typeof value !== 'string') return mapMembers(value, values, inMeta);
   const inJson = JSON_IN_META[name];
-  return inJson ? eraseFromJson(value, values, inJson) : values.eraseFrom(value);
+  return inJson ? eraseFromJson(value, values, inJson) : inMember(value, values, name);
 };
 
 /** For JSON whose other members are read back as ids, states or schedules. */
@@ -85,10 +101,28 @@ const json = (type: Format['type'], erase: Eraser): Format => ({
 
 export const TEXT: Format = { type: 'text', erase: (text, values) => values.eraseFrom(text) };
 
-/** Text in a unique index. Two that differed only in a value must still differ. */
-export const UNIQUE_TEXT: Format = {
+/** Its `detail` is `own` if the row itself shows that the key is to be taken as the customer's. */
+export const KEY: Format = {
   type: 'text',
-  erase: (text, values) => (values.areIn(text) ? `${values.eraseFrom(text)} ${randomUUID()}` : text),
+  erase: (text, values, detail) => values.eraseFromKey(text, detail === 'own' || undefined),
+};
+
+/** A key in a unique index. Two that differed only in a value must still differ. */
+export const UNIQUE_KEY: Format = {
+  type: 'text',
+  erase(text, values, detail) {
+    const erased = KEY.erase(text, values, detail);
+    return erased === text ? text : `${erased} ${randomUUID()}`;
+  },
+};
+
+/** An array of keys, which is only tested and never written. Its `detail` is the array as JSON. */
+export const KEY_LIST: Format = {
+  type: 'text',
+  erase: (text, values, keys) =>
+    (JSON.parse(keys!) as (string | null)[]).some((key) => key && values.eraseFromKey(key) !== key)
+      ? ERASED
+      : text,
 };
 
 /** For a column that has data, or the length of data that is stored apart. */

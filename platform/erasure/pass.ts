@@ -8,6 +8,7 @@ import {
   type LeftWork,
 } from './erasures.js';
 import { ALERT_COPIES, type Place, RECORDS, SOURCES, UNFINISHED, UNFINISHED_ALERT_JOBS } from './places.js';
+import { readData } from './row-writer.js';
 import { type Match, Scanner } from './scanner.js';
 import type { Values } from './values.js';
 
@@ -26,6 +27,8 @@ export interface Request {
 export interface Effects {
   /** Records findings, and cancels jobs. Gives those of them that have not ended yet. */
   note(findings: Finding[], toCancel: JobToCancel[]): Promise<number[]>;
+  /** Records keys that have turned out to be the customer's. */
+  keepKeys(keys: string[]): Promise<void>;
   /** Erases rows, and marks the jobs that worked from them. False if some had been locked or changed. */
   write(tenant: number, place: Place, rows: Match[], jobs: number[]): Promise<boolean>;
   /** Gives an unfinished job data in its own row: this, or else a copy of what it shares. False if it was out of reach. */
@@ -41,6 +44,8 @@ export class Pass {
   isClean = true;
   /** Whether it has erased all that it met, with the same exception. */
   isComplete = true;
+  /** Whether it has found more of the customer's keys. Those can also be in the rows that it had read by then. */
+  hasFoundKeys = false;
   private readonly leftJobs = new Map<number, JobInErasure>();
   private readonly leftSchedules: number[] = [];
   private readonly leftLines = new Set<string>();
@@ -101,11 +106,13 @@ export class Pass {
       await stage(marks.get(index));
       if (!this.hasPassedOver) marks.set(index, mark);
     }
+    if (this.hasFoundKeys) marks.clear();
   }
 
   private async stopJobs(scanner: Scanner, since?: string): Promise<void> {
     for await (const found of scanner.unfinishedJobs(UNFINISHED, since)) {
       const jobs = await this.describe(found.map(({ id }) => id));
+      await this.takeKeys(jobs);
       const concerned = jobs.filter((job) => !this.leaves(job));
       this.isClean &&= concerned.length === 0;
       await this.cancel(concerned, this.findingsOf(concerned));
@@ -125,6 +132,23 @@ export class Pass {
     }
   }
 
+  /** Takes the keys of jobs and rows that have a value as the customer's, if a value is hidden in them. */
+  private async takeKeys(jobs: readonly JobInErasure[], rows: readonly Match[] = []): Promise<void> {
+    const { tenant, values } = this.request;
+    const found = new Set(rows.flatMap(({ keys }) => keys));
+    for (const job of jobs) {
+      const keys = values.hiddenIn(job.keys).filter((key) => !found.has(key));
+      if (keys.length === 0) continue;
+      const data = await readData(this.database, tenant, job.id);
+      for (const key of values.withoutKeysOfOthers(keys, data ?? '')) found.add(key);
+    }
+    if (found.size === 0) return;
+    await this.effects.keepKeys([...found]);
+    for (const key of found) values.ownKeys.add(key);
+    this.hasFoundKeys = true;
+    this.isClean = false;
+  }
+
   /** Notes that something could not be erased yet. */
   private comeBack(): void {
     this.hasPassedOver = true;
@@ -133,6 +157,7 @@ export class Pass {
 
   private async eraseRows(place: Place, matches: Match[]): Promise<void> {
     const described = await this.describe(matches.flatMap(({ jobs }) => jobs));
+    await this.takeKeys(described, matches);
     const byId = new Map(described.map((job) => [job.id, job]));
     const jobsOf = (row: Match) => row.jobs.flatMap((id) => byId.get(id) ?? []);
     // A job's files go wherever its value is, and it cannot work without them.

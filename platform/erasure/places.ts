@@ -7,12 +7,14 @@ import {
   AUDIT_VALUE,
   DATA,
   type Format,
+  KEY,
+  KEY_LIST,
   META,
   RECORD,
   RESULT,
   STEP_RESULT,
   TEXT,
-  UNIQUE_TEXT,
+  UNIQUE_KEY,
 } from './formats.js';
 
 /**
@@ -32,6 +34,8 @@ export interface Place {
   readonly fate?: 'delete' | 'await';
   /** SQL for the ids of the jobs that the row belongs to. */
   readonly jobs?: string;
+  /** SQL for the keys of the event or schedule that the row belongs to. They are the customer's if the row has a value. */
+  readonly keys?: string;
   /** The columns that those jobs work from. They stay as they are until the jobs have ended. */
   readonly inputs?: readonly string[];
   /** SQL for the type of the jobs that the row goes on making. Deleting it needs the right to cancel those. */
@@ -45,13 +49,24 @@ const ITS_JOB = 'ARRAY[t.job]';
 const ofItsEvent = (value: string) =>
   `(SELECT ${value} FROM storejobs.events e WHERE e.tenant = t.tenant AND e.id = -t.id)`;
 
+/** The API publishes with a prefix before its caller's idempotency key. */
+const keysOfEvent = (e: string) =>
+  `ARRAY[${e}.idempotency_key, substring(${e}.idempotency_key FROM '^api:(.*)'), ${e}.meta ->> 'routingKey']`;
+
+/** Deleted jobs cannot show whose key it was, and nothing needs it any more. */
+const withJobs = (jobs: string) => ({
+  jobs,
+  detail: `CASE WHEN NOT EXISTS (SELECT FROM ${routine('any_jobs')}(t.tenant, array_remove(${jobs}, NULL))) THEN 'own' END`,
+});
+
 /** These come before the unfinished jobs, so that they make no more. */
 export const SOURCES: readonly Place[] = [
   {
     table: 'schedules',
     walk: ['id'],
     where: 't.base IS NOT NULL',
-    columns: { id: TEXT, label: TEXT, data: DATA },
+    columns: { id: KEY, label: TEXT, data: DATA },
+    keys: 'ARRAY[t.id]',
     fate: 'delete',
     // What a store has added by itself is its own to remove.
     makes: `CASE WHEN t.owner IS DISTINCT FROM 'store' THEN t.type END`,
@@ -73,7 +88,7 @@ export const RECORDS: readonly Place[] = [
     table: 'job_steps',
     walk: ['job', 'name'],
     rowsAtOnce: 1000,
-    columns: { name: UNIQUE_TEXT, result: STEP_RESULT, error: RECORD, asked: RECORD, data: DATA },
+    columns: { name: UNIQUE_KEY, result: STEP_RESULT, error: RECORD, asked: RECORD, data: DATA },
     detail: 't.kind',
     jobs: ITS_JOB,
     inputs: ['name', 'result', 'asked', 'data'],
@@ -86,6 +101,7 @@ export const RECORDS: readonly Place[] = [
     columns: { data: DATA },
     jobs: 'coalesce(t.jobs, ARRAY[t.id])',
     inputs: ['data'],
+    keys: ofItsEvent(keysOfEvent('e')),
     counted: {
       kind: 'events',
       ref: ofItsEvent('e.id'),
@@ -102,7 +118,7 @@ export const RECORDS: readonly Place[] = [
   {
     table: 'job_files',
     walk: ['job'],
-    columns: { name: UNIQUE_TEXT, file_name: TEXT, content_type: TEXT },
+    columns: { name: UNIQUE_KEY, file_name: TEXT, content_type: TEXT },
     jobs: ITS_JOB,
   },
   { table: 'attempt_errors', walk: ['job', 'no'], columns: { error: RECORD }, jobs: ITS_JOB },
@@ -111,20 +127,20 @@ export const RECORDS: readonly Place[] = [
   {
     table: 'job_keys',
     walk: ['type', 'key'],
-    columns: { key: TEXT },
+    columns: { key: KEY },
     fate: 'delete',
-    jobs: 'ARRAY[t.job, t.ahead]',
+    ...withJobs('ARRAY[t.job, t.ahead]'),
     inputs: ['key'],
   },
   {
     table: 'order_turns',
     walk: ['key'],
-    columns: { key: TEXT },
+    columns: { key: KEY },
     fate: 'delete',
-    jobs: `ARRAY[t.job, (SELECT id FROM ${routine('first_in_line')}(t.tenant, t.key, 0))]`,
+    ...withJobs(`ARRAY[t.job, (SELECT id FROM ${routine('first_in_line')}(t.tenant, t.key, 0))]`),
     inputs: ['key'],
   },
-  { table: 'follow_ups', columns: { keys: TEXT }, fate: 'await' },
+  { table: 'follow_ups', columns: { keys: KEY_LIST }, detail: 'to_json(t.keys)::text', fate: 'await' },
   {
     table: 'batches',
     walk: ['id'],
@@ -135,10 +151,16 @@ export const RECORDS: readonly Place[] = [
   {
     table: 'events',
     walk: ['id'],
-    columns: { data: DATA, meta: META, idempotency_key: UNIQUE_TEXT },
+    columns: { data: DATA, meta: META, idempotency_key: UNIQUE_KEY },
+    keys: keysOfEvent('t'),
     counted: { kind: 'events', ref: 't.id', hidden: `${routine('is_event_hidden')}(t.types, given.hidden)` },
   },
-  { table: 'idempotency_keys', walk: ['key'], columns: { key: UNIQUE_TEXT, answer: RECORD } },
+  {
+    table: 'idempotency_keys',
+    walk: ['key'],
+    columns: { key: UNIQUE_KEY, answer: RECORD },
+    detail: `CASE WHEN ${routine('names_found_job')}(t.tenant, t.answer) THEN 'own' END`,
+  },
   { table: 'schedules', walk: ['id'], columns: { error: TEXT } },
   { table: 'in_process_runs', columns: { error: TEXT } },
   {
@@ -151,7 +173,7 @@ export const RECORDS: readonly Place[] = [
     table: 'audit_trail',
     walk: ['id'],
     where: `t.action <> 'store.erase'`,
-    columns: { subject: TEXT, before: AUDIT_VALUE, after: AUDIT_VALUE },
+    columns: { subject: KEY, before: AUDIT_VALUE, after: AUDIT_VALUE },
     counted: { kind: 'auditEntries', ref: 't.id', hidden: 't.types && given.hidden' },
   },
 ];

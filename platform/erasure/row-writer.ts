@@ -54,13 +54,19 @@ export async function writeRows(
   });
 }
 
-/** Puts data in a job's own row: `data`, or else a copy of what it has now. False if the job was out of reach. */
-export async function writeOwnData(database: Session & Queryable, tenant: number, id: number, data?: string) {
+/** A job's data as it is stored, unless the job has gone. */
+export async function readData(database: Queryable, tenant: number, id: number): Promise<string | undefined> {
   const [job] = await database.query<{ data: string }>(
     `SELECT (SELECT * FROM ${routine('data_of')}($1, id, created_at, data, meta)) AS data
      FROM ${routine('any_jobs')}($1, $2)`,
     [tenant, [id]],
   );
-  if (job === undefined) return true;
-  return database.call(giveOwnData, { tenant, id, data: JSON.stringify(decodeData(data ?? job.data)) });
+  return job?.data;
+}
+
+/** Puts data in a job's own row: `data`, or else a copy of what it has now. False if the job was out of reach. */
+export async function writeOwnData(database: Session & Queryable, tenant: number, id: number, data?: string) {
+  const stored = await readData(database, tenant, id);
+  if (stored === undefined) return true;
+  return database.call(giveOwnData, { tenant, id, data: JSON.stringify(decodeData(data ?? stored)) });
 }

@@ -36,13 +36,19 @@ export interface Match extends RowVersion {
   /** The new text of each column that has one. */
   erased: Map<string, string>;
   jobs: number[];
+  /** The keys of its event or schedule that have a value hidden in them. */
+  keys: string[];
   makes: number | null;
   ref: number | null;
   hidden: boolean | null;
 }
 
 type Candidate = RowVersion & { bytes: number };
-type Row = Omit<Match, 'erased'> & { texts: (string | null)[]; detail: string | null };
+type Row = Omit<Match, 'erased' | 'keys'> & {
+  keys: (string | null)[] | null;
+  texts: (string | null)[];
+  detail: string | null;
+};
 
 /** Splits rows into groups that can be in memory together. */
 function inGroups<Sized extends { bytes: number }>(rows: readonly Sized[]): Sized[][] {
@@ -186,6 +192,7 @@ export class Scanner {
         SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, t.xmin::text AS writer,
                to_json(ARRAY[${textsOf(columns).join()}]) AS texts, ${place.detail ?? 'NULL'} AS detail,
                ${jobs ? `to_json(array_remove(${jobs}, NULL))` : `'[]'::json`} AS jobs, ${place.makes ?? 'NULL'} AS makes,
+               to_json((${place.keys ?? 'NULL'})::text[]) AS keys,
                (${counted?.ref ?? 'NULL'})::float8 AS ref, ${counted?.hidden ?? 'NULL'} AS hidden
         FROM storejobs.${table} t, given
         WHERE t.ctid = ANY (${bind(group.map(({ at }) => at))}::tid[]) AND t.tenant + 0 = $1 AND ${place.where ?? 'true'}
@@ -193,9 +200,11 @@ export class Scanner {
             SELECT * FROM unnest(${bind(group.map(({ partition }) => partition))}::oid[], ${bind(group.map(({ at }) => at))}::tid[])
           ) IS TRUE`,
     );
+    const dataAt = Object.keys(columns).indexOf('data');
     return rows
-      .map(({ texts, detail, ...row }) => ({
+      .map(({ texts, detail, keys, ...row }) => ({
         ...row,
+        keys: this.values.withoutKeysOfOthers(this.values.hiddenIn(keys ?? []), texts[dataAt] ?? ''),
         erased: erasedColumns(columns, { texts, detail }, this.values),
       }))
       .filter(({ erased }) => erased.size > 0);

@@ -8,6 +8,9 @@ export const SHORTEST_VALUE = 4;
 /** This much of a value rules out nearly every row, and keeps the pattern quick to compile. */
 const CHARACTERS_IN_PATTERN = 30;
 const RUNS_IN_TEST = 3;
+const LONGEST_JOINED = 64;
+/** Escapes come in layers: JSON inside JSON, or a URL as a parameter of another. */
+const MOST_LAYERS = 3;
 
 /** Why values were refused. No message repeats a value, since messages end up in logs. */
 export class InvalidValues extends StoreJobsError {
@@ -42,11 +45,17 @@ function checkValue(value: unknown, place: number): SearchText {
   return search;
 }
 
+/** Some systems store an accent as a character of its own, after its letter. */
+function withAccentsApart(search: SearchText): SearchText[] {
+  const apart = search.tidied.normalize('NFD');
+  return apart === search.tidied ? [search] : [search, new SearchText(apart, { hasWildcards: false })];
+}
+
 const inEitherCase = (hex: string) => hex.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
 
 /** A PostgreSQL pattern for a character as it is, and unless it is an ASCII letter or digit, as JSON or a URL escapes it. */
 function characterPattern(character: string): string {
-  if (character === ' ') return '(?:[^0-9A-Za-z]|\\\\[nrt]|\\\\u....|%..)+';
+  if (character === ' ') return '(?:[^0-9A-Za-z]|\\\\[nrt]|\\\\u....|%(?:25)*..)+';
   const codes = formsOf(character);
   const plain = `[${codes.map((code) => `\\U${code.toString(16).padStart(8, '0')}`).join('')}]`;
   if (/^[0-9A-Za-z]$/.test(character)) return plain;
@@ -56,10 +65,10 @@ function characterPattern(character: string): string {
     const bytes = Buffer.from(form).toString('hex').match(/../g)!;
     return [
       units.map((unit) => `\\\\+u${inEitherCase(unit)}`).join(''),
-      bytes.map((byte) => `%${inEitherCase(byte)}`).join(''),
+      bytes.map((byte) => `%(?:25)*${inEitherCase(byte)}`).join(''),
     ];
   });
-  return `(?:\\\\*${plain}|${escapes.join('|')})`;
+  return `(?:\\\\|%(?:25)*5[cC])*(?:${plain}|${escapes.join('|')})`;
 }
 
 /** The longest runs of ASCII letters and digits. They are in every ASCII text that has the value, however it is escaped. */
@@ -75,41 +84,84 @@ export class Values {
   readonly pattern: string;
   /** For each value, LIKE patterns that such a text in lower case matches if it is ASCII. They are quicker to test. */
   readonly likes: readonly (readonly string[])[];
+  /** The keys with a value hidden in them that have turned out to be the customer's. Passes add to it. */
+  readonly ownKeys: Set<string>;
   private readonly searches: readonly SearchText[];
 
   /** Throws {@link InvalidValues}. */
-  constructor(typed: unknown) {
+  constructor(typed: unknown, ownKeys: readonly string[] = []) {
     if (!Array.isArray(typed) || typed.length === 0) throw new InvalidValues('none');
     if (typed.length > MOST_VALUES) throw new InvalidValues('tooMany');
-    this.searches = Array.from(typed, (value, index) => checkValue(value, index + 1));
+    const checked = Array.from(typed, (value, index) => checkValue(value, index + 1));
+    this.searches = checked.flatMap(withAccentsApart);
     this.typed = [...(typed as string[])];
-    this.likes = this.searches.map((search) => runsOf(search).map((run) => `%${run}%`));
-    this.pattern = this.searches
-      .flatMap(({ forms }) => forms)
+    this.ownKeys = new Set(ownKeys);
+    this.likes = checked.map((search) => runsOf(search).map((run) => `%${run}%`));
+    this.pattern = [...new Set(this.searches.flatMap(({ forms }) => forms))]
       .map((form) => Array.from(form).slice(0, CHARACTERS_IN_PATTERN).map(characterPattern).join(''))
       .join('|');
   }
 
   /** The text with a marker in place of each value. */
   eraseFrom(text: string): string {
-    const spans = this.searches.flatMap((search) => spansOf(search, text)).sort(([a], [b]) => a - b);
-    let erased = '';
-    let read = 0;
-    for (const [start, end] of spans) {
-      if (start >= read) erased += text.slice(read, start) + ERASED;
-      read = Math.max(read, end);
-    }
-    return erased + text.slice(read);
+    return withMarkers(text, this.spansIn(text, asWords));
+  }
+
+  /** The same for a key. In one of the customer's own, a value also goes where a sign joins it to other words. */
+  eraseFromKey(key: string, isOwn = this.ownKeys.has(key)): string {
+    const erased = this.eraseFrom(key);
+    return isOwn ? withMarkers(erased, this.spansIn(erased, betweenSigns)) : erased;
   }
 
   areIn(text: string): boolean {
     return this.eraseFrom(text) !== text;
   }
+
+  /** Those of these keys, not yet in `ownKeys`, in which a value is part of a longer word, as in `cart-ann@example.com`. */
+  hiddenIn(keys: readonly (string | null)[]): string[] {
+    return keys.filter(
+      (key): key is string => key !== null && this.eraseFromKey(key, true) !== this.eraseFromKey(key),
+    );
+  }
+
+  /** Leaves out the keys that are built on someone else's address in this data, such as `mary-ann@example.com`. */
+  withoutKeysOfOthers(keys: string[], data: string): string[] {
+    if (keys.length === 0) return keys;
+    const rest = this.eraseFrom(data);
+    const others = this.spansIn(rest, betweenSigns).map((span) => wordAround(rest, span).toLowerCase());
+    return keys.filter((key) => !others.some((other) => key.toLowerCase().includes(other)));
+  }
+
+  private spansIn(text: string, find: Finder): Span[] {
+    return this.searches.flatMap((search) => spansOf(search, text, find));
+  }
 }
 
-function spansOf(search: SearchText, text: string): Span[] {
+type Finder = (search: SearchText, text: string) => Span[];
+const asWords: Finder = (search, text) => search.findAllIn(text);
+const betweenSigns: Finder = (search, text) => search.findBetweenSigns(text);
+
+function spansOf(search: SearchText, text: string, find: Finder, layers = MOST_LAYERS): Span[] {
+  if (layers === 0) return find(search, text);
   const decoded = textDecodings(text, search.tidied.includes(' ')).flatMap((decoding) =>
-    search.findAllIn(decoding.text).map((span) => decoding.sourceOf(span)),
+    spansOf(search, decoding.text, find, layers - 1).map((span) => decoding.sourceOf(span)),
   );
-  return search.findAllIn(text).concat(decoded);
+  return find(search, text).concat(decoded);
+}
+
+function withMarkers(text: string, spans: readonly Span[]): string {
+  let erased = '';
+  let read = 0;
+  for (const [start, end] of spans.toSorted(([a], [b]) => a - b)) {
+    if (start >= read) erased += text.slice(read, start) + ERASED;
+    read = Math.max(read, end);
+  }
+  return erased + text.slice(read);
+}
+
+/** A part of a text, with the word on each side that signs join to it. */
+function wordAround(text: string, [start, end]: Span): string {
+  const before = /[\p{L}\p{N}]+[._+'@-]+$/u.exec(text.slice(Math.max(start - LONGEST_JOINED, 0), start));
+  const after = /^[._@-]+[\p{L}\p{N}]+/u.exec(text.slice(end, end + LONGEST_JOINED));
+  return (before?.[0] ?? '') + text.slice(start, end) + (after?.[0] ?? '');
 }

@@ -145,6 +145,7 @@ export class SearchText {
   readonly forms: readonly string[];
   private readonly spellings: Piece[][];
   private readonly wholeValue: RegExp;
+  private betweenSigns: RegExp | undefined;
 
   constructor(typed: string, { hasWildcards = true } = {}) {
     const text = storableText(typed, Infinity);
@@ -179,6 +180,18 @@ export class SearchText {
       for (; span; span = findPieces(pieces, text, splitsWord, span[1])) spans.push(span);
     }
     return spans;
+  }
+
+  /** Everywhere that it occurs with no letter or digit beside it, also where that makes it part of a longer word. */
+  findBetweenSigns(text: string): Span[] {
+    this.betweenSigns ??= new RegExp(
+      `(?<![\\p{L}\\p{N}])(?:${this.forms.map(inJavaScript).join('|')})(?![\\p{L}\\p{N}])`,
+      'gu',
+    );
+    return Array.from(text.matchAll(this.betweenSigns), ({ index, 0: found }) => [
+      index,
+      index + found.length,
+    ]);
   }
 
   /** Whether it is the whole of this value. */

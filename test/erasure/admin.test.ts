@@ -78,9 +78,14 @@ describe('erasing, in the admin', () => {
     assert.deepEqual([whole.jobs, whole.eventLogLines, whole.left], [2, 1, 4]);
     const shown = await answers(200, api.get(`/erasures/${id}`));
     assert.deepEqual(shown, { ...shown, ...seen });
-    const audit = await visitAs(platform, { role: 'admin', name: 'owner', tenantId }).get(
-      `/stores/${tenantId}/audit`,
+    const owner = visitAs(platform, { role: 'admin', name: 'owner', tenantId });
+    const page = await owner.get(`/stores/${tenantId}/erasures/${id}`);
+    assert.match(
+      page.says,
+      /Partly done .* not counted here.* 3 jobs or schedules still had the values.* even after they have ended/,
     );
+    assert.match((await owner.get(`/stores/${tenantId}/erasures`)).says, /Partly done/);
+    const audit = await owner.get(`/stores/${tenantId}/audit`);
     assert.match(audit.says, / 1 job · 1 cancelled · 1 event · 3 left for the operator /);
 
     assert.deepEqual((await jobs.get(checked.id)).data, { email: '[erased]' });

@@ -16,7 +16,7 @@ const REACHED = {
   'it goes with its job, which is cancelled': ['awaiting.order_key'],
   'it goes with the files of the jobs concerned': ['file_chunks.data'],
   'it is encrypted, and is emptied': ['sent_forms.answer'],
-  'it is forgotten at the end': ['erasures.wanted'],
+  'it is forgotten at the end': ['erasures.wanted', 'erasures.own_keys'],
 };
 
 /** Text that is not about a store's customers. A table's name stands for all its columns. */

@@ -12,6 +12,14 @@ const CASES = [
   [ANN, 'joann@example.com jo.ann@example.com jo+ann@example.com ann@example.com.cn'],
   [ANN, '?to=ann%40example.com&cc=jo.ann%40example.com', '?to=[erased]&cc=jo.ann%40example.com'],
   [ANN, '{"to":"Hi\\nann\\u0040example.com"}', '{"to":"Hi\\n[erased]"}'],
+  [ANN, '{"body":"{\\"to\\":\\"Hi\\\\nann@example.com\\"}"}', '{"body":"{\\"to\\":\\"Hi\\\\n[erased]\\"}"}'],
+  [
+    ANN,
+    '?next=%3Fto%3Dann%2540example.com%26cc%3Djo%252Bann%2540example.com',
+    '?next=%3Fto%3D[erased]%26cc%3Djo%252Bann%2540example.com',
+  ],
+  ['Ann "Z" Lee', '%22Ann%2520%5C%22Z%5C%22%20Lee%22', '%22[erased]%22'],
+  ['Zoë Lee', 'Zoe\u0308 Lee', '[erased]'],
   [' ＡＮＮ@example.com\u200b', 'ａｎｎ＠example.com', '[erased]'],
   [
     'Ann Lee',

@@ -14,7 +14,9 @@ const COUNTS = {
   schedules: count('The named schedules that are removed.'),
   eventLogLines: Type.Integer(),
   auditEntries: Type.Integer(),
-  left: count('The jobs and schedules that are left whole, because only an operator may cancel them.'),
+  left: count(
+    'The jobs and schedules that keep the values until those are erased again, because only an operator may cancel them.',
+  ),
 };
 
 const PREVIEW = Type.Object(COUNTS, { title: 'ErasurePreview' });

@@ -1,4 +1,4 @@
-import type { ErasureCounts } from '../../../platform/contract/erasure.js';
+import type { Erasure, ErasureCounts } from '../../../platform/contract/erasure.js';
 import { endsWithin } from '../../../platform/support/time.js';
 import { InvalidValues, MOST_VALUES, SHORTEST_VALUE, valuesInLines } from '../../actions/erasures.js';
 import type { Page } from '../web/page.js';
@@ -9,10 +9,16 @@ import { ask } from './confirm.js';
 /** A small erasure is shown as done, instead of as just begun. */
 const QUICK_MS = 1000;
 
+/** An erasure that has left something is over, but the customer is not yet gone. */
+function badgeOf({ state, left }: Erasure) {
+  if (state === 'running') return { tone: 'info', word: state };
+  return left > 0 ? { tone: 'warn', word: 'partly' } : { tone: 'good', word: state };
+}
+
 async function listErasures(page: Page, scope: Scope): Promise<void> {
   const erasures = (await scope.erasures.list()).map((erasure) => {
     const isDone = erasure.state === 'done';
-    return { ...erasure, isDone, found: isDone ? erasedInWords(page.words, erasure) : '' };
+    return { ...erasure, badge: badgeOf(erasure), found: isDone ? erasedInWords(page.words, erasure) : '' };
   });
   page.render('erasures', { section: 'erasures', erasures, typed: page.typed?.whole('values') });
 }
@@ -24,6 +30,7 @@ async function showErasure(page: Page, scope: Scope): Promise<void> {
     section: 'erasures',
     title: page.words.t('erasures.one'),
     erasure,
+    badge: badgeOf(erasure),
     isDone: erasure.state === 'done',
     counts: kinds.map((kind) => ({ kind, count: erasure[kind] })),
   });
