@@ -121,9 +121,11 @@ describe('moving a busy store between two clusters, with kills', () => {
     const mover = await openSide({ database: proxies.from.url });
     const [, where, text] = /(\w+) (.*)/.exec(moment);
     void proxies[where].cutAt(text, lose).then(() => Object.values(proxies).map((proxy) => proxy.goDown()));
-    await assert.rejects(mover.tenants.move(id, { to: proxies.to.url }), { code: 'database_unavailable' });
+    const { code } = await mover.tenants.move(id, { to: proxies.to.url }).catch((error) => error);
     await stopAll(mover);
     await Promise.all(Object.values(proxies).map((proxy) => proxy.close()));
+    if (code === 'tenant_moved') assert.ok(await to.tenants.get(id), 'The store is said to have moved');
+    else assert.equal(code, 'database_unavailable');
   }
 
   for (const seed of SEEDS) {

@@ -281,6 +281,7 @@ describe('moving a store', () => {
     assert.throws(() => new Actions(from.platform).acrossStores(ACME_ADMIN), { code: 'unknown_tenant' });
     const project = newProject(from.url);
 
+    await project.refuses(`stores export ${id} backups/shop.jsonl`, /no folder 'backups'/);
     await project.text(`stores export ${id} shop.jsonl`);
     assert.match(
       await project.text(`stores import shop.jsonl --database-url ${to.url}`),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { open, rename, rm, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
@@ -36,6 +37,15 @@ export function moveInWords({ tenantId, state, destination }: Departure): string
   return `${tenantId} ${doing} to ${destination}. If "storejobs stores move" has stopped, run it again.`;
 }
 
+const lookAt = (path: string) => stat(path).catch(() => undefined);
+
+/** It comes before the export, which is audited as soon as it begins. */
+async function checkNewFile(file: string): Promise<void> {
+  if (await lookAt(file)) throw mistake(`The file ${show(file)} already exists. Name another, or delete it.`);
+  if (!(await lookAt(dirname(file)))?.isDirectory())
+    throw mistake(`There is no folder ${show(dirname(file))} to export to. Make it, or name another.`);
+}
+
 /** The file appears only when it is whole, and only its owner can read it. */
 async function save(bytes: AsyncIterable<Buffer>, file: string): Promise<number> {
   const partial = `${file}.${randomUUID()}.part`;
@@ -52,8 +62,7 @@ function exporting(runner: CommandRunner) {
   return async (client: Client, signal: AbortSignal, typed: string, file = '-'): Promise<Outcome> => {
     if (file === '-' && (process.stdout.isTTY || runner.asJson))
       throw mistake('Name a file for the export. Without --json, it can also be piped to another program.');
-    if (file !== '-' && (await stat(file).catch(() => undefined)))
-      throw mistake(`The file ${show(file)} already exists. Name another, or delete it.`);
+    if (file !== '-') await checkNewFile(file);
     const { tenantId: id } = await client.store(typed);
     const bytes = await actionsOf(client).exportStore(id, signal);
     if (file === '-') {
@@ -65,6 +74,8 @@ function exporting(runner: CommandRunner) {
 }
 
 async function importFrom(client: Client, signal: AbortSignal, file: string): Promise<Outcome> {
+  if (file !== '-' && (await lookAt(file))?.isDirectory() !== false)
+    throw mistake(`There is no file ${show(file)} to import. Name one that "stores export" has written.`);
   const stream = file === '-' ? process.stdin : (await open(file)).createReadStream();
   const store = await actionsOf(client).importStore(addAbortSignal(signal, stream), signal);
   const lines = [`Imported ${store.id}, suspended. Start it with: storejobs stores resume ${store.id}`];
