@@ -30,7 +30,12 @@ BEGIN
     SELECT json_build_object(
       'id', j.id, 'type', j.type, 'isLive', j.state IS NULL, 'order', j.meta ->> 'order',
       'keys', ARRAY[j.meta ->> 'key', j.meta ->> 'order', j.meta ->> 'schedule', j.meta ->> 'routingKey']
-        || ARRAY(SELECT name FROM job_steps WHERE tenant = p_tenant AND job = j.id),
+        || ARRAY(SELECT name FROM job_steps WHERE tenant = p_tenant AND job = j.id)
+        || ARRAY(
+          SELECT topic[1] FROM job_steps, regexp_matches(asked::text, '"topic": ?"([^"]*)"', 'g') topic
+          WHERE tenant = p_tenant AND job = j.id
+        )
+        || ARRAY(SELECT name FROM batches WHERE tenant = p_tenant AND id = (j.meta ->> 'batch')::bigint),
       'files', (SELECT count(*) FROM job_files WHERE tenant = p_tenant AND job = j.id),
       'holdsLine', CASE WHEN j.state = 'failed' AND j.meta ? 'hold'
         THEN EXISTS (SELECT FROM holding_job(p_tenant, j.id), first_in_line(p_tenant, j.meta ->> 'order', 0)) ELSE false END,

@@ -41,7 +41,7 @@ export interface JobInErasure {
   type: number;
   isLive: boolean;
   order: string | null;
-  /** Its key, its ordering key, its schedule's id, its routing key and the names of its steps. */
+  /** Its key, its ordering key, its schedule's id, its routing key, its batch's name, and its steps' names and topics. */
   keys: (string | null)[];
   /** How many it has. */
   files: number;

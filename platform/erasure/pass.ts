@@ -46,6 +46,11 @@ export class Pass {
   isComplete = true;
   /** Whether it has found more of the customer's keys. Those can also be in the rows that it had read by then. */
   hasFoundKeys = false;
+  /**
+   * From the first of an erasure's keys on, the pass only looks for more. To cancel a job or end its hold would start
+   * the next job under its ordering key, which the pass may already have read.
+   */
+  private onlyLooks = false;
   private readonly leftJobs = new Map<number, JobInErasure>();
   private readonly leftSchedules: number[] = [];
   private readonly leftLines = new Set<string>();
@@ -113,6 +118,7 @@ export class Pass {
     for await (const found of scanner.unfinishedJobs(UNFINISHED, since)) {
       const jobs = await this.describe(found.map(({ id }) => id));
       await this.takeKeys(jobs);
+      if (this.onlyLooks) continue;
       const concerned = jobs.filter((job) => !this.leaves(job));
       this.isClean &&= concerned.length === 0;
       await this.cancel(concerned, this.findingsOf(concerned));
@@ -144,9 +150,11 @@ export class Pass {
     }
     if (found.size === 0) return;
     await this.effects.keepKeys([...found]);
+    this.onlyLooks ||= values.ownKeys.size === 0;
     for (const key of found) values.ownKeys.add(key);
     this.hasFoundKeys = true;
     this.isClean = false;
+    this.isComplete &&= !this.onlyLooks;
   }
 
   /** Notes that something could not be erased yet. */
@@ -158,6 +166,7 @@ export class Pass {
   private async eraseRows(place: Place, matches: Match[]): Promise<void> {
     const described = await this.describe(matches.flatMap(({ jobs }) => jobs));
     await this.takeKeys(described, matches);
+    if (this.onlyLooks) return;
     const byId = new Map(described.map((job) => [job.id, job]));
     const jobsOf = (row: Match) => row.jobs.flatMap((id) => byId.get(id) ?? []);
     // A job's files go wherever its value is, and it cannot work without them.

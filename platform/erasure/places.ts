@@ -144,7 +144,7 @@ export const RECORDS: readonly Place[] = [
   {
     table: 'batches',
     walk: ['id'],
-    columns: { name: TEXT, meta: META },
+    columns: { name: KEY, meta: META },
     counted: { kind: 'batches', ref: 't.id', hidden: 't.types && given.hidden' },
   },
   { table: 'alerts', columns: { data: ALERT } },

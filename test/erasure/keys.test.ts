@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { JobSchedule } from '../../platform/index.js';
+import { JobSchedule, NonRetryableError } from '../../platform/index.js';
 import { useTokens } from '../admin/rights/support.js';
 import { defineJob, followedUp, inState } from '../support/platform.js';
 import { done, dump, LATER, useStores } from './support.js';
@@ -54,5 +54,21 @@ describe('erasing from keys that read as other addresses', () => {
     assert.deepEqual(await ofOthers(), theirs);
     assert.deepEqual([erasure.jobs, erasure.cancelled, erasure.events, erasure.schedules], [6, 3, 2, 1]);
     assert.deepEqual(erasure, { ...erasure, ...preview });
+  });
+
+  it("cancels the jobs in the customer's line before that is let go, and reaches topics and batches' names", async () => {
+    const waiter = defineJob(({ data, step }) => step.waitForEvent('paid', { topic: `paid.${data.email}` }));
+    const failing = defineJob(() => Promise.reject(new NonRetryableError('Refused')));
+    const { store, jobs, email, traces } = await openStore({ plugins: [waiter, failing], start: true });
+    const orderKey = `line-${email}`;
+    const holder = await jobs.schedule(failing, { email }, { orderKey, onFailure: 'hold' });
+    const held = await jobs.schedule(failing, {}, { orderKey });
+    await jobs.batch((batch) => batch.schedule(waiter, { email }, LATER), { name: `import-${email}` });
+    await inState(jobs, await jobs.schedule(waiter, { email }), 'awaiting');
+    await inState(jobs, holder, 'failed');
+
+    await done(store, (await store.erase({ values: [email] })).id);
+    const { state, attempts } = await jobs.get(held);
+    assert.deepEqual([state, attempts, await traces()], ['cancelled', 0, []]);
   });
 });
