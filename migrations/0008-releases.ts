@@ -1,3 +1,4 @@
+// Releases side by side: their routines, and which versions of schemas, zone rules and data they have.
 import type { Knex } from 'knex';
 
 /** 0.1.0 replaces other releases' routines. */
@@ -26,12 +27,29 @@ export async function up(knex: Knex): Promise<void> {
     UPDATE storejobs.job_types
     SET schema_digests = ARRAY[md5(coalesce(data_schema::text, ''))],
         check_below = (SELECT last_value + 1 FROM storejobs.job_ids);
+
+    -- For a planned due time that goes by a zone's clock: the release of the zone rules that gave it, and the
+    -- zone's offset just before it by those rules. The rows that are already there get '', which sorts before
+    -- every release, without being rewritten.
+    ALTER TABLE storejobs.schedules ADD zone_rules text COLLATE "C" DEFAULT '', ADD zone_offset_ms int;
+    ALTER TABLE storejobs.schedules ALTER zone_rules DROP DEFAULT;
+    CREATE INDEX schedules_zone_rules ON storejobs.schedules (type, zone_rules)
+      WHERE planned AND zone_rules IS NOT NULL;
+
+    -- A job's own version is in its meta, and is left out if it is 1.
+    ALTER TABLE storejobs.job_types ADD data_version int NOT NULL DEFAULT 1;
+    ALTER TABLE storejobs.schedules ADD data_version int NOT NULL DEFAULT 1;
+
+    -- By type number, the versions above 1 of the plugins that a node runs. Null if there is none.
+    ALTER TABLE storejobs.nodes ADD data_versions jsonb;
   `);
 }
 
 export async function down(knex: Knex): Promise<void> {
   await knex.raw(`
-    ALTER TABLE storejobs.job_types DROP schema_digests, DROP check_below;
+    ALTER TABLE storejobs.nodes DROP data_versions;
+    ALTER TABLE storejobs.schedules DROP zone_rules, DROP zone_offset_ms, DROP data_version;
+    ALTER TABLE storejobs.job_types DROP schema_digests, DROP check_below, DROP data_version;
     DROP TABLE storejobs.oldest_release, storejobs.routine_sets;
   `);
 }

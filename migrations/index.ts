@@ -7,21 +7,12 @@ import * as admin from './0005-admin.js';
 import * as api from './0006-api.js';
 import * as operations from './0007-operations.js';
 import * as releases from './0008-releases.js';
-import * as zoneRules from './0009-zone-rules.js';
-import * as fasterWorkflows from './0010-workflows.js';
-import * as largeData from './0011-large-data.js';
-import * as lookups from './0012-lookups.js';
-import * as health from './0013-health.js';
-import * as forms from './0014-forms.js';
-import * as steps from './0015-steps.js';
-import * as rights from './0016-rights.js';
-import * as dataVersions from './0017-data-versions.js';
-import * as integrations from './0018-integrations.js';
-import * as holds from './0019-holds.js';
-import * as files from './0020-files.js';
-import * as ownSchedules from './0021-own-schedules.js';
-import * as erasures from './0022-erasures.js';
-import * as moves from './0023-moves.js';
+import * as engine from './0009-engine.js';
+import * as monitoring from './0010-monitoring.js';
+import * as steps from './0011-steps.js';
+import * as rights from './0012-rights.js';
+import * as integrations from './0013-integrations.js';
+import * as storeData from './0014-store-data.js';
 
 /** A change to the tables. */
 export interface Migration extends Knex.Migration {
@@ -42,19 +33,10 @@ export const migrations: Readonly<Record<string, Migration>> = {
   '0006-api': api,
   '0007-operations': operations,
   '0008-releases': releases,
-  '0009-zone-rules': zoneRules,
-  '0010-workflows': fasterWorkflows,
-  '0011-large-data': largeData,
-  '0012-lookups': lookups,
-  '0013-health': health,
-  '0014-forms': forms,
-  '0015-steps': steps,
-  '0016-rights': rights,
-  '0017-data-versions': dataVersions,
-  '0018-integrations': integrations,
-  '0019-holds': holds,
-  '0020-files': files,
-  '0021-own-schedules': ownSchedules,
-  '0022-erasures': erasures,
-  '0023-moves': moves,
+  '0009-engine': engine,
+  '0010-monitoring': monitoring,
+  '0011-steps': steps,
+  '0012-rights': rights,
+  '0013-integrations': integrations,
+  '0014-store-data': storeData,
 };

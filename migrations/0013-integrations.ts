@@ -41,12 +41,40 @@ export async function up(knex: Knex): Promise<void> {
 
     -- The ids of the encryption keys that a job server has.
     ALTER TABLE storejobs.nodes ADD key_ids text[];
+
+    -- How an integration fares in a store. There is a row only once it has had trouble; see worker/integration-holds.sql.
+    CREATE TABLE storejobs.integration_holds (
+      tenant        int NOT NULL,
+      integration   int NOT NULL,
+      -- Why its jobs are held and since when, or null. ended_at is when the last hold ended.
+      reason        text,
+      since         timestamptz,
+      ended_at      timestamptz,
+      -- The job whose error last showed the trouble.
+      culprit       bigint,
+      culprit_type  int,
+      -- The different jobs that have failed in a row.
+      failed_jobs   bigint[] NOT NULL DEFAULT '{}',
+      -- How many probes there have been, when the next is due, the latest one, and the latest few.
+      probes        int NOT NULL DEFAULT 0,
+      probe_at      timestamptz,
+      probe         bigint,
+      probe_type    int,
+      probed        bigint[] NOT NULL DEFAULT '{}',
+      -- When the backlog began to come back after an outage, and how many jobs have started since.
+      ramp_from     timestamptz,
+      ramp_started  int NOT NULL DEFAULT 0,
+      put_off_until timestamptz,
+      PRIMARY KEY (tenant, integration)
+    );
+
+    CREATE INDEX job_types_by_integration ON storejobs.job_types (integration) WHERE integration IS NOT NULL;
   `);
 }
 
 export async function down(knex: Knex): Promise<void> {
   await knex.raw(`
-    DROP TABLE storejobs.installations, storejobs.integrations CASCADE;
+    DROP TABLE storejobs.integration_holds, storejobs.installations, storejobs.integrations CASCADE;
     DROP SEQUENCE storejobs.installation_versions;
     ALTER TABLE storejobs.job_types DROP integration;
     ALTER TABLE storejobs.nodes DROP key_ids;
