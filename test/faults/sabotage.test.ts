@@ -22,7 +22,7 @@ describe('the soak’s checker, on an engine that is broken on purpose', functio
     ]);
     assert.ok(definition.includes(text), `${name} no longer has the text to replace`);
     repairs.push(definition);
-    await soak.servers.sql(definition.replace(text, replacement));
+    await soak.servers.sql(definition.replaceAll(text, replacement));
   }
 
   const jobs = () => soak.platform.forTenant(soak.stores[0]).jobs;

@@ -134,7 +134,7 @@ describe('a faulty guest', () => {
   it('that floods its output succeeds, and does not fill the log', async () => {
     const before = host.logger.lines.length;
     await store.resultOf(`({ progress }) => {
-      process.stdout.write('x'.repeat(1e6));
+      process.stdout.write('x'.repeat(5e6));
       for (let n = 0; n < 3000; n += 1) { console.log('line', n); progress(n, 3000); }
     }`);
     const lines = host.logger.lines.slice(before);

@@ -20,12 +20,23 @@ let announced = NO_JOB;
 let unsent = '';
 let isFlushDue = false;
 
+/** A library can make a pipe non-blocking. A full one then refuses the write, and this waits a moment instead. */
+function writeSome(fd: number, bytes: string | Uint8Array): number {
+  try {
+    return writeSync(fd, bytes as Uint8Array);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    return 0;
+  }
+}
+
 /** Writes all of the text before it returns, so that the node has it even if this process never yields again. */
 export function writeAll(fd: number, text: string | Uint8Array): void {
-  const first = typeof text === 'string' ? writeSync(fd, text) : 0;
+  const first = writeSome(fd, text);
   if (first === Buffer.byteLength(text)) return;
   const bytes = Buffer.from(text);
-  for (let written = first; written < bytes.length;) written += writeSync(fd, bytes, written);
+  for (let written = first; written < bytes.length;) written += writeSome(fd, bytes.subarray(written));
 }
 
 function flush(): void {
