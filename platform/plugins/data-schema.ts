@@ -25,6 +25,11 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(regExp, { code: 'regExp' }) },
 };
 
+type Draft = new (options: Options) => Ajv;
+
+/** One for each draft, since compiling a draft's own schema takes far longer than compiling a plugin's. */
+const schemaCheckers = new Map<Draft, Ajv>();
+
 /**
  * Compiles a job's `dataSchema`, and throws if it is not a valid schema. The function that it returns says
  * what is wrong with some data, or gives `undefined`. It names fields but never values, which may be secret.
@@ -41,19 +46,23 @@ export function compileDataSchema(schema: object): (data: unknown) => string | u
 export function compileSchema(schema: object, options: Options = {}): ValidateFunction {
   if ('$async' in schema && schema.$async) throw new Error('"$async" schemas are not supported');
   // An ajv for each schema, so that one plugin's `$id` means nothing to another.
-  const ajv = ajvFor(schema, { ...OPTIONS, ...options });
+  const Draft = draftOf(schema);
+  const ajv = new Draft({ ...OPTIONS, ...options, validateSchema: false });
   formats.default(ajv);
   refuseMisspeltKeywords(schema, (name) => name in ajv.RULES.keywords);
   // The draft is chosen already, and ajv knows each by only one spelling of its address.
-  return ajv.compile({ ...schema, $schema: undefined });
+  const unnamed = { ...schema, $schema: undefined };
+  if (!schemaCheckers.has(Draft)) schemaCheckers.set(Draft, new Draft(OPTIONS));
+  void schemaCheckers.get(Draft)!.validateSchema(unnamed, true);
+  return ajv.compile(unnamed);
 }
 
-function ajvFor(schema: object, options: Options): Ajv {
+function draftOf(schema: object): Draft {
   const draft = '$schema' in schema ? String(schema.$schema) : '';
-  if (draft.includes('2020-12')) return new Ajv2020(options);
-  if (draft.includes('draft-04')) return new ajv04.default(options);
-  if (draft.includes('2019-09') || LATER_KEYWORDS.test(JSON.stringify(schema))) return new Ajv2019(options);
-  return new Ajv(options);
+  if (draft.includes('2020-12')) return Ajv2020;
+  if (draft.includes('draft-04')) return ajv04.default;
+  if (draft.includes('2019-09') || LATER_KEYWORDS.test(JSON.stringify(schema))) return Ajv2019;
+  return Ajv;
 }
 
 /** Says what is wrong, naming fields but never values. */

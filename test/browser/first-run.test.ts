@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { useNpmStart } from '../support/admin-process.js';
+import { FROM_SOURCE, useNpmStart } from '../support/admin-process.js';
 import { logInAt, useBrowser } from '../support/browser.js';
 import { newClusterFolder } from '../support/cluster.js';
 
@@ -12,7 +12,7 @@ describe('a first run of npm start, in a browser', function () {
   after(() => data?.remove());
 
   it('runs the sample job, and keeps a schedule changed to 10 seconds through kill -9', async () => {
-    const first = npmStart({ args: ['--data', data.folder] });
+    const first = npmStart({ command: FROM_SOURCE, args: ['--data', data.folder] });
     const login = await first.ready();
     const page = await newPage();
     const go = (name) => page.getByRole('link', { name, exact: true }).click();

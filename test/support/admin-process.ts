@@ -2,18 +2,21 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { compiled } from './compiled.js';
 import { until } from './until.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const { scripts } = JSON.parse(readFileSync(`${ROOT}/package.json`, 'utf8'));
-const START = /^node (.*)/.exec(scripts.start)[1].split(' ');
+/** Node's arguments under `npm start`. */
+export const FROM_SOURCE = /^node (.*)/.exec(scripts.start)[1].split(' ');
+const COMPILED = [fileURLToPath(compiled(new URL('../../admin/cli/checkout.ts', import.meta.url))), 'start'];
 
 /** Call this inside a `describe`. It gives a function that runs what `npm start` does, on a free port. */
 export function useNpmStart() {
   const running = [];
   afterEach(() => Promise.all(running.splice(0).map((each) => each.stop('SIGTERM'))));
 
-  return function npmStart({ args = [], env = {}, command = START }) {
+  return function npmStart({ args = [], env = {}, command = COMPILED }) {
     const child = spawn(process.execPath, [...command, ...args], {
       cwd: ROOT,
       env: { ...process.env, PORT: '0', HOST: '', DATABASE_URL: '', ...env },

@@ -1,12 +1,16 @@
 import assert from 'node:assert/strict';
+import { scryptSync } from 'node:crypto';
 import Koa from 'koa';
 import supertest from 'supertest';
-import { Users } from '../../admin/access/users.js';
+import { loginOf, Users } from '../../admin/access/users.js';
 import { createAdmin, createAdminApp, DEFAULT_PATH } from '../../admin/index.js';
 import { CORE } from '../../platform/host/platform.js';
 
 /** The password of every user that `addUser` adds. */
 export const PASSWORD = 'correct horse battery';
+
+/** A hash names its own cost. At the real one, each user and each login would take a third of a second. */
+const CHEAP_HASH = `scrypt$64$8$1$$${scryptSync(PASSWORD, '', 32, { N: 64 }).toString('base64')}`;
 
 export const OPERATOR = { role: 'operator', name: 'ops' };
 export const ACME_ADMIN = { role: 'admin', name: 'owner', tenantId: 'acme' };
@@ -77,8 +81,14 @@ export function visitAs(platform, access) {
 }
 
 /** Adds one of the standalone admin's users. */
-export function addUser(platform, { name, role, tenantId = '*' }) {
-  return new Users(platform[CORE].database).add({ tenantId, name, role, password: PASSWORD });
+export async function addUser(platform, { name, role, tenantId = '*' }) {
+  const { database } = platform[CORE];
+  await database.query(
+    `INSERT INTO storejobs.users (tenant, name, login, role, password_hash)
+     SELECT nullif(no, 0), $2, $3, $4, $5 FROM storejobs.tenants WHERE id = $1`,
+    [tenantId, name, loginOf(name), role, CHEAP_HASH],
+  );
+  return new Users(database).find(name);
 }
 
 /** A visitor who has logged in to the standalone admin. */

@@ -1,6 +1,6 @@
 // A compiled copy of the checkout, tests included, for the processes that tests start. Loading TypeScript would take
 // each of them about three times as long. The copy goes when this process ends.
-import { cp, readdir, symlink } from 'node:fs/promises';
+import { cp, readdir, rm, symlink } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { buildSync } from 'esbuild';
@@ -27,6 +27,8 @@ buildSync({
   target: 'es2023',
   logLevel: 'silent',
 });
+// A folder of plugins would otherwise be loaded from its TypeScript.
+await Promise.all(sources.filter((file) => file.startsWith('plugins')).map((file) => rm(join(dist, file))));
 
 /** The URL of a source file's compiled copy. */
 export function compiled(source) {

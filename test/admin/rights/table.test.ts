@@ -351,6 +351,8 @@ const ACTIONS = {
     needsChangingRole: true,
     needsWholeStore: true,
     mayLeaveIt: true,
+    // An erasure also clears the store's open questions, which other actions are waiting to answer.
+    isLast: true,
     // An erasure reads the whole store, so only the rights that make a difference are tried.
     onlyWhere: ['see', 'see,cancel', 'retry,cancel,run,disable'],
     given: async ({ jobs, type }) => {
@@ -412,10 +414,10 @@ describe('every action, against each right', () => {
       // The first form fetches the token that all the others then share.
       if (visitor) await visit.send('/selected-jobs/retry', {});
 
-      async function tryAll(type) {
+      async function tryAll(type, actions) {
         const cell = { ...platform.forTenant(tenantId), type, sql };
         const rights = actor.scoped && !inScope.includes(type) ? [] : actor.has(type.merchantsMay);
-        for (const [what, action] of Object.entries(ACTIONS)) {
+        for (const [what, action] of actions) {
           if (!(api ? action.api : action.page)) continue;
           if (action.onlyWhere?.includes(String(type.merchantsMay)) === false) continue;
           const isReader = role === 'viewer' || actor.token?.readOnly;
@@ -438,7 +440,10 @@ describe('every action, against each right', () => {
             assert.match(response.body.code, refusalOf(actor, rights, action), said);
         }
       }
-      await Promise.all(types.map(tryAll));
+      for (const isLast of [undefined, true]) {
+        const actions = Object.entries(ACTIONS).filter(([, action]) => action.isLast === isLast);
+        await Promise.all(types.map((type) => tryAll(type, actions)));
+      }
     });
   }
 
