@@ -1,15 +1,7 @@
 export * from './plugin-api.js';
 export { createPlatform } from './host/create-platform.js';
 
-export type {
-  ErasureIncompleteAlert,
-  IntegrationAlert,
-  JobFailedAlert,
-  JobLateAlert,
-  PlatformAlert,
-  ScheduleOverdueAlert,
-  UndoFailedAlert,
-} from './contract/alerts.js';
+export type * from './contract/alerts.js';
 export type * from './contract/batch.js';
 export type { EraseOptions, Erasure, ErasureCounts, ErasureService } from './contract/erasure.js';
 export type { ErrorCode } from './contract/errors.js';
@@ -53,19 +45,7 @@ export type { JobService } from './contract/job-service.js';
 export type { Logger } from './contract/logger.js';
 export type { MerchantRight } from './contract/merchant-rights.js';
 export type * from './contract/middleware.js';
-export type {
-  Checkpoint,
-  JobLimits,
-  ParentOutcome,
-  HostServices,
-  IHostedService,
-  IJob,
-  IPlugin,
-  IRecurringJobPlugin,
-  JobData,
-  MissedRuns,
-  RetryPolicy,
-} from './contract/plugin.js';
+export type * from './contract/plugin.js';
 export type { Dictionary } from './contract/dictionary.js';
 export type {
   EnableOptions,

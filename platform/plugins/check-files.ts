@@ -1,5 +1,13 @@
 import { FILE_NAME_RULE, isFileName, MOST_GIVEN_FILES } from '../support/file-names.js';
-import { expect, isRecord, joined, unknownSettings } from './member-checks.js';
+import { expect, isRecord, joined, must, optional, OPTIONAL_TEXT, settingsRule } from './member-checks.js';
+
+const FIELD = settingsRule("an object such as { title: 'Price list' }", {
+  title: OPTIONAL_TEXT,
+  description: OPTIONAL_TEXT,
+  accept: optional(must("text such as '.csv,text/csv'", (accept) => typeof accept === 'string')),
+  required: optional(must('true or false', (required) => typeof required === 'boolean')),
+  translations: optional(must("an object such as { 'zh-CN': { title } }", isRecord)),
+});
 
 /** What is wrong with a plugin's `files`, if anything is. */
 export function filesProblem(files: unknown): string | undefined {
@@ -13,20 +21,5 @@ export function filesProblem(files: unknown): string | undefined {
 
 function fieldProblem(name: string, field: unknown): string | undefined {
   if (!isFileName(name)) return expect('a name in files', name, FILE_NAME_RULE, false);
-  const member = `files.${name}`;
-  if (!isRecord(field)) return expect(member, field, "an object such as { title: 'Price list' }", false);
-  const { title = '', description = '', accept = '', required = false, translations = {} } = field;
-  return joined(
-    expect(`${member}.title`, title, 'text', typeof title === 'string'),
-    expect(`${member}.description`, description, 'text', typeof description === 'string'),
-    expect(`${member}.accept`, accept, "text such as '.csv,text/csv'", typeof accept === 'string'),
-    expect(`${member}.required`, required, 'true or false', typeof required === 'boolean'),
-    expect(
-      `${member}.translations`,
-      translations,
-      "an object such as { 'zh-CN': { title } }",
-      isRecord(translations),
-    ),
-    ...unknownSettings(member, field, ['title', 'description', 'accept', 'required', 'translations']),
-  );
+  return FIELD(`files.${name}`, field);
 }

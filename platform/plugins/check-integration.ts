@@ -1,18 +1,33 @@
 import { JobContext } from '../contract/job-context.js';
-import { limitsProblem } from './check-limits.js';
+import { LIMITS } from './check-limits.js';
 import { compileDataSchema } from './data-schema.js';
 import {
   expect,
   expectCount,
   isRecord,
-  joined,
+  must,
+  optional,
+  OPTIONAL_TEXT,
+  settingsRule,
+  SOME_TEXT,
   thrownBy,
   type Unchecked,
-  unknownSettings,
 } from './member-checks.js';
 
-const MEMBERS = ['id', 'name', 'description', 'settingsSchema', 'limits', 'breaker'];
 const MOST_FAILURES = 1000;
+
+const BREAKER = settingsRule('false, or an object such as { failures: 10 }', {
+  failures: optional((member, failures) => expectCount(member, failures, MOST_FAILURES)),
+});
+
+const INTEGRATION = settingsRule("an object such as { id: 'acme-erp', name: 'Acme ERP' }", {
+  id: must('up to 64 letters, digits, dots, hyphens and underscores', isIntegrationId),
+  name: SOME_TEXT,
+  description: OPTIONAL_TEXT,
+  settingsSchema: optional(settingsSchemaProblem),
+  limits: optional(LIMITS),
+  breaker: optional((member, breaker) => (breaker === false ? undefined : BREAKER(member, breaker))),
+});
 
 /** Whether a value can be an integration's ID, which is also a part of addresses. */
 export function isIntegrationId(value: unknown): value is string {
@@ -22,49 +37,13 @@ export function isIntegrationId(value: unknown): value is string {
 /** What is wrong with a job's `integration`, if anything is. Having none is fine. */
 export function integrationProblem({ integration, supportedContext, scope }: Unchecked): string | undefined {
   if (integration === undefined) return undefined;
-  if (!isRecord(integration)) {
-    return expect(
-      'integration',
-      integration,
-      "an object such as { id: 'acme-erp', name: 'Acme ERP' }",
-      false,
-    );
-  }
   if (supportedContext === JobContext.InProcess || scope === 'platform') {
     return 'integration is only for queued jobs of a store: a store installs it, and its jobs can be held';
   }
-  const { id, name, description = '', settingsSchema, limits } = integration;
-  return joined(
-    expect(
-      'integration.id',
-      id,
-      'up to 64 letters, digits, dots, hyphens and underscores',
-      isIntegrationId(id),
-    ),
-    expect('integration.name', name, 'some text', typeof name === 'string' && name.trim() !== ''),
-    expect('integration.description', description, 'text', typeof description === 'string'),
-    settingsSchemaProblem(settingsSchema),
-    limitsProblem(limits)?.replaceAll(/(^|; )limits/g, '$1integration.limits'),
-    breakerProblem(integration['breaker']),
-    ...unknownSettings('integration', integration, MEMBERS),
-  );
+  return INTEGRATION('integration', integration);
 }
 
-function breakerProblem(breaker: unknown): string | undefined {
-  const member = 'integration.breaker';
-  if (breaker === undefined || breaker === false) return undefined;
-  if (!isRecord(breaker))
-    return expect(member, breaker, 'false, or an object such as { failures: 10 }', false);
-  const { failures = 1 } = breaker;
-  return joined(
-    expectCount(`${member}.failures`, failures, MOST_FAILURES),
-    ...unknownSettings(member, breaker, ['failures']),
-  );
-}
-
-function settingsSchemaProblem(schema: unknown): string | undefined {
-  const member = 'integration.settingsSchema';
-  if (schema === undefined) return undefined;
+function settingsSchemaProblem(member: string, schema: unknown): string | undefined {
   if (!isRecord(schema) || (schema['type'] ?? 'object') !== 'object') {
     return expect(member, schema, "a JSON Schema with type: 'object'", false);
   }

@@ -4,31 +4,42 @@ import type { IJob, IPlugin, IRecurringJobPlugin } from '../contract/plugin.js';
 import { isLabel, isUuid } from '../support/text.js';
 import { filesProblem } from './check-files.js';
 import { integrationProblem } from './check-integration.js';
-import { limitsProblem } from './check-limits.js';
+import { LIMITS } from './check-limits.js';
 import { minIntervalProblem, RECURRING_CHECKS } from './check-recurrence.js';
 import { subscriptionsProblem } from './check-subscriptions.js';
 import { compileDataSchema } from './data-schema.js';
 import {
   type Check,
+  DURATION,
   expect,
   expectCount,
   expectFunction,
   isNumber,
   isRecord,
-  joined,
+  must,
+  optional,
+  OPTIONAL_TEXT,
+  settingsRule,
+  SOME_TEXT,
   thrownBy,
   type Unchecked,
-  unknownSettings,
 } from './member-checks.js';
 import { refuseUnmeetableFields } from './schema-mistakes.js';
 import { merchantRightsProblem } from './merchant-rights.js';
 
 const HIGHEST_DATA_VERSION = 2 ** 31 - 1;
 
+const RETRY = settingsRule('an object such as { maxAttempts: 5 }', {
+  maxAttempts: optional(
+    must('a whole number from 1', (most) => Number.isSafeInteger(most) && Number(most) >= 1),
+  ),
+  delayMs: optional(must('milliseconds from 0, or a function that gives them', isDelay)),
+});
+
 const PLUGIN_CHECKS: readonly Check[] = [
-  ({ name }) => expect('name', name, 'some text', typeof name === 'string' && name.trim() !== ''),
-  ({ description = '' }) => expect('description', description, 'text', typeof description === 'string'),
-  ({ initialize }) => (initialize === undefined ? undefined : expectFunction('initialize', initialize)),
+  ({ name }) => SOME_TEXT('name', name),
+  ({ description }) => OPTIONAL_TEXT('description', description),
+  ({ initialize }) => optional(expectFunction)('initialize', initialize),
 ];
 
 const JOB_CHECKS: readonly Check[] = [
@@ -36,16 +47,16 @@ const JOB_CHECKS: readonly Check[] = [
     expect('jobTypeId', jobTypeId, `a UUID of its own, such as '${randomUUID()}'`, isUuid(jobTypeId)),
   ({ execute }) => expectFunction('execute', execute),
   ({ retry }) => retryProblem(retry),
-  ({ timeoutMs }) => timeoutProblem(timeoutMs),
-  ({ dataSchema }) => dataSchemaProblem(dataSchema),
+  ({ timeoutMs }) => optional(DURATION)('timeoutMs', timeoutMs),
+  ({ dataSchema }) => optional(dataSchemaProblem)('dataSchema', dataSchema),
   ({ files }) => filesProblem(files),
   ({ dataVersion = 1 }) => dataVersionProblem(dataVersion),
-  ({ upgradeData }) => (upgradeData === undefined ? undefined : expectFunction('upgradeData', upgradeData)),
+  ({ upgradeData }) => optional(expectFunction)('upgradeData', upgradeData),
   ({ secretFields = [] }) => fieldsProblem('secretFields', secretFields, 'apiKey'),
   lookupFieldsProblem,
   ({ merchantsMay }) => merchantRightsProblem(merchantsMay),
   minIntervalProblem,
-  ({ limits }) => limitsProblem(limits),
+  ({ limits }) => optional(LIMITS)('limits', limits),
   integrationProblem,
   ({ subscriptions, supportedContext }) =>
     subscriptionsProblem(subscriptions, supportedContext === JobContext.InProcess),
@@ -84,17 +95,11 @@ export function isRecurring(plugin: IPlugin): plugin is IRecurringJobPlugin {
 
 /** What is wrong with a retry policy, if anything is. Having none is fine. */
 export function retryProblem(value: unknown): string | undefined {
-  if (value === undefined) return undefined;
-  if (!isRecord(value)) return expect('retry', value, 'an object such as { maxAttempts: 5 }', false);
+  return optional(RETRY)('retry', value);
+}
 
-  const { maxAttempts = 1, delayMs = 0 } = value;
-  const isCount = isNumber(maxAttempts) && Number.isSafeInteger(maxAttempts) && maxAttempts >= 1;
-  const isDelay = typeof delayMs === 'function' || (isNumber(delayMs) && delayMs >= 0);
-  return joined(
-    expect('retry.maxAttempts', maxAttempts, 'a whole number from 1', isCount),
-    expect('retry.delayMs', delayMs, 'milliseconds from 0, or a function that gives them', isDelay),
-    ...unknownSettings('retry', value, ['maxAttempts', 'delayMs']),
-  );
+function isDelay(value: unknown): boolean {
+  return typeof value === 'function' || (isNumber(value) && value >= 0);
 }
 
 /** What is wrong with a `dataVersion`, if anything is. */
@@ -102,15 +107,9 @@ export function dataVersionProblem(value: unknown): string | undefined {
   return expectCount('dataVersion', value, HIGHEST_DATA_VERSION);
 }
 
-function timeoutProblem(value: unknown): string | undefined {
-  if (value === undefined) return undefined;
-  return expect('timeoutMs', value, 'a number of milliseconds above 0', isNumber(value) && value > 0);
-}
-
-function dataSchemaProblem(value: unknown): string | undefined {
-  if (value === undefined) return undefined;
-  if (!isRecord(value)) return expect('dataSchema', value, 'a JSON Schema object', false);
-  return thrownBy('dataSchema', () => {
+function dataSchemaProblem(member: string, value: unknown): string | undefined {
+  if (!isRecord(value)) return expect(member, value, 'a JSON Schema object', false);
+  return thrownBy(member, () => {
     compileDataSchema(value);
     refuseUnmeetableFields(value);
   });

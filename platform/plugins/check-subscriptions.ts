@@ -1,15 +1,16 @@
 import { DEFAULT_EXCHANGE } from '../contract/events.js';
 import { isName, isRoutingKey, NAME_RULE, ROUTING_KEY_RULE } from '../support/event-names.js';
-import { expect, isRecord, joined, unknownSettings } from './member-checks.js';
+import { expect, isRecord, joined, must, optional, type Rule, unknownSettings } from './member-checks.js';
 
-type FormCheck = (member: string, value: unknown) => string | undefined;
+const ROUTING_KEY = must(ROUTING_KEY_RULE, isRoutingKey);
+const ON_FAILURE = optional(
+  must('"continue" or "hold"', (value) => value === 'continue' || value === 'hold'),
+);
 
-const keyProblem: FormCheck = (member, value) => expect(member, value, ROUTING_KEY_RULE, isRoutingKey(value));
-
-const FORMS: Readonly<Record<string, FormCheck>> = {
-  topic: keyProblem,
-  direct: keyProblem,
-  fanout: (member, value) => expect(member, value, 'true', value === true),
+const FORMS: Readonly<Record<string, Rule>> = {
+  topic: ROUTING_KEY,
+  direct: ROUTING_KEY,
+  fanout: must('true', (value) => value === true),
   allHeaders: headersProblem,
   anyHeaders: (member, value) =>
     headersProblem(member, value) ??
@@ -24,7 +25,7 @@ function headersProblem(member: string, value: unknown): string | undefined {
       if (name.startsWith('x-')) return `${member}.${name} cannot be matched: routing ignores "x-" headers`;
       return (
         expect(`a header in ${member}`, name, NAME_RULE, isName(name)) ??
-        expect(`${member}.${name}`, wanted, ROUTING_KEY_RULE, isRoutingKey(wanted))
+        ROUTING_KEY(`${member}.${name}`, wanted)
       );
     }),
   );
@@ -38,12 +39,7 @@ export function subscriptionProblem(member: string, value: unknown): string | un
   if (orderBy === undefined) return onFailure === undefined ? undefined : `${member}.onFailure needs orderBy`;
   return joined(
     expect(`${member}.orderBy`, orderBy, 'the name of a data field', isName(orderBy)),
-    expect(
-      `${member}.onFailure`,
-      onFailure,
-      '"continue" or "hold"',
-      [undefined, 'continue', 'hold'].includes(onFailure as string),
-    ),
+    ON_FAILURE(`${member}.onFailure`, onFailure),
   );
 }
 

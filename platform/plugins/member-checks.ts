@@ -32,6 +32,32 @@ export function unknownSettings(member: string, value: Unchecked, known: readonl
     .map((key) => `${member}.${key} is unknown: the settings are ${list}`);
 }
 
+/** Says what is wrong with a value, if anything is. `member` is its name, such as `limits.rate`. */
+export type Rule = (member: string, value: unknown) => string | undefined;
+
+/** The rule that a value passes a test. `wanted` continues the words "it must be". */
+export function must(wanted: string, isRight: (value: unknown) => boolean): Rule {
+  return (member, value) => expect(member, value, wanted, isRight(value));
+}
+
+/** A rule that also lets the value be absent. */
+export function optional(rule: Rule): Rule {
+  return (member, value) => (value === undefined ? undefined : rule(member, value));
+}
+
+/** The rule for an object that has these settings and no others. */
+export function settingsRule(wanted: string, rules: Readonly<Record<string, Rule>>): Rule {
+  return (member, value) => {
+    if (!isRecord(value)) return expect(member, value, wanted, false);
+    const problems = Object.entries(rules).map(([name, rule]) => rule(`${member}.${name}`, value[name]));
+    return joined(...problems, ...unknownSettings(member, value, Object.keys(rules)));
+  };
+}
+
+export const DURATION = must('a number of milliseconds above 0', (value) => isNumber(value) && value > 0);
+export const SOME_TEXT = must('some text', (value) => typeof value === 'string' && value.trim() !== '');
+export const OPTIONAL_TEXT = optional(must('text', (value) => typeof value === 'string'));
+
 /** The problems of one member's parts, as one. */
 export function joined(...problems: (string | undefined)[]): string | undefined {
   return problems.filter(Boolean).join('; ') || undefined;

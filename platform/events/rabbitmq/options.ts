@@ -9,6 +9,7 @@ import {
   expectFunction,
   isRecord,
   joined,
+  optional,
   unknownSettings,
 } from '../../plugins/member-checks.js';
 import { isName, NAME_RULE } from '../../support/event-names.js';
@@ -67,7 +68,7 @@ function sourceProblem(member: string, value: unknown): string | undefined {
     expect(`${member}.queue`, queue, NAME_RULE, isName(queue)),
     expect(`${member}.tenantId`, tenantId, "a store's id", tenantId === undefined || isTenantId(tenantId)),
     expect(`${member}.exchange`, exchange, NAME_RULE, exchange === undefined || isName(exchange)),
-    parse === undefined ? undefined : expectFunction(`${member}.parse`, parse),
+    optional(expectFunction)(`${member}.parse`, parse),
     expect(`${member}.deadLetterQueue`, dead, 'the name of another queue, or false', canTakeDead),
     expectCount(`${member}.prefetch`, prefetch, MOST_PREFETCH),
     ...unknownSettings(member, value, SOURCE_SETTINGS),

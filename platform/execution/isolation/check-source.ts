@@ -1,8 +1,8 @@
 import type { IsolatedSource, IsolationOptions } from '../../contract/isolation.js';
 import {
+  DURATION,
   expect,
   expectCount,
-  isNumber,
   isRecord,
   type Unchecked,
   unknownSettings,
@@ -36,9 +36,7 @@ export function isolationOf({ isolated }: IsolatedSource): Isolation {
 }
 
 function optionProblems(options: Unchecked): (string | undefined)[] {
-  const { memoryMb, services, env, read, maxProcesses } = options;
-  const duration = (name: string, value = options[name]) =>
-    expect(`isolated.${name}`, value, 'a number of milliseconds above 0', isNumber(value) && value > 0);
+  const { memoryMb, services, env, read, maxProcesses, idleMs, loadTimeoutMs } = options;
   const areServices = isListOf(services, (name) => typeof name === 'string' && SERVICE_NAME.test(name));
   const isEnv =
     isRecord(env) && Object.values(env).every((value) => value === undefined || typeof value === 'string');
@@ -56,8 +54,8 @@ function optionProblems(options: Unchecked): (string | undefined)[] {
     maxProcesses === 1
       ? 'isolated.maxProcesses is 1: it must be at least 2, so that a blocked process does not hold up every store'
       : expectCount('isolated.maxProcesses', maxProcesses, MOST_PROCESSES),
-    duration('idleMs'),
-    duration('loadTimeoutMs'),
+    DURATION('isolated.idleMs', idleMs),
+    DURATION('isolated.loadTimeoutMs', loadTimeoutMs),
     ...unknownSettings('isolated', options, Object.keys(DEFAULTS)),
   ];
 }
