@@ -19,6 +19,12 @@ export interface Taker {
   handBack(job: HeldJob): void;
 }
 
+interface ClaimerSettings {
+  readonly logger: Logger;
+  readonly pollIntervalMs: number;
+  readonly heartbeatTimeoutMs: number;
+}
+
 /** Claims as much as the node has room for, one claim at a time, whenever it is woken. */
 export class Claimer {
   readonly loop: Loop;
@@ -26,7 +32,10 @@ export class Claimer {
   /** The number of the latest claim. */
   claims = 0;
   private isClaiming = false;
+  private sentAt = 0;
   private claimedAt = 0;
+  /** An answer that is read later than this may have lain there while the process was frozen, and lost its jobs. */
+  private readonly staleAfterMs: number;
   /** A claim that failed here, and may still have been committed. */
   private inDoubt: { node: number; claim: number } | undefined;
 
@@ -36,8 +45,9 @@ export class Claimer {
     private readonly backlog: Backlog,
     private readonly taker: Taker,
     private readonly settings: StoreSettings,
-    { logger, pollIntervalMs }: { readonly logger: Logger; readonly pollIntervalMs: number },
+    { logger, pollIntervalMs, heartbeatTimeoutMs }: ClaimerSettings,
   ) {
+    this.staleAfterMs = heartbeatTimeoutMs / 2;
     this.holds = new Holds(backlog, pollIntervalMs);
     this.loop = new Loop('Claiming jobs', logger, () => this.claimOnce());
   }
@@ -96,6 +106,7 @@ export class Claimer {
   private async claiming<Result>(node: number, work: (claimNo: number) => Promise<Result>): Promise<Result> {
     const claimNo = (this.claims += 1);
     this.isClaiming = true;
+    this.sentAt = performance.now();
     try {
       return await work(claimNo);
     } catch (error) {
@@ -153,6 +164,8 @@ export class Claimer {
     requests.forEach(({ lane }, index) => {
       if (lane.isLimited && taken[index]!.count > 0) this.holds.answered(lane, limits.get(index));
     });
+    if (performance.now() - this.sentAt > this.staleAfterMs)
+      for (const job of jobs.splice(0)) this.taker.handBack(job);
     return claimed.settings ? this.withSettings(jobs, requests, claimed.settings) : jobs;
   }
 

@@ -1,4 +1,4 @@
-import type { Outcome } from '../execution/outcome.js';
+import { type Outcome, RELEASED } from '../execution/outcome.js';
 import { loadOf, SLOT, slotsForOneTenant, SLOW_MS } from './fair-share.js';
 import type { HeldJob } from './held-job.js';
 import type { KeptSlots } from './kept-slots.js';
@@ -7,6 +7,9 @@ import { Rotation } from './rotation.js';
 
 /** Quick jobs follow each other without a break for at most this long. Then timers and sockets get a turn. */
 const SLICE_MS = 2;
+
+/** Prefetched jobs go back long before this. One that has not was held by a frozen process, which may have lost it. */
+const STALE_AFTER_MS = 1000;
 
 /** A job that has lent its slot still counts a little, which bounds how many of them can pile up. */
 const LENDER_LOAD = SLOT / 200;
@@ -157,7 +160,12 @@ export class Slots {
       if (waiting.length === 0) this.withWaiting.remove(share);
       else this.withWaiting.moveOn();
 
-      job.since = performance.now();
+      const now = performance.now();
+      if (now - job.since > STALE_AFTER_MS) {
+        this.leave(job, RELEASED);
+        continue;
+      }
+      job.since = now;
       if (this.sliceEndsAt === Infinity) this.beginSlice(job.since);
       this.occupy(job, 1);
       job.place = this.started.push(job) - 1;

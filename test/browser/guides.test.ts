@@ -26,7 +26,10 @@ async function follow(page, guide, heading) {
       await page.locator('#sections').getByRole('link', { name: named }).click();
     } else {
       const pressable = page.getByRole('link', { name: named }).or(page.getByRole('button', { name: named }));
-      await pressable.or(field.and(page.locator('[type=radio], [type=checkbox]'))).first().click();
+      await pressable
+        .or(field.and(page.locator('[type=radio], [type=checkbox]')))
+        .first()
+        .click();
     }
     await page.waitForLoadState();
   }

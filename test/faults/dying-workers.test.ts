@@ -33,6 +33,7 @@ describe('workers that die or stall', () => {
     return {
       jobs,
       sql,
+      knex: platform.knex,
       startWorker: (name, more = {}) =>
         startNode({ ...options, plugins, ...more, start: { name, ...more.start } }),
       /** Lets thirds of the heartbeat timeout pass, in which the watcher and the named workers beat. */
@@ -108,6 +109,35 @@ describe('workers that die or stall', () => {
 
     assert.equal((await inState(jobs, await jobs.schedule(SCRIPTED), 'succeeded')).result, frozen.child.pid);
     assert.deepEqual(await Promise.all(ids.map((id) => jobs.get(id))), done);
+  });
+
+  it('do not start a job whose claim was answered while they were frozen, and that has run elsewhere', async () => {
+    const { jobs, knex, sql, startWorker } = await openWatched();
+    const heartbeatTimeoutMs = 3000;
+    const frozen = await startWorker('frozen', { heartbeatTimeoutMs });
+    const blocker = await knex.transaction();
+    await blocker.raw('LOCK storejobs.running IN SHARE MODE');
+    const id = await jobs.schedule(SCRIPTED);
+    const waiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation' AND query ~ 'storejobs.claim_'`;
+    await until(async () => (await sql(waiting)).length > 0);
+    frozen.child.kill('SIGSTOP');
+    const thawsAt = performance.now() + heartbeatTimeoutMs / 2;
+    await blocker.rollback();
+    await inState(jobs, id, 'processing');
+
+    await sql("UPDATE storejobs.nodes SET beat_at = beat_at - interval '1 hour' WHERE name = 'frozen'");
+    await sql("SELECT storejobs.retire_node(id, true) FROM storejobs.nodes WHERE name = 'frozen'");
+    const other = await startWorker('other');
+    await inState(jobs, id, 'succeeded', 6000);
+    assert.equal(await other.stop(), 0);
+    await until(() => performance.now() > thawsAt);
+    frozen.child.kill('SIGCONT');
+    const next = await jobs.schedule(SCRIPTED);
+    await frozen.reported({ event: 'end', jobId: next });
+    assert.deepEqual(
+      starts(frozen).map(({ jobId }) => jobId),
+      [next],
+    );
   });
 
   it('fail a job that kills its process every time, and let those that shared the process succeed', async function () {
