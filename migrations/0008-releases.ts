@@ -33,6 +33,8 @@ export async function up(knex: Knex): Promise<void> {
     -- every release, without being rewritten.
     ALTER TABLE storejobs.schedules ADD zone_rules text COLLATE "C" DEFAULT '', ADD zone_offset_ms int;
     ALTER TABLE storejobs.schedules ALTER zone_rules DROP DEFAULT;
+    -- What the zone's clock showed at the last occurrence, as the milliseconds at which a clock in UTC would show it.
+    ALTER TABLE storejobs.schedules ADD last_wall_time float8;
     CREATE INDEX schedules_zone_rules ON storejobs.schedules (type, zone_rules)
       WHERE planned AND zone_rules IS NOT NULL;
 
@@ -48,7 +50,7 @@ export async function up(knex: Knex): Promise<void> {
 export async function down(knex: Knex): Promise<void> {
   await knex.raw(`
     ALTER TABLE storejobs.nodes DROP data_versions;
-    ALTER TABLE storejobs.schedules DROP zone_rules, DROP zone_offset_ms, DROP data_version;
+    ALTER TABLE storejobs.schedules DROP zone_rules, DROP zone_offset_ms, DROP last_wall_time, DROP data_version;
     ALTER TABLE storejobs.job_types DROP schema_digests, DROP check_below, DROP data_version;
     DROP TABLE storejobs.oldest_release, storejobs.routine_sets;
   `);

@@ -20,6 +20,7 @@ export type DueRow = [
   zoneOffsetMs: number | null,
   lastRunAt: number | null,
   owner: ScheduleOwner | null,
+  lastWallTime: number | null,
 ];
 
 /** One page of due schedules, at the database's time. */
@@ -41,6 +42,8 @@ export interface Plan {
   /** For a schedule in a zone: the version of the zone rules that gave `next`, and the offset just before it. */
   zoneRules?: string;
   zoneOffsetMs?: number;
+  /** What that zone's clock shows at the last of `runs`. */
+  lastWallTime?: number | undefined;
 }
 
 /** A page of the schedules that are due, or were planned by older zone rules. It takes no locks. */
@@ -59,6 +62,7 @@ const fire = defineRoutine('fire_schedules', {
   errors: 'text[]',
   zoneRules: 'text[]',
   offsets: 'int[]',
+  wallTimes: 'float8[]',
 }).returningWithHints<{ fired: number }>();
 
 /** Carries out one plan for each row that is unchanged since it was read, and returns how many that was. */
@@ -72,6 +76,7 @@ export async function fireSchedules(session: Session, due: DueRow[], plans: Plan
     errors: plans.map((plan) => plan.error),
     zoneRules: plans.map((plan) => plan.zoneRules),
     offsets: plans.map((plan) => plan.zoneOffsetMs),
+    wallTimes: plans.map((plan) => plan.lastWallTime),
   });
   return fired;
 }

@@ -8,7 +8,7 @@ import { lastRunUpTo, ON_TIME_MS, planRuns } from './plan-runs.js';
 
 const HOUR_MS = 3_600_000;
 /** New rules move a clock by less than this. A due time that is further off is left from an earlier schedule. */
-const LARGEST_SHIFT_MS = 3 * HOUR_MS;
+export const LARGEST_SHIFT_MS = 3 * HOUR_MS;
 
 /** A schedule that goes by the clock, under this node's rules. */
 interface ClockSchedule {
@@ -27,7 +27,7 @@ interface StoredDueTime {
   readonly lastRunAt: number | null;
 }
 
-function isRun(runAfter: RunAfter, instant: number): boolean {
+export function isRun(runAfter: RunAfter, instant: number): boolean {
   return runAfter(instant - 1) === instant;
 }
 
@@ -67,13 +67,15 @@ function sameRun(
   return Math.abs(run - dueAt) <= LARGEST_SHIFT_MS ? run : dueAt;
 }
 
+/** The policy for a due time that has moved. An occurrence that is late only by that did not fall in an outage. */
+export function missedRunsAfterMove(missedRuns: MissedRuns, dueAt: number, now: number): MissedRuns {
+  return missedRuns === 'skip' && now - dueAt <= ON_TIME_MS ? 'once' : missedRuns;
+}
+
 /** Moves a due time from older rules to this node's. If that moves it into the past, it runs now. */
 export function planFromOlderRules(schedule: ClockSchedule, stored: StoredDueTime, now: number): Plan {
-  const { runAfter, missedRuns } = schedule;
-  // An occurrence that is late only by the new rules did not fall in an outage.
-  const wasOnTime = now - stored.dueAt <= ON_TIME_MS;
-  const policy = missedRuns === 'skip' && wasOnTime ? 'once' : missedRuns;
-  return planRuns(runAfter, sameRun(schedule, stored, now), policy, now);
+  const policy = missedRunsAfterMove(schedule.missedRuns, stored.dueAt, now);
+  return planRuns(schedule.runAfter, sameRun(schedule, stored, now), policy, now);
 }
 
 /** Keeps a due time from newer rules, and does not repeat its occurrence if this node's rules have that later. */

@@ -7,6 +7,7 @@ import type { ScheduleInfo } from '../contract/schedule-service.js';
 import { runsInProcess } from '../plugins/registry.js';
 import { optionalDate } from '../support/time.js';
 import { boundsOf, effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
+import { firstRun } from './first-run.js';
 import type { ListedSchedule, ScheduleRow } from './schedules.js';
 
 type LastRun = Pick<ScheduleInfo, 'lastRunAt' | 'lastState' | 'lastError' | 'retryAt' | 'skips'>;
@@ -25,7 +26,7 @@ function evaluate(row: ScheduleRow, now: number): { schedule: JobSchedule; next?
     if (row.dueAt === null) return { schedule };
     // In-process runs leave no mark on the row, and are never made up for.
     if (isInProcess(row)) return { schedule, next: runAfter(Math.max(row.dueAt, now)) };
-    return { schedule, next: row.planned ? row.dueAt : runAfter(row.dueAt) };
+    return { schedule, next: firstRun(schedule, row.timeZone, runAfter, { ...row, dueAt: row.dueAt }, now) };
   } catch (error) {
     return { schedule, error: messageOf(error) };
   }

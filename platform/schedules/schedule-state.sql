@@ -99,6 +99,7 @@ CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAG
     'pausedUntil', CASE WHEN s.paused_until > now() AND isfinite(s.paused_until)
       THEN storejobs.epoch_ms(s.paused_until) END,
     'dueAt', storejobs.epoch_ms(s.due_at), 'planned', s.planned,
+    'zoneRules', s.zone_rules, 'zoneOffsetMs', s.zone_offset_ms, 'lastWallTime', s.last_wall_time,
     'lastRunAt', storejobs.epoch_ms(s.last_run_at), 'lastJobId', s.last_job::text,
     'skips', s.skips, 'lastSkippedAt', storejobs.epoch_ms(s.last_skipped_at), 'lastSkipCause', s.last_skip_cause,
     'error', s.error, 'tenantId', store.id, 'timeZone', store.time_zone

@@ -25,7 +25,7 @@ BEGIN
     'due', ARRAY(
       SELECT json_build_array(
         s.ctid, s.xmin, s.type, s.id, store.id, store.time_zone, s.base::text, s.override::text,
-        epoch_ms(s.due_at), s.planned, s.zone_rules, s.zone_offset_ms, epoch_ms(s.last_run_at), s.owner
+        epoch_ms(s.due_at), s.planned, s.zone_rules, s.zone_offset_ms, epoch_ms(s.last_run_at), s.owner, s.last_wall_time
       )
       FROM (
           SELECT due.* FROM unnest(p_types) AS served(no), LATERAL (
@@ -59,7 +59,7 @@ END $$;
 -- array of occurrences for each schedule. A schedule with an error is left unplanned.
 CREATE FUNCTION fire_schedules(
   p_rows tid[], p_writers xid[], p_runs text[], p_next float8[], p_missed boolean[], p_errors text[],
-  p_zone_rules text[], p_offsets int[]
+  p_zone_rules text[], p_offsets int[], p_wall_times float8[]
 ) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   v_fired int;
@@ -67,10 +67,10 @@ DECLARE
   v_further job[];
 BEGIN
   WITH checked AS MATERIALIZED (
-    SELECT s.*, plan.runs::float8[] AS runs, plan.next, plan.missed, plan.error, plan.zone_rules, plan.offset_ms,
+    SELECT s.*, plan.runs::float8[] AS runs, plan.next, plan.missed, plan.error, plan.zone_rules, plan.offset_ms, plan.wall_time,
            plan.runs <> '{}' AND still_going(s.tenant, s.type, s.last_job) AS overlapping
-    FROM unnest(p_rows, p_writers, p_runs, p_next, p_missed, p_errors, p_zone_rules, p_offsets)
-           AS plan(at, writer, runs, next, missed, error, zone_rules, offset_ms),
+    FROM unnest(p_rows, p_writers, p_runs, p_next, p_missed, p_errors, p_zone_rules, p_offsets, p_wall_times)
+           AS plan(at, writer, runs, next, missed, error, zone_rules, offset_ms, wall_time),
          LATERAL (
            SELECT ctid AS at, tenant, type, id, data, data_version, last_job
            FROM schedules WHERE ctid = plan.at AND xmin = plan.writer FOR UPDATE SKIP LOCKED
@@ -80,7 +80,7 @@ BEGIN
   ), moved AS (
     UPDATE schedules s
     SET due_at = to_timestamp(f.next / 1000), planned = f.error IS NULL, error = f.error,
-        zone_rules = f.zone_rules, zone_offset_ms = f.offset_ms,
+        zone_rules = f.zone_rules, zone_offset_ms = f.offset_ms, last_wall_time = coalesce(f.wall_time, s.last_wall_time),
         last_job = coalesce(f.ids[cardinality(f.ids)], s.last_job),
         last_run_at = coalesce(to_timestamp(f.runs[cardinality(f.ids)] / 1000), s.last_run_at),
         skips = s.skips + (f.overlapping OR f.missed)::int,

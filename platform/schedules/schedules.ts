@@ -3,9 +3,10 @@ import type { JobState } from '../contract/job.js';
 import type { ScheduleOwner, SkipCause, StopCause } from '../contract/schedule-service.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Recurrence, StoredType } from '../plugins/job-types.js';
+import type { Position } from './first-run.js';
 
 /** A schedule as it is stored. Times are milliseconds since the epoch. */
-export interface ScheduleRow {
+export interface ScheduleRow extends Omit<Position, 'dueAt'> {
   id: string;
   tenant: number;
   tenantId: string;
@@ -34,7 +35,6 @@ export interface ScheduleRow {
   pausedUntil: number | null;
   /** The next run if `planned`, or else the time after which to look for it. Null while the schedule is stopped. */
   dueAt: number | null;
-  planned: boolean;
   lastRunAt: number | null;
   lastJobId: string | null;
   skips: number;

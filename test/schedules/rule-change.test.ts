@@ -17,7 +17,23 @@ const at = (text) => Date.parse(`2027-${text}Z`);
 
 /** What this node makes of a due time that other rules gave. */
 function plan(schedule, zone, { rules, dueAt, offsetMs = null, lastRunAt = null, now, missedRuns = 'once' }) {
-  const row = ['', '', 1, 'id', 'acme', zone, null, null, dueAt, true, rules, offsetMs, lastRunAt, null];
+  const row = [
+    '',
+    '',
+    1,
+    'id',
+    'acme',
+    zone,
+    null,
+    null,
+    dueAt,
+    true,
+    rules,
+    offsetMs,
+    lastRunAt,
+    null,
+    null,
+  ];
   const { runs, next } = plannerFor({ now, types: { 1: { recurring: { schedule, missedRuns } } } })(row);
   return { runs, next };
 }
