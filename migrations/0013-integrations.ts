@@ -21,7 +21,8 @@ export async function up(knex: Knex): Promise<void> {
 
     -- settings has the values that are not secret. secrets has the others, encrypted with the key that key_id names,
     -- and secret_fields says which those are. lacks_key is set while the jobs are held because no node has that key.
-    -- renewer is the one job that may renew the settings, until renewing_until.
+    -- renewer is the one job that may renew the settings, until renewing_until. A row with uninstalled_at is kept
+    -- only for the undos of the jobs that uninstalling has cancelled.
     CREATE TABLE storejobs.installations (
       tenant        int NOT NULL,
       integration   int NOT NULL,
@@ -35,9 +36,11 @@ export async function up(knex: Knex): Promise<void> {
       lacks_key     boolean NOT NULL DEFAULT false,
       renewer       uuid,
       renewing_until timestamptz,
+      uninstalled_at timestamptz,
       PRIMARY KEY (tenant, integration)
     );
     CREATE INDEX installations_lacking_key ON storejobs.installations (key_id) WHERE lacks_key;
+    CREATE INDEX installations_uninstalled ON storejobs.installations (uninstalled_at) WHERE uninstalled_at IS NOT NULL;
 
     -- The ids of the encryption keys that a job server has.
     ALTER TABLE storejobs.nodes ADD key_ids text[];

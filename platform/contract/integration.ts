@@ -58,6 +58,9 @@ export interface IntegrationService {
   list(): Promise<IntegrationInfo[]>;
   /** Installs it, or changes its settings. A setting that is left out stays as it is, and `null` removes one. */
   install(integration: IntegrationRef, settings?: IntegrationSettings): Promise<IntegrationInfo>;
-  /** Cancels its unfinished jobs, and deletes its settings and schedules. It does nothing if it is not installed. */
+  /**
+   * Cancels its unfinished jobs, and deletes its schedules. Its settings are deleted once those jobs have been undone, or
+   * after 7 days. It does nothing if it is not installed.
+   */
   uninstall(integration: IntegrationRef): Promise<{ cancelled: number }>;
 }

@@ -135,7 +135,8 @@ export class QueuedRun extends Interruption implements Run, SteppedJob {
   start(surroundings: JobSurroundings, controls: RunControls<this> | undefined): Promise<unknown> {
     try {
       const { integration } = this.served.loaded;
-      if (integration && !this.settings) throw notInstalled(this.tenantId, integration);
+      if (integration && (!this.settings || (this.settings.isOnlyForUndos && !this.meta?.undoing)))
+        throw notInstalled(this.tenantId, integration);
       // Taken before the job runs, because it may change or delete fields of its data.
       this.ownSecrets = this.secrets;
       const fromVersion = outdatedVersion(this.served.loaded, this.meta);

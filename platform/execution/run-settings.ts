@@ -33,6 +33,8 @@ const mapJson = (json: string, replace: (text: string) => string) =>
 
 /** One version of a store's settings, as its jobs get them. Many jobs share it, so it is frozen. */
 export class RunSettings {
+  /** Set once the store has uninstalled the integration. */
+  isOnlyForUndos = false;
   readonly secrets: Secrets;
   readonly #texts: readonly string[];
   readonly #spellings: readonly string[];

@@ -2,6 +2,7 @@ import type { Logger } from '../contract/logger.js';
 import type { Retention } from '../contract/retention.js';
 import type { Database } from '../database/database.js';
 import { dropUnusedRoutines } from '../database/releases.js';
+import { forgetUninstalled } from '../plugins/integration-service.js';
 import { Loop } from '../support/loop.js';
 import { purgeRemovedTenants } from '../tenants/tenants.js';
 import { addPartitions } from './partitions.js';
@@ -16,6 +17,7 @@ const VACUUM_REST_FACTOR = 20;
 /** The housekeeping that every job server does. Each chore is safe to run on several nodes at once. */
 export function createMaintenance(database: Database, keep: Retention, logger: Logger): Loop {
   return new Loop('Maintenance', logger, async () => {
+    await database.call(forgetUninstalled, {});
     await addPartitions(database, keep);
     await purgeRemovedTenants(database);
     await dropUnusedRoutines(database);

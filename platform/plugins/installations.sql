@@ -4,7 +4,9 @@ BEGIN
   RETURN NOT EXISTS (
     SELECT FROM job_types t
     WHERE t.no = p_type AND t.integration IS NOT NULL
-      AND NOT EXISTS (SELECT FROM installations WHERE tenant = p_tenant AND integration = t.integration OFFSET 0)
+      AND NOT EXISTS (
+        SELECT FROM installations WHERE tenant = p_tenant AND integration = t.integration AND uninstalled_at IS NULL OFFSET 0
+      )
   );
 END $$;
 
@@ -26,6 +28,7 @@ CREATE FUNCTION describe_installation(i installations) RETURNS json LANGUAGE sql
   SELECT json_build_object(
     'tenant', i.tenant, 'integration', i.integration, 'version', i.version, 'settings', i.settings::text,
     'secrets', i.secrets, 'secretFields', i.secret_fields, 'savedAt', storejobs.epoch_ms(i.saved_at),
+    'isUninstalled', i.uninstalled_at IS NOT NULL,
     'tenantId', (SELECT id FROM storejobs.tenants WHERE no = i.tenant),
     'integrationId', (SELECT id FROM storejobs.integrations WHERE no = i.integration)
   )
@@ -39,14 +42,17 @@ BEGIN
     RETURN NULL;
   END IF;
   RETURN to_json(ARRAY(
-    SELECT json_build_object('integration', describe_integration(g.no), 'types', own.types, 'row', own.installation)
+    SELECT json_build_object(
+      'integration', describe_integration(g.no), 'types', own.types, 'row', own.installation, 'keptForUndos', own.kept
+    )
     FROM integrations g, LATERAL (
       SELECT ARRAY(
                SELECT json_build_object('no', no, 'id', id, 'name', name, 'hidden', coalesce('see' <> ALL (merchants_may), false))
                FROM job_types WHERE integration = g.no ORDER BY name, no
              ) AS types,
-             (SELECT describe_installation(i) FROM installations i WHERE tenant = p_tenant AND integration = g.no) AS installation
-      OFFSET 0
+             json_agg(describe_installation(i)) FILTER (WHERE uninstalled_at IS NULL) -> 0 AS installation,
+             json_agg(describe_installation(i)) FILTER (WHERE uninstalled_at IS NOT NULL) -> 0 AS kept
+      FROM installations i WHERE tenant = p_tenant AND integration = g.no
     ) own
     WHERE g.id = coalesce(p_id, g.id) AND (cardinality(own.types) > 0 OR own.installation IS NOT NULL)
     ORDER BY g.name, g.id
@@ -75,6 +81,7 @@ BEGIN
   IF p_version IS NULL THEN
     PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
     SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR NO KEY UPDATE;
+    DELETE FROM installations WHERE tenant = v_tenant AND integration = p_integration AND uninstalled_at IS NOT NULL;
     INSERT INTO installations (tenant, integration, settings, secrets, secret_fields, key_id)
     SELECT v_tenant, p_integration, p_settings::json, p_secrets, p_secret_fields, split_part(p_secrets, '.', 1)
     WHERE v_tenant IS NOT NULL

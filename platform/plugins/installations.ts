@@ -23,6 +23,7 @@ export interface InstallationRow {
   secrets: string | null;
   secretFields: string[];
   savedAt: number;
+  isUninstalled: boolean;
 }
 
 /** An integration, its job types, and one store's settings if that has installed it. */
@@ -31,6 +32,8 @@ export interface ListedIntegration {
   /** `hidden` is whether merchants may not see the type. */
   types: { no: number; id: string; name: string; hidden: boolean }[];
   row: InstallationRow | null;
+  /** The settings from before an uninstall, while the jobs that it has cancelled may need them. */
+  keptForUndos: InstallationRow | null;
 }
 
 const list = defineRoutine('list_integrations', { tenantId: 'tenant', id: 'text?' }).returning<

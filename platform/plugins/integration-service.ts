@@ -29,6 +29,9 @@ const remove = defineRoutine('remove_installation', {
   integration: 'int',
 }).returningHints();
 
+/** Deletes the settings of uninstalled integrations, once no undo can need them. */
+export const forgetUninstalled = defineRoutine('forget_uninstalled', {}).returningHints();
+
 /** An integration as callers see it, without its secrets. */
 export function integrationInfo({ integration, types, row }: ListedIntegration): IntegrationInfo {
   const { id, name, description, settingsSchema, secretFields } = integration;

@@ -53,7 +53,8 @@ export async function renewSettings(session: Session, keys: KeyRing, renewal: Re
     session.call(lease, { tenantId, integration: integration.no, renewer, lease: ms });
 
   async function read() {
-    const listed = await findIntegration(session, tenantId, integration.id);
+    const found = await findIntegration(session, tenantId, integration.id);
+    const listed = { ...found, row: found.row ?? found.keptForUndos };
     if (listed.row === null) throw notInstalled(tenantId, integration);
     const opened = openSettings(listed.row, keys);
     if (opened) return { listed, settings: withDefaults(integration.settingsSchema, opened) };

@@ -34,8 +34,8 @@ BEGIN
   );
 END $$;
 
--- Deletes a store's settings for an integration, and its named schedules. The plugins' own schedules go back to their
--- defaults. Returns the hints, or null if it was not installed.
+-- Uninstalls an integration, and deletes its named schedules. The plugins' own schedules go back to their defaults.
+-- The settings stay while any of its jobs has yet to end. Returns the hints, or null if it was not installed.
 CREATE FUNCTION remove_installation(p_tenant_id text, p_integration int) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_tenant int;
@@ -43,13 +43,49 @@ DECLARE
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(catalogue_lock(), 0);
   SELECT no INTO v_tenant FROM tenants WHERE id = p_tenant_id FOR NO KEY UPDATE;
-  DELETE FROM installations WHERE tenant = v_tenant AND integration = p_integration;
+  UPDATE installations SET uninstalled_at = now(), version = DEFAULT, lacks_key = false
+  WHERE tenant = v_tenant AND integration = p_integration AND uninstalled_at IS NULL;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
+  DELETE FROM installations i WHERE tenant = v_tenant AND integration = p_integration AND NOT is_kept_for_undos(i);
   DELETE FROM disabled_plugins WHERE tenant = v_tenant AND type = ANY (v_types);
   DELETE FROM schedules WHERE tenant = v_tenant AND type + 0 = ANY (v_types) AND base IS NOT NULL;
   UPDATE schedules SET override = NULL, paused_until = NULL, error = NULL, revision = revision + 1
   WHERE tenant = v_tenant AND type + 0 = ANY (v_types);
   RETURN replan_integration(v_tenant, p_integration) || coalesce(release_integration(v_tenant, p_integration), '[]');
+END $$;
+
+-- Whether an uninstalled integration's settings are still needed. A running job counts even if it has no step yet,
+-- since its first may be under way.
+CREATE FUNCTION is_kept_for_undos(i installations) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  v_types int[] := types_of_integration(i.integration);
+BEGIN
+  RETURN i.uninstalled_at > now() - interval '7 days' AND EXISTS (
+    SELECT FROM running WHERE tenant = i.tenant AND type = ANY (v_types)
+    UNION ALL
+    SELECT FROM ready WHERE tenant = i.tenant AND type = ANY (v_types)
+    UNION ALL
+    SELECT FROM scheduled WHERE tenant = i.tenant AND type = ANY (v_types)
+    UNION ALL
+    SELECT FROM awaiting WHERE tenant = i.tenant AND type = ANY (v_types)
+  );
+END $$;
+
+-- Deletes the settings that are no longer kept for undos, and ends any hold, so that the undos still left fail openly.
+CREATE FUNCTION forget_uninstalled() RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  v record;
+  v_hints jsonb := '[]';
+BEGIN
+  FOR v IN
+    DELETE FROM installations WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM installations i WHERE uninstalled_at IS NOT NULL AND NOT is_kept_for_undos(i) FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING tenant, integration
+  LOOP
+    v_hints := v_hints || release_integration(v.tenant, v.integration);
+  END LOOP;
+  RETURN v_hints;
 END $$;

@@ -101,6 +101,7 @@ export class StoreSettings {
       ...secretFields,
       ...state.secretFields,
     ]);
+    settings.isOnlyForUndos = state.isUninstalled;
     this.kept.set(key, { version: state.version, settings });
     return settings;
   }

@@ -78,7 +78,7 @@ export const integrationOperations: Operation[] = [
     method: 'POST',
     path: '/integrations/{id}/uninstall',
     summary: 'Uninstall an integration',
-    description: `Cancels its unfinished jobs, and deletes its settings and schedules. ${UNSCOPED}`,
+    description: `Cancels its unfinished jobs, and deletes its schedules. Its settings are deleted once those jobs have been undone, or after 7 days. ${UNSCOPED}`,
     body: input({}),
     answer: Type.Object({
       wasInstalled: Type.Boolean(),

@@ -93,7 +93,7 @@ async function uninstall(
     const others = dependants.length > 0 ? ` and ${counted(dependants.length, 'job')} waiting for those` : '';
     throw mistake(
       `Uninstalling ${info.name} deletes its settings, stops ${counted(schedules, 'schedule')}, and cancels ` +
-        `${isAll ? '' : 'at least '}${counted(jobs, 'job')}${others}. Add --yes to go ahead.`,
+        `${isAll ? '' : 'at least '}${counted(jobs, 'job')}${others}. The settings are kept for those jobs' undos, for at most 7 days. Add --yes to go ahead.`,
     );
   }
   const done = await integrations.uninstall(info.id);
