@@ -8,7 +8,6 @@ import {
   type LeftWork,
 } from './erasures.js';
 import { ALERT_COPIES, type Place, RECORDS, SOURCES, UNFINISHED, UNFINISHED_ALERT_JOBS } from './places.js';
-import { readData } from './row-writer.js';
 import { type Match, Scanner } from './scanner.js';
 import type { Values } from './values.js';
 
@@ -56,6 +55,9 @@ export class Pass {
   private readonly leftLines = new Set<string>();
   /** Whether the current stage has rows that must be read again although they do not change. */
   private hasPassedOver = false;
+  /** Other people's addresses that have a value as a part. They are read only if a key could be built on one. */
+  private others: Promise<Set<string>> | undefined;
+  private signal: AbortSignal | undefined;
 
   private constructor(
     private readonly database: Database,
@@ -87,6 +89,7 @@ export class Pass {
     onProgress?: (share: number) => void,
   ): Promise<void> {
     const { tenantId, values } = this.request;
+    this.signal = signal;
     let partsRead = 0;
     const onPartRead = () => onProgress?.(Math.min((partsRead += 1) / partsInAll, 1));
     const scannerOf = (tenant: number) =>
@@ -138,23 +141,33 @@ export class Pass {
     }
   }
 
-  /** Takes the keys of jobs and rows that have a value as the customer's, if a value is hidden in them. */
+  /** Takes as the customer's the keys of these jobs and rows that hide a value, but for those of other people. */
   private async takeKeys(jobs: readonly JobInErasure[], rows: readonly Match[] = []): Promise<void> {
-    const { tenant, values } = this.request;
-    const found = new Set(rows.flatMap(({ keys }) => keys));
-    for (const job of jobs) {
-      const keys = values.hiddenIn(job.keys).filter((key) => !found.has(key));
-      if (keys.length === 0) continue;
-      const data = await readData(this.database, tenant, job.id);
-      for (const key of values.withoutKeysOfOthers(keys, data ?? '')) found.add(key);
-    }
-    if (found.size === 0) return;
-    await this.effects.keepKeys([...found]);
+    const { values } = this.request;
+    const hidden = new Set([
+      ...rows.flatMap(({ keys }) => keys),
+      ...values.hiddenIn(jobs.flatMap(({ keys }) => keys)),
+    ]);
+    if (hidden.size === 0) return;
+    const others = await (this.others ??= this.readOthers());
+    const found = [...hidden].filter((key) => !values.isBuiltOn(key, others));
+    if (found.length === 0) return;
+    await this.effects.keepKeys(found);
     this.onlyLooks ||= values.ownKeys.size === 0;
     for (const key of found) values.ownKeys.add(key);
     this.hasFoundKeys = true;
     this.isClean = false;
     this.isComplete &&= !this.onlyLooks;
+  }
+
+  private readOthers(): Promise<Set<string>> {
+    const { tenant, tenantId, values } = this.request;
+    return new Scanner(
+      this.database,
+      values,
+      { tenant, tenantId, hidden: this.hidden },
+      this.signal,
+    ).longerAddresses();
   }
 
   /** Notes that something could not be erased yet. */

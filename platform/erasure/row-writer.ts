@@ -55,7 +55,7 @@ export async function writeRows(
 }
 
 /** A job's data as it is stored, unless the job has gone. */
-export async function readData(database: Queryable, tenant: number, id: number): Promise<string | undefined> {
+async function readData(database: Queryable, tenant: number, id: number): Promise<string | undefined> {
   const [job] = await database.query<{ data: string }>(
     `SELECT (SELECT * FROM ${routine('data_of')}($1, id, created_at, data, meta)) AS data
      FROM ${routine('any_jobs')}($1, $2)`,

@@ -3,7 +3,9 @@ import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
 import type { Bind } from '../queue/job-conditions.js';
-import { type JobColumns, type Place, STAGES } from './places.js';
+import { decodeData } from '../queue/large-data.js';
+import { DATA, type Format } from './formats.js';
+import { type JobColumns, type Place, RECORDS, SOURCES, STAGES } from './places.js';
 import type { Values } from './values.js';
 
 const ROWS_AT_ONCE = 5000;
@@ -157,6 +159,25 @@ export class Scanner {
     }
   }
 
+  /** The longer addresses, such as `mary-ann@example.com`, in the data of the scope's jobs, events and schedules. */
+  async longerAddresses(): Promise<Set<string>> {
+    const found = new Set<string>();
+    const data: Format = {
+      type: 'text',
+      erase(text, values) {
+        for (const field of text.startsWith('{') ? Object.entries(decodeData(text)).flat() : [])
+          for (const address of values.longerAddressesIn(field)) found.add(address);
+        return text;
+      },
+    };
+    // Unfinished jobs come first, so that one that ends meanwhile is met in the history.
+    const scans: AsyncIterable<unknown>[] = [this.unfinishedJobs({ columns: { data } })];
+    for (const place of [...SOURCES, ...RECORDS])
+      if (place.columns['data'] === DATA) scans.push(this.matches({ ...place, columns: { data } }));
+    for (const scan of scans) for await (const _ of scan);
+    return found;
+  }
+
   /** The rows of the next part that may match, and the position of its last row, unless it reaches the end. */
   private async readPart(place: Place, after: string[] | undefined, since: string | undefined) {
     const { table, walk, columns, where = 'true', rowsAtOnce = ROWS_AT_ONCE } = place;
@@ -200,11 +221,10 @@ export class Scanner {
             SELECT * FROM unnest(${bind(group.map(({ partition }) => partition))}::oid[], ${bind(group.map(({ at }) => at))}::tid[])
           ) IS TRUE`,
     );
-    const dataAt = Object.keys(columns).indexOf('data');
     return rows
       .map(({ texts, detail, keys, ...row }) => ({
         ...row,
-        keys: this.values.withoutKeysOfOthers(this.values.hiddenIn(keys ?? []), texts[dataAt] ?? ''),
+        keys: this.values.hiddenIn(keys ?? []),
         erased: erasedColumns(columns, { texts, detail }, this.values),
       }))
       .filter(({ erased }) => erased.size > 0);

@@ -124,12 +124,29 @@ export class Values {
     );
   }
 
-  /** Leaves out the keys that are built on someone else's address in this data, such as `mary-ann@example.com`. */
-  withoutKeysOfOthers(keys: string[], data: string): string[] {
-    if (keys.length === 0) return keys;
-    const rest = this.eraseFrom(data);
-    const others = this.spansIn(rest, betweenSigns).map((span) => wordAround(rest, span).toLowerCase());
-    return keys.filter((key) => !others.some((other) => key.toLowerCase().includes(other)));
+  /** Names each longer address in a text that has a value as a part, such as `mary-ann@example.com`. */
+  longerAddressesIn(text: string): string[] {
+    return this.joinedIn(text).map((parts) => parts.join(' '));
+  }
+
+  /** Whether a key is built on one of these longer addresses. */
+  isBuiltOn(key: string, addresses: ReadonlySet<string>): boolean {
+    return this.joinedIn(key).some(([before, value, after]) =>
+      [`${before} ${value} ${after}`, `${before} ${value} `, ` ${value} ${after}`].some((each) =>
+        addresses.has(each),
+      ),
+    );
+  }
+
+  /** For each place where signs join a value to other words: the word before, the value's index and the word after. */
+  private joinedIn(text: string): [string, number, string][] {
+    const rest = this.eraseFrom(text);
+    return this.searches.flatMap((search, index) =>
+      spansOf(search, rest, betweenSigns).flatMap((span): [string, number, string][] => {
+        const [before, after] = wordsAround(rest, span);
+        return before || after ? [[before, index, after]] : [];
+      }),
+    );
   }
 
   private spansIn(text: string, find: Finder): Span[] {
@@ -159,9 +176,9 @@ function withMarkers(text: string, spans: readonly Span[]): string {
   return erased + text.slice(read);
 }
 
-/** A part of a text, with the word on each side that signs join to it. */
-function wordAround(text: string, [start, end]: Span): string {
+/** The word that signs join to each side of a part of a text, in lower case. */
+function wordsAround(text: string, [start, end]: Span): [string, string] {
   const before = /[\p{L}\p{N}]+[._+'@-]+$/u.exec(text.slice(Math.max(start - LONGEST_JOINED, 0), start));
   const after = /^[._@-]+[\p{L}\p{N}]+/u.exec(text.slice(end, end + LONGEST_JOINED));
-  return (before?.[0] ?? '') + text.slice(start, end) + (after?.[0] ?? '');
+  return [before?.[0].toLowerCase() ?? '', after?.[0].toLowerCase() ?? ''];
 }

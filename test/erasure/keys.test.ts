@@ -56,6 +56,27 @@ describe('erasing from keys that read as other addresses', () => {
     assert.deepEqual(erasure, { ...erasure, ...preview });
   });
 
+  it("leaves another customer's line and schedule alone when one of its jobs names this customer", async () => {
+    const job = defineJob();
+    const { store, jobs, schedules, email } = await openStore({ plugins: [job] });
+    const mary = `mary-${email}`;
+    const orderKey = `cart-${mary}`;
+    await schedules.addOrUpdate(orderKey, job, JobSchedule.cron('0 4 29 2 *'), {});
+    const ids = [];
+    for (const data of [{ referrer: email }, { email: mary, lines: 'x '.repeat(600) }, {}])
+      ids.push(await jobs.schedule(job, data, { orderKey }));
+    // This address is the end of the customer's own key, but not a whole word of it.
+    await jobs.schedule(job, { email: `t-${email}` });
+    for (const data of [{ email }, {}])
+      ids.push(await jobs.schedule(job, data, { orderKey: `cart-${email}` }));
+
+    const preview = await store.erasures.preview({ values: [email] });
+    const erasure = await done(store, (await store.erase({ values: [email] })).id);
+    const areCancelled = await Promise.all(ids.map(async (id) => (await jobs.get(id)).state === 'cancelled'));
+    assert.deepEqual([areCancelled, erasure.schedules], [[true, false, false, true, true], 0]);
+    assert.deepEqual(erasure, { ...erasure, ...preview });
+  });
+
   it("cancels the jobs in the customer's line before that is let go, and reaches topics and batches' names", async () => {
     const waiter = defineJob(({ data, step }) => step.waitForEvent('paid', { topic: `paid.${data.email}` }));
     const failing = defineJob(() => Promise.reject(new NonRetryableError('Refused')));
