@@ -1,6 +1,6 @@
 -- Claims for the lanes that have limits or a hold, one at a time, so that each sees what the last one took. Counting
 -- and taking happen under locks. "limits" gives, for each of these lanes: [lane, the limit that held it back or "hold"
--- or null, how long that will last or null, the integration if that is its doing, whether the job taken is a probe].
+-- or null, how long that will last or null, the integration if that is its doing, whether the job taken is a free probe].
 CREATE FUNCTION claim_limited(
   p_node int, p_claim bigint, p_versions jsonb, p_lanes int[],
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
@@ -100,7 +100,7 @@ BEGIN
 
     limits := limits || json_build_array(
       n - 1, CASE WHEN v_count < p_counts[n] OR v_is_probe THEN v_allowed.name END, v_allowed.wait_ms,
-      v_allowed.integration, v_is_probe
+      v_allowed.integration, CASE WHEN v_is_probe THEN is_probe_free(p_tenants[n], v_integrations[n]) ELSE false END
     );
   END LOOP;
 END $$;

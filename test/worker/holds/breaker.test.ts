@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { NonRetryableError, RetryLaterError, SettingsRejectedError } from '../../../platform/index.js';
 import { databaseWithClock } from '../../support/database-clock.js';
 import { defineJob, followedUp, gate, inState, times, usePlatforms } from '../../support/platform.js';
-import { HOUR, MINUTE, useTestPlatforms } from '../../support/test-kit.js';
+import { DAY, HOUR, MINUTE, useTestPlatforms } from '../../support/test-kit.js';
 import { until } from '../../support/until.js';
 import { alertListener, ERP, install, otherSide, STORES } from './support.js';
 
@@ -77,6 +77,37 @@ describe('holds on an integration', () => {
       const id = await jobs.schedule(job, {});
       await kit.advance(16_000);
       assert.equal((await jobs.get(id)).state, 'succeeded');
+    });
+
+    it('lets probes use attempts after three days, so that bad jobs end', async () => {
+      const { kit, jobs, job, side, count } = await open({ retry: { maxAttempts: 2 } });
+      side.trouble = undefined;
+      const bad = () => ({ bad: 'yes' });
+      await jobs.scheduleMany(job, times(6, bad));
+      await kit.drain();
+      const age = (ms) =>
+        kit.platform.knex.raw("UPDATE storejobs.integration_holds SET since = since - ? * interval '1 ms'", [
+          ms,
+        ]);
+      await age(3 * DAY - 10_000);
+      await kit.advance(9000);
+      assert.equal(await count('failed'), 0);
+      await kit.advance(15 * MINUTE);
+      assert.equal(await count('failed'), 6);
+
+      // One probe that succeeds still lets the rest go, whichever end of the queue it came from.
+      await jobs.scheduleMany(job, times(4));
+      await kit.advance(3 * MINUTE);
+      assert.equal(await count('succeeded'), 4);
+    });
+
+    it('fails only the jobs that open it, if each has one attempt', async () => {
+      const { kit, jobs, job, side, count } = await open({ retry: { maxAttempts: 1 } });
+      await jobs.scheduleMany(job, times(12));
+      await kit.advance(1000);
+      side.trouble = undefined;
+      await kit.advance(5000);
+      assert.deepEqual([await count('failed'), await count('succeeded')], [5, 7]);
     });
 
     it('counts neither one job many times, nor a NonRetryableError, nor failures between successes', async () => {
