@@ -172,6 +172,8 @@ function explainClash(error: unknown): unknown {
   if (constraint !== 'users_login_key') return error;
   const name = /\(login\)=\((.*)\)/.exec(detail)?.[1];
   return conflict(
-    `The new database already has a user named ${show(name)}. Remove one of the two, and try again.`,
+    `The new database already has a user named ${show(name)}. Remove one of the two with "storejobs users remove", ` +
+      'add them under another name with "storejobs users add", and try again. An export that is already made keeps ' +
+      "its users, so make a new one or remove the new database's user.",
   );
 }

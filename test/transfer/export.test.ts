@@ -167,7 +167,7 @@ describe('exporting and importing a store', () => {
     await rejectsWith(
       'import_conflict',
       to.tenants.import(from.tenants.export('acme')),
-      /user named 'owner'/,
+      /user named 'owner'.*storejobs users remove/,
     );
     await to.sql('DELETE FROM storejobs.users');
     assert.deepEqual(await state(), before);
