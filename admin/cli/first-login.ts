@@ -37,7 +37,8 @@ async function findOperator({ users }: Actions): Promise<{ name: string; exists:
 
 /**
  * Makes sure that there is an operator, and gives the lines that say how to log in. A generated password is
- * kept in the data folder, for its owner's eyes only, and shown at each start until someone changes it.
+ * kept in the data folder, for its owner's eyes only, and shown at each start until someone changes it. In
+ * production, output that no terminal gets is a log, so it has the password only if a reset asks for one.
  */
 export async function prepareLogin(
   platform: Platform,
@@ -58,7 +59,8 @@ export async function prepareLogin(
 
   const password = issued ?? (await readFile(file, 'utf8').catch(() => ''));
   if (issued !== undefined || (await actions.users.hasPassword(name, password))) {
-    return [`  User name: ${name}`, `  Password:  ${password}`];
+    const isLogged = process.env['NODE_ENV'] === 'production' && !process.stdout.isTTY;
+    return [`  User name: ${name}`, `  Password:  ${isLogged && !reset ? `in the file ${file}` : password}`];
   }
   return ['  Log in with your own password. If it is lost, start once with --reset-password.'];
 }

@@ -73,19 +73,21 @@ describe('npm start', function () {
     assert.doesNotMatch(busy.output + misspelt.output, /\n\s+at /);
   });
 
-  it('adds no demo stores outside the checkout, and exits with 1 if a hosted service fails to stop', async () => {
+  it('adds no demo stores outside the checkout, logs no password in production, and exits with 1 if a hosted service fails to stop', async () => {
     const script = `
       import { runProgram } from './admin/cli/program.ts';
       const service = { name: 'Stubborn', description: 'For a test.', start() {}, stop() { throw new Error('No'); } };
       await runProgram({ baseFolder: '.', plugins: [service] });`;
     const database = await newDatabase();
     const command = ['--import', 'tsx', '--input-type=module', '--eval', script, 'start'];
-    const started = npmStart({ command, args, env: { DATABASE_URL: database } });
+    const started = npmStart({ command, args, env: { DATABASE_URL: database, NODE_ENV: 'production' } });
     await started.ready();
 
     const { code, output } = await started.stop('SIGTERM');
     assert.equal(code, 1);
     assert.match(output, /The hosted service "Stubborn" failed to stop\./);
+    const file = join(data.folder, 'first-password');
+    assert.deepEqual([output.includes(file), output.includes(readFileSync(file, 'utf8'))], [true, false]);
     assert.deepEqual(await (await open({ database })).platform.tenants.list(), []);
   });
 });
