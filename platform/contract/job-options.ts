@@ -43,6 +43,8 @@ export interface ScheduleOptions extends InTransaction, ContinuationOptions {
   orderKey?: string | undefined;
   /** With `hold`, a job that has failed for good keeps its turn until it is retried or skipped. `continue` by default. */
   onFailure?: OnFailure | undefined;
+  /** The plugin's `dataVersion` that the data was written for. Older data is upgraded and checked when the job starts. */
+  dataVersion?: number | undefined;
   /** Files for the job to read. They are stored with the job or not at all. */
   files?: GivenFiles | undefined;
 }

@@ -8,6 +8,7 @@ import { sessionFor } from '../database/caller-transaction.js';
 import type { AtomicSession, Session } from '../database/session.js';
 import { InstalledCheck } from '../plugins/installed-check.js';
 import { type JobType, type Registry, runsInProcess } from '../plugins/registry.js';
+import { checkInteger } from '../support/checks.js';
 import { refuseAbsent } from '../tenants/departures.js';
 import { StoreClocks } from '../tenants/store-clocks.js';
 import type { NewJobs } from './add-jobs.js';
@@ -44,6 +45,13 @@ export function checkQueued(type: JobType): JobType {
     'invalid_option',
     `"${type.name}" runs in process on every web node, so it cannot be queued. Use schedules.trigger.`,
   );
+}
+
+/** A type as it takes data of a stated version. Only today's schema is known, so older data is checked once upgraded. */
+export function atDataVersion(type: JobType, dataVersion: number | undefined): JobType {
+  if (dataVersion === undefined || dataVersion === type.dataVersion) return type;
+  checkInteger('dataVersion', dataVersion, 1, type.dataVersion);
+  return { ...type, dataVersion, dataProblem: undefined };
 }
 
 /** Returns the value if `scheduleMany` can take it as its list. */
@@ -124,7 +132,8 @@ export class JobMaker {
       meta: asked,
     } = checkScheduleOptions(options);
     const session = sessionFor(this.database, options.transaction);
-    const type = checkQueued(this.registry.known(job) ?? (await this.registry.resolve(job, session)));
+    const known = this.registry.known(job) ?? (await this.registry.resolve(job, session));
+    const type = atDataVersion(checkQueued(known), options.dataVersion);
     const meta = type.dataVersion === 1 ? asked : { ...asked, dataVersion: type.dataVersion };
     // Spreading turns a hole in the list into an item, which is then refused.
     const data = [...items].map((item, n) => this.dataChecker.toStored(type, item, isList ? n : undefined));

@@ -21,6 +21,7 @@ export const MEMBER_OPTIONS = [
   'runIf',
   'orderKey',
   'onFailure',
+  'dataVersion',
 ];
 /** The options of `scheduleMany`. */
 export const MANY_OPTIONS = [...MEMBER_OPTIONS, 'transaction'];

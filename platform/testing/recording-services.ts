@@ -12,7 +12,7 @@ import type { JobType } from '../plugins/registry.js';
 import type { DataChecker } from '../queue/data-checker.js';
 import { byteStream } from '../queue/files/byte-stream.js';
 import { checkFile, checkGivenFiles, chunksOf, owningSources, sourcesIn } from '../queue/files/sources.js';
-import { checkList, checkQueued } from '../queue/job-maker.js';
+import { atDataVersion, checkList, checkQueued } from '../queue/job-maker.js';
 import { decodeData } from '../queue/large-data.js';
 import {
   checkKey,
@@ -130,7 +130,7 @@ export class RecordingServices {
     checkOptionNames(given, allowed);
     checkScheduleOptions(given);
     const { transaction: _, files, ...options } = given;
-    const type = checkQueued(this.typeOf(job));
+    const type = atDataVersion(checkQueued(this.typeOf(job)), given.dataVersion);
     checkGivenFiles(type, files);
     return Array.from(items, (item, index): ScheduledJob => {
       const data = this.copy(type, item, items.length > 1 ? index : undefined);

@@ -19,6 +19,9 @@ const JOB_TYPE = Type.Object(
     dataSchema: orNull(
       Type.Unsafe<object>({ type: 'object', description: "The JSON Schema that a job's data must meet." }),
     ),
+    dataVersion: integer(
+      'The version of that shape. Send it with each job, so that later versions upgrade your data.',
+    ),
     files: orNull(
       Type.Unsafe<object>({
         type: 'object',

@@ -6,6 +6,11 @@ import { JOB_TYPE_ID } from './job-types.js';
 const DATA = dictionary("The job's data. Every value is a string.");
 
 const OPTIONS = {
+  dataVersion: Type.Integer({
+    description:
+      "The type's `dataVersion` that the data was written for, by default today's. Older data is upgraded and checked when the job starts.",
+    minimum: 1,
+  }),
   runAt: givenTime('Not before this time.'),
   runAtLocal: Type.String({
     description:

@@ -31,6 +31,7 @@ interface ScheduleFlags extends StoreFlag {
   atLocal?: string;
   in?: number;
   priority?: number;
+  dataVersion?: number;
   key?: string;
   after?: string;
   orderKey?: string;
@@ -95,6 +96,7 @@ async function schedule(
     after,
     orderKey,
     onFailure,
+    dataVersion: flags.dataVersion,
   };
   const storing =
     data.length === 1
@@ -169,6 +171,11 @@ export function addSendCommands(program: Command, runner: CommandRunner): void {
       '--attach <name=path>',
       'give the job a file; repeat it for more; the path - reads standard input',
       repeated,
+    )
+    .option(
+      '--data-version <number>',
+      "the job's dataVersion that the data was written for",
+      integerFrom(1, 2 ** 31 - 1),
     )
     .option('--priority <number>', 'from -1000 to 1000; higher starts first', integerFrom(-1000, 1000))
     .option('--key <key>', 'keep to one waiting job under this key')
