@@ -9,3 +9,11 @@ BEGIN
     ) b
   ));
 END $$;
+
+-- Those of these invoked jobs whose outcomes are not for someone who may not see the types in p_hidden.
+CREATE FUNCTION hidden_among_invoked(p_tenant int, p_ids bigint[], p_hidden int[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(ARRAY(
+    SELECT unnest(p_ids)::text EXCEPT SELECT id::text FROM any_jobs(p_tenant, p_ids) WHERE type <> ALL (p_hidden)
+  ));
+END $$;

@@ -14,19 +14,22 @@ export type ShownWait = WaitReason | { reason: 'other'; message: string };
 
 type Id = string | number | undefined;
 
-const hiddenAmong = defineRoutine('hidden_among', {
-  tenantId: 'tenant',
-  ids: 'bigint[]',
-  hidden: 'int[]',
-}).returning<string[]>();
+const AMONG = { tenantId: 'tenant', ids: 'bigint[]', hidden: 'int[]' } as const;
+const hiddenAmong = defineRoutine('hidden_among', AMONG).returning<string[]>();
+/** Also gives the jobs that have gone: their steps keep their outcomes, but not their types. */
+const hiddenAmongInvoked = defineRoutine('hidden_among_invoked', AMONG).returning<string[]>();
 
 /** Gives a function that says, of each of these ids of jobs and batches, whether the actor may know of it. */
-export async function visibilityOf(context: ActionContext, all: readonly Id[]): Promise<(id: Id) => boolean> {
+export async function visibilityOf(
+  context: ActionContext,
+  all: readonly Id[],
+  among = hiddenAmong,
+): Promise<(id: Id) => boolean> {
   const { database, tenantId } = context;
   const hidden = await context.hiddenTypes();
   if (hidden.length === 0) return () => true;
   const ids = [...new Set(all.flatMap((id) => parseId(String(id)) ?? []))];
-  const found = new Set(ids.length > 0 ? await database.call(hiddenAmong, { tenantId, ids, hidden }) : []);
+  const found = new Set(ids.length > 0 ? await database.call(among, { tenantId, ids, hidden }) : []);
   return (id) => !found.has(String(id));
 }
 
@@ -70,7 +73,8 @@ export async function findVisibleJob(context: ActionContext, text: string): Prom
 async function withoutHiddenRelatives(context: ActionContext, job: Job): Promise<Job> {
   const { after, afterBatch, batchId, childIds, error, steps } = job;
   const invoked = steps.map(({ jobId }) => jobId);
-  const isVisible = await visibilityOf(context, [after, afterBatch, batchId, ...childIds, ...invoked]);
+  const isVisible = await visibilityOf(context, [after, afterBatch, batchId, ...childIds]);
+  const isInvokedVisible = await visibilityOf(context, invoked, hiddenAmongInvoked);
   const shown = (id: string | undefined) => (isVisible(id) ? id : undefined);
   return {
     ...job,
@@ -78,7 +82,7 @@ async function withoutHiddenRelatives(context: ActionContext, job: Job): Promise
     afterBatch: shown(afterBatch),
     batchId: shown(batchId),
     childIds: childIds.filter(isVisible),
-    steps: steps.map((step) => visibleStep(context, step, isVisible)),
+    steps: steps.map((step) => visibleStep(context, step, isInvokedVisible)),
     error: isVisible(parentIn(job)) ? error : undefined,
   };
 }

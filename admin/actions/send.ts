@@ -71,6 +71,13 @@ export function sendActions(context: ActionContext) {
     /** Every subscriber gets its job, and the actor is told of those that they may see. */
     async event(routingKey: string, data: Dictionary = {}, options: PublishOptions) {
       checkRoutingKey(routingKey, options.exchange);
+      // The answer would tell whether a hidden type subscribes. It is refused even if none is hidden, or that would tell.
+      if (options.mandatory && isMerchant(actor)) {
+        throw new StoreJobsError(
+          'forbidden',
+          'Only a token with an operator\'s reach can insist on a subscriber. Publish without "mandatory", and read "jobIds".',
+        );
+      }
       return onlyVisible(context, await core.publisher.publish(tenantId, routingKey, data, options), String);
     },
   };

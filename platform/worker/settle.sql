@@ -30,7 +30,9 @@ BEGIN
       CASE WHEN r.cancelling THEN 'cancelled' ELSE o.outcome END AS outcome,
       CASE WHEN r.cancelling THEN with_work_done(r.meta, o.work_done, o.outcome, o.delay) ELSE r.meta END AS last_meta,
       CASE WHEN o.outcome IN ('succeeded', 'cancelled') THEN o.detail END AS result,
-      CASE WHEN o.outcome NOT IN ('succeeded', 'cancelled') THEN o.detail::json END AS error
+      CASE WHEN o.outcome NOT IN ('succeeded', 'cancelled') THEN
+        CASE WHEN r.meta ? 'steps' THEN without_hidden_error(r.tenant, r.id, r.type, o.detail::json) ELSE o.detail::json END
+      END AS error
   ), finished AS (
     INSERT INTO history
     SELECT id, created_at, run_at, tenant, type, attempts, priority, data, last_meta,

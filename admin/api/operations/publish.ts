@@ -17,7 +17,9 @@ export const publishEvent = defineOperation({
       data: dictionary('The data of each job that it makes. Every value is a string.'),
       exchange: text('By default, the topic exchange `default`.'),
       headers: dictionary('What a headers exchange routes by.'),
-      mandatory: flag('Refuse the event, with `unroutable`, if it would make no job.'),
+      mandatory: flag(
+        "Refuse the event, with `unroutable`, if it would make no job. Needs an operator's reach.",
+      ),
     },
     'NewEvent',
   ),

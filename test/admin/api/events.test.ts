@@ -27,8 +27,11 @@ describe('the HTTP API, for events,', () => {
   });
 
   it('refuses what cannot be routed', async () => {
-    const { store } = await serve();
-    await refuses(422, 'unroutable', store.post('/events', { routingKey: 'cart.left', mandatory: true }));
+    const { store, tokens, client } = await serve();
+    const own = client(
+      (await tokens.create({ tenantId: store.token.tenantId, name: 'Own', reach: 'operator' })).secret,
+    );
+    await refuses(422, 'unroutable', own.post('/events', { routingKey: 'cart.left', mandatory: true }));
     await refuses(422, 'unknown_exchange', store.post('/events', { routingKey: 'a', exchange: 'flies' }));
     await refuses(422, 'invalid_option', store.post('/events', { routingKey: 'é'.repeat(128) }), /255 bytes/);
     assert.deepEqual(await store.events.list(), []);

@@ -246,6 +246,68 @@ describe('a job type that merchants may not see', () => {
     }
     assert.deepEqual(await seenBy(OPERATOR), [2, 'A covert score', 'invoke']);
     assert.deepEqual(await seenBy(ACME_ADMIN), [0, undefined, 'other']);
+
+    await jobs.delete((await jobs.get(id)).steps[0].jobId);
+    assert.deepEqual(await seenBy(OPERATOR), [2, 'A covert score', 'invoke']);
+    assert.deepEqual(await seenBy(ACME_ADMIN), [0, undefined, 'other']);
+  });
+
+  it('does not lend its error to a job that invokes it', async () => {
+    const refuse = ({ data }) => {
+      throw Object.assign(new Error(data.says), { name: 'CovertError', code: 'covert', retryable: false });
+    };
+    const [check, openCheck] = [defineJob(refuse, hidden), defineJob(refuse)];
+    const handlings = {
+      uncaught: (error) => error,
+      quoted: (error) => new Error(`Not checked: ${error.message}`),
+      cause: (error) => new Error('Not checked.', { cause: error }),
+      byCode: (error) => new Error(`The code has ${error.code.length} letters.`),
+    };
+    const order = defineJob(
+      ({ step, data }) =>
+        step
+          .invoke('check', data.open ? openCheck : check, { says: data.open ?? 'A covert score' })
+          .catch((error) => Promise.reject(handlings[data.how](error))),
+      { retry: { maxAttempts: 1 } },
+    );
+    const { platform, jobs } = await open({ plugins: [check, openCheck, order, alerter], start: true });
+    const ids = await jobs.scheduleMany(
+      order,
+      Object.keys(handlings).map((how) => ({ how })),
+    );
+    for (const id of ids) await inState(jobs, id, 'failed');
+    await until(async () => (await jobs.list({ job: alerter })).jobs.length === ids.length);
+
+    const api = await (await serve(platform)).withToken();
+    const shown = await Promise.all(ids.map(async (id) => (await api.get(`/jobs/${id}`)).body));
+    assert.deepEqual(
+      shown.map(({ error }) => error),
+      ['The step "check" failed.', 'The step "check" failed.', 'Not checked.', 'The code has 6 letters.'],
+    );
+    assert.doesNotMatch(JSON.stringify(shown) + (await api.get('/jobs')).text, TRACE);
+    assert.deepEqual((await api.get('/jobs?search=covert')).body.jobs, []);
+    const page = `/stores/acme/jobs/${ids[0]}`;
+    for (const path of [page, '/stores/acme/failures'])
+      assert.doesNotMatch((await visitAs(platform, ACME_ADMIN).get(path)).text, TRACE, path);
+    assert.match((await visitAs(platform, OPERATOR).get(page)).says, /A covert score/);
+
+    const plain = await jobs.schedule(order, { how: 'uncaught', open: 'Out of stock' });
+    await inState(jobs, plain, 'failed');
+    assert.equal((await api.get(`/jobs/${plain}`)).body.error, 'Out of stock');
+  });
+
+  it('cannot be found by publishing with "mandatory"', async () => {
+    const { platform, events } = await open({ plugins: [billing], merchantsMayPublish: ['#'] });
+    const api = await (await serve(platform)).withToken();
+    for (const routingKey of ['covert.due', 'nobody.listens']) {
+      const { body } = await api.post('/events', { routingKey, mandatory: true }).expect(403);
+      assert.match(body.detail, /without "mandatory"/);
+      await api.post('/events', { routingKey, mandatory: false }).expect(201, { jobIds: [] });
+    }
+    assert.deepEqual(
+      (await events.list()).map(({ jobs }) => jobs.length),
+      [0, 1],
+    );
   });
 
   it("does not count as ahead of a merchant's job in the queue", async () => {
