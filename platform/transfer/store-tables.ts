@@ -42,7 +42,7 @@ export const CARRIED: Readonly<Record<string, Rules>> = {
   job_logs: { key: ['job', 'no'] },
   job_progress: { key: ['job'] },
   job_checkpoints: { key: ['job'] },
-  job_steps: { key: ['job', 'name'] },
+  job_steps: { key: ['job', 'name'], omit: ['node'] },
   merchant_cancellations: { key: ['job'] },
   job_files: { key: ['job', 'name'] },
   file_contents: { key: ['id'] },

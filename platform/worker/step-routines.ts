@@ -89,6 +89,16 @@ export const wakeToLinger = defineRoutine('wake_to_linger', {
   ms: 'float8',
 }).returningHints();
 
+export const watchParked = defineRoutine('watch_parked', {
+  tenant: 'int',
+  id: 'bigint',
+  node: 'int',
+  ms: 'float8',
+}).returningNothing();
+
+/** Replays the jobs whose code may have been cut off, outside any step, on a node that has gone. */
+export const wakeUnwatched = defineRoutine('wake_unwatched', {}).returningHints();
+
 const attemptsOf = (entries: readonly Entry<object>[]) => fences(entries.map(({ attempt }) => attempt));
 
 /** Stands for the step of an entry that writes only its mark. */

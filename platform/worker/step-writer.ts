@@ -28,6 +28,7 @@ import {
   type Reply,
   wakeToLinger,
   type WaitEntry,
+  watchParked,
   writeSteps,
   writeUndos,
 } from './step-routines.js';
@@ -151,8 +152,16 @@ class JobSteps implements StepStore {
 
   linger(ms: number): void {
     const { tenant, id } = this.attempt;
-    // If this is lost, the job still wakes when one of its waits ends.
-    this.writer.database.call(wakeToLinger, { tenant, id, ms }).catch(() => {});
+    this.writer.database.call(wakeToLinger, { tenant, id, ms }).catch((error: unknown) => {
+      if (isOutage(error) || isLockTimeout(error))
+        setTimeout(() => this.linger(ms), LONGEST_PAUSE_MS).unref();
+    });
+  }
+
+  async watch(ms: number): Promise<void> {
+    const { tenant, id, node } = this.attempt;
+    const write = () => this.writer.database.call(watchParked, { tenant, id, node, ms });
+    await this.repeat(() => write().then(() => ({ fence: 'held' as const, now: 0 })), {});
   }
 
   private async invoke(wait: NewWait, { job, data, options }: NonNullable<NewWait['invocation']>) {

@@ -3,6 +3,7 @@ import type { StepKind } from '../../contract/steps.js';
 import type { LoadedType } from '../../plugins/registry.js';
 import type { JobMeta } from '../../queue/job-meta.js';
 import type { Secrets } from '../../support/secrets.js';
+import type { Limits } from '../interruption.js';
 import type { Outcome, OutcomeSettings } from '../outcome.js';
 import type { JudgedRun } from '../verdict.js';
 import type { StepAttempt, WorkEnding } from './step-attempt.js';
@@ -20,9 +21,7 @@ export interface StepCall {
 }
 
 /** The settings that steps depend on. */
-export interface StepSettings extends OutcomeSettings {
-  readonly abortGraceMs: number;
-}
+export interface StepSettings extends OutcomeSettings, Limits {}
 
 /** The run of a stored job, as its steps see it. */
 export interface SteppedJob extends JudgedRun {

@@ -9,7 +9,7 @@ import { OpenWaits } from './open-waits.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
 import { secretsOfEvent } from './step-secrets.js';
-import type { Receipt, StoredStep } from './step-store.js';
+import { LONGEST_WAIT_MS, type Receipt, type StoredStep } from './step-store.js';
 import { Turns } from './turns.js';
 
 const MOST_STEPS = 10_000;
@@ -58,6 +58,8 @@ export class StepRun {
   /** How many readings of answers are under way or asked for. */
   private collections = 0;
   private activeAt = 0;
+  private callsSinceAnswer = 0;
+  private isWatched = false;
   private parkedAt: number | undefined;
   private isReviewing = false;
   private lingerTimer: NodeJS.Timeout | undefined;
@@ -93,6 +95,7 @@ export class StepRun {
       };
       const call = { name, kind, holdsTransaction, resolve, reject };
       this.unanswered.add(call);
+      this.callsSinceAnswer += 1;
       if (this.opening) void this.opening.then(() => this.take(call, begin));
       else this.take(call, begin);
     });
@@ -147,6 +150,7 @@ export class StepRun {
     if (this.host.job.isOver) return;
     this.unanswered.delete(call);
     this.activeAt = performance.now();
+    this.callsSinceAnswer = 0;
     if (step.kind === 'event') this.host.job.addSecrets(secretsOfEvent(step, this.host.job));
     if (step.state === 'failed') call.reject(new StepError(call.name, step.error!));
     else call.resolve(resultOf(step));
@@ -266,6 +270,8 @@ export class StepRun {
     if (abortReason) return this.unanswered.size > 0 ? this.host.end({ error: abortReason }) : undefined;
     if (this.isGivingWay) return this.leave({ ...RELEASED, detail: this.retryError });
     if (this.waits.isEmpty || !this.hasLingered(this.lingerMs)) return;
+    // A wait that is older than the latest outcome may have lost a race, and the job may be busy with what follows that.
+    if (this.unanswered.size > this.callsSinceAnswer && !this.isWatched) return void this.track(this.watch());
     this.parkedAt = this.isUnwinding ? undefined : this.activeAt;
     this.leave({ ...this.waits.parking(), detail: this.retryError });
   }
@@ -290,6 +296,12 @@ export class StepRun {
       else if (isQuiet()) this.rest();
     };
     setImmediate(() => (job.catchUp ? void job.catchUp().then(look, look) : look()));
+  }
+
+  private async watch(): Promise<void> {
+    const { job, store, settings } = this.host;
+    this.isWatched = true;
+    await store.watch?.(Math.min(job.served.loaded.plugin.timeoutMs ?? settings.timeoutMs, LONGEST_WAIT_MS));
   }
 
   private takeLate(call: StepCall): void {

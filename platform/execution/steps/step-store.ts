@@ -94,4 +94,6 @@ export interface StepStore {
   secretFieldsOf(job: unknown): readonly string[];
   /** Wakes the job if it is parked, and has its later runs stay this long before they park. */
   linger(ms: number): void;
+  /** Has the job woken if this node goes within this time, since `linger` could then never be called. */
+  watch?(ms: number): Promise<void>;
 }

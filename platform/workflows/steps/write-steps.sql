@@ -217,13 +217,3 @@ BEGIN
     )
   );
 END $$;
-
--- Wakes a job that called a step after it had been parked, and has its later runs stay for p_ms before they park.
--- The note is a step without a name.
-CREATE FUNCTION wake_to_linger(p_tenant int, p_id bigint, p_ms float8) RETURNS jsonb LANGUAGE plpgsql AS $$
-BEGIN
-  INSERT INTO job_steps (tenant, job, name, no, kind, state, attempts, started_at, ended_at, result)
-  VALUES (p_tenant, p_id, '', 0, 'linger', 'succeeded', 0, now(), now(), p_ms::text)
-  ON CONFLICT (tenant, job, name) DO UPDATE SET turn = NULL, result = excluded.result;
-  RETURN ask_follow_up(p_tenant, 'steps', ARRAY[p_id], NULL, 0);
-END $$;
