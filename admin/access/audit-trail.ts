@@ -67,6 +67,8 @@ export interface AuditValue {
   undoing?: number;
   /** The step from which a job was retried. */
   fromStep?: string;
+  /** Set if only a job's failed undos were retried. */
+  onlyUndos?: true;
   /** Of an approval. */
   question?: string;
   comment?: string | undefined;

@@ -2,7 +2,7 @@ import { StoreJobsError } from '../../platform/contract/errors.js';
 import type { Job } from '../../platform/contract/job.js';
 import type { StepKind } from '../../platform/contract/steps.js';
 import { defineRoutine } from '../../platform/database/define-routine.js';
-import { inChunks, retryFromStep } from '../../platform/queue/change-jobs.js';
+import { inChunks, retryFromStep, retryUndos } from '../../platform/queue/change-jobs.js';
 import { findJob } from '../../platform/queue/find-job.js';
 import { checkStepName } from '../../platform/queue/job-steps.js';
 import { show } from '../../platform/support/text.js';
@@ -116,6 +116,32 @@ export function stepActions(context: ActionContext) {
       const { state, undoing } = (await findJob(database, tenantId, Number(job.id), { steps: false })) ?? job;
       return { id: job.id, state, stopRequested: false, undoing, isChanged: tally.changed > 0 };
     },
+
+    /** Tries a job's failed undos again. That starts no new work, so `retry` is enough whoever cancelled the job. */
+    async retryUndos(id: string) {
+      const job = await findVisibleJob(context, id);
+      if (!job) return undefined;
+      await context.requireRight('retry', job.jobTypeId);
+      return context.change('admin', async (transaction, record) => {
+        const { changed, refused = [] } = await transaction.call(retryUndos, {
+          tenantId,
+          id: Number(job.id),
+        });
+        throwIfRefused(job, { refused, workDone: 0 });
+        if (changed.length === 0) return { id: job.id, undoing: undefined };
+        await record(transaction, {
+          action: 'job.retry',
+          subject: labelOf(job),
+          before: { state: job.state },
+          after: { jobs: 1, onlyUndos: true },
+          jobTypeIds: [job.jobTypeId],
+        });
+        return { id: job.id, undoing: job.state as Job['undoing'] };
+      });
+    },
+
+    /** Whether the actor may have a job's failed undos tried again. */
+    mayRetryUndos: async ({ jobTypeId }: Job) => (await context.rights()).may('retry', jobTypeId),
 
     /** Whether the actor may have a job do finished work again. */
     mayRepeatWork: async ({ jobTypeId }: Job) => (await context.rights()).may('run', jobTypeId),

@@ -71,6 +71,12 @@ export interface JobService {
   retry(id: string, options?: { fromStep?: string | undefined }): Promise<boolean>;
 
   /**
+   * Tries a failed or cancelled job's failed undos again, and does none of its work. The job then ends as it did before.
+   * False if it has no failed undo, or has not ended.
+   */
+  retryUndos(id: string): Promise<boolean>;
+
+  /**
    * Answers an approval that a job is waiting for. False if that is no longer open, or this store has no such job.
    * Rejects with `unknown_step` if the job has not asked for it.
    */

@@ -35,6 +35,10 @@ const retryFrom = defineRoutine('retry_from_step', {
   id: 'bigint',
   name: 'text',
 }).returningWithHints<Change | null>();
+export const retryUndos = defineRoutine('retry_undos', {
+  tenantId: 'tenant',
+  id: 'bigint',
+}).returningWithHints<Change>();
 export const forgoUndos = defineRoutine('forgo_undos', JOBS).returningNothing();
 const remove = defineRoutine('delete_jobs', JOBS).returningWithHints<Change>();
 export const removeUnlessRunning = defineRoutine(

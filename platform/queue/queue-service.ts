@@ -6,7 +6,14 @@ import type { AtomicSession } from '../database/session.js';
 import type { Registry } from '../plugins/registry.js';
 import { checkOptionNames } from '../support/checks.js';
 import { parseId } from '../support/text.js';
-import { cancelJobs, cancelJobsOnCommit, deleteJobs, retryFromStep, retryJobs } from './change-jobs.js';
+import {
+  cancelJobs,
+  cancelJobsOnCommit,
+  deleteJobs,
+  retryFromStep,
+  retryJobs,
+  retryUndos,
+} from './change-jobs.js';
 import type { DataChecker } from './data-checker.js';
 import type { FileStore } from './files/file-store.js';
 import { owningSources, sourcesIn } from './files/sources.js';
@@ -30,7 +37,15 @@ export interface JobServiceParts {
 /** The calls of `jobs` that need no workflow. */
 export type QueueService = Pick<
   JobService,
-  'schedule' | 'scheduleMany' | 'get' | 'readFile' | 'whyWaiting' | 'cancel' | 'retry' | 'delete'
+  | 'schedule'
+  | 'scheduleMany'
+  | 'get'
+  | 'readFile'
+  | 'whyWaiting'
+  | 'cancel'
+  | 'retry'
+  | 'retryUndos'
+  | 'delete'
 >;
 
 /** One store's {@link QueueService}. */
@@ -88,6 +103,14 @@ export function createQueueService(
         : retryFromStep(database, tenantId, id, options.fromStep));
       if (refused.length === 0) return changed.length > 0;
       throw refusalError(refused[0]!);
+    },
+
+    async retryUndos(text) {
+      const id = parseId(text);
+      if (id === undefined) return false;
+      const { changed, refused } = await database.call(retryUndos, { tenantId, id });
+      if (refused) throw refusalError(refused[0]!);
+      return changed.length > 0;
     },
 
     async delete(text) {

@@ -87,6 +87,23 @@ export const retryJob = defineOperation({
     }),
 });
 
+/** `POST /jobs/{id}/retry-undos`. */
+export const retryUndos = defineOperation({
+  ...CHANGE,
+  name: 'retryUndos',
+  path: '/jobs/{id}/retry-undos',
+  summary: "Try a job's failed undos again",
+  description:
+    'Does none of its work. The job has `undoing` set, and then ends as it did before. Needs the right `retry`.',
+  problems: ['unknown_job', 'wrong_state', 'job_erased'],
+  handle: (call) =>
+    call.change(async ({ steps }) => {
+      const { id, undoing } = found(call.id, await steps.retryUndos(call.id));
+      if (undoing) return { id, state: 'enqueued' as const, stopRequested: false, undoing };
+      throw new Problem('wrong_state', `Job ${id} has not ended with a failed undo.`);
+    }),
+});
+
 /** `POST /jobs/{id}/skip`. */
 export const skipJob = defineOperation({
   ...CHANGE,

@@ -1,7 +1,7 @@
 import type { Operation } from '../operation.js';
 import type { ApiSettings } from '../options.js';
 import { decideApproval, listApprovals } from './approvals.js';
-import { cancelJob, retryJob, skipJob } from './change-job.js';
+import { cancelJob, retryJob, retryUndos, skipJob } from './change-job.js';
 import { downloadFile, listFiles } from './files.js';
 import { erasureOperations } from './erasures.js';
 import { getJob } from './get-job.js';
@@ -26,6 +26,7 @@ export function operationsFor({ maxBatchSize }: ApiSettings): Operation[] {
     downloadFile,
     cancelJob,
     retryJob,
+    retryUndos,
     skipJob,
     listApprovals,
     decideApproval,

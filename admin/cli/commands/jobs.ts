@@ -224,6 +224,16 @@ async function skip(client: Client, typedId: string, flags: StoreFlag): Promise<
   return { json: { id, skipped }, lines: [line], exitCode: skipped ? 0 : EXIT.badNews };
 }
 
+async function retryUndos(client: Client, id: string, flags: StoreFlag): Promise<Outcome> {
+  const store = await client.store(flags.store);
+  await shownJob(store, id);
+  const retried = (await store.steps.retryUndos(id))?.undoing !== undefined;
+  const line = retried
+    ? `The failed undos of job ${id} will be tried again.`
+    : `Job ${id} has not ended with a failed undo.`;
+  return { json: { id, retried }, lines: [line], exitCode: retried ? 0 : EXIT.badNews };
+}
+
 function changing(change: Change) {
   return async (client: Client, ids: string[], flags: FilterFlags & { all?: boolean }): Promise<Outcome> => {
     const hasFilter = (flags.state ?? flags.job ?? flags.search ?? flags.since) !== undefined;
@@ -253,6 +263,9 @@ export function addJobCommands(program: Command, runner: CommandRunner): void {
     .option('--repeat', 'also a cancelled job that may have run to its end')
     .option('--from-step <name>', 'also do this step again, and all that began after it')
     .action(runner.withClient(changing('retry')));
+  storeCommand(jobs, 'retry-undos <id>', "Try a job's failed undos again, and do none of its work.").action(
+    runner.withClient(retryUndos),
+  );
   filterCommand(jobs, 'cancel [ids...]', 'Cancel waiting jobs, and tell running ones to stop.')
     .option('--all', 'every unfinished job that matches the filters')
     .action(runner.withClient(changing('cancel')));

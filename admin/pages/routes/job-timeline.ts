@@ -123,5 +123,7 @@ export async function timelineOf(page: Page, scope: Scope, job: ExplainedJob, ca
     },
   ];
   const pager = job.timeline!.pages > 1 ? pagerOfSteps(page, job, steps) : undefined;
-  return { rows, pager, views: (pager !== undefined || onlyUnsettled) && views };
+  const hasUndosToRetry = job.timeline!.undosFailed > 0 && job.finishedAt !== undefined && !job.erased;
+  const canRetryUndos = hasUndosToRetry && (await scope.steps.mayRetryUndos(job));
+  return { rows, pager, canRetryUndos, views: (pager !== undefined || onlyUnsettled) && views };
 }

@@ -33,5 +33,16 @@ async function retryFromStep(page: Page, { steps, jobs }: Scope): Promise<void> 
   page.redirect(back, noticeOf('retry', tally));
 }
 
-/** "Retry from here". */
-export const stepRetryRoutes = [storeRoute('POST /jobs/:job/retry-from', 'admin', retryFromStep)];
+async function retryUndos(page: Page, { steps }: Scope): Promise<void> {
+  const { id, undoing } = found(await steps.retryUndos(page.param('job')));
+  page.redirect(
+    page.storeUrl(['jobs', id]),
+    undoing ? { name: 'undosRetried' } : { name: 'stepMovedOn', tone: 'warn' },
+  );
+}
+
+/** "Retry from here" and "Retry the undos". */
+export const stepRetryRoutes = [
+  storeRoute('POST /jobs/:job/retry-undos', 'admin', retryUndos),
+  storeRoute('POST /jobs/:job/retry-from', 'admin', retryFromStep),
+];

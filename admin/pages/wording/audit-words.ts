@@ -33,7 +33,12 @@ function valueInWords(words: Words, value: AuditValue = {}): string {
 }
 
 /** A change to jobs is recorded as their number, and the action says what became of them. */
-function outcomeInWords(words: Words, verb: string, { jobs = 0, undoing = 0, fromStep }: AuditValue): string {
+function outcomeInWords(
+  words: Words,
+  verb: string,
+  { jobs = 0, undoing = 0, fromStep, onlyUndos }: AuditValue,
+): string {
+  if (onlyUndos) return words.t('audit.outcome.onlyUndos');
   if (fromStep !== undefined) return words.t('audit.outcome.fromStep', { step: fromStep });
   const parts = [
     (jobs > undoing || undoing === 0) && words.t(`audit.outcome.${verb}`, { count: jobs - undoing }),

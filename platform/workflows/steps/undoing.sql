@@ -26,11 +26,7 @@ BEGIN
   IF v_undoing IS NULL THEN
     v_hints := close_steps(j.tenant, j.id, true);
     IF EXISTS (SELECT FROM job_steps WHERE tenant = j.tenant AND job = j.id AND undo = 'pending') THEN
-      j.run_at := statement_timestamp();
-      j.meta := j.meta || jsonb_build_object('spent', j.attempts, 'undoing', jsonb_build_object(
-        'state', p.outcome, 'error', p.error, 'attempts', j.attempts, 'startedAt', p.started_at
-      ));
-      RETURN v_hints || place(ARRAY[j]);
+      RETURN v_hints || begin_undoing(j, p.outcome, p.error, p.started_at);
     END IF;
   ELSE
     -- Undos are left over if the run that was to do them has itself failed for good.
@@ -46,6 +42,16 @@ BEGIN
   INSERT INTO history SELECT (j).*, p.outcome, p.started_at, statement_timestamp(), p.result, p.error;
   v_ending := ARRAY[(j.tenant, j.id, p.outcome, j.meta - 'waits')::ending];
   RETURN v_hints || jobs_ended(v_ending) || alert_failures(v_ending) || ask_follow_up(j.tenant, 'parent', ARRAY[j.id], NULL, 0);
+END $$;
+
+-- Makes a job ready to run its undos, after which it ends in p_state.
+CREATE FUNCTION begin_undoing(j job, p_state text, p_error text, p_started_at timestamptz) RETURNS jsonb LANGUAGE plpgsql AS $$
+BEGIN
+  j.run_at := statement_timestamp();
+  j.meta := j.meta || jsonb_build_object('spent', j.attempts, 'undoing', jsonb_build_object(
+    'state', p_state, 'error', p_error, 'attempts', j.attempts, 'startedAt', p_started_at
+  ));
+  RETURN place(ARRAY[j]);
 END $$;
 
 -- Cancels the steps that a job leaves unfinished, and with p_children, the jobs that it has invoked for itself alone.
@@ -114,8 +120,37 @@ BEGIN
       state IN ('failed', 'timedOut') OR (kind = 'approval' AND starts_with(result, '{"approved":false'))
     ))
   );
+  PERFORM reset_failed_undos(p_tenant, p_id);
+END $$;
+
+CREATE FUNCTION reset_failed_undos(p_tenant int, p_id bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
   UPDATE job_steps SET undo = 'pending', undo_attempts = NULL, undo_ended_at = NULL, error = NULL
   WHERE tenant = p_tenant AND job = p_id AND undo = 'failed';
+END $$;
+
+-- Brings a finished job back only to try its failed undos again. It does no new work, so it waits for no key or turn.
+CREATE FUNCTION retry_undos(p_tenant int, p_id bigint) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+  h history;
+BEGIN
+  IF EXISTS (SELECT FROM finished_jobs(p_tenant, ARRAY[p_id]) WHERE meta ? 'erased') THEN
+    RETURN json_build_object(
+      'changed', '[]'::json, 'hints', '[]'::json, 'refused', ARRAY[json_build_object('id', p_id, 'reason', 'erased')]
+    );
+  END IF;
+  DELETE FROM history
+  WHERE state IN ('failed', 'cancelled') AND id = p_id AND tenant + 0 = p_tenant AND NOT meta ? 'erased'
+    AND EXISTS (SELECT FROM job_steps WHERE tenant = p_tenant AND job = p_id AND undo = 'failed')
+  RETURNING * INTO h;
+  IF NOT FOUND THEN
+    RETURN '{"changed": [], "hints": []}';
+  END IF;
+  PERFORM reset_failed_undos(p_tenant, p_id);
+  PERFORM recount(p_tenant, id, 0, -failed, -cancelled) FROM count_by_batch(ARRAY[(p_tenant, p_id, h.state, h.meta)::ending]);
+  RETURN json_build_object('changed', ARRAY[p_id], 'hints', begin_undoing(
+    (h.id, h.created_at, h.run_at, h.tenant, h.type, h.attempts, h.priority, h.data, h.meta), h.state, h.error, h.started_at
+  ));
 END $$;
 
 -- For "run now": ends a parked job's sleeps, and makes the next attempts of its steps and undos due.

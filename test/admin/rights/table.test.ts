@@ -192,6 +192,13 @@ const ACTIONS = {
     ...onJob('retry', 'retry'),
     isDone: isIn('enqueued'),
   },
+  'retry failed undos': {
+    needs: ['retry'],
+    ...fromStep('failed'),
+    page: (visit, id) => visit.send(`/jobs/${id}/retry-undos`),
+    button: (id) => [`/jobs/${id}`, `/jobs/${id}/retry-undos`],
+    api: (api, id) => api.post(`/jobs/${id}/retry-undos`),
+  },
   'retry from a step that was undone': { needs: ['retry'], ...fromStep('done') },
   'retry from a step whose work stands': { needs: ['retry', 'run'], ...fromStep(null) },
   'decide an approval': {

@@ -94,7 +94,8 @@ describe('steps on the command line', function () {
   const newProject = useProjects();
 
   it('are shown, decided and retried from', async () => {
-    const { job } = defineOrder();
+    let refunds = 0;
+    const { job } = defineOrder({ refund: () => ++refunds > 1 || refuse('Closed')() });
     const { database, jobs } = await open({ plugins: [job], start: true });
     const [id, waiting] = await parkOrders(jobs, job, '1', '2');
     const cli = newProject(database);
@@ -104,6 +105,8 @@ describe('steps on the command line', function () {
     ]);
     assert.equal(rejected, `Rejected "review" of job ${id}.\n`);
     assert.match(listed, new RegExp(`${waiting} +Fulfil +review .* Ship <b>2</b>\\?`));
+    assert.equal(statesOf(await inState(jobs, id, 'failed')).charge, 'undoFailed');
+    assert.match(await cli.text(`jobs retry-undos ${id} -s acme`), /will be tried again/);
     assert.equal(statesOf(await inState(jobs, id, 'failed')).charge, 'undone');
 
     const [retried, shown] = await Promise.all([

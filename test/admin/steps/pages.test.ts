@@ -129,6 +129,12 @@ describe('steps in the pages', () => {
     assert.match((await admin.get('/jobs?state=cancelled')).says, /Undo failed/);
     assert.match((await admin.get('')).says, /could not be undone/);
     assert.deepEqual(listedJobs(await admin.get('/failures')), [cancelled]);
+    assert.match((await admin.post(`/jobs/${cancelled}/retry-undos`)).says, /undos will be tried again/);
+    assert.match((await admin.post(`/jobs/${cancelled}/retry-undos`)).says, /Nothing was changed/);
+    assert.match((await admin.get('/audit')).says, /Only its failed undos/);
+    await parkedIn(jobs, cancelled, 'charge');
+    await change('run', cancelled);
+    await inState(jobs, cancelled, 'cancelled');
     await change('delete', cancelled);
     assert.deepEqual(listedJobs(await admin.get('/failures')), []);
   });

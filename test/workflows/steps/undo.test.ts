@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ALERT_EXCHANGE, NonRetryableError } from '../../../platform/index.js';
 import { runJob } from '../../../platform/testing/index.js';
-import { aborted, defineJob, gate, inState, rejectsWith, usePlatforms } from '../../support/platform.js';
+import {
+  aborted,
+  batchInState,
+  defineJob,
+  gate,
+  inState,
+  rejectsWith,
+  usePlatforms,
+} from '../../support/platform.js';
 import { parkedIn, statesOf } from '../../support/steps.js';
 import { HOUR, useTestPlatforms } from '../../support/test-kit.js';
 import { until } from '../../support/until.js';
@@ -293,6 +301,37 @@ describe('undoing steps', () => {
   });
 
   describe('and retrying', () => {
+    it("tries only the failed undos again, although the job's turn has passed on", async () => {
+      const { done, run } = ledger();
+      const refunds = [];
+      const undo = (_result, { idempotencyKey }) => refunds.push(idempotencyKey) > 2 || refuse('Closed');
+      const job = defineJob(async ({ step, data }) => {
+        if (data.later) return ask(step);
+        await run(step, 'reserve');
+        await run(step, 'charge', undefined, { undo });
+        refuse('Out of stock');
+      });
+      const { jobs } = await open({ plugins: [job], start: true });
+      let id;
+      const batch = await jobs.batch(
+        async (members) => (id = await members.schedule(job, {}, { orderKey: 'o' })),
+      );
+      const before = await inState(jobs, id, 'failed');
+      await batchInState(jobs, batch, 'failed');
+      const later = await jobs.schedule(job, { later: 'yes' }, { orderKey: 'o' });
+      await parkedIn(jobs, later, 'review');
+
+      for (const charge of ['undoFailed', 'undone']) {
+        assert.equal(await jobs.retryUndos(id), true);
+        const after = await inState(jobs, id, 'failed');
+        assert.deepEqual(statesOf(after), { reserve: 'undone', charge });
+        assert.deepEqual([after.error, after.attempts], [before.error, before.attempts]);
+      }
+      assert.deepEqual([await jobs.retryUndos(id), await jobs.retryUndos(later)], [false, false]);
+      assert.deepEqual([done, new Set(refunds).size], [['reserve', 'charge', 'undo reserve'], 1]);
+      assert.equal((await batchInState(jobs, batch, 'failed')).failed, 1);
+    });
+
     it('asks a rejected approval again, and keeps an error that the job had dealt with', async () => {
       const ran = [];
       const job = defineJob(async ({ step }) => {
