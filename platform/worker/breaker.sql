@@ -167,8 +167,8 @@ BEGIN
   LIMIT 1;
 END $$;
 
--- A queue of bad jobs looks like an outage that never ends. So once an outage has outlasted a long weekend, a node is not
--- told that a job is a probe, and its failure uses an attempt. Its success ends the outage all the same.
+-- A queue of bad jobs looks like an outage that never ends. So once an outage has outlasted a long weekend, a probe
+-- that fails uses an attempt.
 CREATE FUNCTION is_probe_free(p_tenant int, p_integration int) RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT since > statement_timestamp() - interval '72 hours'
   FROM storejobs.integration_holds WHERE tenant = p_tenant AND integration = p_integration

@@ -1,18 +1,19 @@
 -- Moves up to p_counts jobs from each lane to running. The worker says where each lane starts, so that the scan
 -- does not walk the index entries of jobs already taken. It passes over data that is newer than the node's p_versions.
--- Each job comes back as [lane, id, attempt, due time, data, meta], with lanes counted from p_first_lane. A job with
+-- Each job comes back as [lane, id, attempt, due time, data, meta], with lanes counted from 0. A job with
 -- large data, or a large result from its parent, has its size in place of its data, and is also listed in "large".
 -- "is_simple" says that all of those fit in a claim, and none has a parent.
+-- Limited lanes give their places in the claim as p_lanes, and "lanes" then has the place of each job taken.
 CREATE FUNCTION take_jobs(
-  p_node int, p_claim bigint, p_versions jsonb, p_limited boolean, p_first_lane int,
+  p_node int, p_claim bigint, p_versions jsonb, p_lanes int[],
   p_tenants int[], p_types int[], p_priorities int[], p_from bigint[], p_counts int[],
-  OUT jobs text, OUT count int, OUT large large_job[], OUT is_simple boolean
+  OUT jobs text, OUT count int, OUT lanes int[], OUT large large_job[], OUT is_simple boolean
 ) LANGUAGE plpgsql /* inner */ AS $$
 BEGIN
   WITH taken AS (
     DELETE FROM ready
-    USING unnest(p_tenants, p_types, p_priorities, p_from, p_counts)
-            WITH ORDINALITY AS lane(tenant, type, priority, first_id, wanted, n),
+    USING unnest(p_tenants, p_types, p_priorities, p_from, p_counts, p_lanes)
+            WITH ORDINALITY AS lane(tenant, type, priority, first_id, wanted, place, n),
           LATERAL (
             SELECT r.ctid
             FROM ready r
@@ -23,7 +24,7 @@ BEGIN
             FOR UPDATE SKIP LOCKED
           ) picked
     WHERE ready.ctid = picked.ctid
-    RETURNING ready.*, lane.n, CASE
+    RETURNING ready.*, coalesce(lane.place, lane.n)::int AS n, CASE
       WHEN is_stored_apart(data) THEN data::int + coalesce(octet_length(meta #>> '{parent,result}'), 0)
       -- The data of schedules, and of jobs that 0.1.0 stored, is in the row whatever its size.
       WHEN octet_length(data) > 4096 OR octet_length(meta #>> '{parent,result}') > 1000
@@ -32,22 +33,23 @@ BEGIN
   ), started AS (
     INSERT INTO running
     SELECT id, created_at, run_at, tenant, type, attempts + 1, priority, data, meta, p_node, p_claim,
-           statement_timestamp(), p_limited
+           statement_timestamp(), p_lanes IS NOT NULL
     FROM taken
   )
   SELECT '[' || string_agg(
            CASE WHEN size IS NULL
-             THEN concat_ws(',', p_first_lane + n - 1, id, attempts + 1, epoch_ms(run_at), data, meta)
-             ELSE concat_ws(',', p_first_lane + n - 1, id, attempts + 1, epoch_ms(run_at), size, meta - 'parent')
+             THEN concat_ws(',', n - 1, id, attempts + 1, epoch_ms(run_at), data, meta)
+             ELSE concat_ws(',', n - 1, id, attempts + 1, epoch_ms(run_at), size, meta - 'parent')
            END,
            '],['
          ) || ']',
          count(*),
+         array_agg(n) FILTER (WHERE p_lanes IS NOT NULL),
          array_agg(
            (tenant, id, data_id(id, meta), created_at, size, is_stored_apart(data), meta ? 'parent')::large_job
          ) FILTER (WHERE size IS NOT NULL),
          sum(size) < most_claimed_bytes() AND bool_and(meta -> 'parent' IS NULL)
-  INTO jobs, count, large, is_simple
+  INTO jobs, count, lanes, large, is_simple
   FROM taken;
 END $$;
 
@@ -75,7 +77,7 @@ DECLARE
   v_free_counts int[];
   v_limited_lanes int[];
   v_jobs text[];
-  v_limits json[];
+  v_limits jsonb[];
   v_steps json;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(node_lock(), p_node);
@@ -129,7 +131,7 @@ BEGIN
       p_node, p_claim, v_versions, v_limited_lanes, p_tenants, p_types, p_priorities, p_from, p_counts
     );
   END IF;
-  v_taken := take_jobs(p_node, p_claim, v_versions, false, 0, p_tenants, p_types, p_priorities, p_from, v_free_counts);
+  v_taken := take_jobs(p_node, p_claim, v_versions, NULL, p_tenants, p_types, p_priorities, p_from, v_free_counts);
   v_large := CASE WHEN v_large IS NULL THEN v_taken.large ELSE v_large || v_taken.large END;
 
   -- A lone job that has been woken gets its steps now, which saves it a round trip.

@@ -38,7 +38,7 @@ export type LimitAnswer = [
   waitMs: number | null,
   /** Set if the limit or the hold is this integration's. */
   integration: number | null,
-  isProbe: boolean,
+  isProbeFree: boolean | null,
 ];
 
 /** What a claim took. */

@@ -148,7 +148,8 @@ export class Claimer {
     requests.forEach((request, index) => {
       const { lane } = request;
       const { count, lastId, bytes } = taken[index]!;
-      const [, heldBy = null, , , isProbe = false] = limits.get(index) ?? [];
+      const [, heldBy = null, , , isProbeFree = null] = limits.get(index) ?? [];
+      const isProbe = isProbeFree !== null;
       lane.share.weight = claimed.weights[index] ?? 1;
       lane.isLimited ||= limits.has(index);
       lane.yielded(count, request.count, bytes);
@@ -157,7 +158,10 @@ export class Claimer {
       // A probe comes from anywhere in its lane.
       const resumeAt = isProbe ? request.from : Math.max(lastId + 1, request.from);
       this.backlog.answered(request, mayHaveMore ? resumeAt : Infinity);
-      if (isProbe) for (const job of jobs) if (job.lane === lane) job.isProbe = job.isExcused = true;
+      for (const job of isProbe ? jobs.filter((each) => each.lane === lane) : []) {
+        job.isProbe = true;
+        job.isExcused = isProbeFree === true;
+      }
       if (lane.isLimited && count === 0) this.holds.answered(lane, limits.get(index));
     });
     // Lanes that got nothing have gone ahead of these in the line for a limit.
