@@ -11,6 +11,7 @@ import type { GuestOutput } from './guest-output.js';
 import { LineSplitter } from './line-splitter.js';
 import type { PluginDescription } from './plugin-description.js';
 import {
+  jsonOf,
   type LoadOrder,
   LONGEST_MESSAGE,
   TO_GUEST_FD,
@@ -115,7 +116,7 @@ export class GuestProcess {
   }
 
   send(message: ToGuest): void {
-    this.sendJson(JSON.stringify(message));
+    this.sendJson(jsonOf(message));
   }
 
   /** Messages that are sent together share a write. */

@@ -192,7 +192,7 @@ export class Guest {
       case 'log':
         return task.jobData.log(message[2]);
       case 'link':
-        return this.process.isEnding ? undefined : task.receive(message[2], message[3]);
+        return this.process.isEnding ? undefined : task.receive(message[3], message[2]);
     }
   }
 

@@ -84,8 +84,17 @@ export type ToHost =
   | [kind: 'progress', ticket: number, done: number, total: number, message: string | null]
   | [kind: 'log', ticket: number, message: string]
   /** `work` is the number of the step's work that it comes from, or 0. */
-  | [kind: 'link', ticket: number, message: LinkMessage, work: number]
+  | [kind: 'link', ticket: number, work: number, message: LinkMessage]
   /** The code of a job that has been parked has gone on, and made a call. */
   | [kind: 'late', ticket: number]
   /** The code of this ticket has called `process.exit`, or thrown where nothing catches it. */
   | [kind: 'exiting', ticket: number, status: number, uncaught: CrossingError | null];
+
+/** A message as JSON. Base64 needs no escapes, and looking for them would be most of the cost of moving a file. */
+export function jsonOf(message: ToGuest | ToHost): string {
+  const linked = message[0] === 'link' ? (message.at(-1) as LinkMessage) : undefined;
+  const base64 = linked?.at(-1);
+  if (typeof base64 !== 'string') return JSON.stringify(message);
+  const head = JSON.stringify([...message.slice(0, -1), linked!.slice(0, -1)]);
+  return `${head.slice(0, -2)},"${base64}"]]`;
+}

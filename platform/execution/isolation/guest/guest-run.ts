@@ -117,7 +117,7 @@ export class GuestRun extends Interruption {
     if (this.isOver) return;
     const work = enclosingWork.getStore();
     this.sendProgress();
-    tell(['link', this.ticket, message, work?.run === this ? work.no : 0]);
+    tell(['link', this.ticket, work?.run === this ? work.no : 0, message]);
     if (message[0] === 'call' && typeof message[2] === 'object' && message[2][0] === 'step')
       this.hasSteps = true;
   }

@@ -2,7 +2,7 @@
 import { createHook, executionAsyncResource } from 'node:async_hooks';
 import { writeSync } from 'node:fs';
 import { StoreJobsError } from '../../../contract/errors.js';
-import { LONGEST_MESSAGE, NO_JOB, TO_HOST_FD, type ToHost } from '../protocol.js';
+import { jsonOf, LONGEST_MESSAGE, NO_JOB, TO_HOST_FD, type ToHost } from '../protocol.js';
 
 /** Marks the promises, timers and callbacks that descend from a job, with its ticket. */
 const OWNER = Symbol('storejobs.ticket');
@@ -56,7 +56,7 @@ function flushWhenDue(): void {
 }
 
 function lineOf(message: ToHost): string {
-  const json = JSON.stringify(message);
+  const json = jsonOf(message);
   if (json.length <= LONGEST_MESSAGE) return `${json}\n`;
   throw new StoreJobsError(
     'data_too_large',
