@@ -3,11 +3,9 @@ import { execFile } from 'node:child_process';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { BIN } from '../served.js';
 import { order, secondsFor, times } from '../tools.js';
-
-const BIN = fileURLToPath(new URL('../../../dist/admin/cli/bin.js', import.meta.url));
 
 /** Times whole commands, from the start of the process to its exit, with no node running. */
 async function timeCommands(url, count) {

@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -7,14 +6,13 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import Koa from 'koa';
 import copy, { bytes, drain } from '../guests/files.js';
 import { defineJob, openPlatform } from '../product.js';
+import { BIN, serve } from '../served.js';
 import { median, secondsFor, settleDatabase, sleep } from '../tools.js';
 
 const MB = 1024 * 1024;
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const built = (path) => import(pathOf(`../../../dist/${path}.js`));
 const node = (args, options = {}) => promisify(execFile)(process.execPath, args.map(String), options);
 const ownPeakKb = () => process.resourceUsage().maxRSS;
 const idle = defineJob(0, () => {});
@@ -54,12 +52,7 @@ async function byCommands({ url, cwd }, size) {
   const options = { cwd, env: { ...process.env, DATABASE_URL: url } };
   const runs = [];
   const run = async (...args) =>
-    runs.push(
-      await node(
-        ['--import', report, pathOf('../../../dist/admin/cli/bin.js'), ...args, '--json', '-s', 'store-0'],
-        options,
-      ),
-    );
+    runs.push(await node(['--import', report, BIN, ...args, '--json', '-s', 'store-0'], options));
   const writing = await secondsFor(() => run('schedule', idle.jobTypeId, '--attach', `file=${size}`));
   const reading = await secondsFor(() => run('jobs', 'download', JSON.parse(runs[0].stdout).ids[0]));
   return {
@@ -76,18 +69,6 @@ const WAYS = {
   page: overHttp('/manage/monitor/jobs/stores/store-0/jobs'),
   'command line': byCommands,
 };
-
-async function serve(platform) {
-  const modules = ['admin/api/index', 'admin/index', 'admin/access/api-tokens', 'platform/host/platform'];
-  const [{ createApi }, { createAdmin }, { ApiTokens }, { CORE }] = await Promise.all(modules.map(built));
-  const token = { tenantId: 'store-0', name: 'Benchmark', reach: 'operator' };
-  const { secret } = await new ApiTokens(platform[CORE].database).create(token);
-  const admin = createAdmin(platform, { authorize: () => ({ role: 'operator', name: 'Benchmark' }) });
-  const server = new Koa().use(createApi(platform)).use(admin).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const headers = JSON.stringify({ Authorization: `Bearer ${secret}` });
-  return { origin: `http://127.0.0.1:${server.address().port}`, headers };
-}
 
 /** Until the work ends, another store asks for one job's result after another. Gives their times in order of size. */
 async function latenciesDuring(work, { jobs }) {

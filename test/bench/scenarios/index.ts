@@ -4,6 +4,7 @@ import { dataVersions } from './data-versions.js';
 import { erasure } from './erasure.js';
 import { events } from './events.js';
 import { fairness } from './fairness.js';
+import { features } from './features.js';
 import { files } from './files.js';
 import { integration } from './integration.js';
 import { isolation } from './isolation.js';
@@ -35,6 +36,7 @@ export const groups = {
   lookups,
   erasure,
   move,
+  features,
   scale,
   api,
   cli,
