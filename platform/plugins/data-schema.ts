@@ -3,6 +3,7 @@ import ajv04 from 'ajv-draft-04';
 import formats from 'ajv-formats';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import traverse from 'json-schema-traverse';
 import { refuseMisspeltKeywords } from './schema-mistakes.js';
 
 /** Keywords that came after draft 7, which would pass over them. */
@@ -51,7 +52,12 @@ export function compileSchema(schema: object, options: Options = {}): ValidateFu
   formats.default(ajv);
   refuseMisspeltKeywords(schema, (name) => name in ajv.RULES.keywords);
   // The draft is chosen already, and ajv knows each by only one spelling of its address.
-  const unnamed = { ...schema, $schema: undefined };
+  const unnamed = JSON.parse(JSON.stringify({ ...schema, $schema: undefined }));
+  // To JSON Schema these are unknown keywords, but ajv refuses them even when it is not strict.
+  if (Draft !== ajv04.default) ajv.removeKeyword('id');
+  traverse(unnamed, (part: Record<string, unknown>) => {
+    if (part['type'] === undefined && typeof part['nullable'] === 'boolean') delete part['nullable'];
+  });
   if (!schemaCheckers.has(Draft)) schemaCheckers.set(Draft, new Draft(OPTIONS));
   void schemaCheckers.get(Draft)!.validateSchema(unnamed, true);
   return ajv.compile(unnamed);

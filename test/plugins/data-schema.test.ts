@@ -10,6 +10,8 @@ describe("a job's JSON Schema", () => {
   /** Each with data that meets it, and data that does not. */
   const valid = {
     'a keyword of its own': [field({ 'x-order': 1, example: '7', widget: 'text', maxLength: 1 }), '7', '77'],
+    'an "id" of its own': [field({ id: 'n', maxLength: 1 }, { id: 7 }), '7', '77'],
+    "OpenAPI's nullable with no type": [field({ nullable: true, allOf: [{ const: 'a' }] }), 'a', 'b'],
     'a format of its own': [field({ format: 'sku', minLength: 2 }), 'AB', 'A'],
     '"else" without "if"': [field({ else: { const: 'a' }, maxLength: 1 }), 'b', 'bb'],
     'a field that a pattern matches too': [
