@@ -33,7 +33,7 @@ export async function up(knex: Knex): Promise<void> {
     -- every release, without being rewritten.
     ALTER TABLE storejobs.schedules ADD zone_rules text COLLATE "C" DEFAULT '', ADD zone_offset_ms int;
     ALTER TABLE storejobs.schedules ALTER zone_rules DROP DEFAULT;
-    -- What the zone's clock showed at the last occurrence, as the milliseconds at which a clock in UTC would show it.
+    -- What the store's clock showed at its last occurrence, as the milliseconds at which a clock in UTC would show it.
     ALTER TABLE storejobs.schedules ADD last_wall_time float8;
     CREATE INDEX schedules_zone_rules ON storejobs.schedules (type, zone_rules)
       WHERE planned AND zone_rules IS NOT NULL;

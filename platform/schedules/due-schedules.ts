@@ -42,7 +42,7 @@ export interface Plan {
   /** For a schedule in a zone: the version of the zone rules that gave `next`, and the offset just before it. */
   zoneRules?: string;
   zoneOffsetMs?: number;
-  /** What that zone's clock shows at the last of `runs`. */
+  /** What the store's clock shows at the last of `runs`, if the schedule goes by that. */
   lastWallTime?: number | undefined;
 }
 

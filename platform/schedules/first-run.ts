@@ -14,7 +14,7 @@ export interface Position {
   readonly planned: boolean;
   readonly zoneRules: string | null;
   readonly zoneOffsetMs: number | null;
-  /** The wall time of the last occurrence that was run, or skipped for an overlap. */
+  /** The wall time of the last occurrence on the store's clock that was run, or skipped for an overlap. */
   readonly lastWallTime: number | null;
 }
 
@@ -33,7 +33,7 @@ export function firstRun(
   const hasFixedTimes = () => !wallPattern(schedule).runsInRepeats;
 
   if (!planned) {
-    const last = lastWallTime === null ? dueAt : clock.firstInstantOf(lastWallTime);
+    const last = lastWallTime === null || schedule.timeZone ? dueAt : clock.firstInstantOf(lastWallTime);
     return runAfter(last > dueAt && isRun(runAfter, last) && hasFixedTimes() ? last : dueAt);
   }
   if (!hasFixedTimes()) return dueAt <= now ? dueAt : runAfter(now);

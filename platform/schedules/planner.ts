@@ -65,7 +65,8 @@ export function plannerFor({ now, types }: DuePage): (row: DueRow) => Plan {
       zoneRules: ZONE_RULES_VERSION,
       // The offset is taken just before the run, so that a run moved to the end of a clock gap keeps its skipped time.
       zoneOffsetMs: clock.offsetAt(made.next - 1),
-      lastWallTime: made.runs.length > 0 ? clock.wallTimeAt(made.runs.at(-1)!) : undefined,
+      lastWallTime:
+        made.runs.length > 0 && !schedule.timeZone ? clock.wallTimeAt(made.runs.at(-1)!) : undefined,
     });
     if (planned && rules === OTHER_ZONE)
       return withRules(planRuns(runAfter, first, missedRunsAfterMove(missedRuns, dueAt, now), now));

@@ -38,6 +38,14 @@ describe("a change of a store's zone", () => {
       [at('20T08:00'), at('21T00:00')],
     );
     assert.deepEqual(await next(), at('22T00:00'));
+
+    // A schedule that is saved with a zone of its own starts from now, as its preview says, and so does the way back.
+    await schedules.set(job, JobSchedule.daily('09:00', { timeZone: 'America/New_York' }));
+    assert.deepEqual(await next(), at('21T14:00'));
+    await schedules.set(job, JobSchedule.daily('09:00', { timeZone: 'Pacific/Kiritimati' }));
+    await kit.advanceTo(at('21T20:00'));
+    await schedules.reset(job);
+    assert.deepEqual(await next(), at('22T00:00'));
   });
 
   /** Plans a row as a scheduler does, through `steps` of time and zone. Gives the local times that ran. */
