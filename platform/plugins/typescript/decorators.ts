@@ -29,7 +29,7 @@ const refuseDecorators: Babel.PluginObj = {
         Decorator() {
           throw new Error(
             'it has decorators, and its tsconfig.json extends a file that cannot be read, so their kind is unknown. ' +
-              'Install that file, or set experimentalDecorators in tsconfig.json itself',
+              'Install that file, add it to "read" if the source is isolated, or set experimentalDecorators in tsconfig.json itself',
           );
         },
       }),
