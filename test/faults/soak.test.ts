@@ -56,6 +56,7 @@ const DAMAGE = {
   'batch miscounted': 'UPDATE batches SET succeeded = succeeded + 1',
   'out of order': `UPDATE history SET ${LATER} WHERE meta ? 'order'`,
   'limit passed': `UPDATE history SET ${LATER} WHERE ${ofType(LIMITED)}`,
+  'file wrong or missing': "DELETE FROM job_files WHERE name = 'copy'",
   'finished step repeated':
     "INSERT INTO step_runs SELECT 0, job, name, now() FROM job_steps WHERE name = 'reserve'",
   'event missed': "UPDATE job_steps SET data = NULL WHERE kind = 'event'",

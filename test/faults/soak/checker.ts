@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { routine } from '../../../platform/database/routines.js';
-import { LIMIT, LIMITED, MAX_ATTEMPTS, RECURRING, STEPPED, TRANSACTIONAL } from './jobs.js';
+import { FILED, ISOLATED, LIMIT, LIMITED, MAX_ATTEMPTS, RECURRING, STEPPED, TRANSACTIONAL } from './jobs.js';
 
 const IDS_PER_INSERT = 100_000;
 
@@ -84,10 +84,14 @@ const RULES = {
 
   'limit passed': `
     SELECT id FROM (
-      SELECT id, sum(change) OVER (PARTITION BY tenant ORDER BY at, change) AS running
+      SELECT id, sum(change) OVER (PARTITION BY tenant, type ORDER BY at, change) AS running
       FROM job, LATERAL (VALUES (began, 1), (ended, -1)) edge(at, change)
-      WHERE type = '${LIMITED}'
+      WHERE type IN ('${LIMITED}', '${FILED}')
     ) edges WHERE running > ${LIMIT}`,
+
+  'file wrong or missing': `
+    SELECT id FROM job WHERE type IN ('${FILED}', '${ISOLATED}')
+      AND (began IS NULL OR (SELECT count(*) FROM storejobs.job_files f WHERE (f.tenant, f.job) = (job.tenant, job.id)) <> 2)`,
 
   // A run that began before the step was stored may be one that had lost the job. In a transaction not even that counts.
   'finished step repeated': `

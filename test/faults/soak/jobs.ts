@@ -1,19 +1,24 @@
 import { openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { JobContext, JobSchedule, NonRetryableError } from '../../../platform/index.js';
 import { loosenClock } from '../../support/clock.js';
+import isolatedJob, { copyFile } from './file-job.js';
 
 export const PLAIN = '50a40000-0000-4000-8000-000000000001';
 export const LIMITED = '50a40000-0000-4000-8000-000000000002';
 export const TRANSACTIONAL = '50a40000-0000-4000-8000-000000000003';
 export const RECURRING = '50a40000-0000-4000-8000-000000000004';
 export const STEPPED = '50a40000-0000-4000-8000-000000000005';
+export const FILED = '50a40000-0000-4000-8000-000000000006';
+export const ISOLATED = isolatedJob.jobTypeId;
 
 /** How many limited jobs may run at once in a store. */
 export const LIMIT = 2;
+export const INTEGRATION = { id: 'archive', name: 'Archive', limits: { concurrency: LIMIT } };
 export const MAX_ATTEMPTS = 3;
 const MEMORY_EVERY_MS = 10_000;
 
@@ -87,6 +92,10 @@ export function jobTypes({
     }),
     type(PLAIN, 'Plain', { retry: { maxAttempts: MAX_ATTEMPTS, delayMs: 100 } }),
     type(LIMITED, 'Limited', { limits: { concurrency: LIMIT } }),
+    type(FILED, 'Filed', {
+      integration: INTEGRATION,
+      execute: (jobData) => (onStart(jobData.jobId, realNow()), copyFile(jobData, realNow)),
+    }),
     // A fault that breaks the work of a step, or the transaction of a job, is a failed attempt.
     type(STEPPED, 'Stepped', { execute: workInSteps, retry: { maxAttempts: 200, delayMs: 200 } }),
     type(TRANSACTIONAL, 'Transactional', {
@@ -108,9 +117,9 @@ function reportMemory(report) {
 /**
  * For a real process. Each start goes straight to a file in `folder`, where `kill -9` cannot take it back.
  * With `holds`, a run whose data says `held` is reported, and waits for the message `{ release: jobId }`, which
- * lets that job's oldest run go on.
+ * lets that job's oldest run go on. With `isolates`, it also runs an isolated source.
  */
-export function plugins(report, { folder, isScheduler, holds }, platform) {
+export function plugins(report, { folder, isScheduler, holds, isolates }, platform) {
   const setClockError = loosenClock();
   const heldRuns = new Map();
   const hold = (jobId) =>
@@ -127,5 +136,7 @@ export function plugins(report, { folder, isScheduler, holds }, platform) {
   const starts = openSync(join(folder, `${process.pid}`), 'a');
   const onStart = (jobId, at) => void writeSync(starts, `${jobId} ${at}\n`);
   const types = jobTypes({ onStart, knex: () => platform().knex, ...(holds && { hold }) });
-  return isScheduler ? types.filter(({ jobTypeId }) => jobTypeId === RECURRING) : types;
+  if (isScheduler) return types.filter(({ jobTypeId }) => jobTypeId === RECURRING);
+  const source = fileURLToPath(new URL('file-job.js', import.meta.url));
+  return isolates ? [...types, { source, isolated: {} }] : types;
 }

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { times } from '../../support/platform.js';
 import { until } from '../../support/until.js';
-import { dataFor, LIMITED, MAX_ATTEMPTS, PLAIN, STEPPED, TRANSACTIONAL } from './jobs.js';
+import { fileFor } from './file-job.js';
+import { dataFor, FILED, ISOLATED, LIMITED, MAX_ATTEMPTS, PLAIN, STEPPED, TRANSACTIONAL } from './jobs.js';
 import { byWeight } from './random.js';
 
 const CALLERS = 8;
@@ -22,7 +23,11 @@ const MIX = byWeight({
   batch: 2,
   transactional: 2,
   stepped: 2,
+  filed: 1,
 });
+
+/** For workers that run the isolated source. */
+export const MIX_WITH_ISOLATED = [...MIX, 'isolated'];
 
 /** The kinds of call. */
 export const KINDS = [...new Set(MIX)];
@@ -114,7 +119,14 @@ export class Load {
       times(count, (index) => ({ ...dataFor(`${(this.#tokens += 1)}`), ...more(index) }));
     const taking = (count, mostMs) => some(count, () => ({ ms: upTo(mostMs) }));
 
+    const withFile = async (type) => {
+      const [data] = some(1);
+      acknowledge([await jobs.schedule(type, data, { files: { given: fileFor(data.token) } })], [data]);
+    };
+
     return {
+      filed: () => withFile(FILED),
+      isolated: () => withFile(ISOLATED),
       plain: () => add(PLAIN, some(100)),
       slow: () => add(PLAIN, taking(3, 1000)),
       delayed: () => {

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { findPgBouncer } from '../../support/pgbouncer.js';
 import { until } from '../../support/until.js';
+import { MIX_WITH_ISOLATED } from './load.js';
 import { byWeight, seeded } from './random.js';
 import { report, sampleLine } from './report.js';
 import { takeSample } from './samples.js';
@@ -74,14 +75,22 @@ async function sampleUntil(soak, work) {
 const soak = new Soak();
 try {
   const { seed, pooled, failover, jobs, seconds } = flags;
-  await soak.start({ seed, workers: 4, schedulers: 1, storeCount: 20, pooled, hasStandby: failover });
+  await soak.start({
+    seed,
+    workers: 4,
+    schedulers: 1,
+    storeCount: 20,
+    pooled,
+    hasStandby: failover,
+    params: { isolates: true },
+  });
   const [{ server_version: version }] = await soak.servers.sql('SHOW server_version');
   console.log(`${cpus().length} cores (${cpus()[0].model}), Node ${process.version}, PostgreSQL ${version}`);
   console.log(
     `4 workers and 1 scheduler on default settings, with durable commits: ${JSON.stringify(flags)}\n`,
   );
 
-  soak.load.start(jobs / seconds);
+  soak.load.start(jobs / seconds, MIX_WITH_ISOLATED);
   const scheduled = until(() => soak.load.acknowledged.length >= jobs, {
     what: 'the jobs to be scheduled',
     timeoutMs: seconds * 10_000,

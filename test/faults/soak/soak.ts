@@ -8,7 +8,7 @@ import { memoryLogger, times } from '../../support/platform.js';
 import { until } from '../../support/until.js';
 import { check, UNFINISHED } from './checker.js';
 import { Faults } from './faults.js';
-import { jobTypes, RECURRING } from './jobs.js';
+import { INTEGRATION, jobTypes, RECURRING } from './jobs.js';
 import { Load } from './load.js';
 import { Member } from './member.js';
 import { seeded } from './random.js';
@@ -64,7 +64,10 @@ export class Soak {
       logger: memoryLogger(),
     });
     this.stores = times(storeCount, (n) => `store-${n}`);
-    for (const id of this.stores) await this.platform.tenants.add({ id });
+    for (const id of this.stores) {
+      await this.platform.tenants.add({ id });
+      await this.platform.forTenant(id).integrations.install(INTEGRATION);
+    }
 
     for (let n = 0; n < workers + schedulers; n += 1) {
       const isScheduler = n >= workers;
