@@ -40,7 +40,7 @@ function format(figure) {
 }
 
 function report(scenario, results) {
-  const [ours] = results.values();
+  const [[first, ours]] = results;
   for (const [contender, rounds] of results) {
     const figures = Object.keys(rounds[0]).map((unit, index) => {
       const of = (all) => all.map((round) => Object.values(round)[index]);
@@ -49,7 +49,7 @@ function report(scenario, results) {
       const ratio = median(of(ours)) / median(of(rounds));
       const lead =
         index === 0 && rounds !== ours
-          ? `, storejobs ${format(scenario.lowerIsBetter ? 1 / ratio : ratio)}×`
+          ? `, ${first} ${format(scenario.lowerIsBetter ? 1 / ratio : ratio)}×`
           : '';
       return `${format(median(of(rounds)))} ${unit}${range}${lead}`;
     });
