@@ -64,6 +64,7 @@ export interface LeasedErasure {
 
 const ERASURE = { tenant: 'int', id: 'uuid' } as const;
 const LEASED = { ...ERASURE, lease: 'uuid' } as const;
+const ROWS = { tenant: 'int', ids: 'bigint[]' } as const;
 
 /** Null for an unknown store. */
 export const startErasure = defineRoutine('start_erasure', {
@@ -88,8 +89,7 @@ export const renewLease = defineRoutine('renew_erasure', {
 
 /** `checksLive` asks for the dependants of unfinished jobs as well as of failed ones. */
 export const describeJobs = defineRoutine('describe_for_erasure', {
-  tenant: 'int',
-  ids: 'bigint[]',
+  ...ROWS,
   checksLive: 'boolean',
 }).returning<JobInErasure[]>();
 
@@ -105,15 +105,9 @@ export const noteOwnKeys = defineRoutine('note_own_keys', { ...LEASED, keys: 'te
 
 export const countStopping = defineRoutine('count_stopping_jobs', ERASURE).returning<number>();
 
-export const markErased = defineRoutine('mark_jobs_erased', {
-  tenant: 'int',
-  ids: 'bigint[]',
-}).returningHints();
+export const markErased = defineRoutine('mark_jobs_erased', ROWS).returningHints();
 
-export const unmarkEvents = defineRoutine('unmark_events', {
-  tenant: 'int',
-  ids: 'bigint[]',
-}).returningHints();
+export const unmarkEvents = defineRoutine('unmark_events', ROWS).returningHints();
 
 export const giveOwnData = defineRoutine('give_own_data', {
   tenant: 'int',

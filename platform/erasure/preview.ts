@@ -1,6 +1,6 @@
 import type { ErasureCounts } from '../contract/erasure.js';
 import type { Database } from '../database/database.js';
-import { routine } from '../database/routines.js';
+import { tenantNumber } from '../queue/list-jobs.js';
 import { unknownTenant } from '../support/checks.js';
 import { NO_COUNTS } from './erasures.js';
 import { type Effects, Pass, type Request } from './pass.js';
@@ -13,10 +13,7 @@ export async function previewErasure(
   database: Database,
   asked: Omit<Request, 'tenant'>,
 ): Promise<ErasureCounts> {
-  const [store] = await database.query<{ no: number | null }>(`SELECT ${routine('tenant_no')}($1) AS no`, [
-    asked.tenantId,
-  ]);
-  const tenant = store!.no;
+  const tenant = await tenantNumber(database, asked.tenantId);
   if (tenant === null) throw unknownTenant(asked.tenantId);
 
   const found = new Map<keyof ErasureCounts, Map<number, number>>();

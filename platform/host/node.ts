@@ -97,19 +97,15 @@ export class Node {
         },
         settings,
       );
+      const slowChore = () =>
+        engine.share({ kind: 'background', connections: 1, timeoutMs: VACUUM_TIMEOUT_MS });
       this.processes.push(
         this.server,
         new Scheduler(polls, types.slice(0, queued.length), settings),
         core.subscriptions.createKeeper(polls, settings.heartbeatTimeoutMs, settings.logger),
         createMaintenance(chores, settings.retention, settings.logger),
-        createVacuum(
-          engine.share({ kind: 'background', connections: 1, timeoutMs: VACUUM_TIMEOUT_MS }),
-          settings.logger,
-        ),
-        createLookupIndexing(
-          engine.share({ kind: 'background', connections: 1, timeoutMs: VACUUM_TIMEOUT_MS }),
-          settings.logger,
-        ),
+        createVacuum(slowChore(), settings.logger),
+        createLookupIndexing(slowChore(), settings.logger),
         createRetention(chores, settings.retention, settings.logger),
         createFileSweeper(chores, settings.logger),
         core.eraser.createRescuer(chores),

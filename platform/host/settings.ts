@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { destination, pino } from 'pino';
+import { DAY_MS } from '../calendar/calendar-day.js';
 import { StoreJobsError } from '../contract/errors.js';
 import { JobContext } from '../contract/job-context.js';
 import type { AnyJobRef } from '../contract/job-ref.js';
@@ -19,7 +20,6 @@ import { checkEncryptionKeys } from '../support/key-ring.js';
 import { isLabel } from '../support/text.js';
 import { chooseTypes } from './choose-types.js';
 
-const DAY_MS = 24 * 3_600_000;
 const GB = 1024 ** 3;
 
 interface Options {

@@ -4,14 +4,10 @@ import { routine } from '../database/routines.js';
 import type { Queryable, Session } from '../database/session.js';
 
 /** A checked line for a store's event log. */
-export interface NewLine {
+export interface NewLine extends Omit<EventLogEntry, 'id' | 'at'> {
   tenantId: string;
-  jobId: string | undefined;
   /** The number of the type, if a run without a job writes it. */
   type: number | undefined;
-  eventType: EventType;
-  category: string;
-  message: string;
 }
 
 const writeLines = defineRoutine('write_event_log', {

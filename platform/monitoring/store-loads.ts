@@ -1,3 +1,4 @@
+import type { Tenant } from '../contract/tenant.js';
 import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
@@ -16,13 +17,7 @@ export interface Survey {
 }
 
 /** One store's load at the latest survey. */
-export interface StoreLoad {
-  id: string;
-  name: string;
-  timeZone: string;
-  suspended: boolean;
-  maxConcurrency: number | null;
-  weight: number;
+export interface StoreLoad extends Tenant {
   enqueued: number;
   /** How long its oldest enqueued job had been due. */
   waitMs: number | null;

@@ -18,6 +18,7 @@ export interface JobRow {
   meta: JobMeta | null;
   priority: number;
   attempts: number;
+  /** JSON. */
   result: string | null;
   error: string | null;
   createdAt: number;

@@ -7,6 +7,7 @@ import type { Span } from '../support/decodings.js';
 import { maskResult } from '../support/mask-data.js';
 import { MASK } from '../support/secrets.js';
 import { storableText } from '../support/text.js';
+import type { JobRow } from './find-job.js';
 import type { JobFilter } from './job-conditions.js';
 import { resultOf, type StepRow } from './job-steps.js';
 import { decodeData } from './large-data.js';
@@ -24,17 +25,11 @@ const MOST_FIELDS = 3;
 /** Where a search matches each job, by id. Jobs that it does not match are left out. */
 export type Matches = Map<number, JobMatch[]>;
 
-interface JobTexts {
+interface JobTexts extends Pick<JobRow, 'name' | 'data' | 'result' | 'error' | 'steps'> {
   id: number;
-  name: string;
   secretFields: string[];
-  data: string;
   keys: string[];
-  /** JSON. */
-  result: string | null;
-  error: string | null;
   errors: StoredError[];
-  steps: StepRow[] | null;
   stepSecrets: StepSecrets | null;
   logs: string[];
 }

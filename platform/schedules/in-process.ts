@@ -1,16 +1,9 @@
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
-import type { ScheduleRow } from './schedules.js';
+import type { NodeRun, ScheduleRow } from './schedules.js';
 
-/** The latest run of an in-process job on one node. */
-export interface InProcessRun {
-  tenant: number;
-  type: number;
-  startedAt: number;
-  finishedAt: number | null;
-  skips: number;
-  error: string | null;
-}
+/** A run as its node reports it. */
+export type InProcessRun = NodeRun & { tenant: number; type: number };
 
 /** Names one version of a plugin's own schedule in a store. */
 export type ScheduleVersion = [tenant: number, type: number, version: string];

@@ -2,22 +2,19 @@ import type { JobSchedule } from '../contract/job-schedule.js';
 import type { JobState } from '../contract/job.js';
 import type { ScheduleOwner, SkipCause, StopCause } from '../contract/schedule-service.js';
 import { defineRoutine } from '../database/define-routine.js';
-import type { Recurrence, StoredType } from '../plugins/job-types.js';
+import type { StoredType } from '../plugins/job-types.js';
 import type { Position } from './first-run.js';
 
+type OfItsType = Pick<StoredType, 'name' | 'description' | 'recurring' | 'minIntervalMs' | 'files'>;
+
 /** A schedule as it is stored. Times are milliseconds since the epoch. */
-export interface ScheduleRow extends Omit<Position, 'dueAt'> {
+export interface ScheduleRow extends OfItsType, Omit<Position, 'dueAt'> {
   id: string;
   tenant: number;
   tenantId: string;
   timeZone: string;
   type: number;
   jobTypeId: string;
-  name: string;
-  description: string;
-  recurring: Recurrence | null;
-  minIntervalMs: number | null;
-  files: StoredType['files'];
   owner: ScheduleOwner | null;
   label: string | null;
   /** The default of a named schedule. Null for a plugin's own. */
@@ -43,19 +40,21 @@ export interface ScheduleRow extends Omit<Position, 'dueAt'> {
   error: string | null;
 }
 
+/** The latest run of an in-process job on one node. */
+export interface NodeRun {
+  startedAt: number;
+  finishedAt: number | null;
+  skips: number;
+  error: string | null;
+}
+
 /** A schedule, with what has become of its runs. */
 export interface ListedSchedule {
   row: ScheduleRow;
   now: number;
   served: boolean;
   lastJob: { id: string; state: JobState; error: string | null; retryAt: number | null } | null;
-  nodeRuns: {
-    node: string;
-    startedAt: number;
-    finishedAt: number | null;
-    skips: number;
-    error: string | null;
-  }[];
+  nodeRuns: (NodeRun & { node: string })[];
 }
 
 /** An edit of a schedule. An absent field stays as it is. `pausedUntil` is an ISO time or `infinity`. */

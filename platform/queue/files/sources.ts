@@ -3,7 +3,7 @@ import { ReadStream } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { type Readable, Stream } from 'node:stream';
 import { finalError } from '../../contract/errors.js';
-import type { FileDetails, FileSource } from '../../contract/files.js';
+import type { FileDetails, FileSource, JobFile } from '../../contract/files.js';
 import type { JobType } from '../../plugins/registry.js';
 import { isRecord } from '../../plugins/member-checks.js';
 import { badOption, checkInteger, checkOptionNames } from '../../support/checks.js';
@@ -17,10 +17,7 @@ const DETAILS = ['fileName', 'contentType', 'size'];
 const LONGEST_FILE_NAME = 255;
 
 /** A checked file that is yet to be read. */
-export interface NewFile {
-  readonly name: string;
-  readonly fileName: string;
-  readonly contentType: string;
+export interface NewFile extends Pick<JobFile, 'name' | 'fileName' | 'contentType'> {
   /** Its length, if that is known. */
   readonly size: number | undefined;
   readonly source: FileSource;
