@@ -10,10 +10,9 @@ import {
   relativesOfBatch,
   typesOfBatch,
 } from '../../platform/workflows/batches.js';
-import { dependantsOf } from '../../platform/workflows/dependants.js';
 import { dependsOnType } from '../access/rights.js';
 import type { ActionContext } from './context.js';
-import { onlyVisible, visibilityOf } from './hidden-jobs.js';
+import { onlyVisible, visibilityOf, visibleDependants } from './hidden-jobs.js';
 import { addChanged, changedJobs } from './job-changes.js';
 import { noteCancelled } from './job-rights.js';
 import { emptyTally, labelOf } from './jobs.js';
@@ -64,9 +63,7 @@ export function batchActions(context: ActionContext) {
     async dependants({ id }: Batch) {
       const ids = [Number(id)];
       for await (const members of membersOf(database, tenantId, Number(id), 'all')) ids.push(...members);
-      const own = new Set(ids);
-      const others = (await database.call(dependantsOf, { tenantId, ids })).filter((job) => !own.has(job.id));
-      return onlyVisible(context, others, (job) => job.id);
+      return visibleDependants(context, ids);
     },
 
     /** Gives what became of the members, or `undefined` if the batch to cancel has already ended. */

@@ -7,6 +7,7 @@ import { defineRoutine } from '../../platform/database/define-routine.js';
 import { findJob } from '../../platform/queue/find-job.js';
 import { findJobs, type JobFilter, type PageRequest } from '../../platform/queue/job-finder.js';
 import { parseId } from '../../platform/support/text.js';
+import { dependantsOf } from '../../platform/workflows/dependants.js';
 import type { ActionContext } from './context.js';
 
 /** Why a job waits. `other` stands for a job or batch that the actor may not see. */
@@ -116,4 +117,12 @@ export async function shownWait(context: ActionContext, wait: WaitReason): Promi
   const id = awaitedBy(wait);
   const isVisible = await visibilityOf(context, [id]);
   return isVisible(id) ? wait : { reason: 'other', message: 'It waits for other work to end.' };
+}
+
+/** The other jobs that would be cancelled if these jobs or batches were cancelled or deleted. */
+export async function visibleDependants(context: ActionContext, ids: number[]) {
+  const own = new Set(ids);
+  const all = await context.database.call(dependantsOf, { tenantId: context.tenantId, ids });
+  const others = all.filter(({ id }) => !own.has(id));
+  return onlyVisible(context, others, ({ id }) => id);
 }

@@ -10,7 +10,6 @@ import { findParentRefusal, refusalError, type RetryRefusal } from '../../platfo
 import { explainWait, findWaitCause } from '../../platform/queue/why-waiting.js';
 import { parseId } from '../../platform/support/text.js';
 import { optionalDate } from '../../platform/support/time.js';
-import { dependantsOf } from '../../platform/workflows/dependants.js';
 import type { ActionContext } from './context.js';
 import {
   findVisibleJob,
@@ -19,6 +18,7 @@ import {
   type ShownWait,
   shownWait,
   visibleJob,
+  visibleDependants,
 } from './hidden-jobs.js';
 import { changedJobs, changeInto, emptyTally, idsOf, type Repeat, withWorkDone } from './job-changes.js';
 import { actionsOn, actionsOnTypes, changeable, type JobStanding, rightsNeeded } from './job-rights.js';
@@ -190,12 +190,6 @@ export function jobActions(context: ActionContext, reader: JobReader) {
       return { id: job.id, state, stopRequested, undoing, isChanged: changed > 0 };
     },
 
-    /** The other jobs that would be cancelled if these were cancelled or deleted. */
-    async dependants(parents: readonly { id: string }[]) {
-      const ids = idsOf(parents);
-      const all = await database.call(dependantsOf, { tenantId, ids });
-      const others = all.filter(({ id }) => !ids.includes(id));
-      return onlyVisible(context, others, ({ id }) => id);
-    },
+    dependants: (parents: readonly { id: string }[]) => visibleDependants(context, idsOf(parents)),
   };
 }

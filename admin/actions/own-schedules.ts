@@ -12,7 +12,7 @@ import { maskedSchedule } from '../../platform/support/mask-data.js';
 import { MASK } from '../../platform/support/secrets.js';
 import { isMerchant, noSuchJobType } from '../access/rights.js';
 import type { ActionContext } from './context.js';
-import { permittedSchedule } from './schedule-rights.js';
+import { aboutSchedule, permittedSchedule } from './schedule-rights.js';
 
 export { isSchedulable, LONGEST_LABEL } from '../../platform/schedules/own-schedules.js';
 export type { OwnSchedule };
@@ -71,9 +71,8 @@ export function ownScheduleActions(context: ActionContext) {
         const added = await permittedSchedule(context, transaction, id);
         await record(transaction, {
           action: 'schedule.add',
-          subject: added.label!,
+          ...aboutSchedule(added),
           after: { schedule: added.schedule },
-          jobTypeIds: [type.id],
         });
         return maskedSchedule(added);
       }),
@@ -94,10 +93,9 @@ export function ownScheduleActions(context: ActionContext) {
           });
           await record(transaction, {
             action: 'schedule.set',
-            subject: old.label!,
+            ...aboutSchedule(old),
             before: valueOf(old),
             after: { ...valueOf(now), fields: changedFields(old.data, now.data) },
-            jobTypeIds: [old.jobTypeId],
           });
         }
         return maskedSchedule(now);
@@ -110,9 +108,8 @@ export function ownScheduleActions(context: ActionContext) {
         await stored(transaction).remove(old);
         await record(transaction, {
           action: 'schedule.remove',
-          subject: old.label!,
+          ...aboutSchedule(old),
           before: { schedule: old.schedule },
-          jobTypeIds: [old.jobTypeId],
         });
         return maskedSchedule(old);
       }),

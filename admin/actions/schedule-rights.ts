@@ -95,3 +95,8 @@ export async function permittedSchedule(
     );
   return info;
 }
+
+/** How an audit entry names a schedule. */
+export function aboutSchedule({ label, name, jobTypeId }: ScheduleInfo) {
+  return { subject: label ?? name, jobTypeIds: [jobTypeId] };
+}

@@ -8,6 +8,7 @@ import type { AuditValue } from '../access/audit-trail.js';
 import type { ActionContext } from './context.js';
 import { ownScheduleActions } from './own-schedules.js';
 import {
+  aboutSchedule,
   permittedSchedule,
   type ScheduleEdit,
   schedulesOn,
@@ -55,13 +56,7 @@ export function scheduleActions(context: ActionContext) {
         : service[edit](id, options));
       if (edited.revision !== old.revision) {
         const [before, after] = [valueOf(edit, old), valueOf(edit, edited)];
-        await record(transaction, {
-          action: `schedule.${edit}`,
-          subject: old.label ?? old.name,
-          before,
-          after,
-          jobTypeIds: [old.jobTypeId],
-        });
+        await record(transaction, { action: `schedule.${edit}`, ...aboutSchedule(old), before, after });
       }
       return maskedSchedule(edited);
     });
@@ -95,12 +90,7 @@ export function scheduleActions(context: ActionContext) {
         });
         if (run === null) throw unknownSchedule(id);
         const started = run.did !== 'nothing';
-        if (started)
-          await record(transaction, {
-            action: 'schedule.trigger',
-            subject: old.label ?? old.name,
-            jobTypeIds: [old.jobTypeId],
-          });
+        if (started) await record(transaction, { action: 'schedule.trigger', ...aboutSchedule(old) });
         return { jobId: run.jobId ?? undefined, started, hurried: run.did === 'hurried' };
       }),
   };

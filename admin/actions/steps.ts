@@ -6,6 +6,7 @@ import { inChunks, retryFromStep, retryUndos } from '../../platform/queue/change
 import { findJob } from '../../platform/queue/find-job.js';
 import { checkStepName } from '../../platform/queue/job-steps.js';
 import { show } from '../../platform/support/text.js';
+import type { AuditChange, AuditValue } from '../access/audit-trail.js';
 import type { ActionContext } from './context.js';
 import { findVisibleJob } from './hidden-jobs.js';
 import { emptyTally, type Repeat, withWorkDone } from './job-changes.js';
@@ -46,6 +47,14 @@ export async function findJobAndStep(context: ActionContext, id: string, ref: St
   return { job, step: step ?? undefined, mask: (await secretsOf(context, job, true)).mask };
 }
 
+const retryEntry = (job: Job, how: AuditValue): AuditChange => ({
+  action: 'job.retry',
+  subject: labelOf(job),
+  before: { state: job.state },
+  after: { jobs: 1, ...how },
+  jobTypeIds: [job.jobTypeId],
+});
+
 /** A store's jobs' steps. */
 export function stepActions(context: ActionContext) {
   const { database, tenantId } = context;
@@ -72,15 +81,7 @@ export function stepActions(context: ActionContext) {
     const { changed, refused } = await inChunks(tally.workDone > 0 ? [] : ids, () =>
       database.atomically(async (transaction) => {
         const change = await retryFromStep(transaction, tenantId, Number(job.id), step.name);
-        if (change.changed.length > 0) {
-          await record(transaction, {
-            action: 'job.retry',
-            subject: labelOf(job),
-            before: { state: job.state },
-            after: { jobs: 1, fromStep: shownName },
-            jobTypeIds: [job.jobTypeId],
-          });
-        }
+        if (change.changed.length > 0) await record(transaction, retryEntry(job, { fromStep: shownName }));
         return change;
       }),
     );
@@ -129,22 +130,10 @@ export function stepActions(context: ActionContext) {
         });
         throwIfRefused(job, { refused, workDone: 0 });
         if (changed.length === 0) return { id: job.id, undoing: undefined };
-        await record(transaction, {
-          action: 'job.retry',
-          subject: labelOf(job),
-          before: { state: job.state },
-          after: { jobs: 1, onlyUndos: true },
-          jobTypeIds: [job.jobTypeId],
-        });
+        await record(transaction, retryEntry(job, { onlyUndos: true }));
         return { id: job.id, undoing: job.state as Job['undoing'] };
       });
     },
-
-    /** Whether the actor may have a job's failed undos tried again. */
-    mayRetryUndos: async ({ jobTypeId }: Job) => (await context.rights()).may('retry', jobTypeId),
-
-    /** Whether the actor may have a job do finished work again. */
-    mayRepeatWork: async ({ jobTypeId }: Job) => (await context.rights()).may('run', jobTypeId),
 
     /** The ids of the latest jobs that have a step whose undo has failed for good. */
     notUndone: async (limit: number) =>

@@ -23,6 +23,10 @@ export const integer = (description: string) => Type.Integer({ description });
 /** True or false, with what it means. */
 export const flag = (description: string) => Type.Boolean({ description });
 
+/** Any JSON, with what it means. */
+export const anyJson = (description: string) =>
+  Type.Unknown({ type: ['object', 'array', 'string', 'number', 'boolean', 'null'], description });
+
 /** One of these words. */
 export function oneOf<const Words extends string[]>(words: readonly [...Words], description?: string) {
   return Type.Enum(words, { type: 'string', description });

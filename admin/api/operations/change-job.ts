@@ -1,5 +1,5 @@
 import { Type } from 'typebox';
-import { flag, input, text } from '../json-schema.js';
+import { flag, input, pick, text } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { found, STATE, STOP_REQUESTED } from './get-job.js';
@@ -29,16 +29,10 @@ export const cancelJob = defineOperation({
       return { id: call.id, state: 'cancelled' as const, stopRequested: false, undoing: null };
     }
     return call.change(async ({ jobs }) => {
-      const {
-        id,
-        state,
-        stopRequested,
-        undoing = null,
-        isChanged,
-      } = found(call.id, await jobs.changeOne('cancel', call.id));
-      const fate = undoing ?? state;
-      if (isChanged || fate === 'cancelled') return { id, state, stopRequested, undoing };
-      throw new Problem('wrong_state', `Job ${id} has already ${fate}, so it cannot be cancelled.`);
+      const job = found(call.id, await jobs.changeOne('cancel', call.id));
+      const fate = job.undoing ?? job.state;
+      if (job.isChanged || fate === 'cancelled') return pick(CHANGE.answer, job);
+      throw new Problem('wrong_state', `Job ${job.id} has already ${fate}, so it cannot be cancelled.`);
     });
   },
 });
@@ -77,13 +71,13 @@ export const retryJob = defineOperation({
         fromStep === undefined
           ? jobs.changeOne('retry', call.id, options)
           : steps.retryOne(call.id, fromStep, options);
-      const { id, state, stopRequested, undoing = null, isChanged } = found(call.id, await retrying);
-      if (isChanged) return { id, state, stopRequested, undoing };
+      const job = found(call.id, await retrying);
+      if (job.isChanged) return pick(CHANGE.answer, job);
       const rule =
         fromStep === undefined
           ? 'Only a failed, cancelled or scheduled job can be retried.'
           : 'Only a failed or cancelled job can be retried from a step.';
-      throw new Problem('wrong_state', `The state of job ${id} is "${state}". ${rule}`);
+      throw new Problem('wrong_state', `The state of job ${job.id} is "${job.state}". ${rule}`);
     }),
 });
 

@@ -1,20 +1,18 @@
 import { Type } from 'typebox';
 import { MOST_VALUES, SHORTEST_VALUE } from '../../actions/erasures.js';
-import { input, orNull, pick, time } from '../json-schema.js';
+import { input, integer, orNull, pick, time } from '../json-schema.js';
 import { defineOperation, type Operation } from '../operation.js';
 
-const count = (description: string) => Type.Integer({ description });
-
 const COUNTS = {
-  jobs: count('The jobs that have a value anywhere, in any state.'),
-  cancelled: count('The unfinished jobs that are cancelled.'),
-  files: count('The files of those jobs, which are deleted.'),
+  jobs: integer('The jobs that have a value anywhere, in any state.'),
+  cancelled: integer('The unfinished jobs that are cancelled.'),
+  files: integer('The files of those jobs, which are deleted.'),
   events: Type.Integer(),
   batches: Type.Integer(),
-  schedules: count('The named schedules that are removed.'),
+  schedules: integer('The named schedules that are removed.'),
   eventLogLines: Type.Integer(),
   auditEntries: Type.Integer(),
-  left: count(
+  left: integer(
     'The jobs and schedules that keep the values until those are erased again, because only an operator may cancel them.',
   ),
 };
@@ -25,8 +23,8 @@ const ERASURE = Type.Object(
   {
     id: Type.String(),
     state: Type.Unsafe<'running' | 'done'>({ type: 'string', enum: ['running', 'done'] }),
-    percent: count('Roughly how far it is.'),
-    stopping: count('The cancelled jobs that it is waiting for.'),
+    percent: integer('Roughly how far it is.'),
+    stopping: integer('The cancelled jobs that it is waiting for.'),
     ...COUNTS,
     startedAt: time(),
     finishedAt: orNull(time()),

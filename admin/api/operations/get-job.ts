@@ -3,7 +3,7 @@ import { show } from '../../../platform/calendar/typed-text.js';
 import { JOB_STATES, WORK_DONE } from '../../../platform/contract/job.js';
 import { MASK } from '../../../platform/support/secrets.js';
 import type { ShownJob } from '../../actions/jobs.js';
-import { dictionary, flag, integer, oneOf, orNull, pick, text, time } from '../json-schema.js';
+import { anyJson, dictionary, flag, integer, oneOf, orNull, pick, text, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
 import { Problem } from '../problem.js';
 import { FILES } from './file-schemas.js';
@@ -36,7 +36,8 @@ const WAITING = Type.Object(
   { description: 'With `explain`, why the job is not running.' },
 );
 
-const JOB = Type.Object(
+/** A job, in full. */
+export const JOB = Type.Object(
   {
     id: Type.String(),
     jobTypeId: JOB_TYPE_ID,
@@ -55,10 +56,7 @@ const JOB = Type.Object(
     stopRequested: STOP_REQUESTED,
     undoing: UNDOING,
     workDone: orNull(oneOf(WORK_DONE, 'How far it came, if it was cancelled while it ran.')),
-    result: Type.Unknown({
-      type: ['object', 'array', 'string', 'number', 'boolean', 'null'],
-      description: 'What the job returned.',
-    }),
+    result: anyJson('What the job returned.'),
     error: orNull(text('The latest error, unless the job has since succeeded.')),
     errors: Type.Array(ERROR, { description: 'Failed and interrupted attempts, oldest first.' }),
     progress: orNull(PROGRESS),

@@ -7,7 +7,7 @@ import { checkInstant } from '../../../platform/support/checks.js';
 import { parseId } from '../../../platform/support/text.js';
 import { dictionary, flag, givenTime, oneOf, orNull, pick, text, time } from '../json-schema.js';
 import { defineOperation } from '../operation.js';
-import { STATE } from './get-job.js';
+import { JOB, STATE } from './get-job.js';
 import { JOB_TYPE_ID } from './job-types.js';
 import { UNDOING } from './step-schemas.js';
 
@@ -61,9 +61,7 @@ const JOB_SUMMARY = Type.Object(
     error: orNull(Type.String()),
     undoing: UNDOING,
     undoFailed: flag('Whether the undo of one of its steps has failed for good.'),
-    scheduledAt: time(
-      'When the next or latest attempt is, or was, due. If its steps wait for an answer, when it would give up.',
-    ),
+    scheduledAt: JOB.properties.scheduledAt,
     at: time('When it ended or, until then, when it was made.'),
     matches: Type.Array(JOB_MATCH, { description: 'Where the search found it.' }),
   },
@@ -77,25 +75,16 @@ function readTime(name: string, value: string | undefined): Date | undefined {
     : new Date(checkInstant(name, value.replace(/(:[\d.]+) (?=\d)/, '$1+')));
 }
 
-function filterOf({
-  state,
-  jobTypeId,
-  search,
-  searchIn,
-  from,
-  until,
-  batchId,
-  after,
-}: Static<typeof QUERY>): JobFilter {
+function filterOf(query: Static<typeof QUERY>): JobFilter {
   return {
-    states: JOB_STATES.filter((each) => state?.includes(each) ?? true),
-    jobTypeId: jobTypeId?.toLowerCase(),
-    search,
-    searchIn,
-    from: readTime('from', from),
-    until: readTime('until', until),
-    batchId: parseId(batchId),
-    parentId: parseId(after),
+    states: JOB_STATES.filter((each) => query.state?.includes(each) ?? true),
+    jobTypeId: query.jobTypeId?.toLowerCase(),
+    search: query.search,
+    searchIn: query.searchIn,
+    from: readTime('from', query.from),
+    until: readTime('until', query.until),
+    batchId: parseId(query.batchId),
+    parentId: parseId(query.after),
   };
 }
 

@@ -1,6 +1,6 @@
 import { Type } from 'typebox';
 import { STEP_KINDS, STEP_STATES, type WantedEvent } from '../../../platform/contract/steps.js';
-import { integer, oneOf, orNull, text, time } from '../json-schema.js';
+import { anyJson, integer, oneOf, orNull, text, time } from '../json-schema.js';
 
 /** How a job's code names a step. */
 export const STEP_NAME = Type.String({ description: "The step's name.", examples: ['review'] });
@@ -22,10 +22,7 @@ export const STEP = Type.Object(
     kind: oneOf(STEP_KINDS),
     state: oneOf(STEP_STATES),
     attempts: integer('How many attempts have started. A wait has one.'),
-    result: Type.Unknown({
-      type: ['object', 'array', 'string', 'number', 'boolean', 'null'],
-      description: 'What the job was given, with secrets masked.',
-    }),
+    result: anyJson('What the job was given, with secrets masked.'),
     error: orNull(text('The latest error of the step or its undo, unless that has since succeeded.')),
     startedAt: time(),
     endedAt: orNull(time()),

@@ -1,7 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { createWriteStream, statSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { show } from '../../../platform/calendar/typed-text.js';
@@ -12,6 +10,7 @@ import type { OpenFile } from '../../actions/files.js';
 import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
 import { type CommandRunner, storeCommand, type StoreFlag } from '../runner.js';
+import { saveWhole } from '../save-whole.js';
 import { shownJob } from '../shown-job.js';
 import { table, withProgress } from '../terminal.js';
 
@@ -40,17 +39,11 @@ function onlyName({ id, files }: Job): string {
   return only.name;
 }
 
-/** A file gets its name only once it is whole. A device or a pipe is written as it is. */
+/** A device or a pipe is written as it is. */
 async function save({ chunks }: OpenFile, path: string): Promise<void> {
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false)
     return pipeline(chunks, createWriteStream(path));
-  const partial = join(dirname(path), `${randomUUID()}.part`);
-  try {
-    await pipeline(chunks, createWriteStream(partial));
-    await rename(partial, path);
-  } finally {
-    await rm(partial, { force: true });
-  }
+  await saveWhole(chunks, path);
 }
 
 /** The job's id comes first, because the name is the uploader's choice, and could be that of one of the project's files. */

@@ -1,6 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { open, rename, rm, stat } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -12,6 +10,7 @@ import { parseDuration } from '../arguments.js';
 import type { Client } from '../client.js';
 import { mistake, type Outcome } from '../outcome.js';
 import type { CommandRunner } from '../runner.js';
+import { saveWhole } from '../save-whole.js';
 import { writeLines } from '../terminal.js';
 
 interface MoveFlags {
@@ -46,18 +45,6 @@ async function checkNewFile(file: string): Promise<void> {
     throw mistake(`There is no folder ${show(dirname(file))} to export to. Make it, or name another.`);
 }
 
-/** The file appears only when it is whole, and only its owner can read it. */
-async function save(bytes: AsyncIterable<Buffer>, file: string): Promise<number> {
-  const partial = `${file}.${randomUUID()}.part`;
-  try {
-    await pipeline(bytes, createWriteStream(partial, { mode: 0o600, flush: true }));
-    await rename(partial, file);
-    return (await stat(file)).size;
-  } finally {
-    await rm(partial, { force: true });
-  }
-}
-
 function exporting(runner: CommandRunner) {
   return async (client: Client, signal: AbortSignal, typed: string, file = '-'): Promise<Outcome> => {
     if (file === '-' && (process.stdout.isTTY || runner.asJson))
@@ -69,7 +56,9 @@ function exporting(runner: CommandRunner) {
       await pipeline(bytes, process.stdout, { end: false });
       return { json: null, lines: [] };
     }
-    return { json: { id, file, bytes: await save(bytes, file) }, lines: [`Exported ${id} to ${file}.`] };
+    // Only its owner can read it.
+    await saveWhole(bytes, file, { mode: 0o600, flush: true });
+    return { json: { id, file, bytes: (await stat(file)).size }, lines: [`Exported ${id} to ${file}.`] };
   };
 }
 

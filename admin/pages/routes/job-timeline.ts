@@ -89,7 +89,7 @@ export async function timelineOf(page: Page, scope: Scope, job: ExplainedJob, ca
     scope,
     job.steps.flatMap(({ jobId }) => jobId ?? []),
   );
-  const mayRepeatWork = await scope.steps.mayRepeatWork(job);
+  const rights = await scope.rights();
 
   const rows = job.steps.map((step, index) => {
     const { no, isLeftOut } = marks[index]!;
@@ -110,7 +110,7 @@ export async function timelineOf(page: Page, scope: Scope, job: ExplainedJob, ca
       invoked: jobId && { name: words.t('job.number', { id: jobId }), url: urlOfJob(jobId) },
       answeredBy: event && words.t('steps.answeredBy', { key: event.routingKey, id: event.id }),
       decision: isOpen && decisionForm(page, job.id, no),
-      canRetry: canRetry && (mayRepeatWork || no > lastKeptWork),
+      canRetry: canRetry && (rights.may('run', job.jobTypeId) || no > lastKeptWork),
     };
   });
   const views = [
@@ -124,6 +124,6 @@ export async function timelineOf(page: Page, scope: Scope, job: ExplainedJob, ca
   ];
   const pager = job.timeline!.pages > 1 ? pagerOfSteps(page, job, steps) : undefined;
   const hasUndosToRetry = job.timeline!.undosFailed > 0 && job.finishedAt !== undefined && !job.erased;
-  const canRetryUndos = hasUndosToRetry && (await scope.steps.mayRetryUndos(job));
+  const canRetryUndos = hasUndosToRetry && rights.may('retry', job.jobTypeId);
   return { rows, pager, canRetryUndos, views: (pager !== undefined || onlyUnsettled) && views };
 }

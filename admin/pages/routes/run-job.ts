@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../../platform/calendar/calendar-day.js';
 import { toLocalTime } from '../../../platform/calendar/local-time.js';
 import { isStoreJobsError } from '../../../platform/contract/errors.js';
 import { DataForm, type FormErrors } from '../web/data-form.js';
@@ -7,8 +8,6 @@ import { type Scope, storeRoute, takingFiles } from '../web/route.js';
 import { fileRefusalInWords } from '../wording/file-words.js';
 import { readLaterTime } from '../wording/typed-time.js';
 import { holdInWords, runnableType, runnableTypes } from './runnable-types.js';
-
-const DAY_MS = 86_400_000;
 
 /**
  * The form for the type that the address names, which starts from the job that `again` names if that is still there.
