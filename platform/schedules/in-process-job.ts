@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { NextRunCache } from '../calendar/next-run-cache.js';
 import type { RunAfter } from '../calendar/next-runs.js';
+import { ZoneClock } from '../calendar/zone-clock.js';
 import { messageOf } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import { clampDelay, wishesOf } from '../execution/backoff.js';
@@ -8,6 +10,7 @@ import { execute, type JobSurroundings, LazyJobData, type Run } from '../executi
 import { messageWithCauses, storableError } from '../execution/storable.js';
 import type { LoadedType } from '../plugins/registry.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
+import { firstRun, OTHER_ZONE } from './first-run.js';
 import type { InProcessRun } from './in-process.js';
 import type { ScheduleRow } from './schedules.js';
 
@@ -41,6 +44,8 @@ export class InProcessJob {
   private notBefore = 0;
   /** The stored values that `runAfter` and `dueAt` were computed from, as JSON, to tell when they change. */
   private plannedFrom = '';
+  /** The row that had those values. */
+  private row: ScheduleRow | undefined;
 
   constructor(
     readonly type: LoadedType,
@@ -53,17 +58,23 @@ export class InProcessJob {
     if (row.stoppedBy !== null) this.triggered = false;
     const plannedFrom = JSON.stringify([row.recurring, row.override, row.timeZone, row.dueAt]);
     if (plannedFrom === this.plannedFrom) return;
+    const { row: old, dueAt } = this;
+    const keepsOccurrence = this.keepsOccurrence(row);
     this.plannedFrom = plannedFrom;
+    this.row = row;
     this.runAfter = never;
     this.dueAt = Infinity;
     if (row.dueAt === null) return;
     try {
-      this.runAfter = nextRunCache.of(
-        effectiveSchedule(row),
-        row.timeZone,
-        spreadKeyOf(row.tenantId, row.id),
-      );
-      this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1, this.notBefore - 1));
+      const schedule = effectiveSchedule(row);
+      this.runAfter = nextRunCache.of(schedule, row.timeZone, spreadKeyOf(row.tenantId, row.id));
+      if (keepsOccurrence && schedule.kind !== 'interval') {
+        const zoneOffsetMs = new ZoneClock(schedule.timeZone ?? old!.timeZone).offsetAt(dueAt - 1);
+        const position = { dueAt, planned: true, zoneRules: OTHER_ZONE, zoneOffsetMs, lastWallTime: null };
+        this.dueAt = firstRun(schedule, row.timeZone, this.runAfter, position, Date.now());
+      } else {
+        this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1, this.notBefore - 1));
+      }
     } catch (error) {
       this.host.settings.logger.error(this.logFields, `A schedule cannot be evaluated: ${messageOf(error)}`);
     }
@@ -108,6 +119,15 @@ export class InProcessJob {
     if (hasEnded || run.abortReason!.code !== 'job_timed_out') return;
     const stuck = `It has ignored its signal for ${limits.abortGraceMs} ms, and will not run again until it returns.`;
     this.fail(`${run.abortReason!.message} ${stuck}`);
+  }
+
+  /** Whether only the store's zone has changed, and no pause or delay holds the job. Its next run then keeps its date and time. */
+  private keepsOccurrence(row: ScheduleRow): boolean {
+    const { row: old, dueAt } = this;
+    if (old === undefined || old.timeZone === row.timeZone) return false;
+    const isPaused = Math.max(old.pausedUntil ?? 0, row.pausedUntil ?? 0) > Date.now();
+    if (isPaused || dueAt === Infinity || dueAt === this.notBefore) return false;
+    return isDeepStrictEqual([old.recurring, old.override], [row.recurring, row.override]);
   }
 
   private async execute(run: Run): Promise<void> {

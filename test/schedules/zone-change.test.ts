@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { NextRunCache } from '../../platform/calendar/next-run-cache.js';
 import { JobSchedule, toLocalTime } from '../../platform/index.js';
 import { OTHER_ZONE } from '../../platform/schedules/first-run.js';
+import { InProcessJob } from '../../platform/schedules/in-process-job.js';
 import { plannerFor } from '../../platform/schedules/planner.js';
 import { defineRecurring } from '../support/platform.js';
 import { useTestPlatforms } from '../support/test-kit.js';
@@ -46,6 +48,56 @@ describe("a change of a store's zone", () => {
     await kit.advanceTo(at('21T20:00'));
     await schedules.reset(job);
     assert.deepEqual(await next(), at('22T00:00'));
+  });
+
+  /** When an in-process job is due, after its node has read its row at each of these times, with these changes. */
+  function dueInProcess(schedule, readings) {
+    const row = {
+      id: 'id',
+      tenantId: 'acme',
+      recurring: { schedule },
+      base: null,
+      override: null,
+      stoppedBy: null,
+    };
+    const job = new InProcessJob({}, row, {});
+    const realNow = Date.now;
+    try {
+      for (const [time, timeZone, more] of readings) {
+        Date.now = () => +at(time);
+        job.update({ ...row, timeZone, dueAt: Date.now(), pausedUntil: null, ...more }, new NextRunCache());
+      }
+    } finally {
+      Date.now = realNow;
+    }
+    return new Date(job.dueAt);
+  }
+
+  it('neither repeats nor skips the run of a day in process', () => {
+    const daily = JobSchedule.daily('09:00');
+    const [beforeRun, afterRun] = [
+      ['20T07:00', 'Europe/Berlin'],
+      ['20T09:00', 'Europe/Berlin'],
+    ];
+    const [west, east] = [
+      ['20T09:30', 'America/New_York'],
+      ['20T07:30', 'Asia/Tokyo'],
+    ];
+    assert.deepEqual(dueInProcess(daily, [afterRun, west]), at('21T14:00'));
+    assert.deepEqual(dueInProcess(daily, [afterRun, ['20T09:10', 'America/Chicago'], west]), at('21T14:00'));
+    assert.deepEqual(dueInProcess(daily, [beforeRun, east]), at('20T00:00'));
+
+    const paused = { pausedUntil: +at('20T07:45') };
+    assert.deepEqual(
+      dueInProcess(daily, [
+        [...beforeRun, paused],
+        [...east, paused],
+      ]),
+      at('21T00:00'),
+    );
+    const inBerlin = JobSchedule.daily('09:00', { timeZone: 'Europe/Berlin' });
+    assert.deepEqual(dueInProcess(inBerlin, [beforeRun, east]), at('20T08:00'));
+    assert.deepEqual(dueInProcess(JobSchedule.cron('0 * * * *'), [afterRun, west]), at('20T10:00'));
   });
 
   /** Plans a row as a scheduler does, through `steps` of time and zone. Gives the local times that ran. */
