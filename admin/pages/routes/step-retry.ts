@@ -41,7 +41,7 @@ async function retryUndos(page: Page, { steps }: Scope): Promise<void> {
   );
 }
 
-/** "Retry from here" and "Retry the undos". */
+/** "Retry from here" and "Retry failed undos". */
 export const stepRetryRoutes = [
   storeRoute('POST /jobs/:job/retry-undos', 'admin', retryUndos),
   storeRoute('POST /jobs/:job/retry-from', 'admin', retryFromStep),
