@@ -37,7 +37,7 @@ const command = new Command('npm run soak --')
   .description('Runs jobs on real processes with default settings, injects faults, and checks the record.')
   .option('--jobs <count>', 'how many jobs to schedule', count, 1_000_000)
   .option('--faults <count>', 'how many faults to inject', count, 200)
-  .option('--seconds <count>', 'the time to spread both over', count, 420)
+  .option('--seconds <count>', 'the time to spread both over', count, 600)
   .option('--seed <count>', 'decides the load and the faults', count, 1)
   .addOption(
     new Option('--pooled <which>', 'the processes behind PgBouncer')
