@@ -6,8 +6,8 @@ import type { JobData } from '../../contract/plugin.js';
 import { isRecord } from '../../plugins/member-checks.js';
 import { chunksOf, type NewFile } from '../../queue/files/sources.js';
 
-/** A message is text. Longer ones would be kept apart by V8, and freed so late that they double the memory of a transfer. */
-const PIECE_BYTES = 64 * 1024;
+/** A third of a stored chunk. V8 would keep longer messages apart, and free them so late that they double the memory used. */
+const PIECE_BYTES = 86 * 1024;
 
 /** Each takes memory on the node, which no limit of the guest's counts. */
 const MOST_READINGS = 100;

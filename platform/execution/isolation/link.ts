@@ -43,7 +43,11 @@ export function mapArguments(args: readonly unknown[], replace: (value: unknown)
   });
 }
 
+/** Starts a value that is one buffer. Through V8's serializer, the pieces of a file are freed much later. */
+const BUFFER_MARK = '#';
+
 function encode(value: unknown, what: string): string {
+  if (Buffer.isBuffer(value)) return BUFFER_MARK + value.toString('base64');
   try {
     return serialize(value).toString('base64');
   } catch (error) {
@@ -56,7 +60,11 @@ function encode(value: unknown, what: string): string {
   }
 }
 
-const decode = (text: string): unknown => deserialize(Buffer.from(text, 'base64'));
+function decode(text: string): unknown {
+  if (text.startsWith(BUFFER_MARK)) return Buffer.from(text.slice(1), 'base64');
+  return deserialize(Buffer.from(text, 'base64'));
+}
+
 const nameOf = (target: Target) => (typeof target === 'number' ? 'a callback' : target.join('.'));
 
 /**
