@@ -10,6 +10,7 @@ import { plannerFor } from '../../platform/schedules/planner.js';
 import { Scheduler } from '../../platform/schedules/scheduler.js';
 import { defineRecurring } from '../support/platform.js';
 import { until } from '../support/until.js';
+import { dueRow } from './due-row.js';
 import { DAY_MS, distantDaily, HOUR_MS, recorder, useSchedulingPlatforms } from './passing-time.js';
 
 const [UNRECORDED, OLDER, NEWER] = ['', '2025a', '9999z'];
@@ -17,23 +18,7 @@ const at = (text) => Date.parse(`2027-${text}Z`);
 
 /** What this node makes of a due time that other rules gave. */
 function plan(schedule, zone, { rules, dueAt, offsetMs = null, lastRunAt = null, now, missedRuns = 'once' }) {
-  const row = [
-    '',
-    '',
-    1,
-    'id',
-    'acme',
-    zone,
-    null,
-    null,
-    dueAt,
-    true,
-    rules,
-    offsetMs,
-    lastRunAt,
-    null,
-    null,
-  ];
+  const row = dueRow({ zone, dueAt, rules, offsetMs, lastRunAt });
   const { runs, next } = plannerFor({ now, types: { 1: { recurring: { schedule, missedRuns } } } })(row);
   return { runs, next };
 }

@@ -7,6 +7,7 @@ import { InProcessJob } from '../../platform/schedules/in-process-job.js';
 import { plannerFor } from '../../platform/schedules/planner.js';
 import { defineRecurring } from '../support/platform.js';
 import { useTestPlatforms } from '../support/test-kit.js';
+import { dueRow } from './due-row.js';
 import { HOUR_MS, recorder } from './passing-time.js';
 
 const at = (text) => new Date(`2031-01-${text}Z`);
@@ -106,23 +107,7 @@ describe("a change of a store's zone", () => {
     let [now, zone, dueAt, planned, rules, offset, wall] = [start, 'UTC', start, false, null, null, null];
     const ran = [];
     function pass() {
-      const row = [
-        '',
-        '',
-        1,
-        'id',
-        'acme',
-        zone,
-        null,
-        null,
-        dueAt,
-        planned,
-        rules,
-        offset,
-        null,
-        null,
-        wall,
-      ];
+      const row = dueRow({ zone, dueAt, planned, rules, offsetMs: offset, lastWallTime: wall });
       const plan = plannerFor({ now, types })(row);
       ran.push(...plan.runs.map((run) => toLocalTime(new Date(run), zone)));
       [dueAt, planned, rules, offset] = [plan.next, true, plan.zoneRules, plan.zoneOffsetMs];
