@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import type { ConnectionSettings } from './connection-settings.js';
-import { answerWithin, CONNECT_TIMEOUT_MS, sever } from './connection.js';
+import { CONNECT_TIMEOUT_MS, sever } from './connection.js';
+import { isCrowded } from './crowding.js';
 import { sqlState } from './database-errors.js';
 import { type Connection, openConnection } from './open-connection.js';
 
@@ -20,15 +21,6 @@ const LAST_IDLE_MS = 60_000;
 const FEWEST_WHEN_BUSY = 2;
 const TOO_MANY_CONNECTIONS = '53300';
 
-/** Whether four fifths of the connections that the server, the database or the role may have are in use. */
-const IS_CROWDED = `
-  SELECT count(*) > 0.8 * current_setting('max_connections')::int
-      OR count(*) FILTER (WHERE datname = current_database())
-           > 0.8 * (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database())
-      OR count(*) FILTER (WHERE usename = session_user)
-           > 0.8 * (SELECT nullif(rolconnlimit, -1) FROM pg_roles WHERE rolname = session_user) AS crowded
-  FROM pg_stat_activity WHERE datid IS NOT NULL`;
-
 /**
  * - `calls` come from jobs and the host. They may wait for locks, so on a node they leave one connection to the rest.
  * - `prompt` work is the node's own, and jobs are waiting for it.
@@ -44,7 +36,8 @@ interface Waiter {
 
 /** One of the parties that share a pool. */
 export class PoolUser {
-  readonly held = new Set<pg.Client>();
+  /** Its connections, and since when it has had each. */
+  readonly held = new Map<pg.Client, number>();
   readonly waiters: Waiter[] = [];
   servedTurn = 0;
   servedTick = 0;
@@ -70,6 +63,8 @@ export class Pool {
   /** Oldest first. Work goes to the oldest that is idle, so that the others fall out of use. */
   private readonly open: pg.Client[] = [];
   private readonly idleSince = new Map<pg.Client, number>();
+  /** When the pool last could not have done without each connection. */
+  private readonly neededAt = new WeakMap<pg.Client, number>();
   /** For each open connection, whether the host has said that its settings are out of date. */
   private readonly expiryChecks = new Map<pg.Client, () => boolean>();
   /** Connections that end as soon as they are idle. */
@@ -122,13 +117,14 @@ export class Pool {
   /** Cuts every connection but those that calls are using. */
   cutOwn(): void {
     this.cutIdle();
-    for (const user of this.users) if (user.kind !== 'calls') user.held.forEach((client) => this.cut(client));
+    for (const user of this.users)
+      if (user.kind !== 'calls') for (const client of user.held.keys()) this.cut(client);
   }
 
   /** Rejects what a user is waiting for, and cuts what it holds. */
   dismiss(user: PoolUser, error: unknown): void {
     for (const waiter of user.waiters.splice(0)) waiter.reject(error);
-    for (const client of user.held) this.cut(client);
+    for (const client of user.held.keys()) this.cut(client);
   }
 
   destroy(error: unknown): void {
@@ -159,16 +155,35 @@ export class Pool {
   }
 
   private hand(user: PoolUser): void {
+    const now = performance.now();
     const lastIdleSince = (user.last && this.idleSince.get(user.last)) ?? -Infinity;
-    const keepsLast = user.kind !== 'background' && performance.now() - lastIdleSince < SAME_CONNECTION_MS;
+    const keepsLast = user.kind !== 'background' && now - lastIdleSince < SAME_CONNECTION_MS;
     const client = keepsLast ? user.last! : this.open.find((each) => this.idleSince.has(each))!;
     this.idleSince.delete(client);
     keepProcessAlive(client, true);
-    user.held.add(client);
+    const needsAll = this.cannotWait(user, now);
+    user.held.set(client, now);
+    if (needsAll)
+      for (const { held } of this.users) for (const each of held.keys()) this.neededAt.set(each, now);
+    else if (client === this.open[0]) this.neededAt.set(client, now);
     user.last = client;
     user.servedTurn = this.turns += 1;
     user.servedTick = this.ticks;
     user.waiters.shift()!.resolve(client);
+  }
+
+  /**
+   * Whether a user needs a connection beside those that are in use. A short poll holds nobody up, and can wait itself.
+   * Polls with one period can overlap every time, so being used does not show that a spare connection is needed.
+   */
+  private cannotWait(user: PoolUser, now: number): boolean {
+    return this.users.some(({ kind, held }) => {
+      const [longestSince] = held.values();
+      if (longestSince === undefined) return false;
+      return (
+        (kind !== 'background' && user.kind !== 'background') || now - longestSince >= BACKGROUND_WAIT_MS
+      );
+    });
   }
 
   private needsAnother(user: PoolUser): boolean {
@@ -197,6 +212,7 @@ export class Pool {
       this.newest = opened;
       this.lastRefusal = undefined;
       this.open.push(client);
+      this.neededAt.set(client, performance.now());
       this.expiryChecks.set(client, opened.hasExpired);
       this.makeIdle(client);
     } catch (error) {
@@ -233,9 +249,9 @@ export class Pool {
     this.refusal = undefined;
     const now = performance.now();
     for (const [client, hasExpired] of this.expiryChecks) if (hasExpired()) this.expired.add(client);
-    for (const [client, since] of this.idleSince) {
-      const isUnused = now - since >= (this.open.length > 1 ? IDLE_MS : LAST_IDLE_MS);
-      if (isUnused || this.expired.has(client)) this.end(client);
+    for (const client of this.idleSince.keys()) {
+      const isUnneeded = now - this.neededAt.get(client)! >= (this.open.length > 1 ? IDLE_MS : LAST_IDLE_MS);
+      if (isUnneeded || this.expired.has(client)) this.end(client);
     }
     if (this.open.length < FEWEST_WHEN_BUSY) this.isCrowded = false;
     const isChecking = this.checker.held.size + this.checker.waiters.length > 0;
@@ -284,11 +300,6 @@ export class Pool {
   private msSince(tick: number): number {
     return (this.ticks - tick) * TICK_MS;
   }
-}
-
-async function isCrowded(client: pg.Client): Promise<boolean> {
-  const { rows } = await answerWithin(client, CONNECT_TIMEOUT_MS, client.query(IS_CROWDED));
-  return (rows as { crowded: boolean | null }[])[0]!.crowded === true;
 }
 
 /** A host's own `stream` may be no socket. */

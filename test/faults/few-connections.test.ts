@@ -40,8 +40,7 @@ describe("a node's connections", () => {
     await platform.tenants.suspend('globex');
     await globex.jobs.schedule(job);
     await inState(jobs, (await jobs.scheduleMany(job, times(200))).at(-1), 'succeeded');
-    // A spare connection closes only after two seconds without use, which can take a while on a busy machine.
-    await until(async () => (await count()) === 3, { timeoutMs: 24_000 });
+    await until(async () => (await count()) === 3);
 
     const [{ now }] = await sql('SELECT now()::text');
     const beaten = "SELECT FROM storejobs.nodes WHERE beat_at > $1::timestamptz + '1 s'";
@@ -78,8 +77,7 @@ describe("a node's connections", () => {
     const { sql, count } = await connect(database);
     const node = await open({ database, ...options, start: true });
     await node.platform.tenants.add({ id: 'acme' });
-    // A spare connection closes only after two seconds without use, which can take a while on a busy machine.
-    await until(async () => (await count()) === 3, { timeoutMs: 24_000 });
+    await until(async () => (await count()) === 3);
     await until(() =>
       connect(database).then(
         () => false,
