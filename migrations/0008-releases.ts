@@ -35,6 +35,9 @@ export async function up(knex: Knex): Promise<void> {
     ALTER TABLE storejobs.schedules ALTER zone_rules DROP DEFAULT;
     -- What the store's clock showed at its last occurrence, as the milliseconds at which a clock in UTC would show it.
     ALTER TABLE storejobs.schedules ADD last_wall_time float8;
+    -- What it takes to follow a change of the store's zone; see schedules/spans.sql. A queued schedule has one span, from
+    -- the change until a scheduler has come. One that runs in process has those of its last two days.
+    ALTER TABLE storejobs.schedules ADD past_spans jsonb;
     CREATE INDEX schedules_zone_rules ON storejobs.schedules (type, zone_rules)
       WHERE planned AND zone_rules IS NOT NULL;
 
@@ -50,7 +53,8 @@ export async function up(knex: Knex): Promise<void> {
 export async function down(knex: Knex): Promise<void> {
   await knex.raw(`
     ALTER TABLE storejobs.nodes DROP data_versions;
-    ALTER TABLE storejobs.schedules DROP zone_rules, DROP zone_offset_ms, DROP last_wall_time, DROP data_version;
+    ALTER TABLE storejobs.schedules DROP zone_rules, DROP zone_offset_ms, DROP last_wall_time, DROP past_spans,
+      DROP data_version;
     ALTER TABLE storejobs.job_types DROP schema_digests, DROP check_below, DROP data_version;
     DROP TABLE storejobs.oldest_release, storejobs.routine_sets;
   `);

@@ -60,6 +60,8 @@ export interface ScheduleInfo {
   readonly pausedUntil: Date | undefined;
   /** None while the schedule is paused for good, its plugin is disabled or its store is suspended. */
   readonly nextRunAt: Date | undefined;
+  /** If a change of the store's zone has put the last occurrence in the future: when the new clock shows its time. */
+  readonly alreadyRanFor: Date | undefined;
   readonly lastRunAt: Date | undefined;
   readonly lastJobId: string | undefined;
   /** For an in-process job, `failed` if the last run on any node failed. */

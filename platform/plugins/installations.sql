@@ -62,7 +62,7 @@ END $$;
 -- Starts or stops a store's schedules of an integration's types, as it is now installed or not.
 CREATE FUNCTION replan_integration(p_tenant int, p_integration int) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false))
+  UPDATE schedules s SET (due_at, planned, past_spans) = (SELECT * FROM replan(s, false))
   WHERE tenant = p_tenant AND type + 0 = ANY (ARRAY(SELECT no FROM job_types WHERE integration = p_integration));
   RETURN '[["schedules"]]';
 END $$;

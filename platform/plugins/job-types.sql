@@ -155,7 +155,7 @@ BEGIN
   IF NOT FOUND THEN
     RETURN 'false';
   END IF;
-  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, false))
+  UPDATE schedules s SET (due_at, planned, past_spans) = (SELECT * FROM replan(s, false))
   WHERE tenant = v_tenant AND type + 0 = p_type;
   RETURN 'true';
 END $$;

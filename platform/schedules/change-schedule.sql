@@ -25,9 +25,11 @@ BEGIN
 
   -- Saving what is already there must not drop an occurrence that is due. A schedule with an error has none.
   IF s IS DISTINCT FROM v_before OR (s.error IS NOT NULL AND p_change ? 'override') THEN
+    -- The span that ends here had the old override.
+    v_before.paused_until := s.paused_until;
     UPDATE schedules
     SET override = s.override, paused_until = s.paused_until, revision = revision + 1, error = NULL,
-        (due_at, planned) = (SELECT * FROM replan(s, false))
+        (due_at, planned, past_spans) = (SELECT * FROM replan(v_before, false))
     WHERE tenant = s.tenant AND id = s.id;
   END IF;
   RETURN '[["schedules"]]' || end_paused_retries(ARRAY(
@@ -61,7 +63,7 @@ BEGIN
       IS DISTINCT FROM (p_type, p_base, p_data, p_data_version, p_owner, p_label);
 
   IF (v_before.type, v_before.base, v_before.owner) IS DISTINCT FROM (p_type, p_base, p_owner) THEN
-    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, override IS NOT NULL)), error = NULL
+    UPDATE schedules s SET (due_at, planned, past_spans) = (SELECT * FROM replan(s, override IS NOT NULL)), error = NULL
     WHERE tenant = v_tenant AND id = p_id;
   END IF;
   RETURN 'true';

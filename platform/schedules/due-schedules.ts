@@ -2,6 +2,7 @@ import type { ScheduleOwner } from '../contract/schedule-service.js';
 import { defineRoutine, numberArray } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
 import type { StoredType } from '../plugins/job-types.js';
+import type { Span } from './spans.js';
 
 /** A schedule to plan. `row` and `writer` are its ctid and xmin when read. `base` and `override` are JSON. */
 export type DueRow = [
@@ -21,6 +22,8 @@ export type DueRow = [
   lastRunAt: number | null,
   owner: ScheduleOwner | null,
   lastWallTime: number | null,
+  /** The span that a change of the store's zone has ended, if there was one since `dueAt` was set. */
+  zoneChange: Span | null,
 ];
 
 /** One page of due schedules, at the database's time. */

@@ -1,7 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { NextRunCache } from '../calendar/next-run-cache.js';
 import type { RunAfter } from '../calendar/next-runs.js';
-import { ZoneClock } from '../calendar/zone-clock.js';
 import { messageOf } from '../contract/errors.js';
 import type { Logger } from '../contract/logger.js';
 import { clampDelay, wishesOf } from '../execution/backoff.js';
@@ -9,8 +7,7 @@ import { abortReasons, Interruption, type Limits, limitsOf } from '../execution/
 import { execute, type JobSurroundings, LazyJobData, type Run } from '../execution/job-data.js';
 import { messageWithCauses, storableError } from '../execution/storable.js';
 import type { LoadedType } from '../plugins/registry.js';
-import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import { firstRun, OTHER_ZONE } from './first-run.js';
+import { inProcessPlan } from './in-process-plan.js';
 import type { InProcessRun } from './in-process.js';
 import type { ScheduleRow } from './schedules.js';
 
@@ -44,36 +41,43 @@ export class InProcessJob {
   private notBefore = 0;
   /** The stored values that `runAfter` and `dueAt` were computed from, as JSON, to tell when they change. */
   private plannedFrom = '';
-  /** The row that had those values. */
-  private row: ScheduleRow | undefined;
+  private spans = '';
+  /** When the occurrence of `dueAt` came, if a change of zone has put it in the past. */
+  private cameAt = 0;
 
   constructor(
     readonly type: LoadedType,
     private readonly store: Pick<ScheduleRow, 'tenant' | 'tenantId'>,
     private readonly host: InProcessHost,
+    /** Occurrences that came up to this time have been dealt with, or are from before this node had the schedule. */
+    private doneUntil: number,
   ) {}
 
   /** Plans the next run again if the stored schedule has changed. */
   update(row: ScheduleRow, nextRunCache: NextRunCache): void {
     if (row.stoppedBy !== null) this.triggered = false;
-    const plannedFrom = JSON.stringify([row.recurring, row.override, row.timeZone, row.dueAt]);
+    const plannedFrom = JSON.stringify([row.recurring, row.override, row.timeZone, row.dueAt, row.pastSpans]);
     if (plannedFrom === this.plannedFrom) return;
-    const { row: old, dueAt } = this;
-    const keepsOccurrence = this.keepsOccurrence(row);
+    // With no new span, it is the plugin that has changed, and the past times of its new default are not owed.
+    const spans = JSON.stringify(row.pastSpans);
+    const hasNewSpan = spans !== this.spans;
     this.plannedFrom = plannedFrom;
-    this.row = row;
+    this.spans = spans;
+    this.cameAt = 0;
     this.runAfter = never;
     this.dueAt = Infinity;
     if (row.dueAt === null) return;
     try {
-      const schedule = effectiveSchedule(row);
-      this.runAfter = nextRunCache.of(schedule, row.timeZone, spreadKeyOf(row.tenantId, row.id));
-      if (keepsOccurrence && schedule.kind !== 'interval') {
-        const zoneOffsetMs = new ZoneClock(schedule.timeZone ?? old!.timeZone).offsetAt(dueAt - 1);
-        const position = { dueAt, planned: true, zoneRules: OTHER_ZONE, zoneOffsetMs, lastWallTime: null };
-        this.dueAt = firstRun(schedule, row.timeZone, this.runAfter, position, Date.now());
+      const now = Date.now();
+      const { runAfter, recent } = inProcessPlan(row, now, nextRunCache);
+      this.runAfter = runAfter;
+      if (this.notBefore > now && this.notBefore >= (row.pausedUntil ?? 0)) {
+        this.dueAt = this.notBefore;
+      } else if (hasNewSpan && recent && recent.cameAt > this.doneUntil) {
+        this.dueAt = recent.scheduledAt;
+        this.cameAt = recent.cameAt;
       } else {
-        this.dueAt = this.runAfter(Math.max(Date.now(), (row.pausedUntil ?? 0) - 1, this.notBefore - 1));
+        this.dueAt = runAfter(now);
       }
     } catch (error) {
       this.host.settings.logger.error(this.logFields, `A schedule cannot be evaluated: ${messageOf(error)}`);
@@ -98,7 +102,7 @@ export class InProcessJob {
 
   /** Lets an occurrence pass because the last run is still going. */
   skip(now: number): void {
-    this.dueAt = this.runAfter(now);
+    this.moveOn(now);
     this.record({ skips: this.last!.skips + 1 });
   }
 
@@ -111,7 +115,7 @@ export class InProcessJob {
     const run = Object.assign(new Interruption(), { id: undefined, attempt: 1, runAt });
     this.current = run;
     this.triggered = false;
-    if (this.dueAt <= now) this.dueAt = this.runAfter(now);
+    if (this.dueAt <= now) this.moveOn(now);
     this.record({ startedAt: now, finishedAt: null });
 
     const limits = limitsOf(this.type.plugin, this.host.settings);
@@ -121,13 +125,10 @@ export class InProcessJob {
     this.fail(`${run.abortReason!.message} ${stuck}`);
   }
 
-  /** Whether only the store's zone has changed, and no pause or delay holds the job. Its next run then keeps its date and time. */
-  private keepsOccurrence(row: ScheduleRow): boolean {
-    const { row: old, dueAt } = this;
-    if (old === undefined || old.timeZone === row.timeZone) return false;
-    const isPaused = Math.max(old.pausedUntil ?? 0, row.pausedUntil ?? 0) > Date.now();
-    if (isPaused || dueAt === Infinity || dueAt === this.notBefore) return false;
-    return isDeepStrictEqual([old.recurring, old.override], [row.recurring, row.override]);
+  private moveOn(now: number): void {
+    // The time of a change is by the database's clock, which may be ahead of this node's.
+    this.doneUntil = Math.max(now, this.cameAt);
+    this.dueAt = this.runAfter(now);
   }
 
   private async execute(run: Run): Promise<void> {

@@ -26,6 +26,8 @@ export class InProcessReader extends Loop {
   private readonly known = new Map<string, Known>();
   private stamp: string | undefined;
   private startedAt = 0;
+  /** When the last complete reading began. A schedule that it did not find is this node's from then on. */
+  private readAt = 0;
   private restMs = 0;
 
   constructor(
@@ -39,6 +41,7 @@ export class InProcessReader extends Loop {
 
   override start(): void {
     this.startedAt = performance.now();
+    this.readAt = Date.now();
     super.start();
   }
 
@@ -48,6 +51,7 @@ export class InProcessReader extends Loop {
 
   private async read(): Promise<number> {
     const began = performance.now();
+    const readAt = Date.now();
     const numbers = this.types.map((type) => type.no);
     const changed = await this.database.call(inProcessVersions, { types: numbers, stamp: this.stamp });
     const { pollIntervalMs } = this.host.settings;
@@ -60,6 +64,7 @@ export class InProcessReader extends Loop {
       this.stamp = changed.stamp;
       this.onChange();
     }
+    this.readAt = readAt;
     return Math.max(pollIntervalMs, this.restMs);
   }
 
@@ -88,7 +93,8 @@ export class InProcessReader extends Loop {
     const { tenant, tenantId, triggers } = row;
     const key = keyOf(tenant, row.type);
     const before = this.known.get(key);
-    const job = before?.job ?? new InProcessJob(this.typeOf(row), { tenant, tenantId }, this.host);
+    const job =
+      before?.job ?? new InProcessJob(this.typeOf(row), { tenant, tenantId }, this.host, this.readAt);
     if (before ? triggers !== before.triggers : this.isTriggeredSinceStart(row)) job.trigger();
     job.update(row, nextRunCache);
     this.known.set(key, { job, version, triggers });

@@ -7,9 +7,10 @@ import type { JobSchedule } from '../contract/job-schedule.js';
 import { storableText } from '../support/text.js';
 import type { DuePage, DueRow, Plan } from './due-schedules.js';
 import { effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
-import { firstRun, OTHER_ZONE } from './first-run.js';
+import { firstRun } from './first-run.js';
 import { planRuns } from './plan-runs.js';
 import { missedRunsAfterMove, planFromNewerRules, planFromOlderRules } from './rule-change.js';
+import { wallTimeOfRun } from './zone-change.js';
 
 /** A schedule that cannot be evaluated is tried again this much later: a newer node may know how. */
 const ERROR_RETRY_MS = 60_000;
@@ -46,6 +47,7 @@ export function plannerFor({ now, types }: DuePage): (row: DueRow) => Plan {
       lastRunAt,
       owner,
       lastWallTime,
+      zoneChange,
     ] = row;
     const declared = types[type]!;
     const missedRuns = declared.recurring?.missedRuns ?? 'once';
@@ -55,8 +57,8 @@ export function plannerFor({ now, types }: DuePage): (row: DueRow) => Plan {
     );
 
     const runAfter = nextRunCache.of(schedule, timeZone, spreadKeyOf(tenantId, id));
-    const position = { dueAt, planned, zoneRules: rules, zoneOffsetMs: offsetMs, lastWallTime };
-    const first = firstRun(schedule, timeZone, runAfter, position, now);
+    const position = { dueAt, planned, zoneOffsetMs: offsetMs, lastWallTime, zoneChange };
+    const first = firstRun(schedule, timeZone, runAfter, position);
     if (schedule.kind === 'interval') return planRuns(runAfter, first, missedRuns, now);
 
     const clock = new ZoneClock(schedule.timeZone ?? timeZone);
@@ -66,9 +68,11 @@ export function plannerFor({ now, types }: DuePage): (row: DueRow) => Plan {
       // The offset is taken just before the run, so that a run moved to the end of a clock gap keeps its skipped time.
       zoneOffsetMs: clock.offsetAt(made.next - 1),
       lastWallTime:
-        made.runs.length > 0 && !schedule.timeZone ? clock.wallTimeAt(made.runs.at(-1)!) : undefined,
+        made.runs.length > 0 && !schedule.timeZone
+          ? wallTimeOfRun({ schedule, clock }, made.runs.at(-1)!)
+          : undefined,
     });
-    if (planned && rules === OTHER_ZONE)
+    if (zoneChange !== null)
       return withRules(planRuns(runAfter, first, missedRunsAfterMove(missedRuns, dueAt, now), now));
     const planKey = `${scheduleKey} ${timeZone} ${first}`;
     if (!planned || rules === null || rules === ZONE_RULES_VERSION) {

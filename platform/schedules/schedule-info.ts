@@ -1,4 +1,6 @@
+import { NextRunCache } from '../calendar/next-run-cache.js';
 import { runAfterOf } from '../calendar/next-runs.js';
+import { ZoneClock } from '../calendar/zone-clock.js';
 import type { Dictionary } from '../contract/dictionary.js';
 import { messageOf } from '../contract/errors.js';
 import { JobContext } from '../contract/job-context.js';
@@ -8,6 +10,7 @@ import { runsInProcess } from '../plugins/registry.js';
 import { optionalDate } from '../support/time.js';
 import { boundsOf, effectiveSchedule, spreadKeyOf } from './effective-schedule.js';
 import { firstRun } from './first-run.js';
+import { inProcessPlan } from './in-process-plan.js';
 import type { ListedSchedule, ScheduleRow } from './schedules.js';
 
 type LastRun = Pick<ScheduleInfo, 'lastRunAt' | 'lastState' | 'lastError' | 'retryAt' | 'skips'>;
@@ -17,16 +20,27 @@ export function isInProcess(row: ScheduleRow): boolean {
   return row.base === null && runsInProcess(row);
 }
 
+interface Evaluated {
+  schedule: JobSchedule;
+  next?: number;
+  alreadyRanFor?: number | undefined;
+  error?: string;
+}
+
 /** The schedule in effect and its next run, or why there is none. */
-function evaluate(row: ScheduleRow, now: number): { schedule: JobSchedule; next?: number; error?: string } {
+function evaluate(row: ScheduleRow, now: number): Evaluated {
   let schedule = row.override ?? row.base ?? row.recurring!.schedule;
   try {
     schedule = effectiveSchedule(row);
     const runAfter = runAfterOf(schedule, row.timeZone, spreadKeyOf(row.tenantId, row.id));
-    if (row.dueAt === null) return { schedule };
-    // In-process runs leave no mark on the row, and are never made up for.
-    if (isInProcess(row)) return { schedule, next: runAfter(Math.max(row.dueAt, now)) };
-    return { schedule, next: firstRun(schedule, row.timeZone, runAfter, { ...row, dueAt: row.dueAt }, now) };
+    const plan = isInProcess(row) ? inProcessPlan(row, now, new NextRunCache()) : undefined;
+    const { lastWallTime } = plan ?? row;
+    const last = lastWallTime === null ? now : new ZoneClock(row.timeZone).firstInstantOf(lastWallTime);
+    const known = { schedule, alreadyRanFor: last > now ? last : undefined };
+    if (row.dueAt === null) return known;
+    if (plan) return { ...known, next: plan.runAfter(now) };
+    const position = { ...row, dueAt: row.dueAt, zoneChange: row.pastSpans?.[0] ?? null };
+    return { ...known, next: firstRun(schedule, row.timeZone, runAfter, position) };
   } catch (error) {
     return { schedule, error: messageOf(error) };
   }
@@ -63,7 +77,7 @@ function lastInProcessRun({ nodeRuns }: ListedSchedule): LastRun {
 /** A stored schedule as callers see it. */
 export function scheduleInfo(listed: ListedSchedule): ScheduleInfo {
   const { row, now, served, nodeRuns } = listed;
-  const { schedule, next, error } = evaluate(row, now);
+  const { schedule, next, alreadyRanFor, error } = evaluate(row, now);
   const isOverridden = schedule === row.override;
   return {
     id: row.id,
@@ -87,6 +101,7 @@ export function scheduleInfo(listed: ListedSchedule): ScheduleInfo {
     paused: row.paused,
     pausedUntil: optionalDate(row.pausedUntil),
     nextRunAt: optionalDate(next ?? null),
+    alreadyRanFor: optionalDate(alreadyRanFor ?? null),
     ...(isInProcess(row) ? lastInProcessRun(listed) : lastQueuedRun(listed)),
     lastJobId: listed.lastJob?.id ?? row.lastJobId ?? undefined,
     lastSkippedAt: optionalDate(row.lastSkippedAt),

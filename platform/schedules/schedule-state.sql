@@ -26,14 +26,18 @@ END $$;
 
 -- The due time of a schedule after a change: null if it is stopped, otherwise this moment or the end of its pause, with
 -- "planned" false so that a scheduler computes the next run after it. With p_keep_owed, an occurrence that is already
--- due still runs.
+-- due still runs, as does one that a change of zone has brought forward.
 CREATE FUNCTION replan(s schedules, p_keep_owed boolean)
-RETURNS TABLE (due_at timestamptz, planned boolean) LANGUAGE plpgsql AS $$
+RETURNS TABLE (due_at timestamptz, planned boolean, past_spans jsonb) LANGUAGE plpgsql AS $$
 DECLARE
   -- Not now(): an occurrence that has fired since the transaction began would be planned a second time.
   v_moment timestamptz := date_trunc('milliseconds', clock_timestamp());
 BEGIN
   planned := false;
+  -- The platform's own zone never changes.
+  IF s.tenant <> 0 AND is_in_process(s) THEN
+    past_spans := in_process_spans(s, v_moment, false);
+  END IF;
   IF s.paused_until = 'infinity' OR schedule_stopped_by(s) IS NOT NULL
     OR NOT in_force(s, (SELECT recurring FROM job_types WHERE no = s.type))
   THEN
@@ -41,6 +45,10 @@ BEGIN
   ELSIF p_keep_owed AND s.due_at <= v_moment THEN
     due_at := s.due_at;
     planned := s.planned;
+    past_spans := s.past_spans;
+  ELSIF p_keep_owed AND s.planned AND s.past_spans IS NOT NULL THEN
+    due_at := to_timestamp((s.past_spans -> 0 ->> 'from')::float8 / 1000);
+    past_spans := s.past_spans;
   ELSE
     due_at := greatest(v_moment, s.paused_until - interval '1 ms');
   END IF;
@@ -60,14 +68,14 @@ BEGIN
   WHERE id IS NOT NULL AND t.recurring ->> 'scope' = CASE no WHEN 0 THEN 'platform' ELSE 'tenant' END
   ON CONFLICT DO NOTHING;
 
-  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, v_keep_owed)), error = NULL
+  UPDATE schedules s SET (due_at, planned, past_spans) = (SELECT * FROM replan(s, v_keep_owed)), error = NULL
   WHERE type = p_type;
 END $$;
 
 -- Plans again those of a type's named schedules that its rights or its least interval can stop or change.
 CREATE FUNCTION replan_named_schedules(p_type int) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, true)), error = NULL
+  UPDATE schedules s SET (due_at, planned, past_spans) = (SELECT * FROM replan(s, true)), error = NULL
   WHERE type = p_type AND base IS NOT NULL AND (owner IS NOT NULL OR override IS NOT NULL);
 END $$;
 
@@ -99,7 +107,7 @@ CREATE FUNCTION describe_schedule(s schedules, t job_types) RETURNS json LANGUAG
     'pausedUntil', CASE WHEN s.paused_until > now() AND isfinite(s.paused_until)
       THEN storejobs.epoch_ms(s.paused_until) END,
     'dueAt', storejobs.epoch_ms(s.due_at), 'planned', s.planned,
-    'zoneRules', s.zone_rules, 'zoneOffsetMs', s.zone_offset_ms, 'lastWallTime', s.last_wall_time,
+    'zoneOffsetMs', s.zone_offset_ms, 'lastWallTime', s.last_wall_time, 'pastSpans', s.past_spans,
     'lastRunAt', storejobs.epoch_ms(s.last_run_at), 'lastJobId', s.last_job::text,
     'skips', s.skips, 'lastSkippedAt', storejobs.epoch_ms(s.last_skipped_at), 'lastSkipCause', s.last_skip_cause,
     'error', s.error, 'tenantId', store.id, 'timeZone', store.time_zone

@@ -25,7 +25,8 @@ BEGIN
     'due', ARRAY(
       SELECT json_build_array(
         s.ctid, s.xmin, s.type, s.id, store.id, store.time_zone, s.base::text, s.override::text,
-        epoch_ms(s.due_at), s.planned, s.zone_rules, s.zone_offset_ms, epoch_ms(s.last_run_at), s.owner, s.last_wall_time
+        epoch_ms(s.due_at), s.planned, s.zone_rules, s.zone_offset_ms, epoch_ms(s.last_run_at), s.owner, s.last_wall_time,
+        s.past_spans -> 0
       )
       FROM (
           SELECT due.* FROM unnest(p_types) AS served(no), LATERAL (
@@ -79,7 +80,7 @@ BEGIN
     SELECT *, ARRAY(SELECT nextval('job_ids') FROM unnest(runs) WHERE NOT overlapping) AS ids FROM checked
   ), moved AS (
     UPDATE schedules s
-    SET due_at = to_timestamp(f.next / 1000), planned = f.error IS NULL, error = f.error,
+    SET due_at = to_timestamp(f.next / 1000), planned = f.error IS NULL, error = f.error, past_spans = NULL,
         zone_rules = f.zone_rules, zone_offset_ms = f.offset_ms, last_wall_time = coalesce(f.wall_time, s.last_wall_time),
         last_job = coalesce(f.ids[cardinality(f.ids)], s.last_job),
         last_run_at = coalesce(to_timestamp(f.runs[cardinality(f.ids)] / 1000), s.last_run_at),

@@ -4,11 +4,12 @@ import type { ScheduleOwner, SkipCause, StopCause } from '../contract/schedule-s
 import { defineRoutine } from '../database/define-routine.js';
 import type { StoredType } from '../plugins/job-types.js';
 import type { Position } from './first-run.js';
+import type { Span } from './spans.js';
 
 type OfItsType = Pick<StoredType, 'name' | 'description' | 'recurring' | 'minIntervalMs' | 'files'>;
 
 /** A schedule as it is stored. Times are milliseconds since the epoch. */
-export interface ScheduleRow extends OfItsType, Omit<Position, 'dueAt'> {
+export interface ScheduleRow extends OfItsType, Omit<Position, 'dueAt' | 'zoneChange'> {
   id: string;
   tenant: number;
   tenantId: string;
@@ -32,6 +33,8 @@ export interface ScheduleRow extends OfItsType, Omit<Position, 'dueAt'> {
   pausedUntil: number | null;
   /** The next run if `planned`, or else the time after which to look for it. Null while the schedule is stopped. */
   dueAt: number | null;
+  /** Oldest first. A queued schedule has at most one, which a change of zone has ended. */
+  pastSpans: Span[] | null;
   lastRunAt: number | null;
   lastJobId: string | null;
   skips: number;

@@ -45,18 +45,16 @@ BEGIN
     RETURN NULL;
   END IF;
   v_after := jsonb_populate_record(v_before, p_change);
+  IF v_before.time_zone <> v_after.time_zone THEN
+    UPDATE schedules s SET (due_at, zone_rules, past_spans) = (SELECT * FROM leave_zone(s)) WHERE tenant = v_before.no;
+  END IF;
   UPDATE tenants
   SET name = v_after.name, time_zone = v_after.time_zone, suspended = v_after.suspended, weight = v_after.weight,
       max_concurrency = v_after.max_concurrency
   WHERE no = v_before.no;
 
   IF v_before.suspended <> v_after.suspended THEN
-    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, true)) WHERE tenant = v_before.no;
-  ELSIF v_before.time_zone <> v_after.time_zone THEN
-    -- A due time with an offset names a time on the clock, which schedules/first-run.ts then finds in the new zone.
-    UPDATE schedules s SET (due_at, planned) = (SELECT * FROM replan(s, true))
-    WHERE tenant = v_before.no AND NOT (planned AND zone_offset_ms IS NOT NULL);
-    UPDATE schedules SET zone_rules = '-' WHERE tenant = v_before.no AND planned AND zone_offset_ms IS NOT NULL;
+    UPDATE schedules s SET (due_at, planned, past_spans) = (SELECT * FROM replan(s, true)) WHERE tenant = v_before.no;
   END IF;
   RETURN describe_tenant(v_after);
 END $$;

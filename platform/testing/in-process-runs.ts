@@ -1,20 +1,34 @@
+import { NextRunCache } from '../calendar/next-run-cache.js';
 import type { Core } from '../host/core.js';
 import { createSurroundings } from '../host/tenant-services.js';
 import { type LoadedType, runsInProcess } from '../plugins/registry.js';
 import { InProcessJob } from '../schedules/in-process-job.js';
+import { inProcessPlan, type RecentRun } from '../schedules/in-process-plan.js';
 import { inProcessSchedules, inProcessVersions, recordRuns } from '../schedules/in-process.js';
-import { scheduleInfo } from '../schedules/schedule-info.js';
 import type { ScheduleRow } from '../schedules/schedules.js';
 
 const keyOf = ({ tenant, type }: ScheduleRow) => `${tenant} ${type}`;
+
+/** A schedule's next run, and one that a change of zone has brought. One that cannot be evaluated has neither. */
+function plan(row: ScheduleRow, now: number): { next: number; recent?: RecentRun | undefined } {
+  try {
+    const { runAfter, recent } = inProcessPlan(row, now, new NextRunCache());
+    return { next: runAfter(now), recent };
+  } catch {
+    return { next: Infinity };
+  }
+}
 
 /** A web node times its in-process jobs by its own clock. This runs them by the test's. */
 export class InProcessRuns {
   /** When the next one is due, as of the last `runDue`. */
   nextAt = Infinity;
   private readonly types: readonly LoadedType[];
-  /** By store and type. */
-  private readonly seen = new Map<string, { triggers: number; dueAt: number }>();
+  /** By store and type. The clock stands still, so only its wall time tells one recent run from another. */
+  private readonly seen = new Map<
+    string,
+    { triggers: number; dueAt: number; wallTime: number | undefined }
+  >();
   /** The times that jobs have asked to run again at, under the same keys. */
   private readonly askedFor = new Map<string, number>();
 
@@ -28,24 +42,26 @@ export class InProcessRuns {
     const { database } = this.core;
     const numbers = this.types.map((type) => type.no);
     const { versions } = (await database.call(inProcessVersions, { types: numbers, stamp: null }))!;
-    const due: ScheduleRow[] = [];
+    const due: [row: ScheduleRow, scheduledAt: number][] = [];
     this.nextAt = Infinity;
 
     for (const { row } of await inProcessSchedules(database, versions)) {
       const key = keyOf(row);
-      const { triggers = 0, dueAt: wasDueAt } = this.seen.get(key) ?? {};
-      if (wasDueAt === now || row.triggers > triggers) due.push(row);
-      const { nextRunAt } = scheduleInfo({ row, now, served: true, lastJob: null, nodeRuns: [] });
+      const { triggers = 0, dueAt: wasDueAt, wallTime } = this.seen.get(key) ?? {};
+      const { next, recent } = plan(row, now);
       const askedFor = this.askedFor.get(key) ?? 0;
-      const dueAt = nextRunAt && askedFor > now ? askedFor : (nextRunAt?.getTime() ?? Infinity);
-      this.seen.set(key, { triggers: row.triggers, dueAt });
+      const isCarriedOver = recent?.cameAt === now && recent.wallTime !== wallTime && askedFor <= now;
+      if (isCarriedOver) due.push([row, recent.scheduledAt]);
+      else if (wasDueAt === now || row.triggers > triggers) due.push([row, now]);
+      const dueAt = next !== Infinity && askedFor > now ? askedFor : next;
+      this.seen.set(key, { triggers: row.triggers, dueAt, wallTime: recent?.wallTime });
       this.nextAt = Math.min(this.nextAt, dueAt);
     }
-    await Promise.all(due.map((row) => this.run(row, now)));
+    await Promise.all(due.map(([row, scheduledAt]) => this.run(row, scheduledAt, now)));
     return due.length > 0;
   }
 
-  private async run(row: ScheduleRow, now: number): Promise<void> {
+  private async run(row: ScheduleRow, scheduledAt: number, now: number): Promise<void> {
     const { database, settings } = this.core;
     const job = new InProcessJob(
       this.types.find((type) => type.no === row.type)!,
@@ -55,7 +71,9 @@ export class InProcessRuns {
         surroundings: createSurroundings(this.core),
         changed() {},
       },
+      now,
     );
+    job.dueAt = scheduledAt;
     await job.run(now);
     if (job.askedForMs !== undefined) this.askedFor.set(keyOf(row), now + Math.ceil(job.askedForMs));
     const [node] = await database.query<{ id: number }>('SELECT min(id) AS id FROM storejobs.nodes');

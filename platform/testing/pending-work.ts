@@ -1,7 +1,6 @@
 import type { JobState } from '../contract/job.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
-import { OTHER_ZONE } from '../schedules/first-run.js';
 
 /** What a job server has before it, read in one statement. */
 interface PendingWork {
@@ -35,7 +34,7 @@ const PENDING_WORK = `
              (SELECT min(run_at) FROM storejobs.awaiting WHERE meta ->> 'parked' = 'answer')
            ) AS job,
            (
-             SELECT min(CASE WHEN planned AND zone_rules = '${OTHER_ZONE}' THEN now() ELSE due_at END)
+             SELECT min(CASE WHEN planned AND past_spans IS NOT NULL THEN now() ELSE due_at END)
              FROM storejobs.schedules WHERE type = ANY ($1)
            ) AS schedule,
            (SELECT min(eases_at) FROM lane WHERE NOT has_room) AS rate

@@ -22,8 +22,9 @@ BEGIN
   INSERT INTO schedules (tenant, type, id)
   SELECT p_tenant, no, id FROM job_types WHERE recurring ->> 'scope' = 'tenant'
   ON CONFLICT DO NOTHING;
-  UPDATE schedules s SET (due_at, planned) = (
-    SELECT CASE WHEN goes_on THEN s.due_at ELSE fresh.due_at END, goes_on AND s.planned
+  UPDATE schedules s SET (due_at, planned, past_spans) = (
+    SELECT CASE WHEN goes_on THEN s.due_at ELSE fresh.due_at END, goes_on AND s.planned,
+           CASE WHEN goes_on THEN s.past_spans ELSE fresh.past_spans END
     FROM replan(s, false) fresh, LATERAL (SELECT s.due_at IS NOT NULL AND fresh.due_at IS NOT NULL) kept(goes_on)
   )
   WHERE tenant = p_tenant;

@@ -192,6 +192,25 @@ describe('a schedule in words', () => {
     assert.equal(inWords('0 9 1-2 * 1-2', 'zh-CN'), '在09:00, 每月 1和2 号，或者每周一或周二');
   });
 
+  it('previews no time that has already run before a change of zone', async () => {
+    const job = failing(JobSchedule.daily('09:00'));
+    const { platform, schedules, sql } = await open({ plugins: [job] });
+    await platform.tenants.update('acme', { timeZone: 'UTC' });
+    await schedules.pause(job, { until: '2047-01-20T05:00Z' });
+    await sql('UPDATE storejobs.schedules SET last_wall_time = ?', [Date.parse('2047-01-20T09:00Z')]);
+    const owner = ownerOf(platform, job);
+    const firstRunIn = (says) =>
+      says
+        .split('next five runs')[1]
+        .match(/(\d\d) Jan\D+(?:2047\D+)?(\d\d:\d\d)/)
+        .slice(1);
+    const firstWith = async (expression) =>
+      firstRunIn(await owner.presses('preview', { kind: 'cron', expression }));
+    assert.deepEqual(firstRunIn(await owner.reads(`/schedules/${job.jobTypeId}`)), ['21', '09:00']);
+    assert.deepEqual(await firstWith('0 9,15 * * *'), ['20', '15:00']);
+    assert.deepEqual(await firstWith('0 8 * * *'), ['20', '08:00']);
+  });
+
   it('tells apart the times that the clock shows twice', async () => {
     const job = failing(JobSchedule.cron('*/30 * * * *'));
     const { platform, schedules } = await open({ plugins: [job] });

@@ -30,7 +30,8 @@ const EXEMPT = {
     alerts.routing_key alerts.exchange audit_trail.action concerns.kind counted_jobs.subject dead_node_jobs.outcome
     erasure_findings.kind erasures.counts erasures.merchant_counts event_log.event_type follow_ups.kind history.state
     idempotency_keys.fingerprint integration_holds.reason job_steps.kind job_steps.state job_steps.undo sent_forms.id
-    schedules.base schedules.owner schedules.override schedules.last_skip_cause schedules.zone_rules`,
+    schedules.base schedules.owner schedules.override schedules.last_skip_cause schedules.zone_rules
+    schedules.past_spans`,
 };
 
 const COLUMNS_WITH_TEXT = `

@@ -7,7 +7,21 @@ export function dueRow({
   offsetMs,
   lastRunAt = null,
   lastWallTime = null,
+  zoneChange = null,
 }) {
   const identity = ['', '', 1, 'id', 'acme'];
-  return [...identity, zone, null, null, dueAt, planned, rules, offsetMs, lastRunAt, null, lastWallTime];
+  return [
+    ...identity,
+    zone,
+    null,
+    null,
+    dueAt,
+    planned,
+    rules,
+    offsetMs,
+    lastRunAt,
+    null,
+    lastWallTime,
+    zoneChange,
+  ];
 }

@@ -3,7 +3,7 @@ import { JobContext, JobSchedule } from '../../platform/index.js';
 import { aborted, defineRecurring, gate, rejectsWith } from '../support/platform.js';
 import { startProxy } from '../support/proxy.js';
 import { until } from '../support/until.js';
-import { distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';
+import { clockTime, distantDaily, recorder, useSchedulingPlatforms } from './passing-time.js';
 
 const everySecond = JobSchedule.everySeconds(1);
 const webNode = (name) => ({ name, contexts: [JobContext.InProcess] });
@@ -176,6 +176,23 @@ describe('an in-process job', () => {
       await acme.plugins.enable(job);
       await platform.tenants.resume('globex');
       await until(() => stores().size === 3);
+    });
+
+    it('runs at once what a change of zone has put in the past, but not again on a node that starts later', async () => {
+      const [first, later] = [recorder(), recorder()];
+      const soon = JobSchedule.daily(clockTime(distantDaily(2).run(0), 'Europe/Istanbul'));
+      const job = defineInProcess(soon, first.execute, perStore);
+      const { platform, database, globex } = await open({ plugins: [job], start: true });
+      await platform.tenants.update('acme', { timeZone: 'Asia/Tokyo' });
+      await until(() => first.runs.length === 1);
+      await open({ database, plugins: [{ ...job, execute: later.execute }], start: true });
+      await globex.schedules.trigger(job);
+      await shown(globex.schedules, job, ({ nodeRuns }) => nodeRuns.length === 2);
+      const timesInAcme = ({ runs }) =>
+        runs
+          .filter(({ tenantId }) => tenantId === 'acme')
+          .map((each) => clockTime(each.scheduledAt, 'Asia/Tokyo'));
+      assert.deepEqual([first, later].map(timesInAcme), [[soon.time], []]);
     });
 
     it('gives up its room, and says so, if it ignores its timeout', async () => {
