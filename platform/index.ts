@@ -3,7 +3,13 @@ export { createPlatform } from './host/create-platform.js';
 
 export type * from './contract/alerts.js';
 export type * from './contract/batch.js';
-export type { EraseOptions, Erasure, ErasureCounts, ErasureService } from './contract/erasure.js';
+export type {
+  EraseOptions,
+  Erasure,
+  ErasureCounts,
+  ErasurePreview,
+  ErasureService,
+} from './contract/erasure.js';
 export type { ErrorCode } from './contract/errors.js';
 export type { EventLogEntry, EventType, IEventLog } from './contract/event-log.js';
 export type {

@@ -23,6 +23,17 @@ export interface ErasureCounts {
   auditEntries: number;
   /** The jobs and schedules that a merchant's request has left whole. They keep the values until those are erased again. */
   left: number;
+  /**
+   * The keys that were left because they may be someone else's. Each has a value as a part of a longer word, as
+   * `cart-ann@example.com` and `mary-ann@example.com` have, and something that has it is not known to be the customer's.
+   */
+  unsure: number;
+}
+
+/** What an erasure would change and leave. */
+export interface ErasurePreview extends ErasureCounts {
+  /** The first 20 of the `unsure` keys, with secrets masked. To erase one with all that has it, add it to the values. */
+  unsureKeys: string[];
 }
 
 /** An erasure, with its counts so far. It never has the values. */
@@ -40,7 +51,7 @@ export interface Erasure extends ErasureCounts {
 /** Erases values from everything that a store has here. */
 export interface ErasureService {
   /** Counts what an erasure would change now, and changes nothing. */
-  preview(options: EraseOptions): Promise<ErasureCounts>;
+  preview(options: EraseOptions): Promise<ErasurePreview>;
   /** Stores the request and returns at once. From then on it is finished even if this process dies. */
   start(options: EraseOptions): Promise<Erasure>;
   get(id: string): Promise<Erasure | undefined>;

@@ -29,13 +29,7 @@ BEGIN
   RETURN to_json(ARRAY(
     SELECT json_build_object(
       'id', j.id, 'type', j.type, 'isLive', j.state IS NULL, 'order', j.meta ->> 'order',
-      'keys', ARRAY[j.meta ->> 'key', j.meta ->> 'order', j.meta ->> 'schedule', j.meta ->> 'routingKey']
-        || ARRAY(SELECT name FROM job_steps WHERE tenant = p_tenant AND job = j.id)
-        || ARRAY(
-          SELECT topic[1] FROM job_steps, regexp_matches(asked::text, '"topic": ?"([^"]*)"', 'g') topic
-          WHERE tenant = p_tenant AND job = j.id
-        )
-        || ARRAY(SELECT name FROM batches WHERE tenant = p_tenant AND id = (j.meta ->> 'batch')::bigint),
+      'hasSucceeded', j.state IS NOT DISTINCT FROM 'succeeded',
       'files', (SELECT count(*) FROM job_files WHERE tenant = p_tenant AND job = j.id),
       'holdsLine', CASE WHEN j.state = 'failed' AND j.meta ? 'hold'
         THEN EXISTS (SELECT FROM holding_job(p_tenant, j.id), first_in_line(p_tenant, j.meta ->> 'order', 0)) ELSE false END,
@@ -51,8 +45,8 @@ END $$;
 
 -- For finished jobs that have lost something that they worked from. They cannot be retried, so none goes on holding up its
 -- line. Their files go. So do the hashes of their values, from their waits and from the index of lookup fields, which is
--- then written again.
-CREATE FUNCTION mark_jobs_erased(p_tenant int, p_ids bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+-- then written again. p_orders has their ordering keys, which their rows may just have lost while other jobs wait under them.
+CREATE FUNCTION mark_jobs_erased(p_tenant int, p_ids bigint[], p_orders text[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   v_lines text[];
 BEGIN
@@ -60,9 +54,11 @@ BEGIN
     UPDATE history
     SET meta = coalesce(meta, '{}') || CASE WHEN meta ? 'hold' THEN '{"erased": true, "skipped": true}' ELSE '{"erased": true}' END::jsonb
     WHERE state IN ('failed', 'cancelled') AND id = ANY (p_ids) AND tenant + 0 = p_tenant AND meta -> 'erased' IS NULL
-    RETURNING state, meta
+    RETURNING id, state, meta
   )
-  SELECT array_agg(meta ->> 'order') INTO v_lines FROM marked WHERE state = 'failed' AND meta ? 'hold';
+  SELECT array_agg(line) INTO v_lines
+  FROM marked JOIN unnest(p_ids, p_orders) AS given(id, line) USING (id)
+  WHERE state = 'failed' AND meta ? 'hold';
 
   PERFORM forget_files(p_tenant, p_ids);
   DELETE FROM job_lookups l USING unnest(p_ids) AS j(id) WHERE probe(l.tenant, p_tenant) AND l.job = j.id;
@@ -91,6 +87,33 @@ BEGIN
   SELECT array_agg(DISTINCT event) INTO v_events FROM deleted;
   RETURN ask_follow_up(p_tenant, 'event', v_events, NULL, 0);
 END $$;
+
+-- What is needed to mask the secrets of a job, or else of an event, in one of its keys. Null if there is neither.
+CREATE FUNCTION secrets_for_key(p_tenant int, p_job bigint, p_event bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF p_job IS NULL THEN
+    RETURN (SELECT describe_event(e) FROM events e WHERE tenant = p_tenant AND id = p_event);
+  END IF;
+  RETURN (
+    SELECT json_build_object(
+      'data', (SELECT * FROM data_of(p_tenant, j.id, j.created_at, j.data, j.meta)),
+      'secretFields', secret.fields,
+      'stepSecrets', step_secrets(p_tenant, j.id, secret.fields)
+    )
+    FROM any_jobs(p_tenant, ARRAY[p_job]) j, LATERAL (
+      SELECT to_jsonb(secret_fields) || coalesce(j.meta -> 'secretFields', '[]') AS fields FROM job_types WHERE no = j.type
+    ) secret
+  );
+END $$;
+
+-- The jobs that an answer of the API names.
+CREATE FUNCTION jobs_in_answer(p_answer json) RETURNS bigint[] LANGUAGE sql IMMUTABLE AS $$
+  SELECT ARRAY(
+    SELECT job[1]::bigint
+    FROM regexp_matches(p_answer::text, '"(?:id|ids|jobId|jobIds)":(\[[^]]*|"[^"]*)', 'g') member,
+      regexp_matches(member[1], '"(\d{1,18})(?:"|$)', 'g') job
+  )
+$$;
 
 -- Puts a job's data in its own row, wherever that is. False if the job is locked or on its way between tables.
 CREATE FUNCTION give_own_data(p_tenant int, p_id bigint, p_data text) RETURNS json LANGUAGE plpgsql

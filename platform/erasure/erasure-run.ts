@@ -7,9 +7,9 @@ import {
   finishErasure,
   type LeasedErasure,
   noteFindings,
-  noteOwnKeys,
   renewLease,
 } from './erasures.js';
+import { Owned } from './joined-keys.js';
 import { type Effects, type Marks, Pass, type Request } from './pass.js';
 import { writeOwnData, writeRows } from './row-writer.js';
 import { Values } from './values.js';
@@ -74,11 +74,6 @@ export class ErasureRun implements Effects {
     return noted!.stopping;
   };
 
-  keepKeys: Effects['keepKeys'] = async (keys) => {
-    if (!(await this.database.call(noteOwnKeys, { ...this.key, keys }))) this.ending.abort();
-    this.ending.signal.throwIfAborted();
-  };
-
   write: Effects['write'] = (...what) => writeRows(this.database, ...what);
 
   giveOwnData: Effects['giveOwnData'] = (...what) => writeOwnData(this.database, ...what);
@@ -93,7 +88,8 @@ export class ErasureRun implements Effects {
     const { signal } = this.ending;
     const request: Request = {
       ...this.erasure,
-      values: new Values(this.erasure.wanted, this.erasure.ownKeys),
+      values: new Values(this.erasure.wanted),
+      owned: new Owned(this.erasure.owned),
     };
     const marks: Marks = new Map();
     for (let passes = 1; ; passes += 1) {
@@ -124,10 +120,11 @@ export class ErasureRun implements Effects {
     }
   }
 
-  private async finish({ left }: Pass): Promise<void> {
+  private async finish({ left, unsure }: Pass): Promise<void> {
     let more = true;
     while (more) more = await this.database.call(sweepContents, {});
-    if ((await this.database.call(finishErasure, { ...this.key, left })) === null) return;
+    const keys = { unsure: unsure.length, unsureHidden: unsure.filter(({ hidden }) => hidden).length };
+    if ((await this.database.call(finishErasure, { ...this.key, left, ...keys })) === null) return;
     more = true;
     while (more) more = await this.database.call(dropFindings, { ...this.key, most: FINDINGS_PER_DELETE });
   }

@@ -5,10 +5,19 @@ CREATE FUNCTION is_present(p_tenant int) RETURNS boolean LANGUAGE sql STABLE AS 
   SELECT (SELECT id FROM storejobs.tenants WHERE no = p_tenant) IS NOT NULL
 $$;
 
+-- "owned" is what earlier runs have found to be the customer's, and may no longer have a value to show it.
 CREATE FUNCTION leased_erasure(e erasures) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'tenant', e.tenant, 'tenantId', (SELECT id FROM storejobs.tenants WHERE no = e.tenant), 'id', e.id, 'lease', e.lease,
-    'wanted', e.wanted, 'ownKeys', coalesce(e.own_keys, '{}'), 'byMerchant', e.by_merchant
+    'wanted', e.wanted, 'byMerchant', e.by_merchant,
+    'owned', ARRAY(
+      SELECT json_build_object('kind', kind, 'ref', ref) FROM storejobs.erasure_findings
+      WHERE tenant = e.tenant AND erasure = e.id AND (
+        kind IN ('events', 'keys') OR kind = 'jobs' AND EXISTS (
+          SELECT FROM storejobs.finished_jobs(e.tenant, ARRAY[ref]) WHERE state = 'succeeded' OR meta ? 'erased'
+        )
+      )
+    )
   )
 $$;
 
@@ -81,27 +90,6 @@ BEGIN
   RETURN json_build_object('stopping', v_stopping, 'hints', v_tried.hints);
 END $$;
 
--- Keeps keys that have turned out to be the customer's, since what showed that is about to be erased. False if the lease has been lost.
-CREATE FUNCTION note_own_keys(p_tenant int, p_id uuid, p_lease uuid, p_keys text[]) RETURNS json LANGUAGE plpgsql AS $$
-BEGIN
-  UPDATE erasures SET own_keys = own_keys || p_keys
-  WHERE tenant = p_tenant AND id = p_id AND lease = p_lease AND is_present(tenant);
-  RETURN to_json(FOUND);
-END $$;
-
--- Whether the API's answer to a request names a job in which an unfinished erasure has found a value.
-CREATE FUNCTION names_found_job(p_tenant int, p_answer json) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN EXISTS (
-    SELECT FROM erasures e, regexp_matches(p_answer::text, '"(?:id|ids|jobIds)":(\[[^]]*|"[^"]*)', 'g') member,
-      regexp_matches(member[1], '"(\d{1,18})(?:"|$)', 'g') job,
-      LATERAL (
-        SELECT FROM erasure_findings WHERE tenant = e.tenant AND erasure = e.id AND kind = 'jobs' AND ref = job[1]::bigint LIMIT 1
-      ) finding
-    WHERE e.tenant = p_tenant AND e.finished_at IS NULL
-  );
-END $$;
-
 -- The cancelled jobs that an erasure is waiting for.
 CREATE FUNCTION stopping_jobs(p_tenant int, p_id uuid) RETURNS SETOF erasure_findings LANGUAGE sql STABLE AS $$
   SELECT * FROM storejobs.erasure_findings
@@ -118,23 +106,28 @@ BEGIN
   RETURN (
     SELECT coalesce(jsonb_object_agg(kind, amount), '{}') FROM (
       SELECT kind, sum(amount) AS amount FROM erasure_findings
-      WHERE tenant = p_tenant AND erasure = p_id AND kind <> 'stopping' AND NOT (hidden AND p_for_merchant)
+      WHERE tenant = p_tenant AND erasure = p_id AND kind NOT IN ('stopping', 'keys') AND NOT (hidden AND p_for_merchant)
       GROUP BY kind
     ) counted
   );
 END $$;
 
 -- Forgets the values, and writes the counts, also to the audit entry. The record of a request to the API has a hash of the
--- values, so it goes too. p_left has the work that was left for the operator. Null if the lease has been lost.
-CREATE FUNCTION finish_erasure(p_tenant int, p_id uuid, p_lease uuid, p_left json) RETURNS jsonb LANGUAGE plpgsql AS $$
+-- values, so it goes too. p_left has the work that was left for the operator. p_unsure counts the keys that were left, and
+-- p_unsure_hidden those of them that merchants may not know of. Null if the lease has been lost.
+CREATE FUNCTION finish_erasure(p_tenant int, p_id uuid, p_lease uuid, p_left json, p_unsure int, p_unsure_hidden int)
+RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   e erasures;
 BEGIN
   UPDATE erasures
-  SET wanted = NULL, own_keys = NULL, lease = NULL, finished_at = now(), percent = 100,
-      counts = count_findings(p_tenant, p_id, false) || jsonb_build_object('left', json_array_length(p_left)),
+  SET wanted = NULL, lease = NULL, finished_at = now(), percent = 100,
+      counts = count_findings(p_tenant, p_id, false) || jsonb_build_object(
+        'left', json_array_length(p_left), 'unsure', p_unsure
+      ),
       merchant_counts = count_findings(p_tenant, p_id, true) || jsonb_build_object(
-        'left', (SELECT count(*) FROM json_to_recordset(p_left) AS work(hidden boolean) WHERE NOT hidden)
+        'left', (SELECT count(*) FROM json_to_recordset(p_left) AS work(hidden boolean) WHERE NOT hidden),
+        'unsure', p_unsure - p_unsure_hidden
       )
   WHERE tenant = p_tenant AND id = p_id AND lease = p_lease AND is_present(tenant)
   RETURNING * INTO e;
@@ -150,6 +143,14 @@ BEGIN
   DELETE FROM idempotency_keys
   WHERE created_at BETWEEN e.started_at - interval '1 minute' AND e.started_at + interval '1 minute'
     AND tenant + 0 = p_tenant AND starts_with(answer::text, '{"id":"' || p_id);
+  IF e.by_merchant AND p_unsure_hidden > 0 THEN
+    INSERT INTO event_log (tenant, event_type, category, message)
+    SELECT 0, 'Warning', 'Erasure', format(
+      'Erasure %s in the store %s has left keys that may be the customer''s, and that its merchant may not see. Keys: %s. '
+      'To list them, preview the same values as an operator.', e.id, id, p_unsure_hidden
+    )
+    FROM tenants WHERE no = p_tenant;
+  END IF;
   RETURN report_left_work(e, p_left);
 END $$;
 

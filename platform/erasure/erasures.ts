@@ -1,6 +1,7 @@
 import type { Erasure, ErasureCounts } from '../contract/erasure.js';
 import { defineRoutine } from '../database/define-routine.js';
 import type { Session } from '../database/session.js';
+import type { StepSecrets } from '../queue/step-secrets.js';
 
 export const NO_COUNTS: Readonly<ErasureCounts> = {
   jobs: 0,
@@ -12,11 +13,13 @@ export const NO_COUNTS: Readonly<ErasureCounts> = {
   eventLogLines: 0,
   auditEntries: 0,
   left: 0,
+  unsure: 0,
 };
 
 /** One thing that adds to a count. `hidden` says that merchants may not know of it. */
 export interface Finding {
-  kind: keyof ErasureCounts;
+  /** `keys` is no count. Its `ref` is the hash of a key that has gone from something of the customer's. */
+  kind: keyof ErasureCounts | 'keys';
   ref: number;
   /** 1 by default. */
   amount?: number;
@@ -40,9 +43,8 @@ export interface JobInErasure {
   id: number;
   type: number;
   isLive: boolean;
+  hasSucceeded: boolean;
   order: string | null;
-  /** Its key, its ordering key, its schedule's id, its routing key, its batch's name, and its steps' names and topics. */
-  keys: (string | null)[];
   /** How many it has. */
   files: number;
   /** It has failed, and other jobs wait behind it under its ordering key. */
@@ -58,7 +60,7 @@ export interface LeasedErasure {
   id: string;
   lease: string;
   wanted: string[];
-  ownKeys: string[];
+  owned: Pick<Finding, 'kind' | 'ref'>[];
   byMerchant: boolean;
 }
 
@@ -100,12 +102,15 @@ export const noteFindings = defineRoutine('note_findings', {
   toCancel: 'json',
 }).returningWithHints<{ stopping: number[] } | null>();
 
-/** False if the lease has been lost. */
-export const noteOwnKeys = defineRoutine('note_own_keys', { ...LEASED, keys: 'text[]' }).returning<boolean>();
+export const secretsForKey = defineRoutine('secrets_for_key', {
+  tenant: 'int',
+  job: 'bigint?',
+  event: 'bigint?',
+}).returning<{ data: string | null; secretFields: string[]; stepSecrets?: StepSecrets } | null>();
 
 export const countStopping = defineRoutine('count_stopping_jobs', ERASURE).returning<number>();
 
-export const markErased = defineRoutine('mark_jobs_erased', ROWS).returningHints();
+export const markErased = defineRoutine('mark_jobs_erased', { ...ROWS, orders: 'text[]' }).returningHints();
 
 export const unmarkEvents = defineRoutine('unmark_events', ROWS).returningHints();
 
@@ -116,7 +121,12 @@ export const giveOwnData = defineRoutine('give_own_data', {
 }).returning<boolean>();
 
 /** Null if the lease has been lost. */
-export const finishErasure = defineRoutine('finish_erasure', { ...LEASED, left: 'json' }).returningHints();
+export const finishErasure = defineRoutine('finish_erasure', {
+  ...LEASED,
+  left: 'json',
+  unsure: 'int',
+  unsureHidden: 'int',
+}).returningHints();
 
 /** True if more may be left. */
 export const dropFindings = defineRoutine('drop_findings', { ...ERASURE, most: 'int' }).returning<boolean>();

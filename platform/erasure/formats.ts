@@ -5,18 +5,23 @@ import { ERASED } from '../contract/erasure.js';
 import { decodeData, encodeData } from '../queue/large-data.js';
 import type { Values } from './values.js';
 
+/** How values go from a text, and from a key. A text that only `mayBe` a key is one if its row has that key. */
+export interface Erasing extends Pick<Values, 'eraseFrom' | 'areIn'> {
+  eraseFromKey(key: string, mayBe?: boolean): string;
+}
+
 /** A column's SQL type, and how to erase from its text. `erase` gives the same text if that has no value. */
 export interface Format {
   readonly type: 'text' | 'json' | 'jsonb';
-  erase(text: string, values: Values, detail: string | null): string;
+  erase(text: string, values: Erasing, detail: string | null): string;
 }
 
 /** Gives the very same value if it has nothing to erase. */
-type Eraser = (value: unknown, values: Values, name: string) => unknown;
+type Eraser = (value: unknown, values: Erasing, name: string) => unknown;
 
 function mapMembers(
   value: unknown,
-  values: Values,
+  values: Erasing,
   erase: Eraser,
   isErased = (_name: string) => false,
 ): unknown {
@@ -50,13 +55,22 @@ const KEY_MEMBERS = [
   'fromStep',
 ];
 
-const inMember = (text: string, values: Values, name: string) =>
-  KEY_MEMBERS.includes(name) ? values.eraseFromKey(text) : values.eraseFrom(text);
+const inMember = (text: string, values: Erasing, name: string, keyMembers = KEY_MEMBERS) =>
+  keyMembers.includes(name) || KEY_MEMBERS.includes(name)
+    ? values.eraseFromKey(text, !keyMembers.includes(name))
+    : values.eraseFrom(text);
 
-const inTexts: Eraser = (value, values, member) =>
-  typeof value === 'string'
-    ? inMember(value, values, member)
-    : mapMembers(value, values, inTexts, (name) => !isProgramsName(name) && values.areIn(name));
+function inTextsWith(keyMembers: string[]): Eraser {
+  const erase: Eraser = (value, values, member) =>
+    typeof value === 'string'
+      ? inMember(value, values, member, keyMembers)
+      : mapMembers(value, values, erase, (name) => !isProgramsName(name) && values.areIn(name));
+  return erase;
+}
+
+const inTexts = inTextsWith(KEY_MEMBERS);
+/** A program's `order` or `key` can be anything. But the data may be an alert's, which names a step or a schedule. */
+const inProgramsTexts = inTextsWith(['step', 'scheduleId']);
 
 const inEverything: Eraser = (value, values) => {
   if (typeof value === 'string') return values.eraseFrom(value);
@@ -64,7 +78,7 @@ const inEverything: Eraser = (value, values) => {
   return mapMembers(value, values, inEverything, (name) => values.areIn(name));
 };
 
-function eraseFromJson(text: string, values: Values, erase: Eraser): string {
+function eraseFromJson(text: string, values: Erasing, erase: Eraser): string {
   const before: unknown = JSON.parse(text);
   const after = erase(before, values, '');
   return after === before ? text : JSON.stringify(after);
@@ -74,8 +88,8 @@ function eraseFromJson(text: string, values: Values, erase: Eraser): string {
 const FIXED_IN_META = ['state', 'workDone', 'parked', 'exchange', 'secretFields', 'startedAt'];
 const JSON_IN_META: Partial<Record<string, Eraser>> = {
   result: inEverything,
-  context: inTexts,
-  headers: inTexts,
+  context: inProgramsTexts,
+  headers: inProgramsTexts,
 };
 
 const inMeta: Eraser = (value, values, name) => {
@@ -101,17 +115,13 @@ const json = (type: Format['type'], erase: Eraser): Format => ({
 
 export const TEXT: Format = { type: 'text', erase: (text, values) => values.eraseFrom(text) };
 
-/** Its `detail` is `own` if the row itself shows that the key is to be taken as the customer's. */
-export const KEY: Format = {
-  type: 'text',
-  erase: (text, values, detail) => values.eraseFromKey(text, detail === 'own' || undefined),
-};
+export const KEY: Format = { type: 'text', erase: (text, values) => values.eraseFromKey(text) };
 
 /** A key in a unique index. Two that differed only in a value must still differ. */
 export const UNIQUE_KEY: Format = {
   type: 'text',
-  erase(text, values, detail) {
-    const erased = KEY.erase(text, values, detail);
+  erase(text, values) {
+    const erased = values.eraseFromKey(text);
     return erased === text ? text : `${erased} ${randomUUID()}`;
   },
 };
@@ -138,7 +148,7 @@ const data = (erase: Eraser): Format => ({
 });
 
 /** The data of a job, an event or a schedule. */
-export const DATA = data(inTexts);
+export const DATA = data(inProgramsTexts);
 /** The same, if it is an alert. */
 export const ALERT_DATA = data(inAlert);
 export const ALERT = json('json', inAlert);
@@ -147,6 +157,8 @@ export const ALERT = json('json', inAlert);
 export const RESULT = json('text', inEverything);
 /** JSON whose shape is the platform's, such as an error. */
 export const RECORD = json('json', inTexts);
+/** An answer of the API, whose `id` can be a schedule's. */
+export const ANSWER = json('json', inTextsWith(['id']));
 export const META = json('jsonb', inMeta);
 export const AUDIT_VALUE = json('json', inMembers('question', 'comment', 'fromStep', 'name'));
 

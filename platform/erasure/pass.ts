@@ -7,8 +7,17 @@ import {
   type JobToCancel,
   type LeftWork,
 } from './erasures.js';
-import { ALERT_COPIES, type Place, RECORDS, SOURCES, UNFINISHED, UNFINISHED_ALERT_JOBS } from './places.js';
-import { type Match, Scanner } from './scanner.js';
+import { JoinedKeys, type Owned, type UnsureKey } from './joined-keys.js';
+import {
+  ALERT_COPIES,
+  IN_ALERT_COPY,
+  type Place,
+  RECORDS,
+  SOURCES,
+  UNFINISHED,
+  UNFINISHED_ALERT_JOBS,
+} from './places.js';
+import { type Match, Scanner, type Texts } from './scanner.js';
 import type { Values } from './values.js';
 
 const PLATFORM = 0;
@@ -20,16 +29,16 @@ export interface Request {
   readonly tenantId: string;
   readonly values: Values;
   readonly byMerchant: boolean;
+  /** Passes add to it. */
+  readonly owned: Owned;
 }
 
 /** What a pass does about what it finds. A preview only counts. */
 export interface Effects {
   /** Records findings, and cancels jobs. Gives those of them that have not ended yet. */
   note(findings: Finding[], toCancel: JobToCancel[]): Promise<number[]>;
-  /** Records keys that have turned out to be the customer's. */
-  keepKeys(keys: string[]): Promise<void>;
   /** Erases rows, and marks the jobs that worked from them. False if some had been locked or changed. */
-  write(tenant: number, place: Place, rows: Match[], jobs: number[]): Promise<boolean>;
+  write(tenant: number, place: Place, rows: Match[], jobs: JobInErasure[]): Promise<boolean>;
   /** Gives an unfinished job data in its own row: this, or else a copy of what it shares. False if it was out of reach. */
   giveOwnData(tenant: number, id: number, data?: string): Promise<boolean>;
 }
@@ -43,21 +52,14 @@ export class Pass {
   isClean = true;
   /** Whether it has erased all that it met, with the same exception. */
   isComplete = true;
-  /** Whether it has found more of the customer's keys. Those can also be in the rows that it had read by then. */
-  hasFoundKeys = false;
-  /**
-   * From the first of an erasure's keys on, the pass only looks for more. To cancel a job or end its hold would start
-   * the next job under its ordering key, which the pass may already have read.
-   */
-  private onlyLooks = false;
+  /** Whether it has left keys, and has found more that is the customer's, so that the next pass may leave fewer. */
+  mayKnowMore = false;
+  private readonly keys: JoinedKeys;
   private readonly leftJobs = new Map<number, JobInErasure>();
   private readonly leftSchedules: number[] = [];
   private readonly leftLines = new Set<string>();
   /** Whether the current stage has rows that must be read again although they do not change. */
   private hasPassedOver = false;
-  /** Other people's addresses that have a value as a part. They are read only if a key could be built on one. */
-  private others: Promise<Set<string>> | undefined;
-  private signal: AbortSignal | undefined;
 
   private constructor(
     private readonly database: Database,
@@ -66,7 +68,9 @@ export class Pass {
     private readonly hidden: readonly number[],
     /** The types whose jobs it may not cancel. */
     private readonly spared: readonly number[],
-  ) {}
+  ) {
+    this.keys = new JoinedKeys(request.owned);
+  }
 
   static async begin(database: Database, request: Request, effects: Effects): Promise<Pass> {
     const types = await database.call(listTypeRights, {});
@@ -82,14 +86,19 @@ export class Pass {
     return [...jobs, ...schedules].map((work) => ({ ...work, hidden: this.hidden.includes(work.type) }));
   }
 
+  /** The keys that it has left because they may be someone else's. */
+  get unsure(): UnsureKey[] {
+    return this.keys.unsure((job) => this.leftJobs.has(job));
+  }
+
   /** `onProgress` is given the share of the store that has been read. */
   async run(
     marks: Marks = new Map(),
     signal?: AbortSignal,
     onProgress?: (share: number) => void,
   ): Promise<void> {
-    const { tenantId, values } = this.request;
-    this.signal = signal;
+    const { tenantId, values, owned } = this.request;
+    const ownedBefore = owned.size;
     let partsRead = 0;
     const onPartRead = () => onProgress?.(Math.min((partsRead += 1) / partsInAll, 1));
     const scannerOf = (tenant: number) =>
@@ -114,60 +123,62 @@ export class Pass {
       await stage(marks.get(index));
       if (!this.hasPassedOver) marks.set(index, mark);
     }
-    if (this.hasFoundKeys) marks.clear();
+    this.mayKnowMore = this.keys.areAnyLeft && owned.size > ownedBefore;
+    this.isClean &&= !this.mayKnowMore;
   }
 
   private async stopJobs(scanner: Scanner, since?: string): Promise<void> {
     for await (const found of scanner.unfinishedJobs(UNFINISHED, since)) {
-      const jobs = await this.describe(found.map(({ id }) => id));
-      await this.takeKeys(jobs);
-      if (this.onlyLooks) continue;
-      const concerned = jobs.filter((job) => !this.leaves(job));
+      const byId = await this.describe(found.map(({ id }) => id));
+      const rows = found.flatMap((row) => (byId.has(row.id) ? [{ ...row, job: byId.get(row.id)! }] : []));
+      const concerned = rows.flatMap(({ erased, job }) =>
+        erased.size > 0 && !this.leaves(job) ? [job] : [],
+      );
+      for (const { id } of concerned) this.request.owned.add('jobs', id);
+      const keys = rows.flatMap((row) => (this.losesKeys({}, row, [row.job]) ? row.keys : []));
       this.isClean &&= concerned.length === 0;
-      await this.cancel(concerned, this.findingsOf(concerned));
+      await this.cancel(concerned, [...this.findingsOf(concerned), ...this.keys.take(keys)]);
     }
   }
 
   /** The operator must still get these alerts, so their jobs go on. */
   private async eraseAlertCopies(scanner: Scanner, since?: string): Promise<void> {
+    const decided = <Row extends Texts>(rows: Row[]) =>
+      rows.flatMap((row) => this.decide(IN_ALERT_COPY, { ...row, hidden: true }, []));
     for await (const jobs of scanner.unfinishedJobs(UNFINISHED_ALERT_JOBS, since)) {
-      for (const { id, erased } of jobs) {
+      for (const { id, erased } of decided(jobs)) {
         this.isClean = false;
         if (!(await this.effects.giveOwnData(PLATFORM, id, erased.get('data')))) this.comeBack();
       }
     }
     for (const place of await scanner.inUse(ALERT_COPIES)) {
-      for await (const rows of scanner.matches(place, since)) await this.write(PLATFORM, place, rows, []);
+      for await (const rows of scanner.matches(place, since))
+        await this.write(PLATFORM, place, decided(rows), []);
     }
   }
 
-  /** Takes as the customer's the keys of these jobs and rows that hide a value, but for those of other people. */
-  private async takeKeys(jobs: readonly JobInErasure[], rows: readonly Match[] = []): Promise<void> {
-    const { values } = this.request;
-    const hidden = new Set([
-      ...rows.flatMap(({ keys }) => keys),
-      ...values.hiddenIn(jobs.flatMap(({ keys }) => keys)),
-    ]);
-    if (hidden.size === 0) return;
-    const others = await (this.others ??= this.readOthers());
-    const found = [...hidden].filter((key) => !values.isBuiltOn(key, others));
-    if (found.length === 0) return;
-    await this.effects.keepKeys(found);
-    this.onlyLooks ||= values.ownKeys.size === 0;
-    for (const key of found) values.ownKeys.add(key);
-    this.hasFoundKeys = true;
-    this.isClean = false;
-    this.isComplete &&= !this.onlyLooks;
+  /** Whether the values go from a row's joined keys. If not, the row is read again, since more may be known by then. */
+  private losesKeys(
+    place: Partial<Place>,
+    row: Texts & Partial<Match>,
+    jobs: readonly JobInErasure[],
+  ): boolean {
+    if (row.keys.length === 0 || this.keys.goFrom(place, row, jobs)) return true;
+    const hidden = row.hidden === true || jobs.some(({ type }) => this.hidden.includes(type));
+    this.keys.leave(
+      place,
+      row,
+      jobs.map(({ id }) => id),
+      hidden,
+    );
+    this.hasPassedOver = true;
+    return false;
   }
 
-  private readOthers(): Promise<Set<string>> {
-    const { tenant, tenantId, values } = this.request;
-    return new Scanner(
-      this.database,
-      values,
-      { tenant, tenantId, hidden: this.hidden },
-      this.signal,
-    ).longerAddresses();
+  /** The row with the texts to write and the keys that those take, or nothing if it stays as it is. */
+  private decide<Row extends Texts>(place: Partial<Place>, row: Row, jobs: readonly JobInErasure[]): Row[] {
+    if (this.losesKeys(place, row, jobs)) return [{ ...row, erased: row.erasedWithKeys }];
+    return row.erased.size > 0 ? [{ ...row, keys: [] }] : [];
   }
 
   /** Notes that something could not be erased yet. */
@@ -176,16 +187,21 @@ export class Pass {
     this.isClean = this.isComplete = false;
   }
 
-  private async eraseRows(place: Place, matches: Match[]): Promise<void> {
-    const described = await this.describe(matches.flatMap(({ jobs }) => jobs));
-    await this.takeKeys(described, matches);
-    if (this.onlyLooks) return;
-    const byId = new Map(described.map((job) => [job.id, job]));
+  private async eraseRows(place: Place, found: Match[]): Promise<void> {
+    const byId = await this.describe(found.flatMap(({ jobs }) => jobs));
     const jobsOf = (row: Match) => row.jobs.flatMap((id) => byId.get(id) ?? []);
     // A job's files go wherever its value is, and it cannot work without them.
     const isInput = (row: Match) =>
       place.inputs?.some((name) => row.erased.has(name)) === true ||
       jobsOf(row).some(({ files }) => files > 0);
+
+    // To lose a key stops a job or its retry, so only a job that has nothing more to lose is taken to be the customer's.
+    for (const row of found.filter(({ erased }) => erased.size > 0)) {
+      if (place.counted?.kind === 'events' && row.ref !== null) this.request.owned.add('events', row.ref);
+      for (const job of jobsOf(row))
+        if (isInput(row) ? !this.leaves(job) : job.hasSucceeded) this.request.owned.add('jobs', job.id);
+    }
+    const matches = found.flatMap((row) => this.decide(place, row, jobsOf(row)));
 
     const rows: Match[] = [];
     const concerned = new Set<JobInErasure>();
@@ -203,10 +219,14 @@ export class Pass {
     const counted = rows.flatMap(({ ref, hidden }): Finding[] =>
       ref === null ? [] : [{ kind: place.counted!.kind, ref, hidden: hidden === true }],
     );
-    const stopping = await this.cancel([...toStop], [...this.findingsOf([...concerned]), ...counted]);
+    const taken = this.keys.take(place.keys ? [] : rows.flatMap(({ keys }) => keys));
+    const stopping = await this.cancel(
+      [...toStop],
+      [...this.findingsOf([...concerned]), ...counted, ...taken],
+    );
     // A job may need its data to undo its steps, and what it writes meanwhile is found by a later pass.
     const now = rows.filter((row) => !isInput(row) || !row.jobs.some((id) => stopping.has(id)));
-    const ended = [...toStop].filter(({ id }) => !stopping.has(id)).map(({ id }) => id);
+    const ended = [...toStop].filter(({ id }) => !stopping.has(id));
     await this.write(this.request.tenant, place, now, ended);
   }
 
@@ -254,7 +274,7 @@ export class Pass {
     return new Set(stopping);
   }
 
-  private async write(tenant: number, place: Place, rows: Match[], jobs: number[]): Promise<void> {
+  private async write(tenant: number, place: Place, rows: Match[], jobs: JobInErasure[]): Promise<void> {
     if (rows.length === 0) return;
     this.isClean = false;
     if (!(await this.effects.write(tenant, place, rows, jobs))) this.comeBack();
@@ -267,7 +287,7 @@ export class Pass {
     });
   }
 
-  private async describe(ids: readonly number[]): Promise<JobInErasure[]> {
+  private async describe(ids: readonly number[]): Promise<Map<number, JobInErasure>> {
     const distinct = [...new Set(ids)];
     const jobs: JobInErasure[] = [];
     for (let from = 0; from < distinct.length; from += JOBS_AT_ONCE) {
@@ -275,6 +295,6 @@ export class Pass {
       const args = { tenant: this.request.tenant, ids: some, checksLive: this.spared.length > 0 };
       jobs.push(...(await this.database.call(describeJobs, args)));
     }
-    return jobs;
+    return new Map(jobs.map((job) => [job.id, job]));
   }
 }

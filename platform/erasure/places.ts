@@ -4,6 +4,7 @@ import { routine } from '../database/routines.js';
 import {
   ALERT,
   ALERT_DATA,
+  ANSWER,
   AUDIT_VALUE,
   DATA,
   type Format,
@@ -34,10 +35,17 @@ export interface Place {
   readonly fate?: 'delete' | 'await';
   /** SQL for the ids of the jobs that the row belongs to. */
   readonly jobs?: string;
-  /** SQL for the keys of the event or schedule that the row belongs to. They are the customer's if the row has a value. */
-  readonly keys?: string;
   /** The columns that those jobs work from. They stay as they are until the jobs have ended. */
   readonly inputs?: readonly string[];
+  /** SQL for the ids of jobs that the row is only about. Its keys are the customer's if all those jobs are. */
+  readonly owners?: string;
+  /**
+   * For a row that has other rows' keys, and keeps them while any of those does. A `tracked` key is needed for nothing
+   * else. A `repeated` one goes only with a sign that it is the customer's.
+   */
+  readonly keys?: 'tracked' | 'repeated';
+  /** SQL for whether merchants may not know of a row that neither belongs to jobs nor is counted. */
+  readonly hidden?: string;
   /** SQL for the type of the jobs that the row goes on making. Deleting it needs the right to cancel those. */
   readonly makes?: string;
   /** The count that the row adds to, with SQL for its id, which may be null, and for whether merchants may not know of it. */
@@ -49,15 +57,7 @@ const ITS_JOB = 'ARRAY[t.job]';
 const ofItsEvent = (value: string) =>
   `(SELECT ${value} FROM storejobs.events e WHERE e.tenant = t.tenant AND e.id = -t.id)`;
 
-/** The API publishes with a prefix before its caller's idempotency key. */
-const keysOfEvent = (e: string) =>
-  `ARRAY[${e}.idempotency_key, substring(${e}.idempotency_key FROM '^api:(.*)'), ${e}.meta ->> 'routingKey']`;
-
-/** Deleted jobs cannot show whose key it was, and nothing needs it any more. */
-const withJobs = (jobs: string) => ({
-  jobs,
-  detail: `CASE WHEN NOT EXISTS (SELECT FROM ${routine('any_jobs')}(t.tenant, array_remove(${jobs}, NULL))) THEN 'own' END`,
-});
+const JOBS_IN_ANSWER = `${routine('jobs_in_answer')}(t.answer)`;
 
 /** These come before the unfinished jobs, so that they make no more. */
 export const SOURCES: readonly Place[] = [
@@ -66,7 +66,6 @@ export const SOURCES: readonly Place[] = [
     walk: ['id'],
     where: 't.base IS NOT NULL',
     columns: { id: KEY, label: TEXT, data: DATA },
-    keys: 'ARRAY[t.id]',
     fate: 'delete',
     // What a store has added by itself is its own to remove.
     makes: `CASE WHEN t.owner IS DISTINCT FROM 'store' THEN t.type END`,
@@ -74,7 +73,7 @@ export const SOURCES: readonly Place[] = [
   },
 ];
 
-/** These come after the unfinished jobs, which by then have been cancelled. */
+/** These come after the unfinished jobs, which by then have been cancelled. A place with `keys` comes after those whose keys it has. */
 export const RECORDS: readonly Place[] = [
   {
     table: 'job_checkpoints',
@@ -101,7 +100,6 @@ export const RECORDS: readonly Place[] = [
     columns: { data: DATA },
     jobs: 'coalesce(t.jobs, ARRAY[t.id])',
     inputs: ['data'],
-    keys: ofItsEvent(keysOfEvent('e')),
     counted: {
       kind: 'events',
       ref: ofItsEvent('e.id'),
@@ -129,7 +127,8 @@ export const RECORDS: readonly Place[] = [
     walk: ['type', 'key'],
     columns: { key: KEY },
     fate: 'delete',
-    ...withJobs('ARRAY[t.job, t.ahead]'),
+    keys: 'tracked',
+    jobs: 'ARRAY[t.job, t.ahead]',
     inputs: ['key'],
   },
   {
@@ -137,29 +136,38 @@ export const RECORDS: readonly Place[] = [
     walk: ['key'],
     columns: { key: KEY },
     fate: 'delete',
-    ...withJobs(`ARRAY[t.job, (SELECT id FROM ${routine('first_in_line')}(t.tenant, t.key, 0))]`),
+    keys: 'tracked',
+    jobs: `ARRAY[t.job, (SELECT id FROM ${routine('first_in_line')}(t.tenant, t.key, 0))]`,
     inputs: ['key'],
   },
-  { table: 'follow_ups', columns: { keys: KEY_LIST }, detail: 'to_json(t.keys)::text', fate: 'await' },
+  {
+    table: 'follow_ups',
+    columns: { keys: KEY_LIST },
+    keys: 'tracked',
+    detail: 'to_json(t.keys)::text',
+    fate: 'await',
+  },
   {
     table: 'batches',
     walk: ['id'],
     columns: { name: KEY, meta: META },
+    owners: 'ARRAY(SELECT job FROM storejobs.batch_members WHERE tenant = t.tenant AND batch = t.id)',
     counted: { kind: 'batches', ref: 't.id', hidden: 't.types && given.hidden' },
   },
-  { table: 'alerts', columns: { data: ALERT } },
   {
     table: 'events',
     walk: ['id'],
     columns: { data: DATA, meta: META, idempotency_key: UNIQUE_KEY },
-    keys: keysOfEvent('t'),
     counted: { kind: 'events', ref: 't.id', hidden: `${routine('is_event_hidden')}(t.types, given.hidden)` },
   },
+  { table: 'alerts', columns: { data: ALERT }, keys: 'repeated', hidden: 'true' },
   {
     table: 'idempotency_keys',
     walk: ['key'],
-    columns: { key: UNIQUE_KEY, answer: RECORD },
-    detail: `CASE WHEN ${routine('names_found_job')}(t.tenant, t.answer) THEN 'own' END`,
+    columns: { key: UNIQUE_KEY, answer: ANSWER },
+    keys: 'repeated',
+    owners: JOBS_IN_ANSWER,
+    hidden: `EXISTS (SELECT FROM ${routine('any_jobs')}(t.tenant, ${JOBS_IN_ANSWER}) WHERE type = ANY (given.hidden))`,
   },
   { table: 'schedules', walk: ['id'], columns: { error: TEXT } },
   { table: 'in_process_runs', columns: { error: TEXT } },
@@ -174,6 +182,7 @@ export const RECORDS: readonly Place[] = [
     walk: ['id'],
     where: `t.action <> 'store.erase'`,
     columns: { subject: KEY, before: AUDIT_VALUE, after: AUDIT_VALUE },
+    keys: 'repeated',
     counted: { kind: 'auditEntries', ref: 't.id', hidden: 't.types && given.hidden' },
   },
 ];
@@ -190,6 +199,9 @@ const IS_ALERT_COPY = `${routine('is_alert_copy')}(given.store, t.id, t.created_
 
 /** The platform's own jobs that have yet to deliver one of the store's alerts. */
 export const UNFINISHED_ALERT_JOBS: JobColumns = { columns: { data: ALERT_DATA }, where: IS_ALERT_COPY };
+
+/** What holds for the keys in every copy of an alert. */
+export const IN_ALERT_COPY = { keys: 'repeated' } as const;
 
 /** The other rows of the platform's own that have a copy of one. */
 export const ALERT_COPIES: readonly Place[] = [

@@ -2,7 +2,7 @@ import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
 import type { Queryable, Session } from '../database/session.js';
 import { decodeData } from '../queue/large-data.js';
-import { giveOwnData, markErased, unmarkEvents } from './erasures.js';
+import { giveOwnData, type JobInErasure, markErased, unmarkEvents } from './erasures.js';
 import type { Place } from './places.js';
 import type { Match } from './scanner.js';
 
@@ -34,7 +34,7 @@ export async function writeRows(
   tenant: number,
   place: Place,
   rows: readonly Match[],
-  jobs: readonly number[],
+  jobs: readonly JobInErasure[],
 ): Promise<boolean> {
   if (place.fate === 'await') {
     database.announce([['follow-up', 0]]);
@@ -48,7 +48,10 @@ export async function writeRows(
       await transaction.call(unmarkEvents, { tenant, ids: rows.flatMap(({ ref }) => ref ?? []) });
     }
     const written = await transaction.query(statementFor(place), [tenant, ...versions, ...texts]);
-    if (jobs.length > 0) await transaction.call(markErased, { tenant, ids: jobs });
+    if (jobs.length > 0) {
+      const [ids, orders] = [jobs.map(({ id }) => id), jobs.map(({ order }) => order)];
+      await transaction.call(markErased, { tenant, ids, orders });
+    }
     if (place.table === 'schedules') transaction.announce([['schedules']]);
     return written.length === rows.length;
   });

@@ -3,9 +3,8 @@ import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
 import type { Bind } from '../queue/job-conditions.js';
-import { decodeData } from '../queue/large-data.js';
-import { DATA, type Format } from './formats.js';
-import { type JobColumns, type Place, RECORDS, SOURCES, STAGES } from './places.js';
+import type { Erasing } from './formats.js';
+import { type JobColumns, type Place, STAGES } from './places.js';
 import type { Values } from './values.js';
 
 const ROWS_AT_ONCE = 5000;
@@ -33,21 +32,27 @@ export interface RowVersion {
   writer: string;
 }
 
-/** A row that has a value. */
-export interface Match extends RowVersion {
-  /** The new text of each column that has one. */
+/** What erasing would make of a row's texts. */
+export interface Texts {
+  /** The new text of each column that has a value as whole words. */
   erased: Map<string, string>;
-  jobs: number[];
-  /** The keys of its event or schedule that have a value hidden in them. */
+  /** Its keys in which signs join a value to other words. */
   keys: string[];
+  /** The same as `erased`, if the values go from those keys too. */
+  erasedWithKeys: Map<string, string>;
+}
+
+/** A row that has a value, if only as a part of a key. */
+export interface Match extends RowVersion, Texts {
+  jobs: number[];
+  owners: number[] | null;
   makes: number | null;
   ref: number | null;
   hidden: boolean | null;
 }
 
 type Candidate = RowVersion & { bytes: number };
-type Row = Omit<Match, 'erased' | 'keys'> & {
-  keys: (string | null)[] | null;
+type Row = Omit<Match, keyof Texts> & {
   texts: (string | null)[];
   detail: string | null;
 };
@@ -67,7 +72,7 @@ function inGroups<Sized extends { bytes: number }>(rows: readonly Sized[]): Size
   return groups;
 }
 
-function erasedColumns(columns: Place['columns'], row: Pick<Row, 'texts' | 'detail'>, values: Values) {
+function erasedColumns(columns: Place['columns'], row: Pick<Row, 'texts' | 'detail'>, values: Erasing) {
   const erased = new Map<string, string>();
   for (const [index, [name, format]] of Object.entries(columns).entries()) {
     const before = row.texts[index] ?? null;
@@ -75,6 +80,26 @@ function erasedColumns(columns: Place['columns'], row: Pick<Row, 'texts' | 'deta
     if (after !== before) erased.set(name, after!);
   }
   return erased;
+}
+
+function readTexts(columns: Place['columns'], row: Pick<Row, 'texts' | 'detail'>, values: Values): Texts {
+  const keys = new Set<string>();
+  const read = (eraseFromKey: Erasing['eraseFromKey']) =>
+    erasedColumns(columns, row, {
+      areIn: (text) => values.areIn(text),
+      eraseFrom: (text) => values.eraseFrom(text),
+      eraseFromKey,
+    });
+  const erased = read((key, mayBe) => {
+    const asText = values.eraseFrom(key);
+    if (!mayBe && values.eraseFromKey(key) !== asText) keys.add(key);
+    return asText;
+  });
+  const erasedWithKeys =
+    keys.size === 0
+      ? erased
+      : read((key) => (keys.has(key) ? values.eraseFromKey(key) : values.eraseFrom(key)));
+  return { erased, keys: [...keys], erasedWithKeys };
 }
 
 const textsOf = (columns: Place['columns']) => Object.keys(columns).map((name) => `t.${name}::text`);
@@ -137,7 +162,7 @@ export class Scanner {
   async *unfinishedJobs(
     { columns, where = 'true' }: JobColumns,
     since?: string,
-  ): AsyncGenerator<{ id: number; erased: Map<string, string> }[]> {
+  ): AsyncGenerator<(Texts & { id: number })[]> {
     const candidates = await this.query<{ id: number; bytes: number }>((bind) => {
       const wanted = `t.tenant = $1 AND ${this.mayMatch(columns, since, bind)} AND ${where}`;
       const inTable = (table: string) =>
@@ -153,29 +178,10 @@ export class Scanner {
       yield jobs
         .map(({ id, texts }) => ({
           id,
-          erased: erasedColumns(columns, { texts, detail: null }, this.values),
+          ...readTexts(columns, { texts, detail: null }, this.values),
         }))
-        .filter(({ erased }) => erased.size > 0);
+        .filter(({ erasedWithKeys }) => erasedWithKeys.size > 0);
     }
-  }
-
-  /** The longer addresses, such as `mary-ann@example.com`, in the data of the scope's jobs, events and schedules. */
-  async longerAddresses(): Promise<Set<string>> {
-    const found = new Set<string>();
-    const data: Format = {
-      type: 'text',
-      erase(text, values) {
-        for (const field of text.startsWith('{') ? Object.entries(decodeData(text)).flat() : [])
-          for (const address of values.longerAddressesIn(field)) found.add(address);
-        return text;
-      },
-    };
-    // Unfinished jobs come first, so that one that ends meanwhile is met in the history.
-    const scans: AsyncIterable<unknown>[] = [this.unfinishedJobs({ columns: { data } })];
-    for (const place of [...SOURCES, ...RECORDS])
-      if (place.columns['data'] === DATA) scans.push(this.matches({ ...place, columns: { data } }));
-    for (const scan of scans) for await (const _ of scan);
-    return found;
   }
 
   /** The rows of the next part that may match, and the position of its last row, unless it reaches the end. */
@@ -213,8 +219,8 @@ export class Scanner {
         SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, t.xmin::text AS writer,
                to_json(ARRAY[${textsOf(columns).join()}]) AS texts, ${place.detail ?? 'NULL'} AS detail,
                ${jobs ? `to_json(array_remove(${jobs}, NULL))` : `'[]'::json`} AS jobs, ${place.makes ?? 'NULL'} AS makes,
-               to_json((${place.keys ?? 'NULL'})::text[]) AS keys,
-               (${counted?.ref ?? 'NULL'})::float8 AS ref, ${counted?.hidden ?? 'NULL'} AS hidden
+               to_json((${place.owners ?? 'NULL'})::bigint[]) AS owners,
+               (${counted?.ref ?? 'NULL'})::float8 AS ref, ${counted?.hidden ?? place.hidden ?? 'NULL'} AS hidden
         FROM storejobs.${table} t, given
         WHERE t.ctid = ANY (${bind(group.map(({ at }) => at))}::tid[]) AND t.tenant + 0 = $1 AND ${place.where ?? 'true'}
           AND (t.tableoid, t.ctid) IN (
@@ -222,12 +228,8 @@ export class Scanner {
           ) IS TRUE`,
     );
     return rows
-      .map(({ texts, detail, keys, ...row }) => ({
-        ...row,
-        keys: this.values.hiddenIn(keys ?? []),
-        erased: erasedColumns(columns, { texts, detail }, this.values),
-      }))
-      .filter(({ erased }) => erased.size > 0);
+      .map(({ texts, detail, ...row }) => ({ ...row, ...readTexts(columns, { texts, detail }, this.values) }))
+      .filter(({ erasedWithKeys }) => erasedWithKeys.size > 0);
   }
 
   /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */

@@ -8,7 +8,6 @@ export const SHORTEST_VALUE = 4;
 /** This much of a value rules out nearly every row, and keeps the pattern quick to compile. */
 const CHARACTERS_IN_PATTERN = 30;
 const RUNS_IN_TEST = 3;
-const LONGEST_JOINED = 64;
 /** Escapes come in layers: JSON inside JSON, or a URL as a parameter of another. */
 const MOST_LAYERS = 3;
 
@@ -84,18 +83,15 @@ export class Values {
   readonly pattern: string;
   /** For each value, LIKE patterns that such a text in lower case matches if it is ASCII. They are quicker to test. */
   readonly likes: readonly (readonly string[])[];
-  /** The keys with a value hidden in them that have turned out to be the customer's. Passes add to it. */
-  readonly ownKeys: Set<string>;
   private readonly searches: readonly SearchText[];
 
   /** Throws {@link InvalidValues}. */
-  constructor(typed: unknown, ownKeys: readonly string[] = []) {
+  constructor(typed: unknown) {
     if (!Array.isArray(typed) || typed.length === 0) throw new InvalidValues('none');
     if (typed.length > MOST_VALUES) throw new InvalidValues('tooMany');
     const checked = Array.from(typed, (value, index) => checkValue(value, index + 1));
     this.searches = checked.flatMap(withAccentsApart);
     this.typed = [...(typed as string[])];
-    this.ownKeys = new Set(ownKeys);
     this.likes = checked.map((search) => runsOf(search).map((run) => `%${run}%`));
     this.pattern = [...new Set(this.searches.flatMap(({ forms }) => forms))]
       .map((form) => Array.from(form).slice(0, CHARACTERS_IN_PATTERN).map(characterPattern).join(''))
@@ -107,46 +103,14 @@ export class Values {
     return withMarkers(text, this.spansIn(text, asWords));
   }
 
-  /** The same for a key. In one of the customer's own, a value also goes where a sign joins it to other words. */
-  eraseFromKey(key: string, isOwn = this.ownKeys.has(key)): string {
+  /** The same for a key of the customer's. A value also goes where a sign joins it to other words, as in `cart-ann@example.com`. */
+  eraseFromKey(key: string): string {
     const erased = this.eraseFrom(key);
-    return isOwn ? withMarkers(erased, this.spansIn(erased, betweenSigns)) : erased;
+    return withMarkers(erased, this.spansIn(erased, betweenSigns));
   }
 
   areIn(text: string): boolean {
     return this.eraseFrom(text) !== text;
-  }
-
-  /** Those of these keys, not yet in `ownKeys`, in which a value is part of a longer word, as in `cart-ann@example.com`. */
-  hiddenIn(keys: readonly (string | null)[]): string[] {
-    return keys.filter(
-      (key): key is string => key !== null && this.eraseFromKey(key, true) !== this.eraseFromKey(key),
-    );
-  }
-
-  /** Names each longer address in a text that has a value as a part, such as `mary-ann@example.com`. */
-  longerAddressesIn(text: string): string[] {
-    return this.joinedIn(text).map((parts) => parts.join(' '));
-  }
-
-  /** Whether a key is built on one of these longer addresses. */
-  isBuiltOn(key: string, addresses: ReadonlySet<string>): boolean {
-    return this.joinedIn(key).some(([before, value, after]) =>
-      [`${before} ${value} ${after}`, `${before} ${value} `, ` ${value} ${after}`].some((each) =>
-        addresses.has(each),
-      ),
-    );
-  }
-
-  /** For each place where signs join a value to other words: the word before, the value's index and the word after. */
-  private joinedIn(text: string): [string, number, string][] {
-    const rest = this.eraseFrom(text);
-    return this.searches.flatMap((search, index) =>
-      spansOf(search, rest, betweenSigns).flatMap((span): [string, number, string][] => {
-        const [before, after] = wordsAround(rest, span);
-        return before || after ? [[before, index, after]] : [];
-      }),
-    );
   }
 
   private spansIn(text: string, find: Finder): Span[] {
@@ -174,11 +138,4 @@ function withMarkers(text: string, spans: readonly Span[]): string {
     read = Math.max(read, end);
   }
   return erased + text.slice(read);
-}
-
-/** The word that signs join to each side of a part of a text, in lower case. */
-function wordsAround(text: string, [start, end]: Span): [string, string] {
-  const before = /[\p{L}\p{N}]+[._+'@-]+$/u.exec(text.slice(Math.max(start - LONGEST_JOINED, 0), start));
-  const after = /^[._@-]+[\p{L}\p{N}]+/u.exec(text.slice(end, end + LONGEST_JOINED));
-  return [before?.[0].toLowerCase() ?? '', after?.[0].toLowerCase() ?? ''];
 }

@@ -106,6 +106,30 @@ describe('erasing, in the admin', () => {
     assert.deepEqual(await traces(), []);
   });
 
+  it('lists the keys that it will leave, without secrets or hidden types, and is then partly done', async () => {
+    const login = defineJob(undefined, { secretFields: ['token'], subscriptions: [{ topic: 'login.#' }] });
+    const fraud = defineJob(undefined, { merchantsMay: [] });
+    const { platform, store, jobs, events, tenantId, email } = await openStore({ plugins: [login, fraud] });
+    const token = 'open-sesame-42';
+    await jobs.schedule(login, { token }, { key: `${token}-${email}` });
+    const [made] = await events.publish(`login.${token}.${email}`, { token });
+    await jobs.cancel(made);
+    await jobs.delete(made);
+    await jobs.schedule(fraud, {}, { key: `suspect-${email}` });
+    const owner = visitAs(platform, { role: 'admin', name: 'owner', tenantId });
+    const path = `/stores/${tenantId}/erasures`;
+
+    const question = await owner.post(path, { values: email });
+    assert.match(question.says, /2 keys will be left.* login\.\S+@example\.com \S+-ann\S+ Erase/);
+    assert.doesNotMatch(question.text, /sesame|suspect|Nothing that/);
+    const page = await owner.post(path, formOn(question));
+    await until(async () => /Partly done .* 2 keys were left/.test((await owner.reload(page)).says));
+    const inChinese = await visitAs(platform, { ...OPERATOR, language: 'zh-CN' }).get(path);
+    assert.match(inChinese.says, /部分完成 3 个键待核实/);
+    assert.match((await platform.system.eventLog.list())[0].message, /may not see\. Keys: 1\./);
+    assert.equal((await store.erasures.preview({ values: [email] })).unsureKeys[2], `suspect-${email}`);
+  });
+
   it('follows the OpenAPI document, and keeps no record of the request', async () => {
     const { store: api, sql } = await openApi();
     await refuses(422, 'invalid_option', api.post('/erasures', { values: ['ann'] }), /too short/);
@@ -123,10 +147,14 @@ describe('erasing, in the admin', () => {
   it('is a preview on the command line, until --yes', async () => {
     const { database, jobs, tenantId, email, traces } = await openStore({ plugins: [mail] });
     await jobs.schedule(mail, { email }, LATER);
+    await jobs.schedule(mail, {}, { key: `cart-${email}` });
     const { text, json } = newProject(database);
-    assert.match(await text(`erase ${email} -s ${tenantId}`), /Jobs cancelled +1\n[^]*Add --yes/);
-    assert.deepEqual(await traces(), ['scheduled']);
-    const erasure = await json(`erase -f - -s ${tenantId} --yes`, { input: `\ufeff${email}\r\n` });
-    assert.deepEqual([erasure.state, erasure.cancelled, await traces()], ['done', 1, []]);
+    const preview = await text(`erase ${email} -s ${tenantId}`);
+    assert.match(preview, /Jobs cancelled +1\n[^]*1 key will be left.*\n  cart-ann[^]*Add --yes/);
+    assert.deepEqual(await traces(), ['job_keys', 'ready', 'scheduled']);
+    const erasure = await json(`erase -f - -s ${tenantId} --yes`, {
+      input: `\ufeff${email}\r\ncart-${email}`,
+    });
+    assert.deepEqual([erasure.state, erasure.cancelled, await traces()], ['done', 2, []]);
   });
 });

@@ -16,7 +16,7 @@ const REACHED = {
   'it goes with its job, which is cancelled': ['awaiting.order_key'],
   'it goes with the files of the jobs concerned': ['file_chunks.data'],
   'it is encrypted, and is emptied': ['sent_forms.answer'],
-  'it is forgotten at the end': ['erasures.wanted', 'erasures.own_keys'],
+  'it is forgotten at the end': ['erasures.wanted'],
 };
 
 /** Text that is not about a store's customers. A table's name stands for all its columns. */
@@ -182,8 +182,9 @@ describe("a store's rows, by the catalogue of tables", () => {
       eventLogLines: 4,
       auditEntries: 1,
       left: 0,
+      unsure: 0,
     };
-    assert.deepEqual(preview, expected);
+    assert.deepEqual(preview, { ...expected, unsureKeys: [] });
     const erasure = await done(acme, (await acme.erase({ values: [ANN] })).id);
     assert.deepEqual(erasure, { ...erasure, ...expected, percent: 100, stopping: 0 });
 

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { CORE } from '../../platform/host/platform.js';
 import { JobSchedule, NonRetryableError } from '../../platform/index.js';
 import { useTokens } from '../admin/rights/support.js';
-import { defineJob, followedUp, inState } from '../support/platform.js';
+import { defineJob, followedUp, gate, inState } from '../support/platform.js';
+import { until } from '../support/until.js';
 import { done, dump, LATER, useStores } from './support.js';
 
 describe('erasing from keys that read as other addresses', () => {
@@ -26,8 +28,7 @@ describe('erasing from keys that read as other addresses', () => {
         ...(await events.publish(`keyed.${address}`, data, { idempotencyKey: `small.${address}` })),
       ];
       await events.publish('unheard', large, { idempotencyKey: `large.${address}` });
-      await jobs.schedule(mail, data, { ...LATER, ...keys('cart') });
-      await jobs.schedule(mail, {}, { ...LATER, orderKey: keys('cart').orderKey });
+      await jobs.schedule(mail, { ...data, ...keys('cart') }, { ...LATER, ...keys('cart') });
       await schedules.addOrUpdate(`remind-${address}`, mail, JobSchedule.cron('0 4 29 2 *'), data);
       await api
         .post('/jobs', { jobTypeId: mail.jobTypeId, data, ...LATER })
@@ -40,56 +41,112 @@ describe('erasing from keys that read as other addresses', () => {
     await inState(jobs, deleted, 'succeeded');
     await jobs.delete(deleted);
     const gift = { email: `mary-${email}`, from: email };
-    await inState(jobs, await jobs.schedule(mail, gift, { key: `paid-mary-${email}` }), 'succeeded');
+    const giftId = await jobs.schedule(mail, gift, { key: `paid-mary-${email}` });
+    await inState(jobs, giftId, 'succeeded');
     await followedUp(sql);
 
     const rowsWith = async (pattern) =>
       (await dump(sql)).filter(({ text }) => new RegExp(pattern, 'i').test(text));
     const ofOthers = async () =>
-      (await rowsWith(`(jo|mary-)${email}`)).filter(({ text }) => !/from/.test(text));
+      (await rowsWith(`(jo|mary-)${email}`)).filter(
+        ({ name, text }) =>
+          !/from/.test(text) && !(name === 'job_steps' && text.includes(`"job": ${giftId},`)),
+      );
     const theirs = await ofOthers();
-    const preview = await store.erasures.preview({ values: [email] });
+    const { unsureKeys, ...preview } = await store.erasures.preview({ values: [email] });
     const erasure = await done(store, (await store.erase({ values: [email] })).id);
     assert.deepEqual(await rowsWith(`(?<!jo|mary-)${email}`), []);
     assert.deepEqual(await ofOthers(), theirs);
-    assert.deepEqual([erasure.jobs, erasure.cancelled, erasure.events, erasure.schedules], [6, 3, 2, 1]);
+    assert.deepEqual([erasure.jobs, erasure.cancelled, erasure.events, erasure.schedules], [5, 2, 2, 1]);
     assert.deepEqual(erasure, { ...erasure, ...preview });
+    assert.deepEqual(
+      unsureKeys.filter((key) => !/mary-/i.test(key)),
+      [],
+    );
   });
 
-  it("leaves another customer's line and schedule alone when one of its jobs names this customer", async () => {
+  it('leaves and reports what only shares such a key, and erases that too once the key is given', async () => {
     const job = defineJob();
-    const { store, jobs, schedules, email } = await openStore({ plugins: [job] });
-    const mary = `mary-${email}`;
-    const orderKey = `cart-${mary}`;
-    await schedules.addOrUpdate(orderKey, job, JobSchedule.cron('0 4 29 2 *'), {});
-    const ids = [];
-    for (const data of [{ referrer: email }, { email: mary, lines: 'x '.repeat(600) }, {}])
-      ids.push(await jobs.schedule(job, data, { orderKey }));
-    // This address is the end of the customer's own key, but not a whole word of it.
-    await jobs.schedule(job, { email: `t-${email}` });
-    for (const data of [{ email }, {}])
-      ids.push(await jobs.schedule(job, data, { orderKey: `cart-${email}` }));
+    const { store, jobs, events, schedules, email, traces } = await openStore({ plugins: [job] });
+    const [mary, ann] = [`cart-mary-${email}`, `cart-${email}`];
+    await schedules.addOrUpdate(mary, job, JobSchedule.cron('0 4 29 2 *'), {});
+    await events.publish('unheard', {}, { idempotencyKey: mary });
+    const named = [await jobs.schedule(job, { referrer: email }, { orderKey: mary })];
+    named.push(await jobs.schedule(job, { email }, { orderKey: ann }));
+    const sharing = [await jobs.schedule(job, {}, { orderKey: mary, key: mary })];
+    sharing.push(await jobs.schedule(job, {}, { orderKey: ann }));
+    const areCancelled = (ids) =>
+      Promise.all(ids.map(async (id) => (await jobs.get(id)).state === 'cancelled'));
 
-    const preview = await store.erasures.preview({ values: [email] });
+    const { unsureKeys, ...preview } = await store.erasures.preview({ values: [email] });
     const erasure = await done(store, (await store.erase({ values: [email] })).id);
-    const areCancelled = await Promise.all(ids.map(async (id) => (await jobs.get(id)).state === 'cancelled'));
-    assert.deepEqual([areCancelled, erasure.schedules], [[true, false, false, true, true], 0]);
+    assert.deepEqual(await areCancelled([...named, ...sharing]), [true, true, false, false]);
+    assert.deepEqual(erasure, { ...erasure, jobs: 2, events: 0, schedules: 0, unsure: 2 });
     assert.deepEqual(erasure, { ...erasure, ...preview });
+    assert.deepEqual(unsureKeys, [ann, mary]);
+    assert.equal((await jobs.get(named[1])).orderKey, 'cart-[erased]');
+    assert.equal(await jobs.schedule(job, {}, { orderKey: mary, key: mary }), sharing[0]);
+
+    const second = await done(store, (await store.erase({ values: [email, ...unsureKeys] })).id);
+    assert.deepEqual([await areCancelled(sharing), second.unsure, await traces()], [[true, true], 0, []]);
   });
 
-  it("cancels the jobs in the customer's line before that is let go, and reaches topics and batches' names", async () => {
-    const waiter = defineJob(({ data, step }) => step.waitForEvent('paid', { topic: `paid.${data.email}` }));
-    const failing = defineJob(() => Promise.reject(new NonRetryableError('Refused')));
-    const { store, jobs, email, traces } = await openStore({ plugins: [waiter, failing], start: true });
-    const orderKey = `line-${email}`;
-    const holder = await jobs.schedule(failing, { email }, { orderKey, onFailure: 'hold' });
-    const held = await jobs.schedule(failing, {}, { orderKey });
-    await jobs.batch((batch) => batch.schedule(waiter, { email }, LATER), { name: `import-${email}` });
-    await inState(jobs, await jobs.schedule(waiter, { email }), 'awaiting');
+  it('lets a shared line go on in order, and does not stop a job for a key because it has logged the value', async () => {
+    const [ran, erased, released] = [[], gate(), gate()];
+    const job = defineJob(async ({ data, log }) => {
+      if (data.fails) throw new NonRetryableError('Refused');
+      if (data.no === '1') {
+        await erased.opened;
+        log(`Referred by ${email}`);
+        await released.opened;
+      }
+      ran.push(data.no);
+    });
+    const { store, jobs, sql, email } = await openStore({ plugins: [job], start: true });
+    const orderKey = `line-mary-${email}`;
+    const holder = await jobs.schedule(job, { fails: email }, { orderKey, onFailure: 'hold' });
+    const first = await jobs.schedule(job, { no: '1' }, { orderKey });
     await inState(jobs, holder, 'failed');
 
     await done(store, (await store.erase({ values: [email] })).id);
-    const { state, attempts } = await jobs.get(held);
-    assert.deepEqual([state, attempts, await traces()], ['cancelled', 0, []]);
+    erased.open();
+    await until(async () => (await jobs.get(first)).logs.length > 0);
+    const { jobs: found, cancelled, unsure } = await done(store, (await store.erase({ values: [email] })).id);
+    assert.deepEqual([found, cancelled, unsure], [1, 0, 1]);
+    const second = await jobs.schedule(job, { no: '2' }, { orderKey });
+    await followedUp(sql);
+    assert.equal((await jobs.get(second)).state, 'awaiting');
+    released.open();
+    await inState(jobs, second, 'succeeded');
+    assert.deepEqual(ran, ['1', '2']);
+  });
+
+  it("reaches topics, batches' names and the audit trail, also if another node has to finish", async () => {
+    const waiter = defineJob(({ data, step }) => step.waitForEvent('paid', { topic: `paid.${data.email}` }));
+    const logging = defineJob(({ log }) => log(email));
+    const options = { plugins: [waiter, logging], heartbeatTimeoutMs: 600, start: true };
+    const { platform, store, jobs, schedules, sql, tenantId, email, traces } = await openStore(options);
+    const scheduleId = `remind-${email}`;
+    await schedules.addOrUpdate(scheduleId, waiter, JobSchedule.cron('0 4 29 2 *'), { email });
+    await sql(
+      `INSERT INTO storejobs.audit_trail (tenant, actor, action, subject)
+       SELECT no, 'ops', 'schedule.pause', ? FROM storejobs.tenants WHERE id = ?`,
+      [scheduleId, tenantId],
+    );
+    await jobs.batch((batch) => batch.schedule(waiter, { email }, LATER), { name: `import-${email}` });
+    await inState(jobs, await jobs.schedule(waiter, { email }), 'awaiting');
+    await inState(jobs, await jobs.schedule(logging, {}, { key: `log-${email}` }), 'succeeded');
+    const { unsureKeys, ...preview } = await store.erasures.preview({ values: [email] });
+
+    // The batch and the audit entry are out of reach until what shows whose they are has been erased.
+    const transaction = await platform.knex.transaction();
+    await transaction.raw('SELECT FROM storejobs.batches, storejobs.audit_trail FOR UPDATE');
+    const { id } = await store.erasures.start({ values: [email] });
+    await until(async () => (await store.erasures.get(id)).auditEntries === 1);
+    await platform[CORE].eraser.stop();
+    await transaction.rollback();
+    const erasure = await done(store, id);
+    assert.deepEqual([unsureKeys, erasure.batches, await traces()], [[], 1, []]);
+    assert.deepEqual(erasure, { ...erasure, ...preview });
   });
 });

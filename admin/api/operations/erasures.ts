@@ -15,9 +15,20 @@ const COUNTS = {
   left: integer(
     'The jobs and schedules that keep the values until those are erased again, because only an operator may cancel them.',
   ),
+  unsure: integer(
+    "The keys that are left because they may be someone else's. Each has a value as a part of a longer word, as `cart-ann@example.com` has. Unless this and `left` are 0, the erasure is only partly done.",
+  ),
 };
 
-const PREVIEW = Type.Object(COUNTS, { title: 'ErasurePreview' });
+const PREVIEW = Type.Object(
+  {
+    ...COUNTS,
+    unsureKeys: Type.Array(Type.String(), {
+      description: `The first ${MOST_VALUES} of the \`unsure\` keys, with secrets masked. To erase one with all that has it, add it to the values.`,
+    }),
+  },
+  { title: 'ErasurePreview' },
+);
 
 const ERASURE = Type.Object(
   {

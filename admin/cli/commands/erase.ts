@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Erasure, ErasureCounts } from '../../../platform/contract/erasure.js';
+import type { Erasure, ErasureCounts, ErasurePreview } from '../../../platform/contract/erasure.js';
 import { valuesInLines } from '../../actions/erasures.js';
 import type { Client } from '../client.js';
 import { readText } from '../data-file.js';
@@ -22,7 +22,24 @@ function countLines(counts: ErasureCounts): string[] {
   ]);
 }
 
-function endingOf({ state, stopping }: Erasure): string {
+function unsureLines({ unsure, unsureKeys }: ErasurePreview): string[] {
+  if (unsure === 0) return [];
+  return [
+    `${counted(unsure, 'key')} will be left, since a value in a longer word may be someone else's:`,
+    ...unsureKeys.map((key) => `  ${key}`),
+    ...(unsure > unsureKeys.length ? [`  and ${unsure - unsureKeys.length} more`] : []),
+    "If a key is the customer's, add it as a value. The jobs that have it are then cancelled and erased too.",
+  ];
+}
+
+function stateOf({ state, percent, stopping, left, unsure }: Erasure): string {
+  if (state === 'done') return left + unsure > 0 ? 'partly done' : state;
+  return stopping > 0 ? `waiting for ${counted(stopping, 'job')}` : `${percent}%`;
+}
+
+function endingOf({ state, stopping, unsure }: Erasure): string {
+  if (state === 'done' && unsure > 0)
+    return `Partly done: it has left ${counted(unsure, 'key')} that may be someone else's. For a list, run this again without --yes.`;
   if (state === 'done') return 'Erased.';
   const cause = stopping > 0 ? `${counted(stopping, 'cancelled job')} to stop` : 'an open transaction to end';
   return `It is waiting for ${cause}. A job server then erases the rest: see "storejobs erasures".`;
@@ -37,6 +54,7 @@ async function erase(client: Client, given: string[], flags: EraseFlags): Promis
     const counts = await withProgress(() => 'Counting', erasures.preview({ values }));
     const lines = [
       ...countLines(counts),
+      ...unsureLines(counts),
       'This is a preview, and nothing has changed. Add --yes to erase for good.',
     ];
     return { json: { preview: true, ...counts }, lines };
@@ -54,12 +72,12 @@ async function list(client: Client, flags: StoreFlag): Promise<Outcome> {
   const columns: Record<string, (erasure: Erasure) => string | number | Date> = {
     ID: ({ id }) => id,
     STARTED: ({ startedAt }) => startedAt,
-    STATE: ({ state, percent, stopping }) =>
-      stopping > 0 ? `waiting for ${counted(stopping, 'job')}` : state === 'done' ? state : `${percent}%`,
+    STATE: stateOf,
     JOBS: ({ jobs }) => jobs,
     CANCELLED: ({ cancelled }) => cancelled,
     EVENTS: ({ events }) => events,
     LEFT: ({ left }) => left,
+    UNSURE: ({ unsure }) => unsure,
   };
   return { json: erasures, lines: table(erasures, columns, 'Nothing has been erased in this store.') };
 }

@@ -26,6 +26,8 @@ export interface Question {
   details?: readonly string[];
   /** Further sentences. */
   notes?: readonly string[];
+  /** A last sentence, and the things that it is about. */
+  list?: { text: string; names: readonly string[] } | undefined;
   dependants?: readonly Dependant[];
 }
 
@@ -58,7 +60,7 @@ export function confirmationOf({ form }: Page): Confirmation | undefined {
 
 /** Shows a question whose answer is posted to the same address, with `confirmed` set. */
 export function ask(page: Page, question: Question): void {
-  const { name, values, back, fields = {}, details, notes, dependants = [] } = question;
+  const { name, values, back, fields = {}, details, notes, list, dependants = [] } = question;
   const say = (part: string) => page.words.t(`confirm.${name}.${part}`, values);
   const hidden = Object.entries({ ...fields, back }).flatMap(([field, value]) =>
     [value ?? []].flat().map((item) => ({ name: field, value: item })),
@@ -73,6 +75,7 @@ export function ask(page: Page, question: Question): void {
     hidden,
     details,
     notes,
+    list,
     dependants: dependantsInWords(page, dependants),
     isHarmless: HARMLESS.includes(name),
   });

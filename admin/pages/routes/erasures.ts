@@ -1,4 +1,4 @@
-import type { Erasure, ErasureCounts } from '../../../platform/contract/erasure.js';
+import type { Erasure, ErasureCounts, ErasurePreview } from '../../../platform/contract/erasure.js';
 import { endsWithin } from '../../../platform/support/time.js';
 import { InvalidValues, MOST_VALUES, SHORTEST_VALUE, valuesInLines } from '../../actions/erasures.js';
 import type { Page } from '../web/page.js';
@@ -9,10 +9,10 @@ import { ask } from './confirm.js';
 /** A small erasure is shown as done, instead of as just begun. */
 const QUICK_MS = 1000;
 
-/** An erasure that has left something is over, but the customer is not yet gone. */
-function badgeOf({ state, left }: Erasure) {
+/** An erasure that has left something is over, but the customer may not be gone. */
+function badgeOf({ state, left, unsure }: Erasure) {
   if (state === 'running') return { tone: 'info', word: state };
-  return left > 0 ? { tone: 'warn', word: 'partly' } : { tone: 'good', word: state };
+  return left + unsure > 0 ? { tone: 'warn', word: 'partly' } : { tone: 'good', word: state };
 }
 
 async function listErasures(page: Page, scope: Scope): Promise<void> {
@@ -44,7 +44,14 @@ function previewInWords({ words }: Page, counts: ErasureCounts): string[] {
     counts.files + counts.schedules > 0 && words.t('erasures.removes'),
     counts.left > 0 && words.t('erasures.leaves', { count: counts.left }),
   ].filter((note) => note !== false);
-  return notes.length > 0 ? notes : [words.t('erasures.foundNothing')];
+  return notes.length + counts.unsure > 0 ? notes : [words.t('erasures.foundNothing')];
+}
+
+function unsureInWords({ words }: Page, { unsure, unsureKeys }: ErasurePreview) {
+  if (unsure === 0) return undefined;
+  const more = unsure - unsureKeys.length;
+  const names = more > 0 ? [...unsureKeys, words.t('erasures.moreKeys', { count: more })] : unsureKeys;
+  return { text: words.t('erasures.leavesKeys', { count: unsure }), names };
 }
 
 /** The values travel only in the bodies of forms, so that no address, history or access log has them. */
@@ -54,14 +61,15 @@ async function erase(page: Page, scope: Scope): Promise<void> {
   const values = valuesInLines(typed);
   try {
     if (!page.form.text('confirmed')) {
-      const notes = previewInWords(page, await scope.erasures.preview({ values }));
+      const preview = await scope.erasures.preview({ values });
       return ask(page, {
         name: 'erase',
         values: {},
         back: url,
         fields: { values: typed },
         details: values,
-        notes,
+        notes: previewInWords(page, preview),
+        list: unsureInWords(page, preview),
       });
     }
     const { erasure, carryOut } = await scope.erasures.store({ values });

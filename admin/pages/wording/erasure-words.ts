@@ -25,6 +25,12 @@ export function countsInWords(
 
 /** What an erasure has changed, in one line. */
 export function erasedInWords(words: Words, counts: Partial<ErasureCounts>): string {
-  const parts = countsInWords(words, counts, ['jobs', 'cancelled', ...FOUND_KINDS.slice(1), 'left']);
+  const parts = countsInWords(words, counts, [
+    'jobs',
+    'cancelled',
+    ...FOUND_KINDS.slice(1),
+    'left',
+    'unsure',
+  ]);
   return parts.join(' · ') || words.t('erasures.nothing');
 }
