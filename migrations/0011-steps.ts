@@ -10,7 +10,7 @@ export async function up(knex: Knex): Promise<void> {
     -- "round" counts how often a finished step has been done anew, and is part of its idempotency key.
     -- "undo" is null unless the step has one; then it is "pending", "done" or "failed".
     -- "asked" is what a wait is for. "data" is that of the event which answered it.
-    -- "node" is only for the note without a name; see workflows/steps/lingering.sql.
+    -- "node" and "claim" are only for the note without a name; see workflows/steps/lingering.sql.
     CREATE TABLE storejobs.job_steps (
       tenant        int NOT NULL,
       no            int NOT NULL,
@@ -36,13 +36,14 @@ export async function up(knex: Knex): Promise<void> {
       data          text,
       child         bigint,
       node          int,
+      claim         bigint,
       PRIMARY KEY (tenant, job, name)
     );
     CREATE INDEX job_steps_events ON storejobs.job_steps (event, job, tenant) WHERE event IS NOT NULL;
     CREATE INDEX job_steps_children ON storejobs.job_steps (child) WHERE state = 'waiting' AND child IS NOT NULL;
     CREATE INDEX job_steps_approvals ON storejobs.job_steps (tenant, job, no) WHERE state = 'waiting' AND kind = 'approval';
     CREATE INDEX job_steps_failed_undos ON storejobs.job_steps (tenant, job) WHERE undo = 'failed';
-    CREATE INDEX job_steps_watched ON storejobs.job_steps (wake_at) WHERE kind = 'linger' AND wake_at IS NOT NULL;
+    CREATE INDEX job_steps_watched ON storejobs.job_steps (node) WHERE claim IS NOT NULL;
 
     -- A job that is parked until something answers it is in awaiting, and run_at is when it gives up.
     CREATE INDEX awaiting_timeouts ON storejobs.awaiting (run_at) WHERE meta ->> 'parked' = 'answer';
@@ -82,7 +83,7 @@ export async function up(knex: Knex): Promise<void> {
 
     -- An attempt of a job with steps that has parked, failed or been cancelled.
     CREATE TYPE storejobs.step_ending AS (
-      job storejobs.job, outcome text, until float8, started_at timestamptz, result text, error text
+      job storejobs.job, outcome text, until float8, started_at timestamptz, result text, error text, node int, claim bigint
     );
   `);
 }

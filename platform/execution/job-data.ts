@@ -52,7 +52,7 @@ export interface Run extends Interruption {
   /** Called when the run is over. An in-process run always lasts until its code ends. */
   whenOver?(callback: () => void): void;
   /** Set once it has steps. */
-  readonly stepRun?: { noteLateCall(): void } | undefined;
+  readonly stepRun?: { readonly isParked: boolean; noteLateCall(): void; noteCutOff(): void } | undefined;
   /** See {@link LazyJobData.setCatchUp}. */
   catchUp?: (() => Promise<void>) | undefined;
 }

@@ -5,7 +5,7 @@ import { dropUnusedRoutines } from '../database/releases.js';
 import { forgetUninstalled } from '../plugins/integration-service.js';
 import { Loop } from '../support/loop.js';
 import { purgeRemovedTenants } from '../tenants/tenants.js';
-import { wakeUnwatched } from '../worker/step-routines.js';
+import { wakeCutOff } from '../worker/step-routines.js';
 import { addPartitions } from './partitions.js';
 import { keepUpSummaries } from './summaries.js';
 import { vacuumQueue } from './vacuum.js';
@@ -19,7 +19,7 @@ const VACUUM_REST_FACTOR = 20;
 export function createMaintenance(database: Database, keep: Retention, logger: Logger): Loop {
   return new Loop('Maintenance', logger, async () => {
     await database.call(forgetUninstalled, {});
-    await database.call(wakeUnwatched, {});
+    await database.call(wakeCutOff, {});
     await addPartitions(database, keep);
     await purgeRemovedTenants(database);
     await dropUnusedRoutines(database);

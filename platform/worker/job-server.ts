@@ -15,6 +15,7 @@ import type { HeldJob } from './held-job.js';
 import { KeptSlots } from './kept-slots.js';
 import type { Membership } from './membership.js';
 import { OutcomeWriter } from './outcome-writer.js';
+import { ParkedRuns } from './parked-runs.js';
 import { Promoter } from './promoter.js';
 import type { ControlParts } from './queued-controls.js';
 import { Runner, type RunSettings } from './runner.js';
@@ -61,6 +62,7 @@ export class JobServer {
   private readonly brakes: Brakes;
   private readonly suspects: Suspects;
   private readonly writer: OutcomeWriter;
+  private readonly parked: ParkedRuns;
   private readonly whileBlocked: HeartbeatThread;
   private stopping = false;
   /** Whether the latest job to end had steps. */
@@ -93,6 +95,7 @@ export class JobServer {
         this.brakes.ended(job, outcome);
         const isAwaited = job.lane.isLimited || job.meta?.order !== undefined;
         this.writer.add(job, outcome, isAwaited ? 0 : this.patienceMs());
+        if (job.stepRun && outcome.kind.startsWith('parked')) this.parked.add(job);
       },
       roomFreed: (lane) => {
         if (lane?.isLimited) this.claimer.holds.jobEnded(lane);
@@ -103,6 +106,7 @@ export class JobServer {
       for (const lane of lanes) if (lane.isLimited) this.claimer.holds.jobEnded(lane);
       this.claimer.loop.wake();
     });
+    this.parked = new ParkedRuns(polls, logger, () => this.writer.flush());
     this.brakes = new Brakes({
       latestClaim: () => this.claimer.claims,
       written: () => this.writer.flush(),
@@ -185,6 +189,7 @@ export class JobServer {
     await endsWithin(quiet, until(0.9));
     await this.runner.stop();
     await endsWithin(this.writer.flush(), until(1));
+    await endsWithin(this.parked.stop(), until(1));
     void this.writer.stop();
     await this.whileBlocked.stop();
   }

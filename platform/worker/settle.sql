@@ -81,7 +81,7 @@ BEGIN
     ARRAY(SELECT u::job FROM unfinished u WHERE meta ? 'schedule'),
     ARRAY(
       SELECT ((id, created_at, run_at, tenant, type, attempts, priority, data, last_meta)::job,
-              outcome, delay, started_at, result, error ->> 'message')::step_ending
+              outcome, delay, started_at, result, error ->> 'message', node, claim)::step_ending
       FROM unusual WHERE is_stepped
     )
   INTO v_hints, v_keyed, v_watched, v_recurring, v_stepped;

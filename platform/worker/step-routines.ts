@@ -86,18 +86,14 @@ const collect = defineRoutine('collect_steps', { ...ATTEMPTS, turns: 'int[]' }).
 export const wakeToLinger = defineRoutine('wake_to_linger', {
   tenant: 'int',
   id: 'bigint',
-  ms: 'float8',
+  ms: 'float8?',
 }).returningHints();
 
-export const watchParked = defineRoutine('watch_parked', {
-  tenant: 'int',
-  id: 'bigint',
-  node: 'int',
-  ms: 'float8',
-}).returningNothing();
+/** Spares these runs' jobs a replay when their node goes. */
+export const unwatchParked = defineRoutine('unwatch_parked', ATTEMPTS).returningNothing();
 
 /** Replays the jobs whose code may have been cut off, outside any step, on a node that has gone. */
-export const wakeUnwatched = defineRoutine('wake_unwatched', {}).returningHints();
+export const wakeCutOff = defineRoutine('wake_cut_off', {}).returningHints();
 
 const attemptsOf = (entries: readonly Entry<object>[]) => fences(entries.map(({ attempt }) => attempt));
 

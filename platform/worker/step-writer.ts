@@ -28,7 +28,6 @@ import {
   type Reply,
   wakeToLinger,
   type WaitEntry,
-  watchParked,
   writeSteps,
   writeUndos,
 } from './step-routines.js';
@@ -151,17 +150,18 @@ class JobSteps implements StepStore {
   }
 
   linger(ms: number): void {
-    const { tenant, id } = this.attempt;
-    this.writer.database.call(wakeToLinger, { tenant, id, ms }).catch((error: unknown) => {
-      if (isOutage(error) || isLockTimeout(error))
-        setTimeout(() => this.linger(ms), LONGEST_PAUSE_MS).unref();
-    });
+    this.wake(ms);
   }
 
-  async watch(ms: number): Promise<void> {
-    const { tenant, id, node } = this.attempt;
-    const write = () => this.writer.database.call(watchParked, { tenant, id, node, ms });
-    await this.repeat(() => write().then(() => ({ fence: 'held' as const, now: 0 })), {});
+  cutOff(): void {
+    this.wake(null);
+  }
+
+  private wake(ms: number | null): void {
+    const { tenant, id } = this.attempt;
+    this.writer.database.call(wakeToLinger, { tenant, id, ms }).catch((error: unknown) => {
+      if (isOutage(error) || isLockTimeout(error)) setTimeout(() => this.wake(ms), LONGEST_PAUSE_MS).unref();
+    });
   }
 
   private async invoke(wait: NewWait, { job, data, options }: NonNullable<NewWait['invocation']>) {

@@ -30,7 +30,8 @@ export async function rowsOf({ tenants }, id) {
   let rows;
   for (const line of lines) {
     if (line.storejobs === 'table') tables[line.name] = rows = [];
-    if (line.storejobs) continue;
+    // The watch on a parked job ends whenever its node next collects garbage.
+    if (line.storejobs || line.kind === 'linger') continue;
     for (const [column, list] of Object.entries(NUMBERED)) {
       if (line[column])
         line[column] = [line[column]].flat().map((no) => lists[list].find((row) => row.no === no).id);

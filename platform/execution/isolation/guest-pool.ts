@@ -110,13 +110,20 @@ export class GuestPool {
 
     for (const guest of this.guests) {
       if (guest.tasks.size > 0 || guest.process.isEnding) continue;
-      if (guest.isRetiring || (guest.idleMs >= idleMs && surplus-- > 0)) guest.process.kill(UNWANTED);
+      if (guest.isRetiring || (guest.idleMs >= idleMs && surplus-- > 0)) this.dismiss(guest);
     }
     // Starting is costly, and the first to be ready should be so soon.
     const loading = this.guests.filter(({ process }) => !process.isLoaded).length;
     const hasRoom = this.guests.length < maxProcesses && loading < (usable.length < 2 ? 2 : 1);
     const isPaused = performance.now() < this.pausedUntil && this.guests.length > 0;
     if (surplus < 0 && hasRoom && !isPaused) this.start();
+  }
+
+  /** A guest stays while a parked job's code may be going on in it, unless it takes no tasks and its place is needed. */
+  private dismiss({ parked, process, isRetiring }: Guest): void {
+    const isInTheWay = isRetiring && this.guests.length >= this.source.isolation.maxProcesses;
+    if (parked.isEmpty || (isInTheWay && parked.areAllChecked)) process.kill(UNWANTED);
+    else parked.check();
   }
 
   private start(): void {
@@ -139,6 +146,8 @@ export class GuestPool {
       if (task === culprit) task.blame(death);
       else task.interrupt();
     }
+    // When the pool closes, the node has gone, and that wakes the jobs.
+    if (!this.isClosed) guest.parked.cutOff();
     if (death === UNWANTED) return;
     if (!guest.hasStartedAny) this.failedToStart(death);
     const fields = { guest: guest.process.pid, jobId: culprit?.jobData.jobId, jobs: running.size };

@@ -1,5 +1,6 @@
 import { Secrets } from '../../support/secrets.js';
 import { type Death, GuestProcess, type GuestSource } from './guest-process.js';
+import { ParkedTasks } from './parked-tasks.js';
 import { machineTime, NO_JOB, type ToHost } from './protocol.js';
 import type { Task } from './task.js';
 
@@ -10,8 +11,6 @@ const BLOCKED_AFTER_MS = 20;
 const TOO_FULL = 0.75;
 /** However short the grace time, code that a job has left behind may block an idle process for this long. */
 const LEAST_STRAY_MS = 1000;
-/** A parked job's code may still be at something that is no step. The node hears of that for this many of the latest. */
-const MOST_PARKED = 1000;
 /** Output is read after its job has ended, so the secrets of this many of the latest jobs that have any are kept. */
 const MOST_SECRETS = 1000;
 /** How much one run counts in its type's average. */
@@ -27,9 +26,10 @@ export interface GuestEvents {
   ended(guest: Guest, death: Death, started: Map<number, Task>): void;
 }
 
-function keepLatest<Value>(latest: Map<number, Value>, most: number, ticket: number, value: Value): void {
-  latest.set(ticket, value);
-  if (latest.size > most) latest.delete(latest.keys().next().value!);
+/** A call is not marked as late if the guest made it before it heard that the job was parked. */
+function showsCodeGoingOn(message: ToHost): boolean {
+  if (message[0] === 'link') return message[3][0] === 'call';
+  return message[0] === 'late' || message[0] === 'returned' || message[0] === 'threw';
 }
 
 /** A process with the tasks that it has been sent. It knows whether the process is blocked, and by whom. */
@@ -37,6 +37,7 @@ export class Guest {
   readonly process: GuestProcess;
   /** By ticket. */
   readonly tasks = new Map<number, Task>();
+  readonly parked = new ParkedTasks(() => this.process.send(['collect']));
   /** While it has tasks, it takes only those that are kept apart under this name. */
   reservedFor: string | undefined;
   /** It takes no more tasks, and ends when those that it has do. */
@@ -45,7 +46,6 @@ export class Guest {
   idleMs = 0;
   /** How long it has owed an answer, if it does. */
   silentMs: number | undefined;
-  private readonly parked = new Map<number, Task>();
   private readonly endedSecrets = new Map<number, Secrets>();
   private hasMissedStart = false;
   /** Whose code ran last. */
@@ -107,7 +107,10 @@ export class Guest {
   /** Call this every few milliseconds, once all that the process wrote before `now` has been heard. */
   lookOver(now: number, elapsedMs: number): void {
     if (!this.process.isLoaded || this.process.isEnding) return;
-    if (this.tasks.size === 0) this.idleMs += elapsedMs;
+    if (this.tasks.size === 0) {
+      this.idleMs += elapsedMs;
+      this.parked.passIdleTime(elapsedMs);
+    }
     if (this.silentMs !== undefined) this.silentMs += elapsedMs;
     if (this.process.fullness > TOO_FULL) this.isRetiring = true;
     if (this.takeBack(now)) this.hasMissedStart = true;
@@ -168,10 +171,10 @@ export class Guest {
       [this.silentMs, this.hasMissedStart] = [undefined, false];
       return isBlocked ? this.events.changed() : undefined;
     }
+    if (message[0] === 'collected') return this.parked.collected(message[1]);
     const ticket = message[1] as number;
     if (message[0] === 'starting' || message[0] === 'resuming') this.turn = ticket;
-    if (message[0] === 'late' || message[0] === 'returned' || message[0] === 'threw')
-      this.parked.get(ticket)?.run.stepRun?.noteLateCall();
+    if (showsCodeGoingOn(message)) this.parked.wentOn(ticket);
     const task = this.tasks.get(ticket);
     if (task === undefined) return;
 
@@ -204,14 +207,16 @@ export class Guest {
   private over(ticket: number, task: Task): void {
     if (!this.tasks.has(ticket)) return;
     this.finish(ticket, task);
-    this.process.send(['over', ticket]);
-    if (task.isParked) keepLatest(this.parked, MOST_PARKED, ticket, task);
+    this.process.send(['over', ticket, task.isParked]);
+    if (task.isParked) this.parked.add(ticket, task);
   }
 
   private finish(ticket: number, task: Task): void {
     const { type, startBy, patienceMs } = task;
     type.averageMs += (machineTime() - (startBy - patienceMs) - type.averageMs) * LATEST_WEIGHT;
-    if (task.secrets !== Secrets.NONE) keepLatest(this.endedSecrets, MOST_SECRETS, ticket, task.secrets);
+    if (task.secrets !== Secrets.NONE) this.endedSecrets.set(ticket, task.secrets);
+    if (this.endedSecrets.size > MOST_SECRETS)
+      this.endedSecrets.delete(this.endedSecrets.keys().next().value!);
     this.remove(ticket);
   }
 

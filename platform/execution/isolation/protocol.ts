@@ -70,7 +70,9 @@ export type ToGuest =
   | [kind: 'run', ticket: number, startBy: number, order: RunOrder]
   | [kind: 'abort', ticket: number, reason: CrossingError]
   /** Sent only for a job that has steps, whose run may end before or after its code does. */
-  | [kind: 'over', ticket: number]
+  | [kind: 'over', ticket: number, isParked: boolean]
+  /** The guest collects its garbage, and answers with `collected`. */
+  | [kind: 'collect']
   | [kind: 'link', ticket: number, message: LinkMessage];
 
 export type ToHost =
@@ -87,6 +89,8 @@ export type ToHost =
   | [kind: 'link', ticket: number, work: number, message: LinkMessage]
   /** The code of a job that has been parked has gone on, and made a call. */
   | [kind: 'late', ticket: number]
+  /** The code of these parked jobs can never go on. */
+  | [kind: 'collected', tickets: number[]]
   /** The code of this ticket has called `process.exit`, or thrown where nothing catches it. */
   | [kind: 'exiting', ticket: number, status: number, uncaught: CrossingError | null];
 

@@ -94,7 +94,7 @@ export class Task {
   }
 
   get isParked(): boolean {
-    return this.isOver && !this.hasCodeEnded;
+    return !this.hasCodeEnded && this.run.stepRun?.isParked === true;
   }
 
   get secrets(): Secrets {

@@ -3,18 +3,22 @@ import type { KeptUndo, StepKind, StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
 import { startTimer } from '../../support/time.js';
-import { abortReasons } from '../interruption.js';
+import { abortReasons, limitsOf } from '../interruption.js';
 import { type Outcome, RELEASED } from '../outcome.js';
 import { OpenWaits } from './open-waits.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
 import { secretsOfEvent } from './step-secrets.js';
-import { LONGEST_WAIT_MS, type Receipt, type StoredStep } from './step-store.js';
+import type { Receipt, StoredStep } from './step-store.js';
 import { Turns } from './turns.js';
 
 const MOST_STEPS = 10_000;
 /** What a job that came late for its step is given next time, beyond twice what it needed. */
 const LINGER_MARGIN_MS = 50;
+/** How long a job stays before it parks, once processes keep dying after it has: at first, at most, and of its timeout. */
+const FIRST_STAY_MS = 1000;
+const LONGEST_STAY_MS = 5 * 60_000;
+const STAY_SHARE = 0.75;
 
 /** Starts a step that has no outcome yet, or goes on with one that an earlier run began. */
 export type Begin = (call: StepCall, no: number, stored: StoredStep | undefined) => Promise<void>;
@@ -42,6 +46,8 @@ export class StepRun {
   /** The store's time at its last answer. */
   now = 0;
   lingerMs = 0;
+  /** How many processes in a row have died while the job was parked in them, and its code may have been going on. */
+  deaths = 0;
   /** The latest error of a step that is to be tried again, as JSON. */
   retryError = '';
   /** Resolves when the stored steps have been read. */
@@ -58,8 +64,7 @@ export class StepRun {
   /** How many readings of answers are under way or asked for. */
   private collections = 0;
   private activeAt = 0;
-  private callsSinceAnswer = 0;
-  private isWatched = false;
+  private readonly beganAt = performance.now();
   private parkedAt: number | undefined;
   private isReviewing = false;
   private lingerTimer: NodeJS.Timeout | undefined;
@@ -71,6 +76,11 @@ export class StepRun {
 
   get mayStartWork(): boolean {
     return !this.isStopping && this.host.job.abortReason === undefined;
+  }
+
+  /** Whether the job has been parked, and nothing has been heard of its code since. */
+  get isParked(): boolean {
+    return this.parkedAt !== undefined;
   }
 
   /** The promise never settles if the run ends first. */
@@ -95,7 +105,6 @@ export class StepRun {
       };
       const call = { name, kind, holdsTransaction, resolve, reject };
       this.unanswered.add(call);
-      this.callsSinceAnswer += 1;
       if (this.opening) void this.opening.then(() => this.take(call, begin));
       else this.take(call, begin);
     });
@@ -150,7 +159,6 @@ export class StepRun {
     if (this.host.job.isOver) return;
     this.unanswered.delete(call);
     this.activeAt = performance.now();
-    this.callsSinceAnswer = 0;
     if (step.kind === 'event') this.host.job.addSecrets(secretsOfEvent(step, this.host.job));
     if (step.state === 'failed') call.reject(new StepError(call.name, step.error!));
     else call.resolve(resultOf(step));
@@ -238,6 +246,12 @@ export class StepRun {
     this.parkedAt = undefined;
   }
 
+  /** The process that the parked job's code was in has gone, so that code can make no late call. */
+  noteCutOff(): void {
+    if (this.isParked) this.host.store.cutOff?.();
+    this.parkedAt = undefined;
+  }
+
   protected take(call: StepCall, begin: Begin): void {
     if (this.host.job.isOver) return this.takeLate(call);
     this.activeAt = performance.now();
@@ -269,9 +283,7 @@ export class StepRun {
     if (this.thrown) return this.host.end(this.thrown);
     if (abortReason) return this.unanswered.size > 0 ? this.host.end({ error: abortReason }) : undefined;
     if (this.isGivingWay) return this.leave({ ...RELEASED, detail: this.retryError });
-    if (this.waits.isEmpty || !this.hasLingered(this.lingerMs)) return;
-    // A wait that is older than the latest outcome may have lost a race, and the job may be busy with what follows that.
-    if (this.unanswered.size > this.callsSinceAnswer && !this.isWatched) return void this.track(this.watch());
+    if (this.waits.isEmpty || !this.hasLingered(Math.max(this.lingerMs, this.stayAfterDeathsMs()))) return;
     this.parkedAt = this.isUnwinding ? undefined : this.activeAt;
     this.leave({ ...this.waits.parking(), detail: this.retryError });
   }
@@ -298,10 +310,16 @@ export class StepRun {
     setImmediate(() => (job.catchUp ? void job.catchUp().then(look, look) : look()));
   }
 
-  private async watch(): Promise<void> {
-    const { job, store, settings } = this.host;
-    this.isWatched = true;
-    await store.watch?.(Math.min(job.served.loaded.plugin.timeoutMs ?? settings.timeoutMs, LONGEST_WAIT_MS));
+  /**
+   * Code that kills its process after the job is parked would be replayed for ever. So from the second death on, the job
+   * stays longer each time, until a death counts against its attempt. That stay must not make it time out.
+   */
+  private stayAfterDeathsMs(): number {
+    if (this.deaths < 2) return 0;
+    const { job, settings } = this.host;
+    const { timeoutMs } = limitsOf(job.served.loaded.plugin, settings);
+    const stayMs = Math.min(FIRST_STAY_MS * 4 ** (this.deaths - 2), LONGEST_STAY_MS);
+    return Math.min(stayMs, this.beganAt + STAY_SHARE * timeoutMs - this.activeAt);
   }
 
   private takeLate(call: StepCall): void {
@@ -321,7 +339,7 @@ export class StepRun {
       this.turns.last = Math.max(this.turns.last, step.turn ?? 0);
       this.lastNo = Math.max(this.lastNo, step.no);
       this.resultLength += step.result?.length ?? 0;
-      if (step.kind === 'linger') this.lingerMs = Number(step.result);
+      if (step.kind === 'linger') [this.lingerMs, this.deaths] = [Number(step.result), step.attempts];
       else this.stored.set(step.name, { ...step, rank });
     });
   }

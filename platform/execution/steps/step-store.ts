@@ -9,7 +9,7 @@ export const LONGEST_WAIT_MS = 366 * 24 * 3_600_000;
 /** A step as it is stored. Times are milliseconds since the epoch, on the store's clock. */
 export interface StoredStep {
   readonly name: string;
-  /** `linger` is no step of the job's own: its result is how long the job stays before it parks. */
+  /** `linger` is no step of the job's own: see `workflows/steps/lingering.sql`. */
   readonly kind: StepKind | 'linger';
   /** The order in which the job began it. */
   readonly no: number;
@@ -94,6 +94,6 @@ export interface StepStore {
   secretFieldsOf(job: unknown): readonly string[];
   /** Wakes the job if it is parked, and has its later runs stay this long before they park. */
   linger(ms: number): void;
-  /** Has the job woken if this node goes within this time, since `linger` could then never be called. */
-  watch?(ms: number): Promise<void>;
+  /** Wakes the job if it is parked, and counts the death of the process that its code was in. */
+  cutOff?(): void;
 }

@@ -17,6 +17,7 @@ DECLARE
   v_sleeping job[];
   v_hints jsonb;
 BEGIN
+  PERFORM watch_parked(p_parked);
   WITH parked AS MATERIALIZED (
     SELECT outcome, (
       (job).id, (job).created_at, to_timestamp(until / 1000), (job).tenant, (job).type, (job).attempts - 1, (job).priority,

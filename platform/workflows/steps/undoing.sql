@@ -35,7 +35,7 @@ BEGIN
         error = json_build_object('name', 'Error', 'message', coalesce(p.error, 'Its store was removed.'))
     WHERE tenant = j.tenant AND job = j.id AND undo = 'pending';
     j.attempts := v_undoing ->> 'attempts';
-    p := (j, v_undoing ->> 'state', NULL, v_undoing ->> 'startedAt', NULL, v_undoing ->> 'error');
+    p := (j, v_undoing ->> 'state', NULL, v_undoing ->> 'startedAt', NULL, v_undoing ->> 'error', NULL, NULL);
     v_hints := alert_failed_undos(j);
   END IF;
 
@@ -84,7 +84,7 @@ BEGIN
       v_hints := v_hints || place(ARRAY[j]);
     ELSE
       j.attempts := attempts_of(j.attempts, j.meta, 'scheduled');
-      v_hints := v_hints || end_stepped((j, 'cancelled', NULL, NULL, NULL, p_reason));
+      v_hints := v_hints || end_stepped((j, 'cancelled', NULL, NULL, NULL, p_reason, NULL, NULL));
     END IF;
   END LOOP;
   RETURN v_hints;

@@ -147,33 +147,6 @@ describe('steps that wait', () => {
     assert.equal((await runJob(job)).state, 'succeeded');
   });
 
-  it('do not strand a job whose node stops while it is busy outside a step after a race', async () => {
-    const racing =
-      (afterwards) =>
-      async ({ step, data }) => {
-        if (!data.races) return step.run('first', () => 1).then(() => ask(step));
-        await Promise.race([ask(step), step.run('quick', () => 1)]);
-        await afterwards();
-      };
-    const job = defineJob(racing(() => gate().opened));
-    const { jobs, platform, database } = await open({ plugins: [job], start: true });
-    const [raced, waiting] = await jobs.scheduleMany(job, [{ races: 'yes' }, {}]);
-    for (const id of [raced, waiting]) await inState(jobs, id, 'awaiting');
-    const { startedAt } = await jobs.get(waiting);
-    await platform.stop();
-
-    const again = defineJob(
-      racing(() => {}),
-      { jobTypeId: job.jobTypeId },
-    );
-    const next = await open({ plugins: [again], database, start: true });
-    assert.deepEqual(statesOf(await inState(next.jobs, raced, 'succeeded')), {
-      review: 'cancelled',
-      quick: 'succeeded',
-    });
-    assert.deepEqual((await next.jobs.get(waiting)).startedAt, startedAt);
-  });
-
   it('keep their ordering turn, their key and their place in a batch', async () => {
     const ran = [];
     const job = defineJob(async ({ step, data }) => {

@@ -15,7 +15,8 @@ const MOST_CALLS_UNDER_WAY = 10_000;
 const PROGRESS_EVERY_MS = 20;
 const LONGEST_NOTE = 100_000;
 
-const enclosingWork = new AsyncLocalStorage<{ run: GuestRun; no: number }>();
+/** It names no run, because a socket that the work opens would keep that from being collected. */
+const enclosingWork = new AsyncLocalStorage<{ ticket: number; no: number }>();
 
 /** One attempt, inside the guest. It reaches the node only until it is over. */
 export class GuestRun extends Interruption {
@@ -67,7 +68,7 @@ export class GuestRun extends Interruption {
 
   /** Runs a step's work, so that the node knows which calls come from it. */
   inWork<Result>(no: number, work: () => Result): Result {
-    return enclosingWork.run({ run: this, no }, work);
+    return enclosingWork.run({ ticket: this.ticket, no }, work);
   }
 
   /** A result as the node would store it. */
@@ -117,7 +118,7 @@ export class GuestRun extends Interruption {
     if (this.isOver) return;
     const work = enclosingWork.getStore();
     this.sendProgress();
-    tell(['link', this.ticket, work?.run === this ? work.no : 0, message]);
+    tell(['link', this.ticket, work?.ticket === this.ticket ? work.no : 0, message]);
     if (message[0] === 'call' && typeof message[2] === 'object' && message[2][0] === 'step')
       this.hasSteps = true;
   }

@@ -4,6 +4,7 @@ import { StoreJobsError } from '../../../contract/errors.js';
 import type { IJob } from '../../../contract/plugin.js';
 import { findPlugins, initializePlugins, jobTypeIdOf, label } from '../../../plugins/find-plugins.js';
 import { ProblemList } from '../../../plugins/problem-list.js';
+import { GarbageWatch } from '../../../support/garbage.js';
 import { describeForHost } from '../crossing-errors.js';
 import { LineSplitter } from '../line-splitter.js';
 import { describePlugin } from '../plugin-description.js';
@@ -24,6 +25,7 @@ import { announceStart, announceTurns, currentTicket, runAs, tell, tellSoon } fr
 class Guest {
   private readonly jobs = new Map<string | undefined, IJob>();
   private readonly runs = new Map<number, GuestRun>();
+  private readonly parked = new GarbageWatch<number>();
   private readonly forget = (ticket: number) => this.runs.delete(ticket);
   private settings!: LoadOrder;
 
@@ -36,15 +38,23 @@ class Guest {
   receive(message: ToGuest): void {
     if (message[0] === 'run') return this.start(message[1], message[2], message[3]);
     if (message[0] === 'ping') return tell(['pong']);
+    if (message[0] === 'collect') return this.collect();
     if (message[0] === 'load') return void runAs(NO_JOB, () => this.load(message[1]));
 
     const run = this.runs.get(message[1]);
     if (run === undefined) return;
+    if (message[0] === 'over' && message[2]) this.parked.add(run, run.ticket);
     runAs(run.ticket, () => {
       if (message[0] === 'link') run.link.receive(message[2]);
       else if (message[0] === 'over') run.end();
       else run.abort(run.link.revive(message[2]) as StoreJobsError);
     });
+  }
+
+  /** Code that may yet make a call or end holds on to its run. */
+  private collect(): void {
+    this.parked.collectNow();
+    tell(['collected', this.parked.takeCollected()]);
   }
 
   /** The node checks what is described, so that a guest need not load the code for that. */
