@@ -33,7 +33,7 @@ export class ParkedRuns {
   add({ stepRun, tenant, id, claim, node }: HeldJob): void {
     this.runs.add(stepRun!, { tenant, id, claim, node });
     // A job that only waits must be cleared before the next death, or it would share the blame with the one that causes them.
-    this.isCollectionDue ||= stepRun!.deaths > 0;
+    this.isCollectionDue ||= stepRun!.lingering.deaths > 0;
     this.loop.wake(LOOK_EVERY_MS);
   }
 

@@ -34,6 +34,8 @@ export interface SteppedJob extends JudgedRun {
   readonly settings: RunSettings | undefined;
   readonly abortReason: StoreJobsError | undefined;
   readonly isOver: boolean;
+  /** When it started, if a job server is running it. */
+  readonly since?: number;
   /** For a job whose code runs elsewhere: resolves when every call that the code can make so far has arrived. */
   readonly catchUp: (() => Promise<void>) | undefined;
   addSecrets(secrets: Secrets): void;

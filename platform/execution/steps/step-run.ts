@@ -3,8 +3,9 @@ import type { KeptUndo, StepKind, StepOptions } from '../../contract/steps.js';
 import { resultOf } from '../../queue/job-steps.js';
 import { show } from '../../support/text.js';
 import { startTimer } from '../../support/time.js';
-import { abortReasons, limitsOf } from '../interruption.js';
+import { abortReasons } from '../interruption.js';
 import { type Outcome, RELEASED } from '../outcome.js';
+import { type Lingering, lingerMsAfter, type RunTime, stayMs } from './lingering.js';
 import { OpenWaits } from './open-waits.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
@@ -13,12 +14,6 @@ import type { Receipt, StoredStep } from './step-store.js';
 import { Turns } from './turns.js';
 
 const MOST_STEPS = 10_000;
-/** What a job that came late for its step is given next time, beyond twice what it needed. */
-const LINGER_MARGIN_MS = 50;
-/** How long a job stays before it parks, once processes keep dying after it has: at first, at most, and of its timeout. */
-const FIRST_STAY_MS = 1000;
-const LONGEST_STAY_MS = 5 * 60_000;
-const STAY_SHARE = 0.75;
 
 /** Starts a step that has no outcome yet, or goes on with one that an earlier run began. */
 export type Begin = (call: StepCall, no: number, stored: StoredStep | undefined) => Promise<void>;
@@ -45,9 +40,7 @@ export class StepRun {
   resultLength = 0;
   /** The store's time at its last answer. */
   now = 0;
-  lingerMs = 0;
-  /** How many processes in a row have died while the job was parked in them, and its code may have been going on. */
-  deaths = 0;
+  lingering: Lingering = { ms: 0, deaths: 0 };
   /** The latest error of a step that is to be tried again, as JSON. */
   retryError = '';
   /** Resolves when the stored steps have been read. */
@@ -64,12 +57,14 @@ export class StepRun {
   /** How many readings of answers are under way or asked for. */
   private collections = 0;
   private activeAt = 0;
-  private readonly beganAt = performance.now();
+  /** When the job's timeout began to count, which may be long before its first step. */
+  private readonly beganAt: number;
   private parkedAt: number | undefined;
   private isReviewing = false;
   private lingerTimer: NodeJS.Timeout | undefined;
 
   constructor(readonly host: StepHost) {
+    this.beganAt = host.job.since ?? performance.now();
     this.waits = new OpenWaits(() => this.collectSoon());
     if (host.job.meta?.steps !== undefined) this.opening = this.track(this.open());
   }
@@ -242,7 +237,7 @@ export class StepRun {
   /** The job was busy with something that is no step when it was parked. Left there, it would never reach its next step, or its end. */
   noteLateCall(): void {
     if (this.parkedAt !== undefined)
-      this.host.store.linger(2 * (performance.now() - this.parkedAt) + LINGER_MARGIN_MS);
+      this.host.store.linger(lingerMsAfter(performance.now() - this.parkedAt, this.runTime));
     this.parkedAt = undefined;
   }
 
@@ -283,7 +278,7 @@ export class StepRun {
     if (this.thrown) return this.host.end(this.thrown);
     if (abortReason) return this.unanswered.size > 0 ? this.host.end({ error: abortReason }) : undefined;
     if (this.isGivingWay) return this.leave({ ...RELEASED, detail: this.retryError });
-    if (this.waits.isEmpty || !this.hasLingered(Math.max(this.lingerMs, this.stayAfterDeathsMs()))) return;
+    if (this.waits.isEmpty || !this.hasLingered(stayMs(this.lingering, this.runTime))) return;
     this.parkedAt = this.isUnwinding ? undefined : this.activeAt;
     this.leave({ ...this.waits.parking(), detail: this.retryError });
   }
@@ -310,16 +305,10 @@ export class StepRun {
     setImmediate(() => (job.catchUp ? void job.catchUp().then(look, look) : look()));
   }
 
-  /**
-   * Code that kills its process after the job is parked would be replayed for ever. So from the second death on, the job
-   * stays longer each time, until a death counts against its attempt. That stay must not make it time out.
-   */
-  private stayAfterDeathsMs(): number {
-    if (this.deaths < 2) return 0;
+  protected get runTime(): RunTime {
     const { job, settings } = this.host;
-    const { timeoutMs } = limitsOf(job.served.loaded.plugin, settings);
-    const stayMs = Math.min(FIRST_STAY_MS * 4 ** (this.deaths - 2), LONGEST_STAY_MS);
-    return Math.min(stayMs, this.beganAt + STAY_SHARE * timeoutMs - this.activeAt);
+    const timeoutMs = job.served.loaded.plugin.timeoutMs ?? settings.timeoutMs;
+    return { timeoutMs, usedMs: this.activeAt - this.beganAt };
   }
 
   private takeLate(call: StepCall): void {
@@ -339,7 +328,7 @@ export class StepRun {
       this.turns.last = Math.max(this.turns.last, step.turn ?? 0);
       this.lastNo = Math.max(this.lastNo, step.no);
       this.resultLength += step.result?.length ?? 0;
-      if (step.kind === 'linger') [this.lingerMs, this.deaths] = [Number(step.result), step.attempts];
+      if (step.kind === 'linger') this.lingering = { ms: Number(step.result), deaths: step.attempts };
       else this.stored.set(step.name, { ...step, rank });
     });
   }

@@ -6,6 +6,7 @@ import { startTimer } from '../../support/time.js';
 import { abandonedError } from '../interruption.js';
 import { type Outcome, RELEASED } from '../outcome.js';
 import { judgeStepSuccess } from '../verdict.js';
+import { stayMs } from './lingering.js';
 import { StepAttempt, type WorkEnding } from './step-attempt.js';
 import type { StepCall, StepHost } from './step-host.js';
 import { type Begin, StepRun } from './step-run.js';
@@ -83,7 +84,10 @@ export class UndoRun extends StepRun {
     if (this.unanswered.size === 0) return;
     // A step that the job had begun may only be waiting beside slow code, which will yet reach the others.
     const areAllAdded = [...this.unanswered].every(({ name }) => !this.stored.has(name));
-    if (!(areAllAdded && this.ahead.size > 0) && !this.hasLingered(Math.max(this.lingerMs, PATIENCE_MS)))
+    if (
+      !(areAllAdded && this.ahead.size > 0) &&
+      !this.hasLingered(Math.max(stayMs(this.lingering, this.runTime), PATIENCE_MS))
+    )
       return;
     if (this.ahead.size === 0) return this.onReplayed();
     for (const call of this.unanswered) this.passOver(call);

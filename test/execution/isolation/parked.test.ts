@@ -66,6 +66,29 @@ describe('an isolated job that is parked', () => {
   });
 });
 
+describe('an isolated job that stays beside slow code', () => {
+  const project = useFolder({
+    'guest/index.cjs': `const storejobs = {}; module.exports = ${scriptedJob(1, 'Scripted', 'timeoutMs: 2400,')};`,
+  });
+  const host = useGuestPlatform(project);
+
+  it('is parked before it would time out, counting the time before its first step', async () => {
+    const store = await host.newStore();
+    const id = await store.begin(`async ({ step }) => {
+      await new Promise((done) => setTimeout(done, 700));
+      const review = ${ASK};
+      await new Promise((done) => setTimeout(done, 600));
+      await step.run('late', () => {});
+      await review;
+    }`);
+    const { state } = await until(async () => {
+      const job = await store.jobs.get(id);
+      return job.steps.length === 2 && job.state !== 'processing' && job;
+    });
+    assert.equal(state, 'awaiting');
+  });
+});
+
 describe('a process that is too full, and in which a parked job is busy', () => {
   const project = useFolder({
     'guest/index.cjs': `const storejobs = {}; module.exports = ${scriptedJob(1, 'Scripted')};`,

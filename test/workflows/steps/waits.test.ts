@@ -134,6 +134,25 @@ describe('steps that wait', () => {
     assert.deepEqual(statesOf(ended), { paid: 'succeeded', invoice: 'succeeded' });
   });
 
+  it('do not time a job out for staying beside slow code, unless that code outlasts the timeout', async () => {
+    const job = defineJob(
+      async ({ step, data }) => {
+        const review = ask(step);
+        await sleep(Number(data.ms));
+        await step.run('invoice', () => {});
+        await review;
+      },
+      { timeoutMs: 2000, retry: { maxAttempts: 1 } },
+    );
+    const { jobs } = await open({ plugins: [job], start: true });
+    const [slow, tooSlow] = await jobs.scheduleMany(job, [{ ms: '800' }, { ms: '2200' }]);
+    assert.equal((await inState(jobs, tooSlow, 'failed')).errors[0].code, 'job_timed_out');
+    assert.deepEqual(statesOf(await inState(jobs, slow, 'awaiting')), {
+      review: 'waiting',
+      invoice: 'succeeded',
+    });
+  });
+
   it('do not strand a job that ends outside a step while the loser of a race is open', async () => {
     const job = defineJob(async ({ step, data }) => {
       await Promise.race([ask(step), step.sleep('nap', 1)]);
