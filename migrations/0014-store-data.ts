@@ -64,6 +64,7 @@ export async function up(knex: Knex): Promise<void> {
 
     -- A request to erase some values from a store. "wanted" has them until it is finished, so that any node can go on with
     -- it once "leased_until" has passed. The counts are null until then. merchant_counts leaves out hidden job types.
+    -- forms_left lets later erasures know the copies of keys that this one has left; see erasure/key-forms.ts.
     CREATE TABLE storejobs.erasures (
       tenant          int NOT NULL,
       id              uuid NOT NULL,
@@ -76,12 +77,13 @@ export async function up(knex: Knex): Promise<void> {
       leased_until    timestamptz NOT NULL,
       counts          jsonb,
       merchant_counts jsonb,
+      forms_left      text[],
       PRIMARY KEY (tenant, id)
     );
     CREATE INDEX erasures_unfinished ON storejobs.erasures (leased_until) WHERE finished_at IS NULL;
 
-    -- What an unfinished erasure has found, so that nothing is counted twice. "kind" is the count that it adds to, "ref" is
-    -- the id of the job, event or line, or a key's hash, and "hidden" says that merchants may not know of it.
+    -- What an unfinished erasure has found, so that nothing is counted twice. "kind" is the count that it adds to, or a
+    -- key's form. "ref" is the id of the job, event or line, or a key's hash. "hidden" says that merchants may not know of it.
     CREATE TABLE storejobs.erasure_findings (
       tenant  int NOT NULL,
       erasure uuid NOT NULL,

@@ -29,7 +29,7 @@ BEGIN
   RETURN to_json(ARRAY(
     SELECT json_build_object(
       'id', j.id, 'type', j.type, 'isLive', j.state IS NULL, 'order', j.meta ->> 'order',
-      'hasSucceeded', j.state IS NOT DISTINCT FROM 'succeeded',
+      'event', j.meta -> 'event', 'hasSucceeded', j.state IS NOT DISTINCT FROM 'succeeded',
       'files', (SELECT count(*) FROM job_files WHERE tenant = p_tenant AND job = j.id),
       'holdsLine', CASE WHEN j.state = 'failed' AND j.meta ? 'hold'
         THEN EXISTS (SELECT FROM holding_job(p_tenant, j.id), first_in_line(p_tenant, j.meta ->> 'order', 0)) ELSE false END,

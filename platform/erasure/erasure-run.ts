@@ -9,8 +9,9 @@ import {
   noteFindings,
   renewLease,
 } from './erasures.js';
-import { Owned } from './joined-keys.js';
-import { type Effects, type Marks, Pass, type Request } from './pass.js';
+import { Marks } from './marks.js';
+import { Owned } from './owned.js';
+import { type Effects, Pass, type Request } from './pass.js';
 import { writeOwnData, writeRows } from './row-writer.js';
 import { Values } from './values.js';
 
@@ -18,6 +19,8 @@ import { Values } from './values.js';
 const PERCENT_OF_FIRST_PASS = 90;
 /** If the store keeps getting the values anew, the erasure is done once a pass this late has erased all that it met. */
 const MOST_PASSES = 8;
+/** Such a pass may have found keys, whose copies only a later one can erase. So many more are made for those. */
+const MOST_EXTRA_PASSES = 4;
 const PROGRESS_EVERY_MS = 250;
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 1000;
@@ -91,14 +94,18 @@ export class ErasureRun implements Effects {
       values: new Values(this.erasure.wanted),
       owned: new Owned(this.erasure.owned),
     };
-    const marks: Marks = new Map();
+    const marks = new Marks();
+    let extraPasses = 0;
     for (let passes = 1; ; passes += 1) {
       // A job that ends during a pass may write where that has already read.
       const hadStopping = (await this.database.call(countStopping, this.key)) > 0;
       const pass = await Pass.begin(this.reader, request, this);
       await pass.run(marks, signal, passes === 1 ? (share) => this.progress(share) : undefined);
       const isEnough = passes < MOST_PASSES ? pass.isClean && passes > 1 : pass.isComplete;
-      if (isEnough && !hadStopping) return this.finish(pass);
+      if (isEnough && !hadStopping) {
+        if (!pass.mayKnowMore || extraPasses === MOST_EXTRA_PASSES) return this.finish(pass);
+        extraPasses += 1;
+      }
       this.isHeldUp = passes >= MOST_PASSES && !pass.isComplete;
       if (this.isHeldUp) this.onWaiting();
       await this.untilJobEnds();
@@ -120,11 +127,11 @@ export class ErasureRun implements Effects {
     }
   }
 
-  private async finish({ left, unsure }: Pass): Promise<void> {
+  private async finish({ left, unsure, formsLeft }: Pass): Promise<void> {
     let more = true;
     while (more) more = await this.database.call(sweepContents, {});
     const keys = { unsure: unsure.length, unsureHidden: unsure.filter(({ hidden }) => hidden).length };
-    if ((await this.database.call(finishErasure, { ...this.key, left, ...keys })) === null) return;
+    if ((await this.database.call(finishErasure, { ...this.key, left, formsLeft, ...keys })) === null) return;
     more = true;
     while (more) more = await this.database.call(dropFindings, { ...this.key, most: FINDINGS_PER_DELETE });
   }

@@ -13,7 +13,7 @@ CREATE FUNCTION leased_erasure(e erasures) RETURNS json LANGUAGE sql STABLE AS $
     'owned', ARRAY(
       SELECT json_build_object('kind', kind, 'ref', ref) FROM storejobs.erasure_findings
       WHERE tenant = e.tenant AND erasure = e.id AND (
-        kind IN ('events', 'keys') OR kind = 'jobs' AND EXISTS (
+        kind IN ('events', 'keys') OR kind LIKE 'form %' OR kind = 'jobs' AND EXISTS (
           SELECT FROM storejobs.finished_jobs(e.tenant, ARRAY[ref]) WHERE state = 'succeeded' OR meta ? 'erased'
         )
       )
@@ -106,7 +106,8 @@ BEGIN
   RETURN (
     SELECT coalesce(jsonb_object_agg(kind, amount), '{}') FROM (
       SELECT kind, sum(amount) AS amount FROM erasure_findings
-      WHERE tenant = p_tenant AND erasure = p_id AND kind NOT IN ('stopping', 'keys') AND NOT (hidden AND p_for_merchant)
+      WHERE tenant = p_tenant AND erasure = p_id AND kind NOT IN ('stopping', 'keys') AND kind NOT LIKE 'form %'
+        AND NOT (hidden AND p_for_merchant)
       GROUP BY kind
     ) counted
   );
@@ -115,13 +116,14 @@ END $$;
 -- Forgets the values, and writes the counts, also to the audit entry. The record of a request to the API has a hash of the
 -- values, so it goes too. p_left has the work that was left for the operator. p_unsure counts the keys that were left, and
 -- p_unsure_hidden those of them that merchants may not know of. Null if the lease has been lost.
-CREATE FUNCTION finish_erasure(p_tenant int, p_id uuid, p_lease uuid, p_left json, p_unsure int, p_unsure_hidden int)
-RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION finish_erasure(
+  p_tenant int, p_id uuid, p_lease uuid, p_left json, p_unsure int, p_unsure_hidden int, p_forms_left text[]
+) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   e erasures;
 BEGIN
   UPDATE erasures
-  SET wanted = NULL, lease = NULL, finished_at = now(), percent = 100,
+  SET wanted = NULL, lease = NULL, finished_at = now(), percent = 100, forms_left = p_forms_left,
       counts = count_findings(p_tenant, p_id, false) || jsonb_build_object(
         'left', json_array_length(p_left), 'unsure', p_unsure
       ),
@@ -152,6 +154,11 @@ BEGIN
     FROM tenants WHERE no = p_tenant;
   END IF;
   RETURN report_left_work(e, p_left);
+END $$;
+
+CREATE FUNCTION list_forms_left(p_tenant int) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(ARRAY(SELECT DISTINCT unnest(forms_left) FROM erasures WHERE tenant = p_tenant));
 END $$;
 
 -- Tells the operator of the work that a merchant's erasure has left, type by type: in the platform's event log, and by an alert.

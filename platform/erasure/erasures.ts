@@ -18,8 +18,11 @@ export const NO_COUNTS: Readonly<ErasureCounts> = {
 
 /** One thing that adds to a count. `hidden` says that merchants may not know of it. */
 export interface Finding {
-  /** `keys` is no count. Its `ref` is the hash of a key that has gone from something of the customer's. */
-  kind: keyof ErasureCounts | 'keys';
+  /**
+   * The last two are no counts, but tell of a key that has gone from something of the customer's. The `ref` of `keys` is
+   * its hash. That of its form is the id of the job that had it, or the negated id of the event.
+   */
+  kind: keyof ErasureCounts | 'keys' | `form ${string}`;
   ref: number;
   /** 1 by default. */
   amount?: number;
@@ -45,6 +48,8 @@ export interface JobInErasure {
   isLive: boolean;
   hasSucceeded: boolean;
   order: string | null;
+  /** The event that made it. */
+  event: number | null;
   /** How many it has. */
   files: number;
   /** It has failed, and other jobs wait behind it under its ordering key. */
@@ -108,6 +113,9 @@ export const secretsForKey = defineRoutine('secrets_for_key', {
   event: 'bigint?',
 }).returning<{ data: string | null; secretFields: string[]; stepSecrets?: StepSecrets } | null>();
 
+/** The forms of the keys whose copies the store's earlier erasures have left. */
+export const listFormsLeft = defineRoutine('list_forms_left', { tenant: 'int' }).returning<string[]>();
+
 export const countStopping = defineRoutine('count_stopping_jobs', ERASURE).returning<number>();
 
 export const markErased = defineRoutine('mark_jobs_erased', { ...ROWS, orders: 'text[]' }).returningHints();
@@ -126,6 +134,7 @@ export const finishErasure = defineRoutine('finish_erasure', {
   left: 'json',
   unsure: 'int',
   unsureHidden: 'int',
+  formsLeft: 'text[]',
 }).returningHints();
 
 /** True if more may be left. */

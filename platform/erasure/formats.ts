@@ -3,11 +3,12 @@ import { randomUUID } from 'node:crypto';
 import type { Dictionary } from '../contract/dictionary.js';
 import { ERASED } from '../contract/erasure.js';
 import { decodeData, encodeData } from '../queue/large-data.js';
-import type { Values } from './values.js';
 
-/** How values go from a text, and from a key. A text that only `mayBe` a key is one if its row has that key. */
-export interface Erasing extends Pick<Values, 'eraseFrom' | 'areIn'> {
-  eraseFromKey(key: string, mayBe?: boolean): string;
+/** How values go from a text, and from a key. */
+export interface Erasing {
+  eraseFrom(text: string): string;
+  eraseFromKey(key: string): string;
+  areIn(text: string): boolean;
 }
 
 /** A column's SQL type, and how to erase from its text. `erase` gives the same text if that has no value. */
@@ -56,9 +57,7 @@ const KEY_MEMBERS = [
 ];
 
 const inMember = (text: string, values: Erasing, name: string, keyMembers = KEY_MEMBERS) =>
-  keyMembers.includes(name) || KEY_MEMBERS.includes(name)
-    ? values.eraseFromKey(text, !keyMembers.includes(name))
-    : values.eraseFrom(text);
+  keyMembers.includes(name) ? values.eraseFromKey(text) : values.eraseFrom(text);
 
 function inTextsWith(keyMembers: string[]): Eraser {
   const erase: Eraser = (value, values, member) =>

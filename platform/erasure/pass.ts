@@ -6,8 +6,11 @@ import {
   type JobInErasure,
   type JobToCancel,
   type LeftWork,
+  listFormsLeft,
 } from './erasures.js';
-import { JoinedKeys, type Owned, type UnsureKey } from './joined-keys.js';
+import { JoinedKeys, type UnsureKey } from './joined-keys.js';
+import type { Marks } from './marks.js';
+import type { Owned } from './owned.js';
 import {
   ALERT_COPIES,
   IN_ALERT_COPY,
@@ -17,7 +20,8 @@ import {
   UNFINISHED,
   UNFINISHED_ALERT_JOBS,
 } from './places.js';
-import { type Match, Scanner, type Texts } from './scanner.js';
+import type { Texts } from './row-texts.js';
+import { type Match, Scanner } from './scanner.js';
 import type { Values } from './values.js';
 
 const PLATFORM = 0;
@@ -43,16 +47,13 @@ export interface Effects {
   giveOwnData(tenant: number, id: number, data?: string): Promise<boolean>;
 }
 
-/** For each stage of a pass, the mark from which it needs to be read again. One that has none is read in full. */
-export type Marks = Map<number, string>;
-
 /** Goes once through everything that a store has. */
 export class Pass {
   /** Whether it has met nothing to erase, but for what it leaves to the operator. */
   isClean = true;
   /** Whether it has erased all that it met, with the same exception. */
   isComplete = true;
-  /** Whether it has left keys, and has found more that is the customer's, so that the next pass may leave fewer. */
+  /** Whether it has found more that is the customer's, with which the next pass may decide otherwise about keys or copies. */
   mayKnowMore = false;
   private readonly keys: JoinedKeys;
   private readonly leftJobs = new Map<number, JobInErasure>();
@@ -60,6 +61,8 @@ export class Pass {
   private readonly leftLines = new Set<string>();
   /** Whether the current stage has rows that must be read again although they do not change. */
   private hasPassedOver = false;
+  /** Whether the current stage has a value inside a longer word, in a text that is not a key. */
+  private hasJoinedTexts = false;
 
   private constructor(
     private readonly database: Database,
@@ -69,11 +72,13 @@ export class Pass {
     /** The types whose jobs it may not cancel. */
     private readonly spared: readonly number[],
   ) {
-    this.keys = new JoinedKeys(request.owned);
+    this.keys = new JoinedKeys(request.values, request.owned);
   }
 
   static async begin(database: Database, request: Request, effects: Effects): Promise<Pass> {
     const types = await database.call(listTypeRights, {});
+    for (const form of await database.call(listFormsLeft, { tenant: request.tenant }))
+      request.owned.forms.add(form);
     const without = (right: 'see' | 'cancel') =>
       types.filter((type) => !merchantRightsOf(type).includes(right)).map(({ no }) => no);
     return new Pass(database, request, effects, without('see'), request.byMerchant ? without('cancel') : []);
@@ -91,14 +96,15 @@ export class Pass {
     return this.keys.unsure((job) => this.leftJobs.has(job));
   }
 
+  /** The forms of those that it has left as copies. The keys themselves have gone, so later erasures need these. */
+  get formsLeft(): string[] {
+    return [...this.keys.formsLeft];
+  }
+
   /** `onProgress` is given the share of the store that has been read. */
-  async run(
-    marks: Marks = new Map(),
-    signal?: AbortSignal,
-    onProgress?: (share: number) => void,
-  ): Promise<void> {
+  async run(marks: Marks, signal?: AbortSignal, onProgress?: (share: number) => void): Promise<void> {
     const { tenantId, values, owned } = this.request;
-    const ownedBefore = owned.size;
+    const [ownedBefore, formsBefore] = [owned.size, owned.forms.size];
     let partsRead = 0;
     const onPartRead = () => onProgress?.(Math.min((partsRead += 1) / partsInAll, 1));
     const scannerOf = (tenant: number) =>
@@ -109,7 +115,8 @@ export class Pass {
     const partsInAll: number = onProgress ? await store.countParts(inUse) : 1;
     const stageOf = (place: Place) => async (since?: string) => {
       if (!inUse.includes(place)) return;
-      for await (const rows of store.matches(place, since)) await this.eraseRows(place, rows);
+      for await (const rows of store.matches(place, since))
+        await this.eraseRows(place, this.concerning(rows));
     };
     const stages: ((since?: string) => Promise<void>)[] = [
       ...SOURCES.map(stageOf),
@@ -119,32 +126,37 @@ export class Pass {
     ];
 
     for (const [index, stage] of stages.entries()) {
-      this.hasPassedOver = false;
-      await stage(marks.get(index));
+      this.hasPassedOver = this.hasJoinedTexts = false;
+      await stage(marks.since(index));
       if (!this.hasPassedOver) marks.set(index, mark);
+      if (this.hasJoinedTexts) marks.noteJoinedText(index);
     }
-    this.mayKnowMore = this.keys.areAnyLeft && owned.size > ownedBefore;
+    const mayFindCopies = owned.forms.size > formsBefore && marks.reopenJoinedTexts();
+    this.mayKnowMore = mayFindCopies || (this.keys.areAnyLeft && owned.size > ownedBefore);
     this.isClean &&= !this.mayKnowMore;
   }
 
   private async stopJobs(scanner: Scanner, since?: string): Promise<void> {
-    for await (const found of scanner.unfinishedJobs(UNFINISHED, since)) {
+    for await (const group of scanner.unfinishedJobs(UNFINISHED, since)) {
+      const found = this.concerning(group);
       const byId = await this.describe(found.map(({ id }) => id));
       const rows = found.flatMap((row) => (byId.has(row.id) ? [{ ...row, job: byId.get(row.id)! }] : []));
       const concerned = rows.flatMap(({ erased, job }) =>
         erased.size > 0 && !this.leaves(job) ? [job] : [],
       );
       for (const { id } of concerned) this.request.owned.add('jobs', id);
-      const keys = rows.flatMap((row) => (this.losesKeys({}, row, [row.job]) ? row.keys : []));
+      const taken = rows
+        .flatMap((row) => this.decide({}, row, [row.job]))
+        .flatMap((row) => this.keys.take({ place: {}, row, jobs: [row.job] }));
       this.isClean &&= concerned.length === 0;
-      await this.cancel(concerned, [...this.findingsOf(concerned), ...this.keys.take(keys)]);
+      await this.cancel(concerned, [...this.findingsOf(concerned), ...taken]);
     }
   }
 
   /** The operator must still get these alerts, so their jobs go on. */
   private async eraseAlertCopies(scanner: Scanner, since?: string): Promise<void> {
     const decided = <Row extends Texts>(rows: Row[]) =>
-      rows.flatMap((row) => this.decide(IN_ALERT_COPY, { ...row, hidden: true }, []));
+      this.concerning(rows).flatMap((row) => this.decide(IN_ALERT_COPY, { ...row, hidden: true }, []));
     for await (const jobs of scanner.unfinishedJobs(UNFINISHED_ALERT_JOBS, since)) {
       for (const { id, erased } of decided(jobs)) {
         this.isClean = false;
@@ -157,28 +169,23 @@ export class Pass {
     }
   }
 
-  /** Whether the values go from a row's joined keys. If not, the row is read again, since more may be known by then. */
-  private losesKeys(
-    place: Partial<Place>,
-    row: Texts & Partial<Match>,
-    jobs: readonly JobInErasure[],
-  ): boolean {
-    if (row.keys.length === 0 || this.keys.goFrom(place, row, jobs)) return true;
-    const hidden = row.hidden === true || jobs.some(({ type }) => this.hidden.includes(type));
-    this.keys.leave(
-      place,
-      row,
-      jobs.map(({ id }) => id),
-      hidden,
-    );
-    this.hasPassedOver = true;
-    return false;
+  /** Leaves out the rows that have a value only in a longer word which is not known as a key. */
+  private concerning<Row extends Texts>(rows: readonly Row[]): Row[] {
+    this.hasJoinedTexts ||= rows.some(({ joined }) => joined.length > 0);
+    return rows.filter((row) => this.keys.concerns(row));
   }
 
   /** The row with the texts to write and the keys that those take, or nothing if it stays as it is. */
-  private decide<Row extends Texts>(place: Partial<Place>, row: Row, jobs: readonly JobInErasure[]): Row[] {
-    if (this.losesKeys(place, row, jobs)) return [{ ...row, erased: row.erasedWithKeys }];
-    return row.erased.size > 0 ? [{ ...row, keys: [] }] : [];
+  private decide<Row extends Texts & Partial<Match>>(
+    place: Partial<Place>,
+    row: Row,
+    jobs: readonly JobInErasure[],
+  ): Row[] {
+    const hidden = row.hidden === true || jobs.some(({ type }) => this.hidden.includes(type));
+    const { erased, keys, leavesSome } = this.keys.decide({ place, row, jobs }, hidden);
+    // More may be known by the next pass.
+    if (leavesSome) this.hasPassedOver = true;
+    return erased.size > 0 ? [{ ...row, erased, keys }] : [];
   }
 
   /** Notes that something could not be erased yet. */
@@ -219,7 +226,7 @@ export class Pass {
     const counted = rows.flatMap(({ ref, hidden }): Finding[] =>
       ref === null ? [] : [{ kind: place.counted!.kind, ref, hidden: hidden === true }],
     );
-    const taken = this.keys.take(place.keys ? [] : rows.flatMap(({ keys }) => keys));
+    const taken = rows.flatMap((row) => this.keys.take({ place, row, jobs: jobsOf(row) }));
     const stopping = await this.cancel(
       [...toStop],
       [...this.findingsOf([...concerned]), ...counted, ...taken],

@@ -169,12 +169,13 @@ export const RECORDS: readonly Place[] = [
     owners: JOBS_IN_ANSWER,
     hidden: `EXISTS (SELECT FROM ${routine('any_jobs')}(t.tenant, ${JOBS_IN_ANSWER}) WHERE type = ANY (given.hidden))`,
   },
-  { table: 'schedules', walk: ['id'], columns: { error: TEXT } },
-  { table: 'in_process_runs', columns: { error: TEXT } },
+  { table: 'schedules', walk: ['id'], columns: { error: TEXT }, hidden: 't.type = ANY (given.hidden)' },
+  { table: 'in_process_runs', columns: { error: TEXT }, hidden: 't.type = ANY (given.hidden)' },
   {
     table: 'event_log',
     walk: ['id'],
     columns: { category: TEXT, message: TEXT },
+    owners: 'array_remove(ARRAY[t.job], NULL)',
     counted: { kind: 'eventLogLines', ref: 't.id', hidden: 't.type = ANY (given.hidden)' },
   },
   {

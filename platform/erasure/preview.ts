@@ -5,12 +5,16 @@ import { tenantNumber } from '../queue/list-jobs.js';
 import { allSecrets } from '../queue/step-secrets.js';
 import { unknownTenant } from '../support/checks.js';
 import { NO_COUNTS, secretsForKey } from './erasures.js';
-import { Owned, type UnsureKey } from './joined-keys.js';
-import { type Effects, type Marks, Pass, type Request } from './pass.js';
+import type { UnsureKey } from './joined-keys.js';
+import { Marks } from './marks.js';
+import { Owned } from './owned.js';
+import { type Effects, Pass, type Request } from './pass.js';
 import { MOST_VALUES } from './values.js';
 
 /** A store that keeps getting new jobs of the customer's must not keep a preview going. */
-const MOST_PASSES = 3;
+const MOST_PASSES = 5;
+
+const isCount = (kind: string): kind is keyof ErasureCounts => kind in NO_COUNTS;
 
 /** A key as the page of its job or event shows it. */
 async function masked(database: Database, tenant: number, { key, jobs, event }: UnsureKey): Promise<string> {
@@ -35,8 +39,7 @@ export async function previewErasure(
     found.set(kind, (found.get(kind) ?? new Map<number, number>()).set(ref, amount));
   const effects: Effects = {
     async note(findings, toCancel) {
-      for (const { kind, ref, amount } of findings.filter(isShown))
-        if (kind !== 'keys') add(kind, ref, amount);
+      for (const { kind, ref, amount } of findings.filter(isShown)) if (isCount(kind)) add(kind, ref, amount);
       for (const { id } of toCancel.filter(isShown)) add('cancelled', id);
       return [];
     },
@@ -44,7 +47,7 @@ export async function previewErasure(
     giveOwnData: async () => true,
   };
   const request = { ...asked, tenant, owned: new Owned() };
-  const marks: Marks = new Map();
+  const marks = new Marks();
   let pass: Pass;
   let passes = 0;
   do {

@@ -3,8 +3,8 @@ import type { Database } from '../database/database.js';
 import { routine } from '../database/routines.js';
 import type { Queryable } from '../database/session.js';
 import type { Bind } from '../queue/job-conditions.js';
-import type { Erasing } from './formats.js';
 import { type JobColumns, type Place, STAGES } from './places.js';
+import { hasValue, readTexts, type StoredTexts, type Texts } from './row-texts.js';
 import type { Values } from './values.js';
 
 const ROWS_AT_ONCE = 5000;
@@ -32,17 +32,7 @@ export interface RowVersion {
   writer: string;
 }
 
-/** What erasing would make of a row's texts. */
-export interface Texts {
-  /** The new text of each column that has a value as whole words. */
-  erased: Map<string, string>;
-  /** Its keys in which signs join a value to other words. */
-  keys: string[];
-  /** The same as `erased`, if the values go from those keys too. */
-  erasedWithKeys: Map<string, string>;
-}
-
-/** A row that has a value, if only as a part of a key. */
+/** A row that has a value, if only inside a longer word. */
 export interface Match extends RowVersion, Texts {
   jobs: number[];
   owners: number[] | null;
@@ -52,10 +42,7 @@ export interface Match extends RowVersion, Texts {
 }
 
 type Candidate = RowVersion & { bytes: number };
-type Row = Omit<Match, keyof Texts> & {
-  texts: (string | null)[];
-  detail: string | null;
-};
+type Row = Omit<Match, keyof Texts> & StoredTexts;
 
 /** Splits rows into groups that can be in memory together. */
 function inGroups<Sized extends { bytes: number }>(rows: readonly Sized[]): Sized[][] {
@@ -70,36 +57,6 @@ function inGroups<Sized extends { bytes: number }>(rows: readonly Sized[]): Size
     bytes += row.bytes;
   }
   return groups;
-}
-
-function erasedColumns(columns: Place['columns'], row: Pick<Row, 'texts' | 'detail'>, values: Erasing) {
-  const erased = new Map<string, string>();
-  for (const [index, [name, format]] of Object.entries(columns).entries()) {
-    const before = row.texts[index] ?? null;
-    const after = before && format.erase(before, values, row.detail);
-    if (after !== before) erased.set(name, after!);
-  }
-  return erased;
-}
-
-function readTexts(columns: Place['columns'], row: Pick<Row, 'texts' | 'detail'>, values: Values): Texts {
-  const keys = new Set<string>();
-  const read = (eraseFromKey: Erasing['eraseFromKey']) =>
-    erasedColumns(columns, row, {
-      areIn: (text) => values.areIn(text),
-      eraseFrom: (text) => values.eraseFrom(text),
-      eraseFromKey,
-    });
-  const erased = read((key, mayBe) => {
-    const asText = values.eraseFrom(key);
-    if (!mayBe && values.eraseFromKey(key) !== asText) keys.add(key);
-    return asText;
-  });
-  const erasedWithKeys =
-    keys.size === 0
-      ? erased
-      : read((key) => (keys.has(key) ? values.eraseFromKey(key) : values.eraseFrom(key)));
-  return { erased, keys: [...keys], erasedWithKeys };
 }
 
 const textsOf = (columns: Place['columns']) => Object.keys(columns).map((name) => `t.${name}::text`);
@@ -180,7 +137,7 @@ export class Scanner {
           id,
           ...readTexts(columns, { texts, detail: null }, this.values),
         }))
-        .filter(({ erasedWithKeys }) => erasedWithKeys.size > 0);
+        .filter(hasValue);
     }
   }
 
@@ -229,7 +186,7 @@ export class Scanner {
     );
     return rows
       .map(({ texts, detail, ...row }) => ({ ...row, ...readTexts(columns, { texts, detail }, this.values) }))
-      .filter(({ erasedWithKeys }) => erasedWithKeys.size > 0);
+      .filter(hasValue);
   }
 
   /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */

@@ -76,6 +76,12 @@ function runsOf({ tidied }: SearchText): string[] {
   return [...runs].toSorted((a, b) => b.length - a.length).slice(0, RUNS_IN_TEST);
 }
 
+/** A value that signs join to other words, as in `cart-ann@example.com`. `text` may have had its escapes undone. */
+export interface Joined {
+  text: string;
+  span: Span;
+}
+
 /** The values of one erasure. They match as a search does, and also where JSON or a URL has escaped them. */
 export class Values {
   readonly typed: readonly string[];
@@ -103,10 +109,21 @@ export class Values {
     return withMarkers(text, this.spansIn(text, asWords));
   }
 
-  /** The same for a key of the customer's. A value also goes where a sign joins it to other words, as in `cart-ann@example.com`. */
-  eraseFromKey(key: string): string {
-    const erased = this.eraseFrom(key);
-    return withMarkers(erased, this.spansIn(erased, betweenSigns));
+  /** The same, but a value also goes from inside a longer word wherever `goes` says so. */
+  eraseJoined(text: string, goes: (joined: Joined) => boolean): string {
+    const erased = this.eraseFrom(text);
+    const going: Finder = (search, text) =>
+      search.findBetweenSigns(text).filter((span) => goes({ text, span }));
+    return withMarkers(erased, this.spansIn(erased, going));
+  }
+
+  joinedIn(text: string): Joined[] {
+    const all: Joined[] = [];
+    this.eraseJoined(text, (joined) => {
+      all.push(joined);
+      return false;
+    });
+    return all;
   }
 
   areIn(text: string): boolean {
@@ -120,7 +137,6 @@ export class Values {
 
 type Finder = (search: SearchText, text: string) => Span[];
 const asWords: Finder = (search, text) => search.findAllIn(text);
-const betweenSigns: Finder = (search, text) => search.findBetweenSigns(text);
 
 function spansOf(search: SearchText, text: string, find: Finder, layers = MOST_LAYERS): Span[] {
   if (layers === 0) return find(search, text);

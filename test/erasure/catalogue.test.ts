@@ -31,7 +31,7 @@ const EXEMPT = {
     erasure_findings.kind erasures.counts erasures.merchant_counts event_log.event_type follow_ups.kind history.state
     idempotency_keys.fingerprint integration_holds.reason job_steps.kind job_steps.state job_steps.undo sent_forms.id
     schedules.base schedules.owner schedules.override schedules.last_skip_cause schedules.zone_rules
-    schedules.past_spans`,
+    schedules.past_spans erasures.forms_left`,
 };
 
 const COLUMNS_WITH_TEXT = `

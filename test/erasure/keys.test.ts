@@ -4,7 +4,7 @@ import { JobSchedule, NonRetryableError } from '../../platform/index.js';
 import { useTokens } from '../admin/rights/support.js';
 import { defineJob, followedUp, gate, inState } from '../support/platform.js';
 import { until } from '../support/until.js';
-import { done, dump, LATER, useStores } from './support.js';
+import { done, dump, LATER, tablesWith, useStores } from './support.js';
 
 describe('erasing from keys that read as other addresses', () => {
   const openStore = useStores();
@@ -91,6 +91,90 @@ describe('erasing from keys that read as other addresses', () => {
     assert.deepEqual([await areCancelled(sharing), second.unsure, await traces()], [[true, true], 0, []]);
   });
 
+  it("takes copies of a job's keys out of its other texts, and leaves a longer address beside them", async () => {
+    const copier = defineJob(
+      async ({ data: { cart, fails }, log, progress, checkpoint, eventLog, step }) => {
+        log(`Locked ${cart}. Referred by mary-${email}`);
+        progress(1, 2, `lock-${cart}`);
+        await checkpoint.save({ [cart]: 1 });
+        await eventLog.write(`Locked ${cart.toUpperCase()}`);
+        await step.run('lock', () => ({ url: `https://shop.example/?cart=${encodeURIComponent(cart)}` }));
+        if (fails) throw new NonRetryableError(`No ${cart}`);
+        return { cart };
+      },
+      { subscriptions: [{ topic: 'copied', orderBy: 'cart' }] },
+    );
+    const { store, jobs, events, schedules, sql, email } = await openStore({
+      plugins: [copier],
+      start: true,
+    });
+    const data = (name, more = {}) => ({ email, cart: `${name}-${email}`, friend: `mary-${email}`, ...more });
+    const large = { lines: 'x '.repeat(600) };
+    const succeeding = [
+      await jobs.schedule(copier, data('small'), { key: `small-${email}` }),
+      await jobs.schedule(copier, data('large', large), { orderKey: `large-${email}` }),
+      ...(await events.publish('copied', data('heard', { once: `once-${email}` }), {
+        idempotencyKey: `once-${email}`,
+      })),
+      ...(await events.publish('copied', data('shared', large))),
+    ];
+    await events.publish('unheard', data('unheard'), { idempotencyKey: `unheard-${email}` });
+    await jobs.schedule(copier, data('later'), { ...LATER, key: `later-${email}` });
+    await schedules.addOrUpdate(`yearly-${email}`, copier, JobSchedule.cron('0 4 29 2 *'), data('yearly'));
+    const failing = await jobs.schedule(copier, data('bad', { fails: 'yes' }), { key: `bad-${email}` });
+    await inState(jobs, failing, 'failed');
+    for (const id of succeeding) await inState(jobs, id, 'succeeded');
+
+    const { unsureKeys, ...preview } = await store.erasures.preview({ values: [email] });
+    const erasure = await done(store, (await store.erase({ values: [email] })).id);
+    assert.deepEqual(
+      await tablesWith(sql, new RegExp(`(?<!mary-)${email.replace('@', '(@|%40)')}`, 'i')),
+      [],
+    );
+    assert.deepEqual(erasure, { ...erasure, ...preview, jobs: 6, eventLogLines: 5, unsure: 0 });
+    assert.deepEqual([unsureKeys, preview.eventLogLines], [[], 5]);
+    for (const id of succeeding) {
+      const job = await jobs.get(id);
+      assert.equal(job.data.friend, `mary-${email}`);
+      assert.match(job.logs[0].message, /^Locked \w+-\[erased]. Referred by mary-ann/);
+    }
+  });
+
+  it("reports a copy of the customer's key in another job until it has gone, also to later erasures", async () => {
+    const job = defineJob();
+    const { store, jobs, email, traces } = await openStore({ plugins: [job] });
+    const [values, key] = [[email], `cart-${email}`];
+    const own = await jobs.schedule(job, { email }, { key });
+    const other = await jobs.schedule(job, { note: `After ${key}` });
+
+    for (const found of [1, 0]) {
+      assert.deepEqual((await store.erasures.preview({ values })).unsureKeys, [key]);
+      const erasure = await done(store, (await store.erase({ values })).id);
+      assert.deepEqual([erasure.jobs, erasure.unsure], [found, 1]);
+    }
+    assert.deepEqual(
+      [(await jobs.get(own)).key, (await jobs.get(other)).state],
+      ['cart-[erased]', 'enqueued'],
+    );
+    const last = await done(store, (await store.erase({ values: [email, key] })).id);
+    assert.deepEqual([last.unsure, await traces()], [0, []]);
+  });
+
+  it('looks for the copies of a key that turns up only after a long wait', async () => {
+    const job = defineJob();
+    const { platform, store, jobs, eventLog, email, traces } = await openStore({ plugins: [job] });
+    await eventLog.write(email);
+    const transaction = await platform.knex.transaction();
+    await transaction.raw('SELECT FROM storejobs.event_log FOR UPDATE');
+    const key = `cart-${email}`;
+    await jobs.schedule(job, { email, key, lines: 'x '.repeat(600) }, { key, transaction });
+
+    const { id } = await store.erasures.start({ values: [email] });
+    await until(() => [...platform[CORE].eraser.runs][0].isHeldUp);
+    await transaction.commit();
+    assert.deepEqual([(await done(store, id)).unsure, await traces()], [0, []]);
+  });
+
   it('lets a shared line go on in order, and does not stop a job for a key because it has logged the value', async () => {
     const [ran, erased, released] = [[], gate(), gate()];
     const job = defineJob(async ({ data, log }) => {
@@ -121,9 +205,12 @@ describe('erasing from keys that read as other addresses', () => {
     assert.deepEqual(ran, ['1', '2']);
   });
 
-  it("reaches topics, batches' names and the audit trail, also if another node has to finish", async () => {
+  it("reaches topics, batches' names, copies of keys and the audit trail, also if another node has to finish", async () => {
     const waiter = defineJob(({ data, step }) => step.waitForEvent('paid', { topic: `paid.${data.email}` }));
-    const logging = defineJob(({ log }) => log(email));
+    const logging = defineJob(({ log, eventLog }) => {
+      log(email);
+      return eventLog.write(`Locked log-${email}`);
+    });
     const options = { plugins: [waiter, logging], heartbeatTimeoutMs: 600, start: true };
     const { platform, store, jobs, schedules, sql, tenantId, email, traces } = await openStore(options);
     const scheduleId = `remind-${email}`;
@@ -138,11 +225,14 @@ describe('erasing from keys that read as other addresses', () => {
     await inState(jobs, await jobs.schedule(logging, {}, { key: `log-${email}` }), 'succeeded');
     const { unsureKeys, ...preview } = await store.erasures.preview({ values: [email] });
 
-    // The batch and the audit entry are out of reach until what shows whose they are has been erased.
+    // The batch, the event log's line and the audit entry are out of reach until what shows whose they are has been erased.
     const transaction = await platform.knex.transaction();
-    await transaction.raw('SELECT FROM storejobs.batches, storejobs.audit_trail FOR UPDATE');
+    await transaction.raw(
+      'SELECT FROM storejobs.batches, storejobs.event_log, storejobs.audit_trail FOR UPDATE',
+    );
     const { id } = await store.erasures.start({ values: [email] });
     await until(async () => (await store.erasures.get(id)).auditEntries === 1);
+    await until(async () => !(await traces()).includes('history'));
     await platform[CORE].eraser.stop();
     await transaction.rollback();
     const erasure = await done(store, id);
