@@ -192,9 +192,12 @@ export const RECORDS: readonly Place[] = [
 export const STAGES = ['scheduled', 'awaiting', 'ready', 'running'];
 
 /** What to read of the rows in those. */
-export type JobColumns = Pick<Place, 'columns' | 'where'>;
+export interface JobColumns extends Pick<Place, 'columns' | 'where'> {
+  /** Whether a job that awaits another is also found by data that is stored apart, so that both are cancelled together. */
+  readonly readsLargeData?: true;
+}
 
-export const UNFINISHED: JobColumns = { columns: { data: DATA, meta: META } };
+export const UNFINISHED: JobColumns = { columns: { data: DATA, meta: META }, readsLargeData: true };
 
 const IS_ALERT_COPY = `${routine('is_alert_copy')}(given.store, t.id, t.created_at, t.data, t.meta)`;
 

@@ -60,10 +60,10 @@ function inGroups<Sized extends { bytes: number }>(rows: readonly Sized[]): Size
 }
 
 const textsOf = (columns: Place['columns']) => Object.keys(columns).map((name) => `t.${name}::text`);
-const bytesOf = (columns: Place['columns']) =>
-  textsOf(columns)
-    .map((text) => `coalesce(octet_length(${text}), 0)`)
-    .join(' + ');
+const bytesOf = (texts: readonly string[]) =>
+  texts.map((text) => `coalesce(octet_length(${text}), 0)`).join(' + ');
+/** The data of the job `t`, also if that is stored apart. */
+const WHOLE_DATA = `(SELECT * FROM ${routine('data_of')}($1, t.id, t.created_at, t.data, t.meta))`;
 
 /** Reads one scope for one erasure's values. It takes no locks. */
 export class Scanner {
@@ -115,21 +115,26 @@ export class Scanner {
     } while (after !== undefined);
   }
 
-  /** The unfinished jobs that have a value in their own rows, in groups. Jobs move between tables, so one statement reads all. */
+  /**
+   * The unfinished jobs that have a value in their own rows, in groups. Jobs move between tables, so one statement reads all.
+   * The newest come first, since to cancel a job can start one that waits for it.
+   */
   async *unfinishedJobs(
-    { columns, where = 'true' }: JobColumns,
+    { columns, where = 'true', readsLargeData }: JobColumns,
     since?: string,
   ): AsyncGenerator<(Texts & { id: number })[]> {
+    const inRow = textsOf(columns);
+    const texts = inRow.map((text) => (readsLargeData && text === 't.data::text' ? WHOLE_DATA : text));
     const candidates = await this.query<{ id: number; bytes: number }>((bind) => {
-      const wanted = `t.tenant = $1 AND ${this.mayMatch(columns, since, bind)} AND ${where}`;
-      const inTable = (table: string) =>
-        `SELECT t.id::float8, ${bytesOf(columns)} AS bytes FROM storejobs.${table} t, given WHERE ${wanted}`;
-      return `${STAGES.map(inTable).join(' UNION ALL ')} ORDER BY 1`;
+      const inTable = (table: string) => `
+        SELECT t.id::float8, ${bytesOf(texts)} AS bytes FROM storejobs.${table} t, given
+        WHERE t.tenant = $1 AND ${this.mayMatch(table === 'awaiting' ? texts : inRow, since, bind)} AND ${where}`;
+      return `${STAGES.map(inTable).join(' UNION ALL ')} ORDER BY 1 DESC`;
     });
     for (const group of inGroups(candidates)) {
       const jobs = await this.query<{ id: number; texts: Row['texts'] }>(
         (bind) => `
-          SELECT t.id::float8, to_json(ARRAY[${textsOf(columns).join()}]) AS texts
+          SELECT t.id::float8, to_json(ARRAY[${texts.join()}]) AS texts
           FROM ${routine('any_jobs')}($1, ${bind(group.map(({ id }) => id))}) t`,
       );
       yield jobs
@@ -149,10 +154,10 @@ export class Scanner {
         ? `(${walk!.map((name) => `t.${name}`).join()}) ${comparison} (${position.map(bind).join()})`
         : 'true';
     const candidatesUpTo = (last?: string[]) => (bind: Bind) => `
-      SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, ${bytesOf(columns)} AS bytes
+      SELECT t.tableoid::int8::float8 AS partition, t.ctid::text AS at, ${bytesOf(textsOf(columns))} AS bytes
       FROM storejobs.${table} t, given
       WHERE t.tenant = $1 AND ${lies('>', after, bind)} AND ${lies('<=', last, bind)}
-        AND ${this.mayMatch(columns, since, bind)} AND ${where}`;
+        AND ${this.mayMatch(textsOf(columns), since, bind)} AND ${where}`;
     if (walk === undefined)
       return { last: undefined, candidates: await this.query<Candidate>(candidatesUpTo()) };
 
@@ -190,8 +195,8 @@ export class Scanner {
   }
 
   /** Each test is dearer than the one before it, and is spared the rows that that has ruled out. */
-  private mayMatch(columns: Place['columns'], since: string | undefined, bind: Bind) {
-    const text = `concat_ws(' ', ${textsOf(columns).join()})`;
+  private mayMatch(texts: readonly string[], since: string | undefined, bind: Bind) {
+    const text = `concat_ws(' ', ${texts.join()})`;
     const likes = this.values.likes.map((each) => `folded LIKE ALL (${bind(each)}::text[])`);
     const isWritten = since === undefined ? 'true' : `age(t.xmin) <= age(${bind(since)}::xid)`;
     return `CASE WHEN ${isWritten} THEN (

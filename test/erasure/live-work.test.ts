@@ -87,6 +87,30 @@ describe('erasing beside live work', () => {
     await inState(jobs, await jobs.schedule(plain, {}, { key: email, orderKey: email }), 'succeeded');
   });
 
+  it("does not start a customer's job by cancelling the one that it waits for", async () => {
+    const ran = [];
+    const job = defineJob(({ data, step }) =>
+      data.lines ? void ran.push(data.as) : step.sleep('long', 1e9),
+    );
+    const { store, jobs, sql, email } = await openStore({ plugins: [job], start: true });
+    const first = await jobs.schedule(job, { email }, { orderKey: 'cart-7' });
+    await inState(jobs, first, 'scheduled');
+    const large = { email, lines: 'x '.repeat(600) };
+    await jobs.schedule(job, { ...large, as: 'next in line' }, { orderKey: 'cart-7' });
+    await jobs.schedule(job, { ...large, as: 'continuation' }, { after: first, runIf: 'ended' });
+    const other = await jobs.schedule(job, { lines: 'x', as: 'another customer' }, { orderKey: 'cart-7' });
+    // These are read before large data is, which gives a job time to start.
+    await sql(
+      `INSERT INTO storejobs.job_checkpoints (tenant, job, checkpoint)
+       SELECT tenant, -n, '1' FROM storejobs.scheduled, generate_series(1, 5000) n WHERE id = ?`,
+      [first],
+    );
+
+    const { cancelled } = await done(store, (await store.erase({ values: [email] })).id);
+    await inState(jobs, other, 'succeeded');
+    assert.deepEqual([ran, cancelled], [['another customer'], 3]);
+  });
+
   it('does not cancel a job that has only logged the value, and one that has only failed with it can be retried', async () => {
     const released = gate();
     const mailing = defineJob(async ({ data, log }) => {
