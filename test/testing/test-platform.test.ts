@@ -246,13 +246,13 @@ describe('a test platform', () => {
     const id = await kit.store.jobs.schedule(stuck);
     await kit.store.jobs.schedule(loop);
 
-    // However slow the machine is, one of these calls sees the loop go round.
+    // However slow the machine is, one of these calls sees both jobs under way.
+    const causes = ['"Loop" has started', `"Stuck" is still running (job ${id})`];
     let error;
-    for (let timeoutMs = 100; !error?.message.includes('"Loop" has started'); timeoutMs *= 2) {
+    for (let timeoutMs = 100; !causes.every((cause) => error?.message.includes(cause)); timeoutMs *= 2) {
       error = await kit.advance(HOUR, { timeoutMs }).catch((thrown) => thrown);
       assert.equal(error.code, 'not_settled');
     }
-    assert.ok(error.message.includes(`"Stuck" is still running (job ${id})`), error.message);
     assert.ok(error.message.includes(`The clock is at ${START}`), error.message);
   });
 
