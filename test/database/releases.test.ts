@@ -12,6 +12,7 @@ import {
   rejectsWith,
   usePlatforms,
 } from '../support/platform.js';
+import { until } from '../support/until.js';
 
 describe('releases that share a database', () => {
   const open = usePlatforms();
@@ -90,7 +91,13 @@ describe('releases that share a database', () => {
     const tables = await sql(`
       SELECT oid::regclass FROM pg_class
       WHERE relnamespace = 'storejobs'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`);
-    for (const { oid } of tables) await sql(`ALTER TABLE ${oid} ADD later int`);
+    // As a migration does, this lets go of a table that the node is busy with, before the two could deadlock.
+    for (const { oid } of tables) {
+      const adding = `DO $$ BEGIN SET LOCAL lock_timeout = 250; ALTER TABLE ${oid} ADD later int; END $$`;
+      await until(() =>
+        sql(adding).catch((error) => (error.code === '55P03' ? false : Promise.reject(error))),
+      );
+    }
 
     await plugins.disable(job);
     const held = await jobs.schedule(job);

@@ -55,9 +55,12 @@ describe('limits that job types or stores share', () => {
       if (job.integration) await install(kit.platform, ids);
       for (const id of ids) await kit.platform.forTenant(id).jobs.scheduleMany(job, times(30));
       assert.equal((await kit.drain()).length, max);
-      const later = await kit.advance(3 * (MINUTE + 100));
+      const later = await kit.advance(12 * (MINUTE + 100));
       const counts = ids.map((id) => later.filter(({ tenantId }) => tenantId === id).length);
-      assert.deepEqual(counts, [max, max, max]);
+      assert.equal(later.length, 12 * max);
+      // A poll that comes between a store's start and its next claim can give that store the next turn too.
+      for (const count of counts)
+        assert.ok(Math.abs(count - 4 * max) <= max, `The stores had ${counts.join()}`);
     });
   }
 });
