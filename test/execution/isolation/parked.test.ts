@@ -68,16 +68,18 @@ describe('an isolated job that is parked', () => {
 
 describe('an isolated job that stays beside slow code', () => {
   const project = useFolder({
-    'guest/index.cjs': `const storejobs = {}; module.exports = ${scriptedJob(1, 'Scripted', 'timeoutMs: 2400,')};`,
+    'guest/index.cjs': `const storejobs = {}; module.exports = ${scriptedJob(1, 'Scripted', 'timeoutMs: 4000,')};`,
   });
   const host = useGuestPlatform(project);
 
   it('is parked before it would time out, counting the time before its first step', async () => {
     const store = await host.newStore();
+    // Otherwise the start of the process, which a busy machine draws out, would count too.
+    await store.run('() => {}');
     const id = await store.begin(`async ({ step }) => {
-      await new Promise((done) => setTimeout(done, 700));
+      await new Promise((done) => setTimeout(done, 1300));
       const review = ${ASK};
-      await new Promise((done) => setTimeout(done, 600));
+      await new Promise((done) => setTimeout(done, 950));
       await step.run('late', () => {});
       await review;
     }`);
